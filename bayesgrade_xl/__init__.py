@@ -1,0 +1,56 @@
+"""A Bayesian gradebook.
+
+    import bayesgrade_xl
+
+    results = bayesgrade_xl.grade("grades.csv", "policy.yaml")
+    bayesgrade_xl.write_results(results)
+
+Each name is imported when it is first used, so that a command loads only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from bayesgrade_xl.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from bayesgrade_xl.api.demo import copy_example as copy_example
+    from bayesgrade_xl.api.grading import grade as grade
+    from bayesgrade_xl.api.writing import to_json as to_json
+    from bayesgrade_xl.api.writing import write_results as write_results
+    from bayesgrade_xl.errors import BayesgradeError as BayesgradeError
+    from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
+    from bayesgrade_xl.grading import Results as Results
+    from bayesgrade_xl.policy import Policy as Policy
+    from bayesgrade_xl.policy import load_policy as load_policy
+    from bayesgrade_xl.policy import parse_policy as parse_policy
+    from bayesgrade_xl.reports.plan_text import describe_plan as describe_plan
+    from bayesgrade_xl.reports.summary import class_summary as class_summary
+
+_HOMES = {
+    "BayesgradeError": "errors",
+    "Policy": "policy",
+    "Results": "grading",
+    "class_summary": "reports.summary",
+    "copy_example": "api.demo",
+    "describe_plan": "reports.plan_text",
+    "grade": "api.grading",
+    "load_policy": "policy",
+    "parse_policy": "policy",
+    "read_gradebook": "gradebook",
+    "to_json": "api.writing",
+    "write_results": "api.writing",
+}
+__all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,52 @@
+"""Grades a class, and shows the plan."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bayesgrade_xl.gradebook import Gradebook, read_gradebook
+from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.plan import compile_plan, read_scores
+from bayesgrade_xl.plan.decisions import Decision, bind_adjustments
+from bayesgrade_xl.policy import Policy, load_policy
+
+Paths = str | Path | Sequence[str | Path]
+
+
+def grade(
+    gradebook: Paths | Gradebook,
+    policy: str | Path | Policy | None = None,
+    *,
+    adjustments: str | Path | None = None,
+    final: bool = False,
+    forecast: bool = True,
+) -> Results:
+    """Grade a class. Nothing is written.
+
+    Args:
+        gradebook: A file, or several that are joined on id, login or email.
+        policy: The policy or its file. Without one, every item counts by its points.
+        adjustments: A file of excusals, score changes, letter overrides and withdrawals.
+        final: Close every item, and refuse if any work is still unmarked.
+        forecast: Run the forecast, if the policy asks for one.
+
+    Raises:
+        BayesgradeError: With the place, the problem and the fix for all that is wrong.
+    """
+    policy = as_policy(policy)
+    if not isinstance(gradebook, Gradebook):
+        gradebook = read_gradebook(gradebook, policy)
+    plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
+    scores = read_scores(plan, gradebook)
+    decisions: tuple[Decision, ...] = ()
+    if adjustments is not None:
+        from bayesgrade_xl.policy.adjustments import load_adjustments
+
+        decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
+    return grade_course(plan, gradebook, scores, decisions, final=final)
+
+
+def as_policy(policy: str | Path | Policy | None) -> Policy:
+    """Return the policy itself, the one in the file, or the default one."""
+    if policy is None:
+        return Policy()
+    return policy if isinstance(policy, Policy) else load_policy(policy)

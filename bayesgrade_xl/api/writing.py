@@ -1,0 +1,76 @@
+"""Writes a graded class's output folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.writeback.columns import result_columns
+from bayesgrade_xl.writeback.copies import copy_with
+from bayesgrade_xl.writeback.folder import REPORTS, write_folder
+
+
+def write_results(
+    results: Results,
+    folder: str | Path | None = None,
+    *,
+    reports: bool = True,
+    xlsx: bool = False,
+    templates: str | Path | None = None,
+) -> Path:
+    """Write the gradebook's copy, the reports and `results.json`, and return the folder.
+
+    If anything fails, earlier output stays as it was. The inputs are never changed.
+
+    Args:
+        results: From `grade`.
+        folder: By default `<gradebook stem>-bayes`, in the current folder.
+        reports: False writes the copy alone.
+        xlsx: Add a formatted workbook, if the gradebook is not one.
+        templates: A folder of templates that override ours.
+    """
+    folder = Path(folder or f"{results.gradebook.sheets[0].grid.path.stem}-bayes")
+
+    def files() -> Iterator[tuple[str, bytes]]:
+        yield from _copies(results, xlsx)
+        if reports:
+            yield from _pages(results, None if templates is None else Path(templates))
+
+    write_folder(folder, files(), input_paths(results), with_reports=reports)
+    return folder
+
+
+def to_json(results: Results) -> bytes:
+    """Return the results as UTF-8 JSON, as `grade --json` prints them."""
+    from bayesgrade_xl.writeback.results_json import results_json
+
+    return results_json(results)
+
+
+def input_paths(results: Results) -> list[Path]:
+    """Return the files that the results came from, which no output may replace."""
+    paths = [sheet.grid.path for sheet in results.gradebook.sheets]
+    return [*paths, *filter(None, [results.plan.policy.source.path])]
+
+
+def _copies(results: Results, xlsx: bool) -> Iterator[tuple[str, bytes]]:
+    columns = result_columns(results)
+    unwritten = set(range(len(results.students)))
+    for sheet in results.gradebook.sheets:
+        # A further file is copied only for the sake of students whom the earlier ones lack.
+        if found := {student for student in unwritten if sheet.rows[student] >= 0}:
+            yield copy_with(sheet, columns)
+            unwritten -= found
+
+
+def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+    from bayesgrade_xl.reports.pages import render_pages
+    from bayesgrade_xl.writeback.file_names import file_stems
+    from bayesgrade_xl.writeback.results_json import results_json
+
+    stems = file_stems([student.id for student in results.students])
+    paths = [
+        f"{REPORTS}{stem}.html" if enrolled else None
+        for stem, enrolled in zip(stems, results.enrolled.tolist(), strict=True)
+    ]
+    yield from render_pages(results, paths, templates)
+    yield "results.json", results_json(results, paths)

@@ -1,0 +1,60 @@
+"""The `bayesgrade` command. Each subcommand is a few calls to the public API."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from bayesgrade_xl.errors import BayesgradeError
+from bayesgrade_xl.version import __version__
+
+# In the order of a term's work. Each is the `command` of the module of its name.
+COMMANDS = (
+    "demo",
+    "check",
+    "grade",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BayesgradeError as error:
+            from bayesgrade_xl.cli.talking import printable
+
+            raise click.ClickException(printable(str(error))) from None
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. Your files and any earlier output are whole.", err=True)
+            ctx.exit(130)
+
+
+@click.group("bayesgrade", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="bayesgrade")
+def main() -> None:
+    """Bayesian grades, forecasts and student reports from an exported gradebook."""
+
+
+def run() -> None:
+    """Run the command as a process of its own."""
+    # Start-up is most of a run: no scan for plug-ins, no idle threads, few garbage collections.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(1_000_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows console cannot show every name
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -1,0 +1,53 @@
+"""`bayesgrade grade`."""
+
+from pathlib import Path
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.talking import say, typed, warn
+
+
+@click.command("grade")
+@options.gradebooks
+@options.policy
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="DIR", help="[default: <gradebook>-bayes]"
+)
+@options.adjustments
+@options.final
+@options.no_reports
+@click.option("--xlsx", is_flag=True, help="Add a formatted workbook, if the input is not one.")
+@options.templates
+@options.as_json
+def command(
+    gradebooks: tuple[Path, ...],
+    policy: Path | None,
+    output: Path | None,
+    adjustments: Path | None,
+    final: bool,
+    no_reports: bool,
+    xlsx: bool,
+    templates: Path | None,
+    as_json: bool,
+) -> None:
+    """Write Bayesian columns, student reports and a class page.
+
+    Several gradebooks are joined on id, login or email. They are never changed.
+    """
+    results = api.grade(gradebooks, policy, adjustments=adjustments, final=final)
+    folder = api.write_results(
+        results, output, reports=not no_reports, xlsx=xlsx, templates=templates
+    )
+    if as_json:
+        click.echo(api.to_json(results), nl=False)
+    say(api.class_summary(results), err=as_json)
+    warn(results.warnings, err=as_json)
+    if no_reports:
+        say(f"\nWrote the gradebook's copy to {folder}.", err=as_json)
+        say("Next: run this again without --no-reports, for the students' reports.", err=as_json)
+    else:
+        say(f"\nWrote the gradebook's copy and the reports to {folder}.", err=as_json)
+        say(f"Next: look over {folder / 'class.html'}, then preview the emails with", err=as_json)
+        say(f"  {typed('email', folder)}", err=as_json)

@@ -1,0 +1,36 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+gradebooks = click.argument(
+    "gradebooks", metavar="GRADEBOOK...", type=PATH, nargs=-1, required=True
+)
+policy = click.option(
+    "-p",
+    "--policy",
+    type=PATH,
+    metavar="FILE",
+    help="The policy. Without one, every item counts by its points.",
+)
+adjustments = click.option(
+    "--adjustments",
+    type=PATH,
+    metavar="FILE",
+    help="Excusals, score changes, letter overrides and withdrawals.",
+)
+final = click.option(
+    "--final", is_flag=True, help="Close every item; refuse while any work is unmarked."
+)
+templates = click.option(
+    "--templates", type=PATH, metavar="DIR", help="Templates that override ours."
+)
+no_reports = click.option(
+    "--no-reports", is_flag=True, help="Write the copy with its new columns alone."
+)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print the results on standard output."
+)

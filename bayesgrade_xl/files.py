@@ -1,0 +1,39 @@
+"""Reads the user's files, within a size limit."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesgrade_xl.errors import BayesgradeError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class Text(NamedTuple):
+    """A file's text, and how to store it the same way again."""
+
+    text: str
+    encoding: str
+
+
+def read_bytes(path: Path, most_megabytes: int, error: type[BayesgradeError]) -> bytes:
+    """Return a file's contents, or raise `error` if it is absent, unreadable or too large."""
+    limit = most_megabytes << 20
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as failure:
+        raise error.at(path, f"Cannot be read: {failure.strerror}.", "Check the path.") from None
+    if len(data) > limit:
+        raise error.at(path, f"Is larger than the limit of {most_megabytes} MB.")
+    return data
+
+
+def decode(data: bytes, path: Path, error: type[BayesgradeError]) -> Text:
+    """Turn a file's bytes into text."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise error.at(path, "Is not text that can be read.", "Save it again as UTF-8.")
+    marked = match.bom and match.encoding == "utf_8"
+    return Text(str(match), "utf_8_sig" if marked else match.encoding)

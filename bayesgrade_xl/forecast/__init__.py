@@ -1,0 +1,1 @@
+"""The end-of-term forecast, its backtest, and calibration."""

@@ -1,0 +1,120 @@
+"""What a gradebook holds, whichever system it came from."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import Literal, NamedTuple
+
+from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.gradebook.grid import Grid
+
+
+class State(IntEnum):
+    """What a score cell says about the work."""
+
+    SCORED = 0
+    BLANK = 1
+    PENDING = 2
+    EXCUSED = 3
+    NOT_ASSIGNED = 4
+    UNREADABLE = 5
+    """An error, unless the column is not graded or the policy gives the word a meaning."""
+
+
+class Role(Enum):
+    """What the policy must do about a column."""
+
+    ASSIGNMENT = "must be in a category or ignored"
+    OPTIONAL = "may be in a category"
+    SUMMARY = "a total or the like; counts only when named in full"
+
+
+class Student(NamedTuple):
+    """One student. `id` is unique; the other fields are empty where the file has none."""
+
+    id: str
+    name: str
+    school_id: str = ""
+    lms_id: str = ""
+    login: str = ""
+    email: str = ""
+    section: str = ""
+
+
+class Column(NamedTuple):
+    """A column that may hold scores."""
+
+    name: str
+    """The heading without the LMS's decoration."""
+    heading: str
+    position: int
+    points: float | None = None
+    role: Role = Role.ASSIGNMENT
+    sheet: int = 0
+    holds: Literal["nothing", "numbers", "percentages", "text"] = "numbers"
+    due: datetime.date | None = None
+    unposted: bool = False
+    """Its scores may still be hidden from students."""
+    has_lateness: bool = False
+    group: str | None = None
+    group_weight: float | None = None
+    weight: float | None = None
+    """Its share of its group, where the heading gives it."""
+
+
+class Entry(NamedTuple):
+    """What one spelling in a score cell means."""
+
+    text: str
+    state: State
+    amount: float = 0.0
+    is_percent: bool = False
+
+
+class Layout(NamedTuple):
+    """Where things are in a grid. Rows and columns count from 0."""
+
+    lms: str
+    header_row: int
+    student_rows: Sequence[int]
+    identity: Mapping[str, int]
+    """The columns of Student's fields, and of `first_name` and `last_name`."""
+    columns: tuple[Column, ...]
+    points_row: int | None = None
+
+
+class Sheet(NamedTuple):
+    """One of the files that a gradebook was read from."""
+
+    grid: Grid
+    layout: Layout
+    rows: Sequence[int]
+    """Each student's row in the grid, or -1 if they are not in this file."""
+    decimal_mark: str
+    own_columns: tuple[int, ...]
+    """The columns that an earlier run wrote."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gradebook:
+    """Students, columns and their cells. Each distinct cell text is read once, as an Entry."""
+
+    sheets: tuple[Sheet, ...]
+    students: tuple[Student, ...]
+    columns: tuple[Column, ...]
+    entries: tuple[Entry, ...]
+    cells: Ints
+    """Students by columns: indexes into `entries`."""
+    minutes_late: Floats | None = None
+    """Students by columns, where the export has lateness."""
+    notes: tuple[str, ...] | None = None
+    """Each student's text from the policy's `note_column`."""
+    warnings: tuple[str, ...] = ()
+
+    def place(self, student: int, column: int) -> str:
+        """Name a score's cell, student and item."""
+        who, what = self.students[student], self.columns[column]
+        sheet = self.sheets[what.sheet]
+        cell = sheet.grid.place(sheet.rows[student], what.position)
+        return f"{cell} ({who.name or who.id}, {what.name})"

@@ -1,0 +1,29 @@
+"""The end-of-term forecast, as the outputs see it."""
+
+from typing import NamedTuple
+
+from bayesgrade_xl.arrays import Floats
+
+QUANTILES = tuple(step / 20 for step in range(1, 20))
+
+
+class Forecast(NamedTuple):
+    """The official final grade, from 0 to 100. Rows are students; NaN where there is none."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+    """The ends of the policy's central interval."""
+    quantiles: Floats
+    """Students by QUANTILES."""
+    letter_probabilities: Floats
+    """Students by Plan.letters."""
+    fail_chance: Floats
+    """The chance of the lowest letter."""
+    if_all_handed_in: Floats
+    """Students by three: the mean, low and high if no remaining work is missed."""
+    concerns: tuple[str, ...]
+    """For the instructor alone: why each student is at risk, or nothing."""
+    for_students: bool
+    """Whether students may see it, which needs `expected` in every category."""
+    warnings: tuple[str, ...] = ()

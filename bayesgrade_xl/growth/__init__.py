@@ -1,0 +1,1 @@
+"""The growth study over several measures, and support planning."""

@@ -1,0 +1,19 @@
+"""The headings of the columns that we write, and later recognise as our own."""
+
+TRADITIONAL = "Traditional"
+ESTIMATE = "Bayes Estimate"
+SD = "Bayes SD"
+LOW = "Bayes Low"
+HIGH = "Bayes High"
+LETTER = "Bayes Letter"
+OFFICIAL = "Official"
+OFFICIAL_LETTER = "Official Letter"
+FORECAST = "Forecast"
+FORECAST_LOW = "Forecast Low"
+FORECAST_HIGH = "Forecast High"
+CATEGORY_PREFIX = "Bayes "
+
+FIXED = (
+    *(TRADITIONAL, ESTIMATE, SD, LOW, HIGH, LETTER),
+    *(OFFICIAL, OFFICIAL_LETTER, FORECAST, FORECAST_LOW, FORECAST_HIGH),
+)

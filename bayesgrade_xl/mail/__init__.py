@@ -1,0 +1,1 @@
+"""Messages, transports, and the record of what was sent."""

@@ -1,0 +1,170 @@
+"""Decides which columns are items, what they are out of, and which category each is in."""
+
+from collections.abc import Mapping, Sequence
+
+from bayesgrade_xl.errors import Problem, listed
+from bayesgrade_xl.gradebook import Column, Role
+from bayesgrade_xl.plan.finding import Finder
+from bayesgrade_xl.plan.model import Item
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.model import CategoryPolicy
+
+_POINTS_IF_UNKNOWN = 100.0
+
+
+class Membership:
+    """Sorts a gradebook's columns into the policy's categories."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        categories: Mapping[str, CategoryPolicy],
+        columns: Sequence[Column],
+        problems: list[Problem],
+        doubts: list[Problem],
+    ) -> None:
+        self._policy, self._categories, self._columns = policy, categories, columns
+        self._problems, self._doubts = problems, doubts
+        self._finder = Finder(columns, doubts)
+        self._ignored = set(self._finder.find(policy.ignore, policy.place("ignore")))
+        self._given = Finder(columns, []).values(policy.points, policy.place("points"), problems)
+        self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}
+
+    def items(self) -> list[Item]:
+        """Return the items that have a column, in file order, and then the expected ones."""
+        homes: dict[int, list[int]] = {}
+        absent: list[list[str]] = []
+        for number, (name, category) in enumerate(self._categories.items()):
+            members, unmatched = self._members(name, category)
+            absent.append(unmatched)
+            for at in members:
+                homes.setdefault(at, []).append(number)
+        retakes = {at for rule in self._policy.replace for at in self._finder.matching(rule.by)}
+        self._check_homes(homes, retakes)
+        items = [
+            self._item(at, homes[at][0] if at in homes else None)
+            for at in sorted(homes.keys() | retakes)
+        ]
+        self._check_points(items)
+        expected = [
+            item
+            for number, names in enumerate(absent)
+            for item in self._to_come(number, names, items)
+        ]
+        return items + expected
+
+    def _members(self, name: str, category: CategoryPolicy) -> tuple[set[int], list[str]]:
+        members: set[int] = set()
+        unmatched = []
+        for pattern in _patterns(name, category):
+            named = self._finder.named(pattern)
+            found = {at for at in self._finder.matching(pattern) if at in named or self._fits(at)}
+            members |= found - self._ignored
+            if not found and pattern != "*":
+                unmatched.append(pattern)
+        if not self._policy.categories:
+            retakes = (at for rule in self._policy.replace for at in self._finder.matching(rule.by))
+            members -= set(retakes)
+            members = {at for at in members if self._is_graded(at)}
+        return members, unmatched
+
+    def _fits(self, at: int) -> bool:
+        """Say whether a pattern may pick this column up; notes and totals are passed over."""
+        column = self._columns[at]
+        if column.role is Role.SUMMARY:
+            return False
+        if column.role is Role.ASSIGNMENT or column.points is not None:
+            return True
+        return at in self._given or column.holds in ("numbers", "percentages")
+
+    def _is_graded(self, at: int) -> bool:
+        column = self._columns[at]
+        return column.role is Role.ASSIGNMENT or self._points(at) is not None
+
+    def _points(self, at: int) -> float | None:
+        column = self._columns[at]
+        if column.points is None and column.holds == "percentages":
+            return self._given.get(at, 100.0)
+        return self._given.get(at, column.points)
+
+    def _item(self, at: int, category: int | None) -> Item:
+        column = self._columns[at]
+        return Item(
+            column.name, column.heading, self._points(at) or 0.0, at, category, due=column.due
+        )
+
+    def _check_homes(self, homes: dict[int, list[int]], retakes: set[int]) -> None:
+        names, place = list(self._categories), self._policy.place("categories")
+        for at, numbers in homes.items():
+            if len(numbers) > 1:
+                both = " and ".join(names[number] for number in numbers)
+                problem = f"'{self._columns[at].name}' is in more than one category: {both}."
+                self._problems.append(Problem(place, problem, "Narrow their 'items'."))
+        homeless, unread = [], []
+        for at, column in enumerate(self._columns):
+            if at in homes or at in retakes or at in self._ignored:
+                continue
+            is_optional = column.role is Role.OPTIONAL
+            if (
+                column.role is Role.ASSIGNMENT
+                or at in self._named_in_points
+                or (is_optional and at in self._given)
+            ):
+                homeless.append(column.name)
+            elif is_optional and column.holds in ("numbers", "percentages"):
+                unread.append(column.name)
+        if homeless:
+            problem = f"These columns are in no category: {listed(homeless, 100)}."
+            fix = "Add each to a category's 'items', or to 'ignore'."
+            self._problems.append(Problem(place, problem, fix))
+        if unread:
+            problem = f"These columns have no points possible, so do not count: {listed(unread)}."
+            fix = "Give them 'points' and a category, or list them under 'ignore'."
+            (self._doubts if homes else self._problems).append(Problem("", problem, fix))
+
+    def _check_points(self, items: list[Item]) -> None:
+        unknown = [
+            item.name
+            for item in items
+            if item.column is not None and self._points(item.column) is None
+        ]
+        if unknown:
+            problem = f"The gradebook gives no points possible for: {listed(unknown, 100)}."
+            fix = f'Add them to the policy, like points: {{"{unknown[0]}": 10}}, or ignore them.'
+            self._problems.append(Problem(self._policy.place("points"), problem, fix))
+
+    def _to_come(self, number: int, unmatched: list[str], items: list[Item]) -> list[Item]:
+        name, category = list(self._categories.items())[number]
+        place = self._policy.place("categories", name, "items")
+        members = [item for item in items if item.category == number]
+        room = max((category.expected or 0) - len(members), 0)
+        if category.expected is not None and category.expected < len(members):
+            problem = (
+                f"'{name}' has {len(members)} items, but only {category.expected} were expected."
+            )
+            self._doubts.append(
+                Problem(self._policy.place("categories", name, "expected"), problem)
+            )
+        for pattern in unmatched[room:]:
+            place, problem, fix = self._finder.no_match(pattern, place)
+            fix += f" If it is still to come, give '{name}' its 'expected' number of items."
+            self._problems.append(Problem(place, problem, fix))
+        weighed = category.within if isinstance(category.within, dict) else {}
+        promised = [each for each in weighed if "*" not in each and not self._finder.named(each)]
+        names = list(dict.fromkeys([*promised, *(each for each in unmatched if "*" not in each)]))[
+            :room
+        ]
+        patterns = [each for each in (*unmatched, *_patterns(name, category)) if "*" in each]
+        stem = patterns[0].replace("*", " ").strip() if patterns else ""
+        names += [f"{stem or name} {len(members) + k + 1}" for k in range(len(names), room)]
+        known = [item.points for item in members if item.points] or [
+            item.points for item in items if item.points
+        ]
+        usual = sorted(known)[len(known) // 2] if known else _POINTS_IF_UNKNOWN
+        coming = [Item(each, each, usual, None, number) for each in names]
+        given = Finder(coming, []).values(self._policy.points, place, self._problems)
+        return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
+
+
+def _patterns(name: str, category: CategoryPolicy) -> tuple[str, ...]:
+    return (f"{name}*",) if category.items is None else category.items

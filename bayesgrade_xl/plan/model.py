@@ -1,0 +1,173 @@
+"""The Plan: which items count, how much, and under which rules and model."""
+
+import datetime
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.plan.timeline import time_order
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.rules import Curve, Late
+
+
+class Item(NamedTuple):
+    """One piece of work."""
+
+    name: str
+    heading: str
+    points: float
+    column: int | None
+    """Its index in Gradebook.columns; None for an expected item that has no column yet."""
+    category: int | None
+    """None for a retake, which only ever stands in for another score."""
+    scale: float = 1.0
+    """What one of its points is worth in its category, under `within`. At 0 it is not graded."""
+    extra_credit: bool = False
+    never_drop: bool = False
+    blanks: Literal["auto", "zero", "skip"] = "auto"
+    due: datetime.date | None = None
+    curve: Curve | None = None
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether its score enters a category."""
+        return self.category is not None and self.scale > 0
+
+    @property
+    def possible(self) -> float:
+        """What it adds to its category's points possible."""
+        return self.points * self.scale if self.is_graded and not self.extra_credit else 0.0
+
+
+class Category(NamedTuple):
+    """A group of items with one ability behind them."""
+
+    name: str
+    items: tuple[int, ...]
+    """Indexes into Plan.items, in the file's order."""
+    weight: float | None
+    """A percentage; None in a total-points course."""
+    prior: Prior
+    sigma: float
+    drop_lowest: int
+    drop_highest: int
+    keep_best: int | None
+    within: Literal["points", "equal", "map"]
+    on_top: bool
+    """It is all extra credit: it is added to the grade, and has no posterior."""
+    kind: Literal["coursework", "exam"]
+    expected: int | None
+
+
+class Weighting(NamedTuple):
+    """One set of category weights, as percentages."""
+
+    name: str
+    weights: tuple[float, ...]
+
+
+class LatePenalty(NamedTuple):
+    """A late rule and its items, in the order in which slip days are spent on them."""
+
+    rule: Late
+    items: tuple[int, ...]
+
+
+class Replacement(NamedTuple):
+    """The item `by` stands in for a lower score on one, or each, of `items`."""
+
+    items: tuple[int, ...]
+    by: int
+    which: Literal["one", "all"]
+
+
+class LetterCap(NamedTuple):
+    """A percentage under `score`, on the item or in the category, caps the letter."""
+
+    item: int | None
+    category: int | None
+    score: float
+    letter: int
+    """An index into Plan.letters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Everything that decides a grade, apart from the scores.
+
+    Settings that need no binding, such as the estimator, are read from `policy`.
+    """
+
+    policy: Policy
+    course: str
+    items: tuple[Item, ...]
+    """The gradebook's items in file order, then the expected ones."""
+    categories: tuple[Category, ...]
+    weightings: tuple[Weighting, ...]
+    """The categories' own weights first. Empty in a total-points course."""
+    late_penalties: tuple[LatePenalty, ...]
+    replacements: tuple[Replacement, ...]
+    letter_caps: tuple[LetterCap, ...]
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def letters(self) -> tuple[str, ...]:
+        """The letters, best first."""
+        return tuple(self.policy.letters)
+
+    @cached_property
+    def cutoffs(self) -> Floats:
+        """The lowest score of each letter."""
+        return np.array(list(self.policy.letters.values()))
+
+    @cached_property
+    def points(self) -> Floats:
+        """Each item's points."""
+        return np.array([item.points for item in self.items], dtype=float)
+
+    @cached_property
+    def scale(self) -> Floats:
+        """What one point of each item is worth in its category; 0 if it is not graded."""
+        return np.array([item.scale * item.is_graded for item in self.items], dtype=float)
+
+    @cached_property
+    def possible(self) -> Floats:
+        """What each item adds to its category's points possible."""
+        return np.array([item.possible for item in self.items], dtype=float)
+
+    @cached_property
+    def has_column(self) -> Flags:
+        """Which items are in the gradebook already."""
+        return np.array([item.column is not None for item in self.items], dtype=bool)
+
+    @cached_property
+    def counting_order(self) -> tuple[list[int], ...]:
+        """Each category's graded items, in an order that does not depend on the file's."""
+
+        def key(index: int) -> tuple[float, str, str]:
+            item = self.items[index]
+            return -item.possible, item.name, item.heading
+
+        return tuple(
+            sorted((index for index in category.items if self.items[index].is_graded), key=key)
+            for category in self.categories
+        )
+
+    @cached_property
+    def time_order(self) -> tuple[int, ...]:
+        """The items from the start of term to its end."""
+        return time_order(
+            [item.category for item in self.items],
+            [item.due for item in self.items],
+            int(self.has_column.sum()),
+        )
+
+    def subject_of(self, cap: LetterCap) -> str:
+        """Return the name of the item or category that a minimum is set on."""
+        return (
+            self.categories[cap.category or 0] if cap.item is None else self.items[cap.item]
+        ).name

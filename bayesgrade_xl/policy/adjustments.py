@@ -1,0 +1,56 @@
+"""The adjustments file: what was decided for single students, kept apart from the policy."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.policy.loading import read_text, validate
+from bayesgrade_xl.policy.rules import TypedScore
+from bayesgrade_xl.policy.source import Source, read_yaml
+from bayesgrade_xl.policy.values import Count, Name, Names, Section
+
+
+class Adjustment(Section):
+    """One decision about one student."""
+
+    student: Name = Field(description="The student's id, login or email; never the name.")
+    reason: str = Field("", description="Why. The student sees it in their report.")
+    excuse: Names = Field((), description="Items that are left out.")
+    scores: dict[Name, TypedScore] = Field({}, description="New scores: points or percentages.")
+    on_time: Names = Field((), description="Items whose lateness is forgiven.")
+    slip_days: Count = Field(0, description="Slip days on top of the policy's.")
+    letter: Name | None = Field(None, description="The official letter, whatever the grade.")
+    withdrawn: bool = Field(False, description="No grade, no mail, and no say in closing items.")
+
+    @model_validator(mode="after")
+    def _decides_something(self) -> Self:
+        if not self.model_fields_set - {"student", "reason"}:
+            raise ValueError("Nothing is changed. Add excuse, scores, letter or withdrawn.")
+        return self
+
+
+class Adjustments(NamedTuple):
+    """The entries of an adjustments file, in order."""
+
+    entries: tuple[Adjustment, ...]
+    source: Source
+
+
+class _File(Section):
+    entries: tuple[Adjustment, ...] = ()
+
+
+def load_adjustments(path: str | Path) -> Adjustments:
+    """Read an adjustments file, or raise PolicyError with every problem in it."""
+    return parse_adjustments(read_text(Path(path)), Path(path))
+
+
+def parse_adjustments(text: str, path: Path = Path("adjustments")) -> Adjustments:
+    """Read adjustments from their YAML."""
+    entries, source = read_yaml(text, path)
+    if not isinstance(entries, list | None):
+        example = "- {student: 0012345, excuse: HW 3, reason: Illness}"
+        raise PolicyError.at(path, "Should be a list.", f"Start each entry with a dash: {example}")
+    return Adjustments(validate(_File, {"entries": entries}, source).entries, source)

@@ -1,0 +1,95 @@
+"""Rewords pydantic's findings for an instructor: the line, the problem and the fix."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bayesgrade_xl.errors import Problem, did_you_mean
+from bayesgrade_xl.policy.source import KeyPath, Source
+
+_EXPECTED = {
+    "model_type": "keys with values (mind the space after each colon)",
+    "dict_type": "names with values (mind the space after each colon)",
+    "tuple_type": "a list in square brackets",
+    "string_type": 'a name (put quotes around one with a colon, like "Exam 1: Limits")',
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+}
+
+
+def explain(error: ValidationError, model: type[BaseModel], source: Source) -> list[Problem]:
+    """Return the problems in the order of their lines."""
+    findings = [found for found in error.errors() if not _is_other_branch(found)]
+    # A list whose entries failed is also reported as too short, which would only mislead.
+    findings = [found for found in findings if found["type"] != "too_short"] or findings
+    findings.sort(key=lambda found: source.lines.get(_written(found["loc"], source), 0))
+    return [
+        Problem(source.place(*_written(found["loc"], source)), *_reword(found, model))
+        for found in findings
+    ]
+
+
+def _is_other_branch(found: ErrorDetails) -> bool:
+    """Say whether this only reports that a map or list is not the plain word also allowed."""
+    return bool(found["loc"]) and str(found["loc"][-1]).split("[")[0] in ("literal", "bool")
+
+
+def _written(location: KeyPath, source: Source) -> KeyPath:
+    """Leave out the steps that pydantic adds and the file does not have."""
+    keys: KeyPath = ()
+    for key in location:
+        if (*keys, key) in source.lines:
+            keys = (*keys, key)
+    return keys
+
+
+def _reword(found: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
+    kind, typed, location = found["type"], found["input"], found["loc"]
+    key = next((step for step in reversed(location) if isinstance(step, str)), "the file")
+    if kind == "extra_forbidden":
+        return f"'{key}' is not a key here.", _key_fix(key, _keys_at(model, location[:-1]))
+    if kind == "missing":
+        return f"'{key}' is missing a value.", "Add it."
+    if typed is None:
+        return f"'{key}' has no value.", "Give it one, or remove the line."
+    if kind == "value_error":
+        return f"{key}: " * bool(location) + str(found["ctx"]["error"]), ""
+    if kind == "literal_error":
+        choices = found["ctx"]["expected"]
+        nearest = did_you_mean(str(typed), re.findall(r"'([^']*)'", choices))
+        return f"{key}: '{typed}' is not a choice.", f"{nearest}Use {choices}."
+    was = f", not '{typed}'" if isinstance(typed, str | float) else ""
+    if kind in _EXPECTED:
+        return f"{key}: This should be {_EXPECTED[kind]}{was}.", ""
+    return f"{key}: {found['msg'].replace('Input', 'This', 1)}{was}.", ""
+
+
+def _key_fix(key: str, allowed: list[str]) -> str:
+    if ":" in key:
+        return "Put a space after the colon."
+    if key.rstrip("%").isdecimal():
+        return "Inside brackets a comma ends the value, so write decimals with a dot."
+    quoting = "" if key.isidentifier() else " A name with a comma needs quotes."
+    return f"{did_you_mean(key, allowed)}The keys here are: {', '.join(allowed)}.{quoting}"
+
+
+def _keys_at(model: type[BaseModel], location: KeyPath) -> list[str]:
+    is_name = False
+    for step in location:
+        field = None if is_name else model.model_fields.get(str(step))
+        is_name = field is not None and str(field.annotation).startswith("dict")
+        if field is not None:
+            model = next(_models_in(field.annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for part in get_args(annotation):
+        yield from _models_in(part)

@@ -1,0 +1,112 @@
+"""The rules of a syllabus that change a score or a letter."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+
+from bayesgrade_xl.policy.values import (
+    Count,
+    Fraction,
+    Name,
+    Names,
+    Number,
+    Percentage,
+    Points,
+    Section,
+    keyword,
+    number_and_sign,
+)
+
+
+class Score(NamedTuple):
+    """A score typed by hand: points, or a percentage of the item's points."""
+
+    amount: float
+    is_percent: bool
+
+    def points(self, possible: float) -> float:
+        """Return the points that this is on an item."""
+        return self.amount * possible / 100 if self.is_percent else self.amount
+
+    def __str__(self) -> str:
+        return f"{self.amount:g}{'%' * self.is_percent}"
+
+
+def _score(typed: object) -> Score:
+    return Score(*number_and_sign(typed))
+
+
+def _meaning(typed: object) -> Score | str:
+    word = keyword(typed)
+    if word in ("blank", "excused", "pending", "not assigned"):
+        return str(word)
+    try:
+        return _score(typed)
+    except ValueError:
+        raise ValueError(
+            f"'{typed}' is not a meaning. Use points (0), a percentage (100%), "
+            "blank, excused, pending or not assigned."
+        ) from None
+
+
+TypedScore = Annotated[
+    Score, PlainValidator(_score, json_schema_input_type=float | str), PlainSerializer(str)
+]
+Meaning = Annotated[
+    Score | str, PlainValidator(_meaning, json_schema_input_type=float | str), PlainSerializer(str)
+]
+
+
+class Curve(Section):
+    """A change to every marked score on an item. Blanks are not curved."""
+
+    multiply: Annotated[Number, Field(gt=0, le=10)] = Field(1, description="Multiplies the score.")
+    add: TypedScore = Field(
+        Score(0, False), description="Then adds points (`5`) or a share of them (`5%`)."
+    )
+    up_to: TypedScore | None = Field(
+        None, description="The curve lifts no score past this, such as `100%`."
+    )
+
+
+class Late(Section):
+    """A penalty for late work, where the export has lateness."""
+
+    items: Names = Field(("*",), description="The items that it applies to.")
+    per_day: Annotated[Fraction, Field(ge=0, le=1)] = Field(
+        description="The share of the item's points lost for each day or part of a day."
+    )
+    at_most: Annotated[Fraction, Field(ge=0, le=1)] = Field(
+        1, description="The largest share that an item can lose."
+    )
+    grace_minutes: Points = Field(0, description="Lateness that is overlooked on each item.")
+    slip_days: Count = Field(
+        0, description="Free late days for the term, spent on the earliest late items first."
+    )
+
+
+class Replace(Section):
+    """A retake, or the final, standing in for a lower score."""
+
+    items: Names = Field(description="The items whose scores can be replaced.")
+    by: Name = Field(description="The item whose percentage stands in, when it is higher.")
+    which: Annotated[Literal["one", "all"], BeforeValidator(keyword)] = Field(
+        "one", description="`one` replaces the score where it helps most; `all` every lower one."
+    )
+
+
+class Minimum(Section):
+    """A score that a student must reach to earn more than a certain letter."""
+
+    item: Name | None = Field(None, description="The item, or a pattern for several.")
+    category: Name | None = Field(None, description="Or the category.")
+    score: Percentage = Field(description="The percentage that must be reached.")
+    cap: Name = Field(description="The best letter for a student who is under it.")
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if (self.item is None) == (self.category is None):
+            raise ValueError("Give either 'item' or 'category'.")
+        if 0 < self.score < 1:
+            raise ValueError(f"The score is a percentage. Write {self.score * 100:g}%.")
+        return self

@@ -1,0 +1,1 @@
+"""Results as columns, JSON and upload files; the Plan as live formulas."""

@@ -17,6 +17,7 @@ COMMANDS = (
     "demo",
     "check",
     "grade",
+    "export",
 )
 
 

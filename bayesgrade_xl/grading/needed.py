@@ -1,0 +1,95 @@
+"""What each student needs on the remaining work, found by trying scores under the real rules."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.grading import letters
+from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
+from bayesgrade_xl.grading.tally import tally
+
+OUT_OF_REACH = 101
+_ROUNDS_OF_INTERPOLATION = 4
+
+
+class Needed(NamedTuple):
+    """For each student: the lowest whole percentage which, on every remaining item, is enough."""
+
+    applies: Flags
+    """Whether they have a letter that scores decide, and work remaining."""
+    letter: Ints
+    """Their letter now, as an index into Plan.letters."""
+    to_keep: Ints
+    to_rise: Ints
+    """For the next letter up. Both are OUT_OF_REACH if full marks are not enough."""
+    best: Floats
+    """The official grade, as shown, with full marks."""
+    best_letter: Ints
+
+
+def remaining_work(results: Results) -> Flags:
+    """Students by items: required work whose score is still to come."""
+    # Under `missing: zero`, an item that nobody has done yet counts as 0 but is not over.
+    is_unseen = ~results.work.scored.any(axis=0) & (not results.final)
+    return (results.outstanding | (results.work.zeroed & is_unseen)) & (results.plan.possible > 0)  # type: ignore[no-any-return]
+
+
+def needed_scores(results: Results) -> Needed:
+    """Return what keeps each student's letter, and what earns the next one."""
+    remaining = remaining_work(results)
+    letter = letters.letters_of(results.plan, results.official, results.best_letter_allowed)
+    applies = remaining.any(axis=1) & (letter != letters.NO_LETTER)
+    applies[[each.student for each in results.decisions if each.kind == "letter"]] = False
+    found = np.full((2, len(letter)), OUT_OF_REACH)
+    best, best_letter = np.full(len(letter), np.nan), letter.copy()
+    if len(rows := np.flatnonzero(applies)):
+        ends = [_outcome(results, remaining, rows, np.full(len(rows), each)) for each in (0, 100)]
+        best[rows], best_letter[rows] = ends[1]
+        for step in (0, 1):
+            found[step, rows] = _search(results, remaining, rows, letter[rows] - step, ends)
+    return Needed(applies, letter, found[0], found[1], results.as_shown(best), best_letter)
+
+
+def _search(
+    results: Results, remaining: Flags, rows: Ints, target: Ints, ends: list[tuple[Floats, Ints]]
+) -> Ints:
+    """Narrow each student's bracket until `high` earns the target and one less does not."""
+    (at_low, worst), (at_high, best) = ((grade.copy(), letter) for grade, letter in ends)
+    goal = letters.thresholds(results.plan)[target]
+    low = np.zeros(len(rows), dtype=np.intp)
+    high = np.where(worst <= target, 0, 100)
+    rounds = 0
+    while len(live := np.flatnonzero((high - low > 1) & (best <= target))):
+        # A grade is nearly linear in the score. Drops and minimums bend it, and then halving wins.
+        rise = np.maximum(at_high[live] - at_low[live], 1e-9)
+        share = (goal - at_low)[live] / rise if rounds < _ROUNDS_OF_INTERPOLATION else 0.5
+        guess = np.ceil(low[live] + share * (high - low)[live])
+        percent = np.clip(guess, low[live] + 1, high[live] - 1).astype(np.intp)
+        grade, letter = _outcome(results, remaining, rows[live], percent)
+        is_enough = letter <= target[live]
+        high[live[is_enough]], at_high[live[is_enough]] = percent[is_enough], grade[is_enough]
+        low[live[~is_enough]], at_low[live[~is_enough]] = percent[~is_enough], grade[~is_enough]
+        rounds += 1
+    return np.where(np.minimum(best, worst) <= target, high, OUT_OF_REACH)
+
+
+def _outcome(results: Results, remaining: Flags, rows: Ints, percent: Ints) -> tuple[Floats, Ints]:
+    """Return the official grade and letter of some students, with `percent` on what remains."""
+    plan, work, remaining = results.plan, results.work, remaining[rows]
+    marks = apply_score_rules(
+        plan,
+        Work(
+            np.where(remaining, percent[:, None] * plan.points / 100, work.earned[rows]),
+            work.scored[rows] | remaining,
+            work.zeroed[rows] & ~remaining,
+            work.waiting[rows] & ~remaining,
+            None if work.late_days is None else work.late_days[rows],
+        ),
+    )
+    totals = tally(plan, marks.earned, marks.counted)[1]
+    grade = Belief(plan, totals).official
+    is_under = letters.under_minimums(plan, marks.earned, marks.counted, totals)[0]
+    return grade, letters.letters_of(plan, grade, letters.best_letters_allowed(plan, is_under))

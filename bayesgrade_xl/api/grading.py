@@ -42,7 +42,12 @@ def grade(
         from bayesgrade_xl.policy.adjustments import load_adjustments
 
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
-    return grade_course(plan, gradebook, scores, decisions, final=final)
+    results = grade_course(plan, gradebook, scores, decisions, final=final)
+    if forecast and policy.forecast:
+        from bayesgrade_xl.api.forecasting import with_forecast
+
+        return with_forecast(results)
+    return results
 
 
 def as_policy(policy: str | Path | Policy | None) -> Policy:

@@ -164,6 +164,7 @@ class Plan:
             [item.category for item in self.items],
             [item.due for item in self.items],
             int(self.has_column.sum()),
+            [number for number, each in enumerate(self.categories) if each.kind == "exam"],
         )
 
     def subject_of(self, cap: LetterCap) -> str:

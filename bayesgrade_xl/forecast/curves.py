@@ -1,0 +1,92 @@
+"""How each item's scores are spread, as a curve from a student's z to their score.
+
+A marked item's curve is its sorted scores. One still to come is expected to look like the marked
+items that are most like it. Averaging curves keeps their ceilings and their long lower tails.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.forecast.defaults import Defaults
+from bayesgrade_xl.forecast.normal import logistic, normal_density, normal_quantile
+from bayesgrade_xl.forecast.term import Term
+
+Z = np.linspace(-4.5, 4.5, 361)
+MASS = normal_density(Z) / normal_density(Z).sum()
+_OWN_STUDENTS = 5
+"""This many scores on an open item say as much of it as one whole item of its kind."""
+
+
+class Curves(NamedTuple):
+    """What is expected of each item."""
+
+    scores: Floats
+    """Items by Z."""
+    doubt: Floats
+    """The sd, in z, of the error in the level of the item's kind of work."""
+    item_doubt: Floats
+    """The sd, in z, of how much easier or harder this one item will prove."""
+
+
+@cache
+def _usual_curves(spread: float) -> tuple[Floats, Floats]:
+    curves = np.minimum(1.05 * logistic(np.linspace(-6, 7, 261)[:, None] + spread * Z), 1)
+    return curves, curves @ MASS
+
+
+def usual_curve(mean: Floats, defaults: Defaults) -> Floats:
+    """Return, for each mean, the curve of an ordinary item with that mean."""
+    curves, means = _usual_curves(defaults.usual_spread)
+    place = np.interp(mean, means, np.arange(len(means) - 1e-9) * (1 - 1e-9))
+    below = place.astype(np.intp)
+    between: Floats = curves[below] + (place - below)[:, None] * (curves[below + 1] - curves[below])
+    return between
+
+
+def marked_curves(term: Term, takers: Floats, defaults: Defaults) -> tuple[Floats, Floats]:
+    """Return each item's curve for the whole class, and how many scores it rests on."""
+    counts = (~np.isnan(term.fraction)).sum(axis=0).astype(float)
+    curves = usual_curve(np.nansum(term.fraction, axis=0) / np.maximum(counts, 1), defaults)
+    for item in np.flatnonzero(counts):
+        scores = np.sort(term.fraction[:, item])[: int(counts[item])]
+        z = normal_quantile((np.arange(len(scores)) + 0.5) / len(scores))
+        trust = len(scores) / (len(scores) + defaults.shape_students)
+        curve = trust * np.interp(Z, z, scores) + (1 - trust) * curves[item]
+        curves[item] = np.interp(Z - takers[item], Z, curve)
+    return curves, counts
+
+
+def likeness(term: Term, counts: Floats, defaults: Defaults) -> Floats:
+    """Items by items: how much the second, being marked, says about the first."""
+    is_exam = term.is_exam
+    other = defaults.other_category * ~(is_exam[:, None] | is_exam)
+    weights = np.where(term.strand[:, None] == term.strand, 1.0, other)
+    weights *= np.exp(-defaults.unlike_share * np.abs(term.stakes[:, None] - term.stakes))
+    now = term.time[max(term.reached - 1, 0)]
+    weights *= np.exp(-defaults.recency * np.abs(now - term.time)) * counts / counts.max(initial=1)
+    np.fill_diagonal(weights, counts / _OWN_STUDENTS)
+    return weights
+
+
+def expected_curves(term: Term, marked: Floats, counts: Floats, defaults: Defaults) -> Curves:
+    """Return what the class's own marked work suggests of each item."""
+    is_exam, weights = term.is_exam, likeness(term, counts, defaults)
+    coursework = np.exp(term.stakes) * ~is_exam * counts / counts.max(initial=1)
+    level = (coursework @ marked @ MASS + 0.005 * defaults.usual_score) / (coursework.sum() + 0.005)
+    usual = defaults.usual_score
+    exam = usual + defaults.exam_follows * (level - usual) - defaults.exam_gap
+    prior = usual_curve(np.where(is_exam, exam, usual), defaults)
+    prior_weight = np.where(is_exam, defaults.exam_weight, defaults.usual_weight)
+    total = weights.sum(axis=1) + prior_weight
+    curves = (weights @ marked + prior_weight[:, None] * prior) / total[:, None]
+    ahead = (weights * (term.time[:, None] - term.time)).sum(axis=1) / total
+    for item, gap in enumerate(ahead):
+        moved = Z * np.exp(defaults.fanning * gap) - defaults.decline * gap
+        curves[item] = np.interp(moved, Z, curves[item])
+    unmarked = 1 / (1 + counts / _OWN_STUDENTS)
+    doubt = defaults.level_sd**2 * unmarked + defaults.unseen_sd**2 * prior_weight / total
+    sampling = 1 / (counts.max(initial=0) + 1) / (1 + weights.sum(axis=1))
+    return Curves(curves, np.sqrt(doubt + sampling), defaults.item_sd * np.sqrt(unmarked))

@@ -1,0 +1,118 @@
+"""Draws the rest of the term from a fitted model.
+
+Every student meets the same random numbers. So the order of the rows changes nothing, like
+students get like forecasts, and a corrected score moves classmates only through the fit.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.forecast.curves import Z
+from bayesgrade_xl.forecast.handing_in import HABITS, habit_kept
+from bayesgrade_xl.forecast.model import Model
+from bayesgrade_xl.forecast.normal import logistic, normal_quantile
+
+Singles = NDArray[np.float32]
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+
+
+class Dice:
+    """Stratified random numbers: each row of draws covers 0 to 1 evenly."""
+
+    def __init__(self, draws: int, seed: int = 0) -> None:
+        self._even = (np.arange(draws) + 0.5) / draws
+        self._random = np.random.default_rng(seed)
+        self._primes = list(_PRIMES)
+
+    def leading(self) -> Floats:
+        """Return one row that is even jointly with the other leading ones."""
+        turns = np.arange(len(self._even)) * np.sqrt(self._primes.pop(0)) % 1
+        return self._even[np.argsort(np.argsort(turns))]
+
+    def uniform(self, rows: int) -> Floats:
+        """Return rows by draws."""
+        return self._random.permuted(np.tile(self._even, (rows, 1)), axis=1)
+
+    def normal(self, rows: int) -> Floats:
+        """Return rows by draws."""
+        return normal_quantile(self.uniform(rows))
+
+
+class Futures:
+    """Possible ends of term. `items` are the places in the Term of the work that remains."""
+
+    def __init__(self, model: Model, draws: int) -> None:
+        term, abilities, defaults = model.term, model.abilities, model.defaults
+        self.model, self.draws = model, draws
+        self.items = items = np.flatnonzero(term.remaining.any(axis=0))
+        dice, size = Dice(draws), len(items)
+        self._state_pick, self._patience = dice.leading(), -np.log(dice.leading())
+        self._state_errors = dice.normal(abilities.mean.shape[1])
+        self._state_errors[0] = normal_quantile(dice.leading())
+        level = normal_quantile(dice.leading())
+
+        ahead = np.maximum(term.time[items] - abilities.now, 0)
+        steps = np.diff(ahead, prepend=0)[:, None]
+        walk = np.cumsum(np.sqrt(np.exp(abilities.links.drift) * steps) * dice.normal(size), axis=0)
+        # Some students are steadier than others, which a few scores cannot show.
+        self._unevenness = np.exp(defaults.uneven * (dice.normal(1) - defaults.uneven))
+        own = abilities.loadings[items, :1] * walk
+        own += np.sqrt(abilities.noise[items, None]) * dice.normal(size)
+        strands = 0.6 * level + 0.8 * dice.normal(len(term.strands))[term.strand[items]]
+        shared = model.curves.doubt[items, None] * strands
+        shared += model.curves.item_doubt[items, None] * dice.normal(size)
+
+        self._kept = habit_kept(ahead, defaults)
+        fresh = np.sqrt(np.diff(self._kept**-2, prepend=1))[:, None] * dice.normal(size)
+        wander = self._kept[:, None] * np.cumsum(fresh, axis=0)
+        self._z = own * self._unevenness + shared - defaults.missing_lowers * wander
+
+        rates, doubts = model.handing_in.rates, model.handing_in.doubts
+        errors = dice.normal(doubts.miss.shape[1])
+        luck = dice.uniform(size)
+        self._miss = rates.miss[items, None] + doubts.miss[items] @ errors
+        self._miss += rates.slopes[1] * wander - np.log(luck / (1 - luck))
+        # A blank on work that classmates have scores for is likelier to stay one.
+        self._if_unsettled = -np.log(logistic(rates.unmarked[items]))
+        stop = rates.stop[items, None] + doubts.stop[items] @ errors + rates.slopes[3] * wander
+        self._stop = np.exp(stop) * steps
+
+    def draw(self, rows: slice) -> tuple[Singles, Flags]:
+        """Return, as items by students by draws, each score and whether it is handed in."""
+        model, term, abilities = self.model, self.model.term, self.model.abilities
+        defaults, slopes = model.defaults, model.handing_in.rates.slopes.tolist()
+        below = model.handing_in.states[rows].cumsum(axis=1)[:, :-1]
+        state = (below[:, :, None] < self._state_pick).sum(axis=1)
+        has_stopped = state == len(HABITS)
+        habit = _single(np.append(HABITS, HABITS[-2])[state])
+        mean = abilities.mean[rows]
+        errors = np.linalg.cholesky(abilities.covariance[rows]) @ self._state_errors
+        states = _single(mean[:, :, None] + errors * self._unevenness)
+        scale = np.sqrt(1 + np.exp(abilities.links.drift) * abilities.now)
+        standing = _single((mean[:, :1] + defaults.foresight * errors[:, 0]) / scale)
+        patience = _single(
+            np.where(has_stopped, -1, self._patience * np.exp(-slopes[2] * standing))
+        )
+        slack = -slopes[0] * standing
+
+        scores = np.empty((len(self.items), *habit.shape), dtype=np.float32)
+        handed_in = np.empty(scores.shape, dtype=bool)
+        for at, item in enumerate(self.items.tolist()):
+            habit_then = float(self._kept[at]) * habit
+            z = _single(abilities.loadings[item]) @ states - defaults.missing_lowers * habit_then
+            z += _single(self._z[at] - Z[0])
+            z += _single(abilities.section_shift[term.section[rows], item, None])
+            place = (z * float(1 / (Z[1] - Z[0])) + 0.5).astype(np.intp)
+            _single(model.curves.scores[item]).take(place, mode="clip", out=scores[at])
+            patience -= _single(self._stop[at]) * np.exp(slopes[3] * habit_then)
+            miss = slopes[1] * habit_then + _single(self._miss[at])
+            if (unsettled := term.unsettled[rows, item]).any():
+                miss[unsettled] += self._if_unsettled[at]
+            handed_in[at] = (miss < slack) & (patience > 0)
+            handed_in[at, term.handed_in[rows, item]] = True
+        return scores, handed_in
+
+
+def _single(values: Floats) -> Singles:
+    return values.astype(np.float32)

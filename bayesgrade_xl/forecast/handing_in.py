@@ -1,0 +1,207 @@
+"""Who will miss work, and who will stop for good.
+
+A hidden Markov model. Each student has a habit of missing work, which wanders slowly, and before
+each item may stop for good. Both chances depend on the habit and on the student's standing. The
+class's own blanks set their levels, so a class where nobody has stopped is not expected to.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.forecast.defaults import Defaults
+from bayesgrade_xl.forecast.normal import logistic, normal_density
+from bayesgrade_xl.forecast.term import Term
+
+HABITS = np.linspace(-2, 3, 6)
+"""In sds of the class. A higher habit misses more."""
+_AT_FIRST = normal_density(HABITS) / normal_density(HABITS).sum()
+_MOST_ROUNDS = 25
+_CELLS_AT_A_TIME = 40_000
+
+
+class Rates(NamedTuple):
+    """Log odds for each item, for a student of ordinary habit and standing."""
+
+    miss: Floats
+    stop: Floats
+    """For a whole term at this item's rate."""
+    unmarked: Floats
+    """That work which is handed in, or yet will be, still shows as a blank that does not count."""
+    slopes: Floats
+    """Of missing on standing and on habit, then of stopping on the same two."""
+
+
+class HandingIn(NamedTuple):
+    """What the blanks so far show."""
+
+    rates: Rates
+    doubts: Rates
+    """Independent errors of one sd in the rates, a column each."""
+    states: Floats
+    """Students by the chance of each of HABITS and, last, of having stopped."""
+
+
+def usual_rates(term: Term, defaults: Defaults) -> Rates:
+    """Return what is expected of a course with no history."""
+    d, place = defaults, np.arange(len(term.time))
+    return Rates(
+        d.miss + d.miss_share * term.stakes + d.miss_trend * term.time + d.miss_exam * term.is_exam,
+        d.stop
+        + d.stop_trend * term.time
+        + d.stop_first * (place == 0)
+        + d.stop_exam * term.is_exam,
+        # Blanks on the newest items are often just unmarked. Older ones seldom are.
+        np.maximum(-1.0 * (term.reached - 1 - place), -3.5),
+        np.array([d.miss_standing, d.miss_habit, d.stop_standing, d.stop_habit]),
+    )
+
+
+def habit_kept(elapsed: Floats, defaults: Defaults) -> Floats:
+    """Return the correlation of a habit with itself after some part of the term."""
+    return np.exp(-defaults.habit_change * elapsed)
+
+
+def follow_handing_in(
+    term: Term, standing: Floats, prior: Rates, defaults: Defaults, looseness: float = 1.0
+) -> HandingIn:
+    """Find the class's rates at their posterior mode, and each student's state under them."""
+    size, reached = len(term.time), term.reached
+    centre, design = np.concatenate(prior), _design(term, defaults, looseness)
+    seen = np.r_[:reached, size : size + reached, 2 * size : 2 * size + reached, -4:0]
+    elapsed = np.diff(term.time, prepend=0)[:reached]
+    moves = _moves(habit_kept(elapsed, defaults))
+    block = max(_CELLS_AT_A_TIME // max(reached, 1), 1)
+
+    def rates_of(values: Floats) -> Rates:
+        return Rates(*np.split(values, [size, 2 * size, 3 * size]))
+
+    def assess(step: Floats) -> tuple[float, Floats, Floats]:
+        rates = rates_of(centre + design @ step)
+        parts = [
+            _smooth(term, slice(start, start + block), standing, rates, elapsed, moves)
+            for start in range(0, len(standing), block)
+        ]
+        likelihood, slopes, states = (np.concatenate(each) for each in zip(*parts, strict=True))
+        return likelihood.sum() - step @ step / 2, slopes, states
+
+    step = np.zeros(design.shape[1])
+    height, slopes, states = assess(step)
+    for _ in range(_MOST_ROUNDS):
+        # The students' slopes give the curvature too (Berndt, Hall, Hall and Hausman).
+        curvature = design[seen].T @ (slopes.T @ slopes) @ design[seen] + np.eye(len(step))
+        uphill = slopes.sum(axis=0) @ design[seen] - step
+        move = np.linalg.solve(curvature, uphill)
+        if move @ uphill < 0.02:
+            break
+        move /= max(1, np.abs(move).max() / 1.5)
+        for _ in range(8):
+            if (tried := assess(step + move))[0] > height + 0.2 * move @ uphill:
+                break
+            move /= 2
+        step += move
+        height, slopes, states = tried
+    doubts = np.linalg.solve(np.linalg.cholesky(curvature), design.T).T
+    return HandingIn(rates_of(centre + design @ step), rates_of(doubts), states)
+
+
+def _design(term: Term, defaults: Defaults, looseness: float) -> Floats:
+    """Return the prior's independent errors of one sd, as columns over the stacked Rates."""
+    d, size = defaults, len(term.time)
+    ones, each = np.ones((size, 1)), np.eye(size)
+    trend, strands = (term.time - 0.3)[:, None], np.eye(len(term.strands))[term.strand]
+    blocks = [
+        looseness
+        * np.hstack(
+            [
+                d.miss_sd * ones,
+                d.trend_sd * trend,
+                d.miss_category_sd * strands,
+                d.miss_item_sd * each,
+            ]
+        ),
+        looseness
+        * np.hstack([d.stop_sd * ones, d.trend_sd * trend, each[:, :1], d.stop_item_sd * each]),
+        1.5 * each[:, term.unsettled.any(axis=0)],
+        looseness * d.slope_sd * np.eye(4),
+    ]
+    design = np.zeros((3 * size + 4, 1 + sum(block.shape[1] for block in blocks)))
+    design[: 2 * size, 0] = looseness * d.both_sd
+    row, column = 0, 1
+    for block in blocks:
+        design[row : row + len(block), column : column + block.shape[1]] = block
+        row, column = row + len(block), column + block.shape[1]
+    return design
+
+
+def _moves(kept: Floats) -> Floats:
+    """Return, for each step, the chance of going from each habit to each other."""
+    # Steps between neighbours, at rates that leave the class's mix of habits as it is.
+    root = np.sqrt(_AT_FIRST)
+    rates = (np.eye(len(HABITS), k=1) + np.eye(len(HABITS), k=-1)) * root / root[:, None]
+    rates -= np.diag(rates.sum(axis=1))
+    speeds, axes = np.linalg.eigh(rates * root[:, None] / root)
+    decay = kept[:, None] ** (speeds / speeds[-2])
+    moves: Floats = np.maximum((axes * decay[:, None]) @ axes.T * root / root[:, None], 0)
+    return moves
+
+
+def _smooth(
+    term: Term, rows: slice, standing: Floats, rates: Rates, elapsed: Floats, moves: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return each student's log likelihood, its slope in each rate, and their state now."""
+    reached = term.reached
+    # Arrays run over items, habits and students.
+    handed_in, missed, unsettled, level = (
+        np.ascontiguousarray(each[rows, :reached].T)[:, None]
+        for each in (term.handed_in, term.missed, term.unsettled, standing)
+    )
+    habit, students = HABITS[:, None], level.shape[2]
+
+    def chance(logit: Floats, on_standing: float, on_habit: float) -> Floats:
+        against = np.exp(-logit[:, None, None] - on_standing * level) * np.exp(-on_habit * habit)
+        return 1 / (1 + 1e-9 + against)
+
+    miss = chance(rates.miss[:reached], *rates.slopes[:2])
+    stop = chance(rates.stop[:reached] + np.log(elapsed), *rates.slopes[2:])
+    is_open = term.unsettled[:, :reached].any(axis=0)
+    unmarked = (logistic(rates.unmarked[:reached]) * is_open)[:, None, None]
+    # The chance of what was seen, if the work was done and if it was not.
+    if_done = np.where(handed_in, 1 - unmarked, np.where(unsettled, unmarked, ~missed))
+    if_not = 1.0 - handed_in
+    seen = if_done + (if_not - if_done) * miss
+    going_on = (1 - stop) * seen
+
+    before, scale = np.empty_like(miss), np.empty((reached, students))
+    active, stopped = np.tile(_AT_FIRST[:, None], students), np.zeros(students)
+    for item in range(reached):
+        before[item] = moves[item].T @ active
+        stopped = (stopped + np.einsum("hs,hs->s", before[item], stop[item])) * if_not[item, 0]
+        active = before[item] * going_on[item]
+        scale[item] = active.sum(axis=0) + stopped
+        active /= scale[item]
+        stopped /= scale[item]
+
+    went_on, gave_up = np.empty_like(miss), np.empty((reached, 1, students))
+    if_active, if_stopped = np.ones_like(active), np.ones(students)
+    for item in reversed(range(reached)):
+        went_on[item] = if_active * going_on[item] / scale[item]
+        gave_up[item] = if_stopped = if_stopped * if_not[item, 0] / scale[item]
+        if_active = moves[item] @ (went_on[item] + stop[item] * if_stopped)
+    went_on *= before
+
+    per_seen = went_on * (1 - miss) / seen
+    on_miss = per_seen * miss * (if_not - if_done)
+    on_stop = stop * (before * gave_up * (1 - stop) - went_on)
+    on_unmarked = (
+        per_seen.sum(axis=1) * (unmarked * (1 - unmarked) * (1.0 * unsettled - handed_in))[:, 0]
+    )
+    by_item = [on_miss.sum(axis=1), on_stop.sum(axis=1)]
+    on_slopes = [
+        slope
+        for summed, each in zip(by_item, (on_miss, on_stop), strict=True)
+        for slope in ((summed * level[:, 0]).sum(axis=0), HABITS @ each.sum(axis=0))
+    ]
+    slopes = np.vstack([*by_item, on_unmarked, *on_slopes]).T
+    return np.log(scale).sum(axis=0), slopes, np.vstack([active, stopped]).T

@@ -1,0 +1,126 @@
+"""A class's term as the forecast sees it: what was handed in, what was missed, what remains."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.blanks import required
+from bayesgrade_xl.grading.tally import ratio
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.plan import Plan
+
+EXAMS = ""
+"""The strand of every exam, whichever category it is in. No category has this name."""
+_LEAST_SHARE = 0.002
+_USUAL_SHARE = 0.05
+_REACHED = 0.2
+"""Until this share of the class has handed an item in, its blanks say nothing of anybody."""
+
+
+class Term(NamedTuple):
+    """Enrolled students by the required items that carry points, in time order."""
+
+    students: Ints
+    """Rows of the gradebook."""
+    items: Ints
+    """Indexes into Plan.items."""
+    names: tuple[str, ...]
+    strands: tuple[str, ...]
+    """Kinds of work: each coursework category's name, or EXAMS."""
+    strand: Ints
+    time: Floats
+    """When each item falls; the term runs from 0 to 1."""
+    stakes: Floats
+    """The log of each item's share of the grade; 0 for a share of 5%."""
+    reached: int
+    """How many of the items the class has got to."""
+    section: Ints
+    fraction: Floats
+    """NaN where there is no score, or a score of 0."""
+    handed_in: Flags
+    missed: Flags
+    """Zeros, and blanks that count as 0."""
+    unsettled: Flags
+    """Blanks that do not count yet, on work that classmates have scores for."""
+    remaining: Flags
+    """Work that is still to be scored, pending work included."""
+
+    @property
+    def is_exam(self) -> Flags:
+        """Which items are exams."""
+        return np.array([name == EXAMS for name in self.strands], dtype=bool)[self.strand]
+
+
+def remaining_work(results: Results) -> Flags:
+    """Say, for each student and each of the Plan's items, whether a score may still come."""
+    work, plan = results.work, results.plan
+    is_untouched = ~work.scored.any(axis=0)
+    is_optional = ~required(plan) & is_untouched
+    blank = (results.states == State.BLANK) & (is_untouched | is_optional | work.waiting)
+    to_come: Flags = (blank | (results.states == State.PENDING)) & results.enrolled[:, None]
+    return to_come & (plan.points > 0) & (not results.final)
+
+
+def term_of(results: Results) -> Term:
+    """Gather the evidence from a graded class."""
+    plan, work = results.plan, results.work
+    students = np.flatnonzero(results.enrolled)
+    scored, pending = work.scored[students], results.states[students] == State.PENDING
+    remaining = remaining_work(results)[students]
+    fraction = ratio(work.earned[students], plan.points)
+    handed_in = (fraction > 0) | pending
+    owed = scored | remaining | work.zeroed[students]
+    is_reached = scored.any(axis=0) & (handed_in.sum(axis=0) >= _REACHED * owed.sum(axis=0))
+
+    order = np.array(plan.time_order, dtype=np.intp)
+    order = order[(required(plan) & (plan.points > 0))[order]]
+    # Whatever the columns suggest, the work that has been marked came before the rest.
+    items = order[np.argsort(~is_reached[order], kind="stable")]
+    section = np.unique(
+        [fold(results.students[row].section) for row in students.tolist()], return_inverse=True
+    )[1]
+    marked_in_section = np.zeros((section.max(initial=0) + 1, len(plan.items)), dtype=bool)
+    np.logical_or.at(marked_in_section, section, scored)
+    categories = [plan.categories[plan.items[index].category or 0] for index in items]
+    strands, strand = np.unique(
+        [EXAMS if each.kind == "exam" else fold(each.name) for each in categories],
+        return_inverse=True,
+    )
+    return Term(
+        students=students,
+        items=items,
+        names=tuple(fold(plan.items[index].name) for index in items),
+        strands=tuple(strands.tolist()),
+        strand=strand,
+        time=_times(plan, items),
+        stakes=np.log(np.maximum(_shares(plan)[items], _LEAST_SHARE) / _USUAL_SHARE),
+        reached=int(is_reached[items].sum()),
+        section=section,
+        fraction=np.where(fraction > 0, fraction, np.nan)[:, items],
+        handed_in=handed_in[:, items],
+        missed=(owed & ~handed_in & ~remaining)[:, items],
+        unsettled=(remaining & ~pending & is_reached & marked_in_section[section])[:, items],
+        remaining=remaining[:, items],
+    )
+
+
+def _shares(plan: Plan) -> Floats:
+    if not plan.weightings:
+        return ratio(plan.possible, plan.possible.sum(keepdims=True))
+    shares = np.zeros(len(plan.items))
+    for category, members in zip(plan.categories, plan.counting_order, strict=True):
+        possible = plan.possible[members]
+        shares[members] = (category.weight or 0) * ratio(possible, possible.sum(keepdims=True))
+    return ratio(shares, shares.sum(keepdims=True))
+
+
+def _times(plan: Plan, items: Ints) -> Floats:
+    """Space the items evenly or, where all have due dates, halfway between that and the dates."""
+    even = np.arange(1.0, len(items) + 1) / max(len(items), 1)
+    days = np.sort([due.toordinal() for index in items if (due := plan.items[index].due)])
+    if len(days) < max(len(items), 2) or days[0] == days[-1]:
+        return even
+    return (even + np.interp(days, days[[0, -1]], even[[0, -1]])) / 2

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.writeback.columns import result_columns
-from bayesgrade_xl.writeback.copies import copy_with
+from bayesgrade_xl.writeback.copies import Notify, copy_with, workbook_with
 from bayesgrade_xl.writeback.folder import REPORTS, write_folder
 
 
@@ -16,6 +16,7 @@ def write_results(
     reports: bool = True,
     xlsx: bool = False,
     templates: str | Path | None = None,
+    notify: Notify | None = None,
 ) -> Path:
     """Write the gradebook's copy, the reports and `results.json`, and return the folder.
 
@@ -27,11 +28,12 @@ def write_results(
         reports: False writes the copy alone.
         xlsx: Add a formatted workbook, if the gradebook is not one.
         templates: A folder of templates that override ours.
+        notify: Called with each notice about the copy, such as that it is in another format.
     """
     folder = Path(folder or f"{results.gradebook.sheets[0].grid.path.stem}-bayes")
 
     def files() -> Iterator[tuple[str, bytes]]:
-        yield from _copies(results, xlsx)
+        yield from _copies(results, xlsx, notify)
         if reports:
             yield from _pages(results, None if templates is None else Path(templates))
 
@@ -52,13 +54,15 @@ def input_paths(results: Results) -> list[Path]:
     return [*paths, *filter(None, [results.plan.policy.source.path])]
 
 
-def _copies(results: Results, xlsx: bool) -> Iterator[tuple[str, bytes]]:
+def _copies(results: Results, xlsx: bool, notify: Notify | None) -> Iterator[tuple[str, bytes]]:
     columns = result_columns(results)
     unwritten = set(range(len(results.students)))
     for sheet in results.gradebook.sheets:
         # A further file is copied only for the sake of students whom the earlier ones lack.
         if found := {student for student in unwritten if sheet.rows[student] >= 0}:
-            yield copy_with(sheet, columns)
+            yield copy_with(sheet, columns, notify)
+            if xlsx and sheet.grid.format == "csv":
+                yield workbook_with(sheet, columns)
             unwritten -= found
 
 

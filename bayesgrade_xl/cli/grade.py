@@ -37,13 +37,19 @@ def command(
     Several gradebooks are joined on id, login or email. They are never changed.
     """
     results = api.grade(gradebooks, policy, adjustments=adjustments, final=final)
+    notices: list[str] = []
     folder = api.write_results(
-        results, output, reports=not no_reports, xlsx=xlsx, templates=templates
+        results,
+        output,
+        reports=not no_reports,
+        xlsx=xlsx,
+        templates=templates,
+        notify=notices.append,
     )
     if as_json:
         click.echo(api.to_json(results), nl=False)
     say(api.class_summary(results), err=as_json)
-    warn(results.warnings, err=as_json)
+    warn([*results.warnings, *notices], err=as_json)
     if no_reports:
         say(f"\nWrote the gradebook's copy to {folder}.", err=as_json)
         say("Next: run this again without --no-reports, for the students' reports.", err=as_json)

@@ -1,14 +1,36 @@
 """The gradebook's copy, in the gradebook's own format wherever that loses nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.writeback.columns import Added
 from bayesgrade_xl.writeback.csv_copy import csv_copy
 
+Notify = Callable[[str], object]
+"""Is told whatever the instructor should know about a file that was written."""
 
-def copy_with(sheet: Sheet, columns: Sequence[Added]) -> tuple[str, bytes]:
+
+def copy_with(
+    sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
+) -> tuple[str, bytes]:
     """Return the copy's file name and contents."""
     if sheet.grid.format == "csv":
         return sheet.grid.path.name, csv_copy(sheet, columns)
-    raise NotImplementedError
+    return workbook_with(sheet, columns, notify)
+
+
+def workbook_with(
+    sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
+) -> tuple[str, bytes]:
+    """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
+    from bayesgrade_xl.writeback.xlsx.converting import as_workbook, what_is_lost
+    from bayesgrade_xl.writeback.xlsx.extending import extend
+
+    book, tab = as_workbook(sheet)
+    notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
+    if notify:
+        for notice in notices:
+            notify(notice)
+    path = sheet.grid.path
+    keeps_name = path.suffix.lower() == book.suffix
+    return path.name if keeps_name else path.stem + book.suffix, book.package.save()

@@ -1,0 +1,1 @@
+"""Edits xlsx files in place, part by part, and makes new ones."""

@@ -1,0 +1,130 @@
+"""Puts our columns into a workbook's gradebook sheet, styled like the columns beside them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.gradebook.model import Role, Sheet
+from bayesgrade_xl.writeback.columns import Added, place_columns
+from bayesgrade_xl.writeback.xlsx.book import Book
+from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Area, Value
+from bayesgrade_xl.writeback.xlsx.ranges import tables_of, widen_ranges
+from bayesgrade_xl.writeback.xlsx.styles import Look, with_decimals
+from bayesgrade_xl.writeback.xlsx.worksheet import Worksheet
+
+MOST_SPARE_ROWS = 5000
+"""How far below the students a live workbook's formulas can reach."""
+
+_OURS = Look(fill="EEF5EC")
+
+
+class Extension:
+    """The columns that one run adds to a gradebook sheet, or replaces there."""
+
+    def __init__(
+        self, book: Book, name: str, sheet: Sheet, headings: Sequence[str], rows_below: int = 0
+    ) -> None:
+        self.sheet, self.headings = sheet, headings
+        layout, self._width = sheet.layout, len(sheet.grid.rows[0])
+        theirs = [each for each in layout.columns if each.position not in sheet.own_columns]
+        graded = [each for each in theirs if each.role is Role.ASSIGNMENT] or theirs
+        self._model = max([each.position for each in graded] or layout.identity.values())
+        self._last_row = len(sheet.grid.rows) + (
+            MOST_SPARE_ROWS if sheet.own_columns else rows_below
+        )
+        self.worksheet = Worksheet(
+            book, name, min([self._model, *sheet.own_columns]), self._last_row
+        )
+        self._bottom = max([layout.header_row, *layout.student_rows])
+        positions, self._left_over = place_columns(sheet, headings)
+        shift = self._first_free(self._bottom + rows_below) - self._width
+        self.positions = [at + shift * (at >= self._width) for at in positions]
+        if max(self.positions, default=0) >= MOST_COLUMNS:
+            raise OutputError.at(
+                sheet.grid.place(layout.header_row),
+                "There is no room for more columns on the right.",
+                "Unmerge or clear the cells at the sheet's right edge.",
+            )
+        # Bands of colour carry over to our cells; a highlight on one student's score does not.
+        looks = Counter(self.worksheet.style(row, self._model) for row in layout.student_rows)
+        self._usual = [
+            style for style, rows in looks.most_common() if 5 * rows >= 2 * looks.total()
+        ] or [looks.most_common(1)[0][0] if looks else 0]
+        self._clear_earlier_run()
+
+    def fill(
+        self,
+        number: int,
+        cells: Mapping[int, Value],
+        decimals: int | None,
+        width: float = 0,
+        align: str = "center",
+    ) -> None:
+        """Write one of the columns: its heading, and its cells by row."""
+        worksheet, layout, at = self.worksheet, self.sheet.layout, self.positions[number]
+        styles, heading = worksheet.book.styles, self.headings[number]
+        is_replaced = at < self._width
+        model = at if is_replaced else self._model
+        number_format = with_decimals(decimals)
+        # A workbook that we made has no style to match, so there our columns stand out.
+        own_look = styles.of(_OURS._replace(align=align)) if worksheet.book.is_new else None
+        for row, value in cells.items():
+            like = worksheet.style(row, model) if own_look is None else own_look
+            if own_look is None and not is_replaced and like not in self._usual:
+                like = self._usual[0]
+            worksheet.write(row, at, value, styles.like(like, number_format))
+        header = layout.header_row
+        worksheet.write(header, at, heading, styles.like(worksheet.style(header, model), "General"))
+        if (row := layout.points_row) is not None and row not in cells:
+            # Canvas's importer then passes over the column, and makes no assignment of it.
+            mark = "(read only)" if layout.lms == "Canvas" else None
+            if mark or not is_replaced:
+                worksheet.write(row, at, mark, styles.like(worksheet.style(row, model), "General"))
+        if not is_replaced or self.sheet.grid.rows[header][at].strip() != heading:
+            worksheet.show_column(at, width or min(max(len(heading) + 4, 12), 40))
+
+    def finish(self, outside: int = 0) -> list[str]:
+        """Take the columns, but for the last few, into the filter or table. Return any notice."""
+        layout = self.sheet.layout
+        inside = self.positions[: len(self.positions) - outside]
+        names = dict.fromkeys([*self._left_over, *self.positions], "")
+        names.update(zip(inside, self.headings, strict=False))
+        header = self.sheet.grid.rows[layout.header_row]
+        last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
+        roster = Area(layout.header_row, max(layout.identity.values()), self._bottom, last)
+        notices = widen_ranges(self.worksheet, roster, names, max(inside, default=0))
+        self.worksheet.finish()
+        return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]
+
+    def _first_free(self, bottom: int) -> int:
+        """The grid ends at the last value, but merges, tables and formulas can show none."""
+        worksheet, top = self.worksheet, self.sheet.layout.header_row
+        areas = (*worksheet.merges, *tables_of(worksheet).values())
+        taken = [area.right for area in areas if area.meets_rows(top, bottom)]
+        for row in range(top, bottom + 1):
+            taken += [at for at, spot in worksheet.cells(row).items() if spot.is_filled][:1]
+        return max([self._width - 1, *taken]) + 1
+
+    def _clear_earlier_run(self) -> None:
+        """Empty our own columns, but for what the instructor put above or below the students."""
+        sheet, worksheet = self.sheet, self.worksheet
+        if not sheet.own_columns:
+            return
+        layout, grid = sheet.layout, sheet.grid.rows
+        ours = {layout.header_row, *layout.student_rows}
+        for row in range(layout.header_row, self._last_row + 1):
+            for at, spot in worksheet.cells(row).items():
+                if at in sheet.own_columns and spot.is_filled:
+                    shown = grid[row][at] if row < len(grid) else ""
+                    if row in ours or shown in ("", "(read only)"):
+                        worksheet.write(row, at, None, spot.style)
+        worksheet.book.recalculate_on_opening()
+
+
+def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[Added]) -> list[str]:
+    """Write columns of values into the sheet called `name`, and return any notice."""
+    extension = Extension(book, name, sheet, [column.heading for column in columns])
+    for number, column in enumerate(columns):
+        pairs = zip(sheet.rows, column.values, strict=True)
+        extension.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
+    return extension.finish()

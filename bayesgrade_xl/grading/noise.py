@@ -7,9 +7,9 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 
-# Linear interpolation is then within 5e-7 of log q, whatever the sigma.
-_STEPS_PER_SIGMA = 400
-_FEWEST_STEPS = 2048
+# Linear interpolation is then within 3e-7 of log q, whatever the sigma.
+_STEPS_PER_SIGMA = 600
+_FEWEST_STEPS = 4096
 
 
 class _Table:

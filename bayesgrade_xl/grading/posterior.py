@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading.noise import noise_of
 from bayesgrade_xl.policy.model import Prior
 
@@ -72,6 +72,11 @@ class Posterior:
             spare = np.minimum(self._log_density(ends, _ALL) - self._peak + WINDOW_DEPTH, 0)
             ends -= np.divide(spare, self._slope(ends), out=np.zeros_like(ends), where=spare < 0)
         return ends[:, 0].copy(), ends[:, 1].copy()
+
+    @property
+    def is_cut_off(self) -> Flags:
+        """Whether the density is still appreciable at 0 or at 1."""
+        return self.density(np.column_stack(self.window), _ALL).max(axis=1) > 0.003  # type: ignore[no-any-return]
 
     @property
     def area(self) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.grading.posterior import Ability
 
-_LONGEST_STEP = 0.004
-_SIZES = np.array([128, 192, 256, 384, 512, 1024, 2048, 4096, 8192])
+_SHORTEST_STEP, _LONGEST_STEP = 0.0001, 0.004
+_SIZES = np.array([128, 192, 256, 384, 512, 768, 1024, 2048, 4096, 8192])
 _BLOCK = 256
 
 
@@ -23,8 +23,8 @@ class WeightedSum:
     def __init__(self, abilities: Sequence[Ability], shares: Floats) -> None:
         self._abilities, self._shares = abilities, shares
         self.mean = self._weighted([ability.figure("mean") for ability in abilities]).sum(axis=1)
-        sds = self._weighted([ability.figure("sd") for ability in abilities])
-        self.sd: Floats = np.sqrt((sds**2).sum(axis=1))
+        self._sds = self._weighted([ability.figure("sd") for ability in abilities])
+        self.sd: Floats = np.sqrt((self._sds**2).sum(axis=1))
 
     def spread(self, probabilities: Sequence[float], limits: Floats) -> tuple[Floats, Floats]:
         """Return the quantiles, and the chance of being under each of a student's `limits`."""
@@ -37,7 +37,8 @@ class WeightedSum:
         width = high - low
         # A student's lattice depends on their own scores alone, never on a classmate's.
         parts = (self._shares > 0).sum(axis=1)
-        needed = np.maximum(width / _LONGEST_STEP, 16 * parts) + parts
+        is_far_out = max(abs(each - 0.5) for each in probabilities) > 0.48
+        needed = np.maximum(width / self._steps(), 16 * parts) * (3 if is_far_out else 1) + parts
         sizes = _SIZES[np.minimum(np.searchsorted(_SIZES, needed), len(_SIZES) - 1)] * (width > 0)
         quantiles = np.full((len(width), len(probabilities)), np.nan)
         under = np.full(limits.shape, np.nan)
@@ -54,6 +55,20 @@ class WeightedSum:
 
     def _weighted(self, figures: list[Floats]) -> Floats:
         return self._shares * np.column_stack(figures)
+
+    def _steps(self) -> Floats:
+        """Return the longest step that each student's lattice can have.
+
+        A posterior that is cut off at 0 or 1 has a sharp edge, which only the other posteriors
+        blur. The step must resolve that blur.
+        """
+        blur = np.sqrt(np.maximum(self.sd[:, None] ** 2 - self._sds**2, 0))
+        is_cut_off = np.column_stack(
+            [each.posterior.is_cut_off[each.rows] for each in self._abilities]
+        )
+        steps: Floats = np.minimum(np.where(blur > 1e-7, blur / 8, np.inf), self.sd[:, None] / 12)
+        steps = np.where(is_cut_off & (self._shares > 0), steps, np.inf).min(axis=1)
+        return np.clip(steps, _SHORTEST_STEP, _LONGEST_STEP)
 
     def _lattice(self, students: Ints, size: int, step: Floats) -> "_Lattice":
         spectrum = np.ones((len(students), size // 2 + 1), dtype=complex)

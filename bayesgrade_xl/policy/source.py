@@ -77,6 +77,8 @@ def _too_deep(source: Source) -> PolicyError:
 def _syntax_problem(error: yaml.YAMLError, text: str, source: Source) -> Problem:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return Problem(source.name, "Holds characters that are not text.", "Save it as plain text.")
+    if "nesting depth" in str(error.problem):
+        return _too_deep(source).problems[0]
     lines = text.splitlines()
     unfinished = error.context_mark is not None and "block" not in (error.context or "")
     mark = error.context_mark if unfinished and error.context_mark else error.problem_mark

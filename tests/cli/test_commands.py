@@ -1,0 +1,111 @@
+"""The commands, as an instructor runs them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import bayesgrade_xl
+from bayesgrade_xl.cli import main
+from tests.conftest import ROOT
+
+BOOK = "Student,ID,HW\nPoints Possible,,10\n王小雨,007,9\nBo,008,\n"
+
+
+@pytest.fixture
+def book():
+    Path("my grades.csv").write_text(BOOK, encoding="utf-8")
+    return "my grades.csv"
+
+
+def process(*words, **environment):
+    command = [sys.executable, *words]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
+    return subprocess.run(command, env=environment, capture_output=True, check=False)
+
+
+def test_the_demo_grades_the_example_and_can_be_run_again(bayesgrade):
+    assert [bayesgrade("demo", "-o", "try").exit_code for _ in range(2)] == [0, 0]
+    assert len(list(Path("try/grades-bayes/reports").iterdir())) == 26
+
+
+def test_the_demo_never_replaces_an_edited_policy(bayesgrade):
+    Path("policy.yaml").write_text("sigma: 0.1", encoding="utf-8")
+    assert bayesgrade("demo", "-o", ".").exit_code == 1
+    assert [path.read_text(encoding="utf-8") for path in Path().iterdir()] == ["sigma: 0.1"]
+
+
+def test_check_writes_nothing(bayesgrade, book):
+    run = bayesgrade("check", book)
+    assert 'bayesgrade grade "my grades.csv"' in run.stdout
+    assert list(Path().iterdir()) == [Path(book)]
+
+
+def test_json_has_standard_output_to_itself(bayesgrade, book):
+    run = bayesgrade("grade", book, "--json")
+    graded, ungraded = json.loads(run.stdout)["students"]
+    assert (graded["id"], graded["name"], graded["traditional"]) == ("007", "王小雨", 90)
+    assert [ungraded[key] for key in ("estimate", "letter", "mean", "interval")] == [None] * 4
+    assert 'bayesgrade email "my grades-bayes"' in run.stderr
+
+
+def test_bad_input_gets_a_message_and_no_output(bayesgrade, book):
+    Path("p.yaml").write_text("points: {HW: 1}", encoding="utf-8")
+    run = bayesgrade("grade", book, "-p", "p.yaml", "-o", "out")
+    assert (run.exit_code, Path("out").exists()) == (1, False)
+    assert "cell C3 (王小雨, HW): 9 out of 1" in run.stderr
+
+
+def test_ctrl_c_gets_a_message(bayesgrade, book, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fdopen", interrupt)
+    run = bayesgrade("grade", book, "-o", "out")
+    assert (run.exit_code, "Interrupted" in run.stderr, Path("out").exists()) == (130, True, False)
+
+
+def test_a_cp1252_console_shows_what_it_can(book):
+    Path("p.yaml").write_text("course: 統計 101", encoding="utf-8")
+    words = ["-m", "bayesgrade_xl", "grade", book, "-p", "p.yaml", "--json"]
+    run = process("-X", "warn_default_encoding", "-W", "error", *words, PYTHONIOENCODING="cp1252")
+    assert b"?? 101: 2 students" in run.stderr
+    assert json.loads(run.stdout)["course"] == "統計 101"
+
+
+@pytest.mark.parametrize(
+    ("words", "unwanted"),
+    [
+        (["--help"], {"numpy", "pydantic", "yaml"}),
+        (
+            ["grade", "my grades.csv", "--no-reports"],
+            {"scipy", "openpyxl", "jinja2", "lxml", "PIL", "tqdm"},
+        ),
+        (["grade", "my grades.csv"], {"scipy", "openpyxl", "lxml", "PIL", "smtplib"}),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(book, words, unwanted):
+    run = process("-X", "importtime", "-m", "bayesgrade_xl", *words)
+    loaded = {line.split("|")[-1].strip() for line in run.stderr.decode().splitlines()}
+    assert (run.returncode, "click" in loaded, loaded & unwanted) == (0, True, set())
+
+
+def test_every_public_name_exists_and_is_described():
+    for name in bayesgrade_xl.__all__:
+        assert getattr(bayesgrade_xl, name).__doc__, name
+
+
+def test_every_command_and_option_has_help():
+    def undescribed(command):
+        yield from [command.name] * (not command.help)
+        yield from (
+            each.name for each in command.params if isinstance(each, click.Option) and not each.help
+        )
+        for name in command.list_commands(None) if isinstance(command, click.Group) else ():
+            yield from undescribed(command.get_command(None, name))
+
+    assert list(undescribed(main)) == []

@@ -15,9 +15,13 @@ from bayesgrade_xl.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from bayesgrade_xl.api.demo import copy_example as copy_example
+    from bayesgrade_xl.api.drafting import draft_policy as draft_policy
+    from bayesgrade_xl.api.emailing import prepare_email as prepare_email
     from bayesgrade_xl.api.grading import grade as grade
+    from bayesgrade_xl.api.templates import copy_templates as copy_templates
     from bayesgrade_xl.api.writing import to_json as to_json
     from bayesgrade_xl.api.writing import write_results as write_results
+    from bayesgrade_xl.drafting.reconciling import reconcile as reconcile
     from bayesgrade_xl.errors import BayesgradeError as BayesgradeError
     from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
     from bayesgrade_xl.grading import Results as Results
@@ -33,11 +37,15 @@ _HOMES = {
     "Results": "grading",
     "class_summary": "reports.summary",
     "copy_example": "api.demo",
+    "copy_templates": "api.templates",
     "describe_plan": "reports.plan_text",
+    "draft_policy": "api.drafting",
     "grade": "api.grading",
     "load_policy": "policy",
     "parse_policy": "policy",
+    "prepare_email": "api.emailing",
     "read_gradebook": "gradebook",
+    "reconcile": "drafting.reconciling",
     "to_json": "api.writing",
     "write_results": "api.writing",
 }

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -15,9 +16,12 @@ from bayesgrade_xl.version import __version__
 # In the order of a term's work. Each is the `command` of the module of its name.
 COMMANDS = (
     "demo",
+    "init",
     "check",
     "grade",
+    "email",
     "export",
+    "templates",
 )
 
 
@@ -52,6 +56,7 @@ def run() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # undo as cleanly as for Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows console cannot show every name

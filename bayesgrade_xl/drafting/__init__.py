@@ -1,1 +1,1 @@
-"""Drafts a policy from a gradebook, and compares grades with the LMS's own totals."""
+"""Drafts a policy from an export, compares grades with the LMS's, and describes a policy."""

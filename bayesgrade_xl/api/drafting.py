@@ -1,0 +1,22 @@
+"""Drafts a policy."""
+
+from pathlib import Path
+
+from bayesgrade_xl.api.grading import Paths
+from bayesgrade_xl.drafting.draft import Draft, draft_for
+from bayesgrade_xl.gradebook import read_gradebook
+from bayesgrade_xl.writeback.folder import write_file
+
+
+def draft_policy(gradebook: Paths, output: str | Path | None = None) -> Draft:
+    """Draft a commented policy for a gradebook, or for a growth study's table.
+
+    Args:
+        gradebook: A file, or several that are joined on id, login or email.
+        output: Where to write the draft, if anywhere. An existing file is never replaced.
+    """
+    paths = [Path(gradebook)] if isinstance(gradebook, str | Path) else list(map(Path, gradebook))
+    draft = draft_for(read_gradebook(paths))
+    if output is not None:
+        write_file(Path(output), draft.text.encode(), paths, overwrite=False)
+    return draft

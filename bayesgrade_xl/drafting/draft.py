@@ -1,0 +1,156 @@
+"""Drafts a policy for a gradebook, and tries it out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.drafting.from_canvas import sketch_from_canvas
+from bayesgrade_xl.drafting.from_headings import (
+    learn_from_totals,
+    place_by_name,
+    sketch_from_headings,
+)
+from bayesgrade_xl.drafting.items import Cells, find_items
+from bayesgrade_xl.drafting.letter_scheme import guess_letters
+from bayesgrade_xl.drafting.lms_totals import find_totals
+from bayesgrade_xl.drafting.policy_text import GUESSED, policy_text
+from bayesgrade_xl.drafting.reconciling import reconcile
+from bayesgrade_xl.drafting.sketch import Sketch
+from bayesgrade_xl.errors import BayesgradeError, GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.plan import compile_plan, read_scores
+from bayesgrade_xl.policy import parse_policy
+
+
+class Draft(NamedTuple):
+    """A drafted policy, and what the instructor should know about it."""
+
+    text: str
+    fit: str
+    """How well it gives the LMS's totals."""
+    outline: tuple[str, ...] = ()
+    """A line for each category."""
+    notes: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    """What must be corrected, in the gradebook, before it can be graded."""
+    is_study: bool = False
+
+
+def draft_for(gradebook: Gradebook) -> Draft:
+    """Return a policy that grades the gradebook."""
+    sketch = sketch_of(gradebook)
+    if not sketch.groups:
+        place, fix = gradebook.sheets[0].grid.path, "Export the gradebook with its assignments."
+        raise GradebookError.at(place, "No column holds scores that count.", fix)
+    results, problems = _tried(gradebook, policy_text(sketch, gradebook.columns, [], False))
+    fit, notes = _fit(results) if results else ("The draft could not be tried out yet.", [])
+    files = listed([sheet.grid.path.name for sheet in gradebook.sheets])
+    opening = [
+        f"Drafted by `bayesgrade init` from {files}. {fit}",
+        f'Check it against your syllabus, above all where it says "{GUESSED}".',
+    ]
+    weight = sum(group.weight or 0 for group in sketch.groups)
+    work_remains = bool(results and results.provisional) or bool(
+        sketch.empty_groups and 0 < weight < 99.99
+    )
+    text = policy_text(sketch, gradebook.columns, opening, work_remains)
+    notes += _requests(sketch, work_remains)
+    return Draft(text, fit, _outline(sketch), (*gradebook.warnings, *notes), problems)
+
+
+def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
+    """Find out what the export shows of the course. `also` is a further column to take for work."""
+    sketch, cells, totals = Sketch(), Cells.of(gradebook), find_totals(gradebook)
+    items = find_items(gradebook, cells, sketch)
+    if also is not None:
+        items = dict(sorted({**items, also: gradebook.columns[also].points or 0.0}.items()))
+    if totals and totals.lms == "Canvas":
+        own = {
+            at: points
+            for at, points in items.items()
+            if gradebook.sheets[gradebook.columns[at].sheet] is totals.sheet
+        }
+        sketch_from_canvas(gradebook, cells, own, totals, sketch)
+        sketch.letters = guess_letters(totals)
+    if not (is_from_totals := bool(sketch.groups)):
+        sketch.ignored = {at: why for at, why in sketch.ignored.items() if at not in items}
+        sketch.empty_groups = []
+        sketch_from_headings(gradebook, items, sketch)
+    place_by_name(gradebook, items, sketch)
+    if totals and sketch.groups and not is_from_totals:
+        learn_from_totals(cells, items, totals, sketch)
+    _keep_twins_together(gradebook, sketch)
+    return sketch
+
+
+def _keep_twins_together(gradebook: Gradebook, sketch: Sketch) -> None:
+    """A policy cannot tell apart two columns of the same heading, so they share a category."""
+    homes = {}
+    for group in sketch.groups:
+        for at in list(group.members):
+            home = homes.setdefault(fold(gradebook.columns[at].heading), group)
+            if home is not group and len(group.members) > 1:
+                group.members.remove(at)
+                home.members.append(at)
+                home.guesses["items"] = "columns with the same heading cannot be told apart"
+
+
+def _tried(gradebook: Gradebook, text: str) -> tuple[Results | None, tuple[Problem, ...]]:
+    policy = parse_policy(text)
+    problems: tuple[Problem, ...] = ()
+    # A likely typo must be put right before grading, but need not keep the fit from being shown.
+    for each in (policy, policy.model_copy(update={"score_range": (-1e9, 1e9)})):
+        try:
+            plan = compile_plan(each, gradebook.columns)
+            return grade_course(plan, gradebook, read_scores(plan, gradebook)), problems
+        except BayesgradeError as error:
+            problems = problems or error.problems
+    return None, problems
+
+
+def _fit(results: Results) -> tuple[str, list[str]]:
+    comparison = reconcile(results)
+    if comparison is None:
+        return "The export has no course totals to compare it with.", []
+    lms, total = comparison.totals.lms, int(comparison.compared.sum())
+    fitting = int(comparison.fitting.sum())
+    matches = f"matches {lms} for {fitting:,} of {counted(total, 'student')}"
+    if fitting < total:
+        misfits = np.flatnonzero(comparison.compared & ~comparison.fitting)
+        names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
+        note = f"The totals differ for: {names}. `bayesgrade check` compares them with the grades."
+        return f"The draft does not fit: it {matches}.", [note]
+    ours = comparison.figure(results.belief)
+    moved = int((comparison.compared & ~comparison.totals.agree(ours, comparison.current)).sum())
+    note = (
+        f"That treats blanks as {lms} does. When grading, a blank counts as 0 once its item is "
+        f"plainly marked, which takes {counted(moved, 'student')} away from what {lms} shows."
+    )
+    return f"The draft {matches}.", [note] * bool(moved)
+
+
+def _requests(sketch: Sketch, work_remains: bool) -> list[str]:
+    requests = {
+        "The file has no points possible, so they are guessed. Check every one.": sketch.points,
+        "The file shows no weights, so items count by their points. If your syllabus has "
+        "weights, fill them in.": sketch.asks_for_weights,
+        f"The meanings of these words are guessed: {listed(list(sketch.words))}.": sketch.words,
+        f"Left out, under `ignore`: {counted(len(sketch.ignored), 'column')}.": sketch.ignored,
+        "The letters' cut-offs are guessed from the letters in the export.": sketch.letters,
+        "Work remains. Fill in each `expected`, and students get a forecast.": work_remains,
+    }
+    return [request for request, applies in requests.items() if applies]
+
+
+def _outline(sketch: Sketch) -> tuple[str, ...]:
+    lines = []
+    for group in sketch.groups:
+        facts = [counted(len(group.members), "item")]
+        facts += [] if group.weight is None else [f"weight {group.weight:g}%"]
+        facts += [f"drop lowest {group.drop_lowest}"] * bool(group.drop_lowest)
+        facts += [f"drop highest {group.drop_highest}"] * bool(group.drop_highest)
+        guessed = f" ({GUESSED}: {', '.join(group.guesses)})" if group.guesses else ""
+        lines.append(f"{group.name}: {', '.join(facts)}{guessed}")
+    return tuple(lines)

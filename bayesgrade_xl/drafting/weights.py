@@ -1,0 +1,154 @@
+"""Finds the weights that turn the groups' percentages into the LMS's course percentage."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+
+_STEPS = (5.0, 2.5, 1.0, 0.5, 0.1, 0.01)
+_MOST_ROWS = 2000
+_MOST_TRIES = 600
+
+
+class Weights(NamedTuple):
+    """Percentages, and the share of rows in which they do not give the LMS's figure."""
+
+    values: Floats
+    share_missed: float
+
+
+def weighted_percent(percents: Floats, weights: Floats) -> Floats:
+    """Return course percentages from rows by groups, in which NaN is a group without points."""
+    in_use = ~np.isnan(percents) @ weights
+    total = np.nan_to_num(percents) @ weights
+    return total / np.where(in_use > 0, np.minimum(in_use, 100), np.nan)
+
+
+def fit_weights(percents: Floats, course: Floats, slack: float, has_spare: bool) -> Weights:
+    """Return the roundest weights among those that fit best.
+
+    Args:
+        percents: Rows by groups; NaN where a group has no points.
+        course: The LMS's figure for each row.
+        slack: How far off a figure may be.
+        has_spare: A group without items may hold some weight, so a sum under 100 is likely.
+    """
+    rows = np.flatnonzero(~np.isnan(course) & ~np.isnan(percents).all(axis=1))
+    rows = rows[:: 1 + len(rows) // _MOST_ROWS]
+    percents, course = percents[rows], course[rows]
+    size = percents.shape[1]
+    best = Weights(np.full(size, 100 / size), 1.0)
+    for weights in _candidates(percents, course, slack, has_spare) if len(rows) else ():
+        missed = float(np.mean(~(np.abs(weighted_percent(percents, weights) - course) <= slack)))
+        if missed < best.share_missed and weights.min() >= 0:
+            best = Weights(weights.round(6) + 0.0, missed)
+        if not best.share_missed:
+            break
+    if best.share_missed > 0.5 and len(rows):
+        rough = np.maximum(_solve(*_scaled_up(percents, course))[0], 0)
+        return Weights(in_whole_numbers(rough, 100), best.share_missed)
+    return best
+
+
+def in_whole_numbers(shares: Floats, total: float) -> Floats:
+    """Split a total in proportion, in whole numbers as far as the total allows."""
+    shares = shares if shares.sum() > 0 else np.ones(len(shares))
+    ends = np.minimum(np.round(np.cumsum(shares) / shares.sum() * total), total)
+    ends[-1] = total
+    return np.diff(ends, prepend=0).round(6)
+
+
+def _scaled_up(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
+    """Weights that add up to 100 balance the groups' distances from the course figure."""
+    return np.nan_to_num(percents - course[:, None]) + course[:, None], 100 * course
+
+
+def _as_they_are(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
+    """Weights over 100 are not scaled, at least for students with points in most groups."""
+    present = (~np.isnan(percents)).sum(axis=1)
+    fullest = present == present.max()
+    return np.nan_to_num(percents[fullest]), 100 * course[fullest]
+
+
+def _solve(terms: Floats, targets: Floats) -> tuple[Floats, Flags]:
+    """Solve by least squares, and return which rows were not set aside as out of date."""
+    trust = np.ones(len(targets))
+    for _ in range(12):
+        weights = np.linalg.lstsq(terms * trust[:, None], targets * trust, rcond=1e-9)[0]
+        errors = np.abs(terms @ weights - targets)
+        trust = 1 / np.sqrt(np.maximum(errors, 1))
+    is_sound = errors <= max(2, 3 * np.median(errors))
+    return np.linalg.lstsq(terms[is_sound], targets[is_sound], rcond=1e-9)[0], is_sound
+
+
+def _candidates(
+    percents: Floats, course: Floats, slack: float, has_spare: bool
+) -> Iterator[Floats]:
+    """Yield weights worth trying, the roundest first."""
+    systems = []
+    for is_scaled, form in ((True, _scaled_up), (False, _as_they_are)):
+        terms, targets = form(percents, course)
+        weights, is_sound = _solve(terms, targets)
+        terms, targets = terms[is_sound], targets[is_sound]
+        if is_scaled:
+            terms, targets = np.vstack([terms, np.full(len(weights), 1e3)]), np.append(targets, 1e5)
+            weights = np.linalg.lstsq(terms, targets, rcond=1e-9)[0]
+        systems.append((terms, targets, weights))
+    scaled = systems[0][2]
+    for step in _STEPS:
+        for terms, targets, _ in systems:
+            for weights in _on_grid(terms, targets, step, 100 * slack, [_MOST_TRIES]):
+                yield _topped_up(weights, percents)
+        if step == (1.0 if has_spare else 0.5):
+            # Weights that add up to under 100 come back scaled up.
+            for unit in _STEPS[:4]:
+                for total in np.arange(100 - unit, 1, -unit):
+                    yield np.round(scaled * total / 100 / unit) * unit
+    for terms, targets, _ in systems:
+        yield _topped_up(_minimax(terms, targets).round(4), percents)
+
+
+def _topped_up(weights: Floats, percents: Floats) -> Floats:
+    """Give what is left of 100 to a group that has nothing but zeros, as it leaves no trace."""
+    unseen = np.flatnonzero(~np.nan_to_num(percents).any(axis=0))
+    if len(unseen) and weights.sum() < 100:
+        weights = weights.copy()
+        weights[unseen[0]] += 100 - weights.sum()
+    return weights
+
+
+def _on_grid(
+    terms: Floats, targets: Floats, step: float, slack: float, tries: list[int]
+) -> Iterator[Floats]:
+    """Fix one weight at a time, for as long as the others can still make up the difference."""
+    tries[0] -= 1
+    weights = np.linalg.lstsq(terms, targets, rcond=1e-9)[0]
+    if np.mean((terms @ weights - targets) ** 2) > slack**2:
+        return
+    if not len(weights):
+        yield weights
+        return
+    nearest = round(weights[0] / step)
+    for offsets in ((0,), range(1, 21), range(-1, -21, -1)):
+        for offset in offsets:
+            value = (nearest + offset) * step
+            if tries[0] <= 0 or not 0 <= value <= 200:
+                break
+            before, rest = tries[0], targets - terms[:, 0] * value
+            for others in _on_grid(terms[:, 1:], rest, step, slack, tries):
+                yield np.append(value, others)
+            if tries[0] == before - 1 or not terms[:, 0].any():
+                break  # further out it can only get worse
+
+
+def _minimax(terms: Floats, targets: Floats) -> Floats:
+    """Make the largest error least, as Lawson does: rounding bounds errors, not their squares."""
+    trust = np.ones(len(targets))
+    for _ in range(60):
+        root = np.sqrt(trust)
+        weights = np.linalg.lstsq(terms * root[:, None], targets * root, rcond=1e-9)[0]
+        trust *= np.abs(terms @ weights - targets) + 1e-3
+        trust /= trust.max()
+    return weights

@@ -51,6 +51,8 @@ class _Compiler:
         self.finder = Finder(self.items, self.unmatched)
 
     def plan(self, course: str) -> Plan:
+        if self.policy.source.path and not self.policy.model_fields_set:
+            self.doubts.append(Problem(self.policy.place(), "Is empty, so the defaults apply."))
         weightings = self._weightings()
         categories = tuple(
             self._category(number, name, weightings[0].weights[number] if weightings else None)

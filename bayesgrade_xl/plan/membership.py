@@ -1,6 +1,7 @@
 """Decides which columns are items, what they are out of, and which category each is in."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count, islice
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook import Column, Role
@@ -156,7 +157,10 @@ class Membership:
         ]
         patterns = [each for each in (*unmatched, *_patterns(name, category)) if "*" in each]
         stem = patterns[0].replace("*", " ").strip() if patterns else ""
-        names += [f"{stem or name} {len(members) + k + 1}" for k in range(len(names), room)]
+        numbered = (f"{stem or name} {k}" for k in count(len(members) + len(names) + 1))
+        names += islice(
+            (each for each in numbered if not self._finder.named(each)), room - len(names)
+        )
         known = [item.points for item in members if item.points] or [
             item.points for item in items if item.points
         ]

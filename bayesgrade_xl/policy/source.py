@@ -48,7 +48,8 @@ def read_yaml(text: str, path: Path | None) -> tuple[object, Source]:
     """Return nested dicts, lists and strings. An empty value is None."""
     source = Source(path, text, {})
     text = _CURLY_QUOTED.sub(lambda found: f'"{found[1] or found[2] or ""}"', text)
-    text = "\n".join(text.translate(_PLAIN_SPACES).expandtabs(4).splitlines()) + "\n"
+    lines = text.translate(_PLAIN_SPACES).expandtabs(4).splitlines()
+    text = "".join("\n" if line.startswith("```") else f"{line}\n" for line in lines)
     reader = _Reader(source, text)
     try:
         _refuse_deep_nesting(text, source)
@@ -86,6 +87,8 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: Source) -> Problem
     line = lines[number].strip()
     if re.search(r"[:\[,-]\s*[*%>@&]", line):
         fix = 'Put quotes around a value that starts with a symbol, like "* Exam".'
+    elif re.search(r"(?m)^ *\t", source.text):
+        fix = "Some lines are indented with tabs. Indent them all with spaces."
     elif "\\" in line:
         fix = "Use single quotes around a value with a backslash."
     else:

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
+from bayesgrade_xl.names import fold
+
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _NUMBER_SCHEMA = WithJsonSchema(
@@ -35,7 +37,7 @@ def number_and_sign(typed: object) -> tuple[float, bool]:
     """Return a typed number, and whether it carried a percent sign."""
     if isinstance(typed, dict | list):
         raise ValueError("This should be a single number.")
-    found = _NUMBER.fullmatch(str(typed).strip())
+    found = _NUMBER.fullmatch(fold(str(typed)))
     if not found or not math.isfinite(number := float(found[1].replace(",", "."))):
         raise ValueError(f"'{typed}' is not a number.")
     if _THOUSANDS_OR_DECIMAL.fullmatch(found[1]):
@@ -80,12 +82,12 @@ def one_or_many(typed: object) -> object:
 
 def keyword(typed: object) -> object:
     """Let a keyword be typed in any case."""
-    return typed.strip().lower() if isinstance(typed, str) else typed
+    return fold(typed) if isinstance(typed, str) else typed
 
 
 def is_switch(typed: object) -> bool | None:
     """Return the meaning of a typed yes or no, or None for anything else."""
-    word = str(typed).strip().lower() if isinstance(typed, str | bool) else ""
+    word = fold(str(typed)) if isinstance(typed, str | bool) else ""
     return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(
         word
     )

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import tempfile
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,10 +19,11 @@ MANIFEST = ".bayesgrade.json"
 MANIFEST_VERSION = 1
 REPORTS = "reports/"
 
+_ABANDONED_SECONDS = 3600
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _OUR_MARKS = [
     mark.encode(encoding)
-    for mark in (headings.ESTIMATE, headings.FORECAST_LOW, "bayesgrade", "product_version")
+    for mark in (headings.ESTIMATE, headings.FORECAST_LOW, "bayesgrade", "format_version")
     for encoding in ("utf_8", "utf_16_le")
 ]
 
@@ -46,8 +48,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_folder(
     folder: Path, files: Iterable[tuple[str, bytes]], inputs: Sequence[Path], *, with_reports: bool
-) -> list[Path]:
-    """Write the files, and return their paths. If anything fails, the folder stays as it was.
+) -> None:
+    """Write the files. If anything fails, the folder stays as it was.
 
     A run `with_reports` also removes the reports that earlier runs wrote and it did not.
     """
@@ -81,7 +83,6 @@ def write_folder(
         for name in present - earlier.files.keys() - {MANIFEST}:
             _refuse_foreign(folder / name)
         _swap_in(folder, staging, names, present)
-    return [folder / name for name in written]
 
 
 def write_file(path: Path, data: bytes, inputs: Sequence[Path], *, overwrite: bool = True) -> Path:
@@ -126,6 +127,7 @@ def _staging(folder: Path) -> Iterator[Path]:
     """Provide a scratch folder on the same disk, so that moving files into place is atomic."""
     is_new = not folder.exists()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _sweep(folder)
     staging = Path(tempfile.mkdtemp(prefix=".staging-", dir=folder))
     try:
         yield staging
@@ -134,6 +136,15 @@ def _staging(folder: Path) -> Iterator[Path]:
         if is_new:
             with suppress(OSError):
                 folder.rmdir()  # succeeds only if the run failed and left it empty
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a run that was killed long ago had staged, unless it had begun to swap."""
+    for staging in folder.glob(".staging-*"):
+        with suppress(OSError):
+            is_unused = [path.name for path in staging.iterdir()] == ["new"]
+            if is_unused and staging.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(staging)
 
 
 def _create(path: str, data: bytes) -> None:
@@ -147,24 +158,43 @@ def _create(path: str, data: bytes) -> None:
 
 
 def _swap_in(folder: Path, staging: Path, names: list[str], present: set[str]) -> None:
+    # A subfolder that holds only our files moves in one piece, so the swap takes an instant.
+    subfolders = {name.partition("/")[0] for name in names if "/" in name}
+    whole = {name for name in subfolders if _holds_only(folder, name, present)}
+
+    def piece(name: str) -> str:
+        return top if (top := name.partition("/")[0]) in whole else name
+
+    arriving = dict.fromkeys(map(piece, names))
+    leaving = {*map(piece, present), *(name for name in whole if (folder / name).exists())}
+    moves = []
     # The manifest leaves first and returns last, so a folder that has one is never half new.
-    leaving = sorted(present, key=lambda name: name != MANIFEST)
-    moves = [(f"{folder}/{name}", f"{staging}/old-{number}") for number, name in enumerate(leaving)]
-    tops = {name: name.partition("/")[0] for name in names}
-    absent = {top for top in set(tops.values()) if not os.path.lexists(folder / top)}
-    arriving = dict.fromkeys(top if top in absent else name for name, top in tops.items())
-    moves += [(f"{staging}/new/{name}", f"{folder}/{name}") for name in arriving]
+    for number, name in enumerate(dict.fromkeys([MANIFEST, *sorted(leaving), *arriving])):
+        if name in leaving:
+            moves.append((folder / name, staging / f"old-{number}"))
+        if name in arriving and name != MANIFEST:
+            moves.append((staging / "new" / name, folder / name))
+    if MANIFEST in arriving:
+        moves.append((staging / "new" / MANIFEST, folder / MANIFEST))
     done = 0
     try:
         for source, target in moves:
             done += 1
-            os.replace(source, target)  # noqa: PTH105 - thousands of Path objects cost more than the moves
+            source.replace(target)
     except BaseException:
         for source, target in reversed(moves[:done]):
             with suppress(OSError):
                 if not os.path.lexists(source):
-                    Path(target).replace(source)
+                    target.replace(source)
         raise
+
+
+def _holds_only(folder: Path, subfolder: str, names: set[str]) -> bool:
+    path = folder / subfolder
+    if path.is_symlink() or not path.is_dir():
+        return not os.path.lexists(path)
+    with os.scandir(path) as entries:
+        return all(f"{subfolder}/{entry.name}" in names for entry in entries)
 
 
 def _listing(folder: Path, names: list[str]) -> set[str]:

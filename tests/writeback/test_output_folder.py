@@ -76,8 +76,11 @@ def test_a_rerun_removes_the_reports_of_students_who_left_and_nothing_else(grade
     ],
 )
 @pytest.mark.parametrize("call", ["replace", "open"])
-def test_a_failure_at_any_step_leaves_everything_as_it_was(graded, monkeypatch, failure, call):
-    write_results(graded(BOOK))
+@pytest.mark.parametrize("own_file", ["mine.txt", "reports/mine.txt"])
+def test_a_failure_at_any_step_leaves_everything_as_it_was(
+    graded, monkeypatch, failure, call, own_file
+):
+    (write_results(graded(BOOK)) / own_file).write_text("my own", encoding="utf-8")
     results, real = graded(LATER), getattr(os, call)
     before = contents()
     for step in range(100):

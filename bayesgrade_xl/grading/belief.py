@@ -133,9 +133,7 @@ class Belief:
     def _figure(self, pooled: bool, which: str | float) -> Floats:
         if (pooled, which) not in self._figures:
             abilities = self._of_course if pooled else self._of_categories
-            self._figures[pooled, which] = np.column_stack(
-                [each.figure(which) for each in abilities]
-            )
+            self._figures[pooled, which] = np.array([each.figure(which) for each in abilities]).T
         return self._figures[pooled, which]
 
     def _location(self, shares: Shares, which: str | float) -> Floats:

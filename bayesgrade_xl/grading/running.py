@@ -9,7 +9,7 @@ from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.tally import Totals
 from bayesgrade_xl.plan import Plan
 
-_CELLS_AT_A_TIME = 600_000
+_CELLS_AT_A_TIME = 150_000
 
 
 class Running(NamedTuple):
@@ -31,27 +31,13 @@ class Running(NamedTuple):
 
 def running_grades(plan: Plan, earned: Floats, kept: Flags, totals: Totals) -> Running:
     """Return the grade after each kept score."""
-    order = np.array(
-        [index for index in plan.time_order if plan.has_column[index] and plan.scale[index]],
-        dtype=np.intp,
-    )
-    size = len(plan.categories)
-    belongs = np.array([plan.items[index].category for index in order])[:, None] == np.arange(size)
+    graded = plan.has_column & (plan.scale > 0)
+    order = np.array([index for index in plan.time_order if graded[index]], dtype=np.intp)
     figures = np.empty((5, len(earned), len(order)))
-    block = max(_CELLS_AT_A_TIME // max(belongs.size, 1), 1)
+    block = max(_CELLS_AT_A_TIME // max(len(order) * len(plan.categories), 1), 1)
     for start in range(0, len(earned) if len(order) else 0, block):
         rows = slice(start, start + block)
-        counts = kept[rows][:, order]
-        added = (
-            earned[rows][:, order] * plan.scale[order],
-            plan.possible[order],
-            plan.possible[order] > 0,
-        )
-        so_far = [
-            np.cumsum((counts * each)[:, :, None] * belongs, axis=1, dtype=float) for each in added
-        ]
-        so_far[2] = np.minimum(so_far[2], totals.n[rows, None, :])
-        belief = Belief(plan, Totals(*(each.reshape(-1, size) for each in so_far)))
+        belief = Belief(plan, _so_far(plan, order, earned[rows], kept[rows], totals.n[rows]))
         shown = (
             belief.traditional.grade,
             belief.estimate.grade,
@@ -59,5 +45,21 @@ def running_grades(plan: Plan, earned: Floats, kept: Flags, totals: Totals) -> R
             belief.location("mean"),
             belief.sd,
         )
-        figures[:, rows] = np.reshape(shown, (5, -1, len(order)))
+        for figure, values in zip(figures, shown, strict=True):
+            figure[rows] = values.reshape(-1, len(order))
     return Running(order, kept[:, order] & ~np.isnan(figures[0]), *figures)
+
+
+def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Floats) -> Totals:
+    """Return the totals after each step, with a row for each student and step."""
+    totals = np.empty((3, len(plan.categories), len(earned), len(order)))
+    for number in range(len(plan.categories)):
+        belongs = np.array([plan.items[index].category == number for index in order])
+        own = order[belongs]
+        sums = np.zeros((3, len(earned), len(own) + 1))
+        added = (earned[:, own] * plan.scale[own], plan.possible[own], plan.possible[own] > 0)
+        for total, each in zip(sums, added, strict=True):
+            np.cumsum(kept[:, own] * each, axis=1, out=total[:, 1:])
+        np.minimum(sums[2], final_n[:, number, None], out=sums[2])
+        totals[:, number] = sums.take(belongs.cumsum(), axis=2)
+    return Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1))

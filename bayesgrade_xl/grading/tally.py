@@ -11,7 +11,7 @@ from bayesgrade_xl.plan import Plan
 
 
 class Totals(NamedTuple):
-    """Students by categories."""
+    """Students by categories. Each column is contiguous, which makes sums across them quick."""
 
     earned: Floats
     possible: Floats
@@ -41,7 +41,7 @@ class Shares(NamedTuple):
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """Divide, giving 0 where the divisor is 0."""
     shape = np.broadcast_shapes(top.shape, bottom.shape)
-    return np.divide(top, bottom, out=np.zeros(shape), where=bottom > 0)
+    return np.divide(top, bottom, out=np.zeros(shape, order="F"), where=bottom > 0)
 
 
 def tally_category(plan: Plan, number: int, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:
@@ -64,11 +64,11 @@ def tally_category(plan: Plan, number: int, earned: Floats, counted: Flags) -> t
 def tally(plan: Plan, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:
     """Return which scores are kept after drops, and the totals. Inputs are students by items."""
     kept = np.zeros_like(counted)
-    totals = np.zeros((3, len(earned), len(plan.categories)))
+    totals = np.zeros((3, len(plan.categories), len(earned)))
     for number, members in enumerate(plan.counting_order):
         kept[:, members], sums = tally_category(plan, number, earned, counted)
-        totals[:, :, number] = np.array(sums)
-    return kept, Totals(*totals)
+        totals[:, number] = np.array(sums)
+    return kept, Totals(*totals.transpose(0, 2, 1))
 
 
 def shares_under_each_weighting(plan: Plan, totals: Totals) -> Iterator[Shares]:

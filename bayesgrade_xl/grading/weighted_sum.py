@@ -54,7 +54,7 @@ class WeightedSum:
         return np.clip(quantiles, low[:, None], high[:, None]), under
 
     def _weighted(self, figures: list[Floats]) -> Floats:
-        return self._shares * np.column_stack(figures)
+        return self._shares * np.array(figures).T
 
     def _steps(self) -> Floats:
         """Return the longest step that each student's lattice can have.

@@ -1,20 +1,30 @@
-"""Renders the student reports."""
+"""Renders the students' reports and the class page."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import jinja2
-
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.shipped import shipped
+from bayesgrade_xl.progress import progress
+from bayesgrade_xl.reports.class_page import class_variables
+from bayesgrade_xl.reports.student_page import student_variables
+from bayesgrade_xl.reports.templating import Templates
+
+CLASS_PAGE = "class.html"
 
 
 def render_pages(
     results: Results, paths: Sequence[str | None], templates: Path | None = None
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield each page's path in the output folder, and its contents."""
-    loader = jinja2.FileSystemLoader([templates or shipped("templates"), shipped("templates")])
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("student.html")
-    for student, path, grade in zip(results.students, paths, results.official, strict=True):
+    """Yield each page's path in the output folder, and its contents.
+
+    Args:
+        results: The graded class.
+        paths: Where each student's report goes; None for a student who gets none.
+        templates: A folder of templates that override ours.
+    """
+    pages = Templates(templates)
+    yield CLASS_PAGE, pages.render("class.html", class_variables(results, paths)).encode()
+    students = zip(paths, student_variables(results, pages), strict=True)
+    for path, variables in progress(students, "Writing reports", len(paths)):
         if path:
-            yield path, template.render(student=student, grade=grade).encode()
+            yield path, pages.render("student.html", variables).encode()

@@ -30,6 +30,7 @@ class Templates:
 
     def __init__(self, own: Path | None = None) -> None:
         self._own = own
+        self.are_own = own is not None
         self._ours = shipped("templates")
         self._sheets: dict[str, Markup] = {}
         kind, cache = jinja2.Environment, None

@@ -1,0 +1,286 @@
+"""Gathers the variables of `class.html`, the instructor's page."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from html import escape
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+from markupsafe import Markup
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.names import fold, natural
+from bayesgrade_xl.reports import class_charts, class_statistics
+from bayesgrade_xl.reports.course_facts import course_facts
+from bayesgrade_xl.reports.spelling import NOTHING, chance, fixed, short
+from bayesgrade_xl.reports.summary import OFFICIAL_NAMES
+from bayesgrade_xl.reports.wording import counts_as_zero
+
+WORTH_A_WARNING = 0.1
+_ROWS_LAID_OUT = 500
+_TEXT_COLUMNS = {"ID", "Section", "Category", "Why", "Last handed in", "Remark"}
+
+
+class Listing(NamedTuple):
+    """A table that the page's script sorts, searches and shows a part of."""
+
+    size: int
+    headings: Markup
+    rows: Markup
+    spare_rows: Markup
+    """The rows past the first few hundred, which a browser should not lay out unasked."""
+
+
+class LetterCount(NamedTuple):
+    """How many students have a letter, by each figure."""
+
+    letter: str
+    official: int
+    traditional: int
+    estimate: int
+
+
+def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, object]:
+    """Return the page's variables."""
+    graded, lists = ~np.isnan(results.official), _Lists(results, paths)
+    official, traditional, estimate = (
+        each[graded] for each in (results.official, results.traditional, results.estimate)
+    )
+    tallies = [
+        Counter(each)
+        for each in (results.official_letter, results.traditional_letter, results.letter)
+    ]
+    variables = {
+        "course": course_facts(results),
+        "official_name": OFFICIAL_NAMES[results.plan.policy.official],
+        "warnings": results.warnings,
+        "enrolled": int(results.enrolled.sum()),
+        "withdrawn": int((~results.enrolled).sum()),
+        "without_grade": int((results.enrolled & ~graded).sum()),
+        "letters": [
+            LetterCount(letter, *(tally[letter] for tally in tallies))
+            for letter in results.plan.letters
+        ],
+        "early_warning": lists.early_warning(),
+        "stopped": lists.stopped(),
+        "close_calls": lists.close_calls(),
+        "differing": lists.differing(),
+        "sections": _sections(results),
+        "item_statistics": _items(results),
+        "roster": lists.roster(),
+    }
+    if not graded.any():
+        return variables | dict.fromkeys(("mean", "median", "mean_gap", "histogram", "scatter"), "")
+    median = class_statistics.medians(official[:, None])[0]
+    figures = fixed(np.array([official.mean(), median, (estimate - traditional).mean()]), 1)
+    return variables | {
+        **dict(zip(("mean", "median", "mean_gap"), figures, strict=True)),
+        "histogram": Markup(class_charts.histogram(official)),
+        "scatter": Markup(class_charts.scatter(traditional, estimate, lists.differs[graded])),
+    }
+
+
+class _Lists:
+    """The tables that have a row for each of some students. Their cells are HTML."""
+
+    def __init__(self, results: Results, paths: Sequence[str | None]) -> None:
+        self._results, self._decimals = results, results.plan.policy.round
+        names = (f"<bdi>{escape(each.name or each.id)}</bdi>" for each in results.students)
+        self._names = [
+            f'<a href="{quote(path)}">{name}</a>' if path else name
+            for name, path in zip(names, paths, strict=True)
+        ]
+        self._official = self._with_letters(results.official, results.official_letter)
+        self._traditional = self._with_letters(results.traditional, results.traditional_letter)
+        self._estimate = self._with_letters(results.estimate, results.letter)
+
+    @cached_property
+    def differs(self) -> Flags:
+        pairs = zip(self._results.traditional_letter, self._results.letter, strict=True)
+        return np.array([one != other for one, other in pairs], dtype=bool)
+
+    def early_warning(self) -> Listing | None:
+        if (forecast := self._results.forecast) is None:
+            return None
+        is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
+        who = _ranked(is_at_risk, -forecast.fail_chance)
+        return self._listing(
+            who,
+            {
+                f"Chance of {self._results.plan.letters[-1]}": map(
+                    chance, forecast.fail_chance[who].tolist()
+                ),
+                "Official now": _picked(self._official, who),
+                "Forecast": _with_ranges(forecast.mean[who], forecast.low[who], forecast.high[who]),
+                "If all handed in": fixed(forecast.if_all_handed_in[who, 0], 1),
+                "Why": map(escape, _picked(forecast.concerns, who)),
+            },
+        )
+
+    def stopped(self) -> Listing:
+        silence = class_statistics.silences(self._results)
+        who = _ranked(silence.has_stopped, -silence.missed.astype(float))
+        names = [*(escape(item.name) for item in self._results.plan.items), "Nothing"]
+        return self._listing(
+            who,
+            {
+                "Missed in a row": map(str, silence.missed[who].tolist()),
+                "Official": _picked(self._official, who),
+                "Last handed in": _picked(names, silence.last_item[who]),
+            },
+        )
+
+    def close_calls(self) -> Listing:
+        calls = class_statistics.close_calls(self._results)
+        who = _ranked(calls.is_close, np.abs(calls.distance))
+        cutoffs = self._results.plan.policy.letters
+        names = [f"{short(lowest)} <b>{escape(letter)}</b>" for letter, lowest in cutoffs.items()]
+        return self._listing(
+            who,
+            {
+                "Official": _picked(self._official, who),
+                "Cut-off": _picked(names, calls.letter[who]),
+                "Chance above": map(chance, calls.chance_above[who].tolist()),
+            },
+        )
+
+    def differing(self) -> Listing:
+        gaps = self._results.estimate - self._results.traditional
+        who = _ranked(self.differs, -np.abs(gaps))
+        return self._listing(
+            who,
+            {
+                "Traditional": _picked(self._traditional, who),
+                "Bayesian": _picked(self._estimate, who),
+                "Gap": [f"{gap:+.{self._decimals}f}" for gap in gaps[who].tolist()],
+            },
+        )
+
+    def roster(self) -> Listing:
+        results, spread = self._results, self._results.belief.spread
+        columns = {
+            "Student": self._names,
+            "Official": self._official,
+            "Traditional": self._traditional,
+            "Bayesian": self._estimate,
+            "Interval": _ranges(spread.low, spread.high),
+        }
+        if forecast := results.forecast:
+            columns["Forecast"] = _with_ranges(forecast.mean, forecast.low, forecast.high)
+        columns["Counted as 0"] = list(map(str, counts_as_zero(results).sum(axis=1).tolist()))
+        optional = {
+            "ID": [escape(each.id) if each.id != each.name else "" for each in results.students],
+            "Section": [escape(each.section) for each in results.students],
+            "Remark": self._remarks(),
+        }
+        return _listing(columns | {title: each for title, each in optional.items() if any(each)})
+
+    def _remarks(self) -> list[str]:
+        remarks = [
+            "Letter capped" if each else "" for each in self._results.best_letter_allowed.tolist()
+        ]
+        titles = {"withdrawn": "Withdrawn", "letter": "Letter set"}
+        for each in self._results.decisions:
+            title = titles.get(each.kind, "Adjusted")
+            if title not in remarks[each.student]:
+                remarks[each.student] = f"{remarks[each.student]}, {title}".lstrip(", ")
+        return remarks
+
+    def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[str]:
+        marks = {
+            None: "",
+            **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.letters},
+        }
+        shown = fixed(grades, self._decimals)
+        return [grade + marks[letter] for grade, letter in zip(shown, letters, strict=True)]
+
+    def _listing(self, who: Ints, columns: Mapping[str, Iterable[str]]) -> Listing:
+        return _listing({"Student": _picked(self._names, who), **columns})
+
+
+def _sections(results: Results) -> Listing | None:
+    members: dict[str, list[int]] = {}
+    folded = {section: fold(section) for section in {each.section for each in results.students}}
+    for student in np.flatnonzero(results.enrolled).tolist():
+        members.setdefault(folded[results.students[student].section], []).append(student)
+    if len(members) < 2:
+        return None
+    groups = [members[section] for section in sorted(members, key=natural)]
+    zeros = counts_as_zero(results).sum(axis=1)
+    figures = np.column_stack([results.official, results.traditional, results.estimate, zeros])
+    means, middles = np.full((len(groups), 4), np.nan), np.full(len(groups), np.nan)
+    for number, group in enumerate(groups):
+        if len(own := figures[group][~np.isnan(figures[group, 0])]):
+            means[number], middles[number] = (
+                own.mean(axis=0),
+                class_statistics.medians(own[:, :1])[0],
+            )
+    return _listing(
+        {
+            "Section": [
+                escape(results.students[each[0]].section or "No section") for each in groups
+            ],
+            "Students": [str(len(group)) for group in groups],
+            "Mean": fixed(means[:, 0], 1),
+            "Median": fixed(middles, 1),
+            "Mean traditional": fixed(means[:, 1], 1),
+            "Mean Bayesian": fixed(means[:, 2], 1),
+            "Blanks as 0, each": fixed(means[:, 3], 1),
+        }
+    )
+
+
+def _items(results: Results) -> Listing:
+    plan, statistics = results.plan, class_statistics.item_statistics(results)
+    present = np.flatnonzero(plan.has_column)
+    items = [plan.items[index] for index in present.tolist()]
+    return _listing(
+        {
+            "Item": [escape(item.name) for item in items],
+            "Mean %": fixed(statistics.mean[present], 1),
+            "Median %": fixed(statistics.median[present], 1),
+            "SD": fixed(statistics.sd[present], 1),
+            "Correlation": fixed(statistics.correlation[present], 2),
+            "Marked": map(str, statistics.scored[present].tolist()),
+            "Blanks as 0": map(str, statistics.zeroed[present].tolist()),
+            "Open": map(str, statistics.outstanding[present].tolist()),
+            "Points": [short(item.points) for item in items],
+            "Category": [
+                "Retakes" if item.category is None else escape(plan.categories[item.category].name)
+                for item in items
+            ],
+        }
+    )
+
+
+def _listing(columns: Mapping[str, Iterable[str]]) -> Listing:
+    styles = [" class=text" * (title in _TEXT_COLUMNS) for title in columns]
+    headings = (f"<th{style}>{escape(title)}" for title, style in zip(columns, styles, strict=True))
+    row = "<tr><th>%s" + "".join(f"<td{style}>%s" for style in styles[1:])
+    rows = [row % cells for cells in zip(*columns.values(), strict=True)]
+    parts = (headings, rows[:_ROWS_LAID_OUT], rows[_ROWS_LAID_OUT:])
+    return Listing(len(rows), *(Markup("\n".join(part)) for part in parts))
+
+
+def _ranked(where: Flags, key: Floats) -> Ints:
+    who = np.flatnonzero(where)
+    return who[np.argsort(key[who], kind="stable")]
+
+
+def _picked(cells: Sequence[str], who: Ints) -> list[str]:
+    return [cells[each] for each in who.tolist()]
+
+
+def _ranges(low: Floats, high: Floats) -> list[str]:
+    ends = zip(fixed(low, 1), fixed(high, 1), strict=True)
+    return [NOTHING if bottom == NOTHING else f"{bottom} to {top}" for bottom, top in ends]
+
+
+def _with_ranges(mean: Floats, low: Floats, high: Floats) -> list[str]:
+    return [
+        figure if figure == NOTHING else f"{figure} <small>{ends}</small>"
+        for figure, ends in zip(fixed(mean, 1), _ranges(low, high), strict=True)
+    ]

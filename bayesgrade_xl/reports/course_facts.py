@@ -1,0 +1,78 @@
+"""What the pages say of the course itself. None of it is about any student."""
+
+from typing import NamedTuple
+
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.plan import Category
+from bayesgrade_xl.reports.spelling import short
+
+
+class CategoryFacts(NamedTuple):
+    """A category's settings, in points out of 100."""
+
+    name: str
+    drops: str
+    prior_mean: str
+    prior_sd: str
+    sigma: str
+
+
+class Course(NamedTuple):
+    """The course's name, and the settings that explain its grades."""
+
+    name: str
+    final: bool
+    official: str
+    estimator: str
+    """`mean`, `mode`, `median`, or such as `60% quantile`."""
+    interval: str
+    pooled: bool
+    by_points: bool
+    decimals: int
+    letters: dict[str, str]
+    categories: tuple[CategoryFacts, ...]
+    """Without those that are all extra credit."""
+    lists_all_work: bool
+    """Whether every category says how many items it will have."""
+    guesses_points: bool
+    """Whether some items have no column yet."""
+    penalises_lateness: bool
+
+
+def course_facts(results: Results) -> Course:
+    """Return the facts."""
+    plan, policy, estimator = results.plan, results.plan.policy, results.belief.estimator
+    pooled = policy.combine == "pooled"
+    required = [each for each in plan.categories if not each.on_top]
+
+    def facts(category: Category) -> CategoryFacts:
+        prior = policy.prior if pooled else category.prior
+        figures = (short(100 * each) for each in (prior.mean, prior.sd, category.sigma))
+        return CategoryFacts(category.name, _drops(category), *figures)
+
+    return Course(
+        name=plan.course,
+        final=results.final,
+        official=policy.official,
+        estimator=estimator
+        if isinstance(estimator, str)
+        else f"{short(100 * estimator)}% quantile",
+        interval=short(100 * policy.interval),
+        pooled=pooled,
+        by_points=not plan.weightings,
+        decimals=policy.round,
+        letters={letter: short(lowest) for letter, lowest in policy.letters.items()},
+        categories=tuple(map(facts, required)),
+        lists_all_work=all(each.expected is not None for each in required),
+        guesses_points=not plan.has_column.all(),
+        penalises_lateness=bool(plan.late_penalties),
+    )
+
+
+def _drops(category: Category) -> str:
+    rules = {
+        "keeps the best": category.keep_best,
+        "drops the lowest": category.drop_lowest,
+        "drops the highest": category.drop_highest,
+    }
+    return ", ".join(f"{rule} {count}" for rule, count in rules.items() if count).capitalize()

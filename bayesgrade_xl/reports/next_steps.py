@@ -1,0 +1,71 @@
+"""What a student can do from here: the work that is missing, and what the rest of it needs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.needed import OUT_OF_REACH, needed_scores, remaining_work
+from bayesgrade_xl.reports.spelling import fixed
+from bayesgrade_xl.reports.wording import counts_as_zero
+
+
+class Target(NamedTuple):
+    """A letter to aim for, and the percentage that it takes on each remaining item."""
+
+    aim: str
+    needs: str
+
+
+class NextSteps(NamedTuple):
+    """Item names, joined by commas, and what the remaining ones need."""
+
+    zeros: str
+    """Blanks that are in the grade as 0."""
+    forgiven: str
+    """Blanks that were dropped or made up."""
+    unmarked: str
+    remaining: str
+    """Besides the unmarked."""
+    targets: tuple[Target, ...]
+    at_best: str
+    """The grade and letter with full marks."""
+
+
+def next_steps(results: Results) -> Iterator[NextSteps]:
+    """Yield each student's."""
+    plan, needed = results.plan, needed_scores(results)
+    zeros, remaining = counts_as_zero(results), remaining_work(results)
+    unmarked = remaining & (results.states == State.PENDING)
+    forgiven = results.work.zeroed & (plan.possible > 0) & ~zeros & ~remaining
+    named = (_names(results, each) for each in (zeros, forgiven, unmarked, remaining & ~unmarked))
+    figures = zip(*(each.tolist() for each in needed), strict=True)
+    for names, shown, (applies, letter, to_keep, to_rise, _, best) in zip(
+        zip(*named, strict=True), fixed(needed.best, plan.policy.round), figures, strict=True
+    ):
+        targets = []
+        if applies and letter > 0:
+            targets.append(Target(f"To reach {plan.letters[letter - 1]}", _needs(to_rise)))
+        if applies and letter < len(plan.letters) - 1:
+            targets.append(Target(f"To keep {plan.letters[letter]}", _needs(to_keep)))
+        at_best = f"{shown} ({plan.letters[best]})" if applies else ""
+        yield NextSteps(*names, tuple(targets), at_best)  # type: ignore[call-arg]
+
+
+def _needs(percent: int) -> str:
+    if percent == OUT_OF_REACH:
+        return "More than 100%"
+    return f"{percent}%" if percent else "Any score"
+
+
+def _names(results: Results, where: Flags) -> list[str]:
+    plan = results.plan
+    order = np.array(plan.time_order, dtype=np.intp)
+    names: list[list[str]] = [[] for _ in results.students]
+    students, places = np.nonzero(where[:, order])
+    for student, item in zip(students.tolist(), order[places].tolist(), strict=True):
+        names[student].append(plan.items[item].name)
+    return list(map(", ".join, names))

@@ -33,8 +33,9 @@ class Needed(NamedTuple):
 def remaining_work(results: Results) -> Flags:
     """Students by items: required work whose score is still to come."""
     # Under `missing: zero`, an item that nobody has done yet counts as 0 but is not over.
-    is_unseen = ~results.work.scored.any(axis=0) & (not results.final)
-    return (results.outstanding | (results.work.zeroed & is_unseen)) & (results.plan.possible > 0)  # type: ignore[no-any-return]
+    is_unseen = ~results.work.scored.any(axis=0)
+    to_come: Flags = results.outstanding | (results.work.zeroed & is_unseen)
+    return to_come & (results.plan.possible > 0) & (not results.final)
 
 
 def needed_scores(results: Results) -> Needed:

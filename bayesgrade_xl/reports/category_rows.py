@@ -101,7 +101,7 @@ def _scores(count: float) -> str:
 def _weight(on_top: bool, share: float, for_estimate: float, stated: float) -> tuple[str, str]:
     if on_top:
         return "", f"up to {short(stated)} on top" if stated else "on top"
-    remarks = [f"{short(stated)}% in the syllabus"] if stated != share else []
+    remarks = [f"syllabus: {short(stated)}%"] if stated != share else []
     if for_estimate != share:
-        remarks.append(f"{short(for_estimate)}% for the estimate")
+        remarks.append(f"estimate: {short(for_estimate)}%")
     return f"{short(share)}%", ", ".join(remarks)

@@ -88,7 +88,12 @@ class _Lists:
 
     def __init__(self, results: Results, paths: Sequence[str | None]) -> None:
         self._results, self._decimals = results, results.plan.policy.round
-        names = (f"<bdi>{escape(each.name or each.id)}</bdi>" for each in results.students)
+        bearers = Counter(each.name for each in results.students)
+        names = (
+            f"<bdi>{escape(each.name or each.id)}</bdi>"
+            + (f" ({escape(each.id)})" if each.name and bearers[each.name] > 1 else "")
+            for each in results.students
+        )
         self._names = [
             f'<a href="{quote(path)}">{name}</a>' if path else name
             for name, path in zip(names, paths, strict=True)
@@ -281,6 +286,6 @@ def _ranges(low: Floats, high: Floats) -> list[str]:
 
 def _with_ranges(mean: Floats, low: Floats, high: Floats) -> list[str]:
     return [
-        figure if figure == NOTHING else f"{figure} <small>{ends}</small>"
+        figure if figure == NOTHING else f"{figure} <span>({ends})</span>"
         for figure, ends in zip(fixed(mean, 1), _ranges(low, high), strict=True)
     ]

@@ -63,7 +63,7 @@ def _needs(percent: int) -> str:
 
 def _names(results: Results, where: Flags) -> list[str]:
     plan = results.plan
-    order = np.array(plan.time_order, dtype=np.intp)
+    order = np.array([index for each in plan.categories for index in each.items], dtype=np.intp)
     names: list[list[str]] = [[] for _ in results.students]
     students, places = np.nonzero(where[:, order])
     for student, item in zip(students.tolist(), order[places].tolist(), strict=True):

@@ -12,7 +12,7 @@ from bayesgrade_xl.grading.reasons import Reason, Rule, in_words
 from bayesgrade_xl.plan import Item, Plan
 from bayesgrade_xl.reports.spelling import NOTHING, joined, short, spelled
 
-_STYLES = {Rule.MISSING: " class=zero", Rule.DROPPED: " class=dropped"}
+_STYLES = {Rule.MISSING: " class=zero", Rule.REPLACED: "", Rule.DROPPED: " class=dropped"}
 _SAYS_WHY_NO_SCORE = {Rule.EXCUSED, Rule.NOT_ASSIGNED, Rule.PENDING}
 
 
@@ -103,7 +103,11 @@ class ScoreRows:
 
     def _remark(self, index: int, has_score: bool, reasons: tuple[Reason, ...]) -> str:
         item = self._plan.items[index]
-        said = [in_words(reason, self._plan) for reason in reasons]
+        is_undone = any(each.rule in (Rule.DROPPED, Rule.REPLACED) for each in reasons)
+        said = [
+            "No score." if is_undone and each.rule is Rule.MISSING else in_words(each, self._plan)
+            for each in reasons
+        ]
         if not (has_score or any(each.rule in _SAYS_WHY_NO_SCORE for each in reasons)):
             said.append(_without_score(item, self._results.final))
         return " ".join([*said, self._standing[index]]).strip()

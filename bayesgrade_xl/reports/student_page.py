@@ -13,6 +13,7 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.reports import running_chart
 from bayesgrade_xl.reports.category_rows import CategoryRows
 from bayesgrade_xl.reports.course_facts import course_facts
+from bayesgrade_xl.reports.gauge import gauges
 from bayesgrade_xl.reports.next_steps import next_steps
 from bayesgrade_xl.reports.score_rows import ScoreRows
 from bayesgrade_xl.reports.spelling import chance
@@ -54,6 +55,7 @@ def student_variables(results: Results, templates: Templates) -> Iterator[dict[s
         results.students,
         results.gradebook.notes or [""] * len(results.students),
         openings(results),
+        gauges(results),
         next_steps(results),
         _weightings(results),
         strict=True,
@@ -71,13 +73,14 @@ def student_variables(results: Results, templates: Templates) -> Iterator[dict[s
             strict=True,
         )
         for number, (own, likely, categories, chart, running, scores) in enumerate(block, start):
-            student, note, opening, steps, weighting = own
+            student, note, opening, gauge, steps, weighting = own
             is_cut = len(likely) < len(chances.labels)
             variables = {
                 **shared,
                 "student": student,
                 "note": note.strip(),
                 "opening": opening,
+                "gauge": Markup(gauge),
                 "chances": ChanceTable(chances.title, chances.explanation, likely, is_cut),
                 "next_steps": steps,
                 "categories": categories,

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.errors import counted, listed
-from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.errors import counted
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.grading.reasons import Rule, in_words
 from bayesgrade_xl.reports.differences import Cause, main_causes
@@ -15,20 +16,22 @@ from bayesgrade_xl.reports.spelling import fixed, short
 
 AVERAGE, ESTIMATE = "Ordinary average", "Estimate"
 _NEARLY_EQUAL = 0.5
+_MUCH = 3
 
 _BASES = {
-    "bayes": "Your grade is the estimate: the level that best explains your scores.",
-    "traditional": "Your grade is the ordinary average. The estimate, the level that best explains "
-    "your scores, is for information only.",
-    "higher": "You get the higher of your ordinary average and the estimate, which is the level "
-    "that best explains your scores.",
+    "bayes": "Your grade is the estimate: the level that best fits your scores.",
+    "traditional": "Your grade is the ordinary average. The estimate (the level that best fits "
+    "your scores) is for information only.",
+    "higher": "You get the higher of your ordinary average and the estimate (the level that best "
+    "fits your scores).",
 }
 # By cause, and by whether the estimate is the higher figure.
 _BECAUSE = {
-    (Cause.FEW_SCORES, False): "it starts from a typical level, and needs more scores to go all "
-    "the way to yours",
-    (Cause.FEW_SCORES, True): "it starts from a typical level, and gives you the benefit of the "
-    "doubt where scores are few",
+    (
+        Cause.FEW_SCORES,
+        False,
+    ): "it starts from a typical level and needs more scores to reach yours",
+    (Cause.FEW_SCORES, True): "it gives you the benefit of the doubt where scores are few",
     (Cause.EDGE, False): "it reads very low or missing scores in a category more strictly than an "
     "average does",
     (Cause.EDGE, True): "scores stop at 100%, so an average undersells strong work",
@@ -57,7 +60,6 @@ class Opening(NamedTuple):
     missing: str = ""
     provisional: str = ""
     forecast: str = ""
-    if_all_handed_in: str = ""
 
     @property
     def sentences(self) -> list[str]:
@@ -79,6 +81,9 @@ class Chances(NamedTuple):
     values: Floats
     """Students by letters, from 0 to 1. A student with a row of NaN has no table."""
     is_forecast: bool
+
+
+_OPENINGS: WeakKeyDictionary[Results, list[Opening]] = WeakKeyDictionary()
 
 
 def letter_chances(results: Results) -> Chances:
@@ -114,7 +119,13 @@ def counts_as_zero(results: Results) -> Flags:
 
 
 def openings(results: Results) -> list[Opening]:
-    """Return what each student is told first."""
+    """Return what each student is told first. It is worked out once, for pages and messages."""
+    if results not in _OPENINGS:
+        _OPENINGS[results] = _openings(results)
+    return _OPENINGS[results]
+
+
+def _openings(results: Results) -> list[Opening]:
     decimals = results.plan.policy.round
     figures = (results.official, results.traditional, results.estimate)
     lead = "Your final grade is" if results.final else "Your grade so far is"
@@ -132,7 +143,7 @@ def openings(results: Results) -> list[Opening]:
         _certainties(results),
         _missing(results),
         _provisional(results),
-        *_forecasts(results),
+        _forecasts(results),
         strict=True,
     ):
         if has_grade:
@@ -143,8 +154,7 @@ def openings(results: Results) -> list[Opening]:
             found.append(Opening(f"{lead} {letter}.", letter=letter, letter_reason=reason))
         else:
             headline = "You have no grade" + ("." if results.final else " yet.")
-            forecast = dict(zip(Opening._fields[-2:], others[-2:], strict=True))
-            found.append(Opening(headline, basis=nothing_counts, **forecast))
+            found.append(Opening(headline, basis=nothing_counts, forecast=others[-1]))
     return found
 
 
@@ -166,20 +176,16 @@ def _differences(results: Results) -> Iterator[str]:
             way = f"{'point' if size == '1' else 'points'} {'higher' if gap > 0 else 'lower'}"
             yield f"The estimate is {size} {way}, mainly because {_BECAUSE[cause, gap > 0]}."
         else:
-            yield "The two agree closely." if gap else "The two agree."
+            yield "The two figures agree closely." if gap else "The two figures agree."
 
 
 def _certainties(results: Results) -> Iterator[str]:
     spread = results.belief.spread
     sure = f"We are {short(100 * results.plan.policy.interval)}% sure that the level you have shown"
-    return (f"{sure} is {each}." for each in _ranges(results, spread.low, spread.high))
-
-
-def _ranges(results: Results, low: Floats, high: Floats) -> Iterator[str]:
-    # To the policy's decimals, the ends of a range would look more exact than they are.
-    decimals = min(results.plan.policy.round, 1)
-    for bottom, top in zip(fixed(low, decimals), fixed(high, decimals), strict=True):
-        yield f"about {top}" if bottom == top else f"between {bottom} and {top}"
+    for low, high in zip(
+        _roughly(results, spread.low), _roughly(results, spread.high), strict=True
+    ):
+        yield f"{sure} is about {low}." if low == high else f"{sure} is between {low} and {high}."
 
 
 def _missing(results: Results) -> list[str]:
@@ -189,7 +195,7 @@ def _missing(results: Results) -> list[str]:
     said = [""] * len(results.students)
     for student, own in names.items():
         verbs = "has no score and counts" if len(own) == 1 else "have no score and count"
-        subject = counted(len(own), "item") if len(own) > 3 else listed(own)
+        subject = counted(len(own), "item") if len(own) > 2 else " and ".join(own)
         said[student] = f"{subject} {verbs} as 0. If that is a surprise, ask your instructor."
     return said
 
@@ -200,29 +206,42 @@ def _provisional(results: Results) -> Iterator[str]:
         yield f"This grade is provisional, with {work}." if count else ""
 
 
-def _forecasts(results: Results) -> tuple[list[str], list[str]]:
-    likely, if_all = [""] * len(results.students), [""] * len(results.students)
-    forecast, sees = results.forecast, sees_forecast(results)
-    if forecast is None or not sees.any():
-        return likely, if_all
-    plan = results.plan
-    decimals, sure = min(plan.policy.round, 1), short(100 * plan.policy.interval)
-    better, low, high = forecast.if_all_handed_in.T
-    means, betters = fixed(forecast.mean, decimals), fixed(better, decimals)
-    ranges = list(_ranges(results, forecast.low, forecast.high))
-    better_ranges = list(_ranges(results, low, high))
-    gains = (
-        letters.as_shown(better, decimals) - letters.as_shown(forecast.mean, decimals)
-    ).tolist()
-    for each in np.flatnonzero(sees).tolist():
-        likely[each] = (
-            f"The forecast for the end of term is about {means[each]}, "
-            f"with a likely range ({sure}%) {ranges[each]}."
+def _forecasts(results: Results) -> list[str]:
+    said, forecast = [""] * len(results.students), results.forecast
+    if forecast is None:
+        return said
+    who = np.flatnonzero(sees_forecast(results))
+    better, low, high = forecast.if_all_handed_in[who].T
+    for student, gain, overall, if_all in zip(
+        who.tolist(),
+        (better - forecast.mean[who]).tolist(),
+        _outlooks(results, forecast.mean[who], forecast.low[who], forecast.high[who]),
+        _outlooks(results, better, low, high),
+        strict=True,
+    ):
+        # The forecast of someone who has missed much expects them to go on so. They are told
+        # first what they can still do, and never what they are expected to do.
+        said[student] = (
+            f"If you hand in all the remaining work, you can expect to finish with {if_all}. "
+            f"Every item helps: with missed work allowed for, the forecast is {overall}."
+            if gain >= _MUCH
+            else f"Your forecast for the end of term is {overall}. "
+            f"If you hand in all the remaining work, it is {if_all}."
+            if gain >= _NEARLY_EQUAL
+            else f"Your forecast for the end of term is {overall}. "
+            "It is much the same if you hand in all the remaining work."
         )
-        if_all[each] = (
-            f"If you hand in all the remaining work, it rises to about {betters[each]}, "
-            f"and most likely {better_ranges[each]}."
-            if gains[each] >= _NEARLY_EQUAL
-            else "If you hand in all the remaining work, it stays about the same."
-        )
-    return likely, if_all
+    return said
+
+
+def _outlooks(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
+    sure = short(100 * results.plan.policy.interval)
+    for middle, bottom, top in zip(
+        *(_roughly(results, each) for each in (mean, low, high)), strict=True
+    ):
+        yield f"about {middle}" + f" ({sure}% range: {bottom} to {top})" * (bottom != top)
+
+
+def _roughly(results: Results, figures: Floats) -> list[str]:
+    # To the policy's decimals, a range or a forecast would look more exact than it is.
+    return fixed(figures, min(results.plan.policy.round, 1))

@@ -1,1 +1,1 @@
-"""The growth study over several measures, and support planning."""
+"""The growth study: several measures over several occasions, forecasts and support planning."""

@@ -1,0 +1,210 @@
+"""One sweep of the blocked Gibbs sampler, for all chains at once.
+
+1. Leap in the variances that trade off against each other, with all levels integrated out.
+2. From the last stage to the first, update its groups, again with all levels integrated out.
+3. Draw every child's path, and from it the measures.
+4. Update the classrooms' common volatility and its variety.
+"""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.growth import parameters as prior
+from bayesgrade_xl.growth.design import Design, Singles
+from bayesgrade_xl.growth.filtering import (
+    Evidence,
+    Level,
+    evidence_of,
+    filter_forward,
+    steps_of,
+    wander_of,
+)
+from bayesgrade_xl.growth.groups import Groups
+from bayesgrade_xl.growth.instruments import Instruments
+from bayesgrade_xl.growth.parameters import Parameters, UnitPrior, starting_point
+from bayesgrade_xl.growth.proposals import Leap, accepts
+
+_SLOW_CORRELATION = 0.6
+
+
+class Chains:
+    """Several chains, which start apart and share only the shape of their proposals."""
+
+    def __init__(self, design: Design, count: int, seed: int) -> None:
+        self._design = design
+        self._random = random = np.random.Generator(np.random.SFC64(seed))
+        self.state = starting_point(design, count, random)
+        self._groups = [Groups(design, at, random) for at in range(len(design.stages))]
+        self._instruments = Instruments(design, random)
+        self._unit_prior = UnitPrior(design)
+        sizes = [len(stage.labels) for stage in design.stages]
+        self._schools = design.stages[0].groups
+        self._stage_of = np.repeat(np.arange(len(sizes)), sizes)[sizes[0] :]
+        self._is_classroom = np.repeat(np.array(sizes) > 1, sizes)[sizes[0] :].astype(float)
+        self._members = np.eye(len(sizes))[self._stage_of] * self._is_classroom[:, None]
+        self._leap: Leap | None = None
+        self._slow = np.zeros(0, np.intp)
+        self._site = np.zeros((2, len(self._stage_of)))
+        self._learnt: list[tuple[Floats, Floats]] = []
+        self._sweeps = 0
+
+    def sweep(self, *, learning: bool) -> None:
+        """Move every chain once. While `learning`, gather what `tune` needs."""
+        design, state = self._design, self.state
+        self._sweeps += 1
+        evidence, steps = evidence_of(design, state), steps_of(design, state)
+        levels, likelihood = filter_forward(steps, evidence)
+        if self._leap is not None:
+            self._take_leap(self._leap, evidence, steps, levels, likelihood, learning)
+
+        local = self._leap is None or self._sweeps % 8 == 0
+        ahead: list[Level] = []
+        precision, weighted = evidence.precision[-1], evidence.weighted[-1]
+        for groups in reversed(self._groups):
+            at, variance = groups.at, 1 / precision
+            ahead.append(later := Level(weighted * variance, variance))
+            reading = later
+            if at:
+                reading = Level(
+                    later.mean - levels[at - 1].mean, variance + levels[at - 1].variance
+                )
+            steps[at] = groups.update(state, steps[at], reading, local=local, learning=learning)
+            if at:
+                passed = 1 / (variance + steps[at].variance)
+                precision = passed + evidence.precision[at - 1]
+                weighted = passed * (later.mean - steps[at].mean) + evidence.weighted[at - 1]
+
+        paths = self._draw_paths(steps, ahead[::-1])
+        self._restore_scale(paths)
+        self._instruments.update(state, paths)
+        if self._is_classroom.any():
+            self._update_volatility()
+        if learning:
+            self._learnt.append((self._variances(state), state.spread.copy()))
+
+    def tune(self) -> None:
+        """Shape the proposals from the later sweeps of those that were `learning`."""
+        learnt, self._learnt = self._learnt[len(self._learnt) // 4 :], []
+        variances, spreads = (np.array(each) for each in zip(*learnt, strict=True))
+        for groups in self._groups:
+            groups.tune(spreads[:, :, groups.at])
+        self._site = np.hstack([groups.site for groups in self._groups[1:]]) * self._is_classroom
+        moved = np.square(np.diff(variances, axis=0)).mean(axis=(0, 1))
+        is_slow = moved < 2 * (1 - _SLOW_CORRELATION) * variances.var(axis=(0, 1))
+        is_slow[self._slow] = True
+        is_slow[-len(self._groups) :] = True
+        is_slow[-1] = self._is_classroom.any()
+        self._slow = np.flatnonzero(is_slow)
+        draws = variances[:, :, self._slow].reshape(-1, len(self._slow))
+        self._leap = Leap(draws, self._leap.stride if self._leap else 1.0)
+
+    def _variances(self, state: Parameters) -> Floats:
+        """Return the noises, the starting sd, the volatilities and their variety.
+
+        The slopes set the unit here, so that changing one of these moves no expected score.
+        """
+        unit = np.exp(np.log(state.slope).mean(axis=1, keepdims=True))
+        volatility = unit * np.exp(state.typical[:, 1:])
+        return np.concatenate([state.noise, unit, volatility, state.variety], axis=1)
+
+    def _take_leap(
+        self,
+        leap: Leap,
+        evidence: Evidence,
+        steps: list[Level],
+        levels: list[Level],
+        likelihood: Floats,
+        learning: bool,
+    ) -> None:
+        design, state, measures = self._design, self.state, len(self._design.scale)
+        now = self._variances(state)
+        values = now.copy()
+        values[:, self._slow], log_ratio = leap.propose(now[:, self._slow], self._random)
+        is_possible = (values > 1e-6).all(axis=1)
+        factor = np.where(is_possible[:, None], values / now, 1)
+        log_factor = np.log(factor)
+        new = state.rows(slice(None))
+        new.noise *= factor[:, :measures]
+        new.variety *= factor[:, -1:]
+        new.typical += log_factor[:, measures:-1]
+        new.log_sd[:, self._schools] += log_factor[:, measures, None]
+        unit = factor[:, measures, None]
+        log_ratio += self._carry_classrooms(state, new) - log_factor[:, measures:-1].sum(axis=1)
+        log_ratio += self._unit_prior(new, unit) - self._unit_prior(state)
+
+        if self._slow[0] <= measures:
+            new.change_unit(unit)
+            new_evidence, new_steps = evidence_of(design, new), steps_of(design, new)
+            log_ratio += self._instruments.log_density(new) - self._instruments.log_density(state)
+        else:
+            new_evidence, new_steps = evidence, steps[:1]
+            for step, stage in zip(steps[1:], design.stages[1:], strict=True):
+                new_steps.append(Level(step.mean, wander_of(stage, new.log_sd[:, stage.groups])))
+        new_levels, new_likelihood = filter_forward(new_steps, new_evidence)
+        accepted = accepts(log_ratio + new_likelihood - likelihood, self._random) & is_possible
+        if learning:
+            leap.learn(accepted)
+        state.adopt(new, accepted)
+        rows = np.flatnonzero(accepted)
+        olds = [*evidence, *(part for each in steps + levels[:-1] for part in each)]
+        news = [*new_evidence, *(part for each in new_steps + new_levels[:-1] for part in each)]
+        for old, changed in zip(olds, news, strict=True):
+            if old is not changed:
+                old[..., rows, :] = changed[..., rows, :]
+
+    def _carry_classrooms(self, old: Parameters, new: Parameters) -> Floats:
+        """Keep each log volatility at its place in its approximate conditional distribution.
+
+        Return the change in the log priors of these and the variety, with the Jacobian.
+        """
+        rooms = slice(self._schools.stop, None)
+        typical = np.array([old.typical, new.typical]).take(self._stage_of, axis=2)
+        pull = 1 / np.square([old.variety, new.variety])
+        precision = self._site[0] + pull
+        mean = (self._site[1] + typical * pull) / precision
+        stretch = np.sqrt(precision[0] / precision[1])
+        new.log_sd[:, rooms] = mean[1] + (old.log_sd[:, rooms] - mean[0]) * stretch
+        squares = np.square(np.array([old.log_sd[:, rooms], new.log_sd[:, rooms]]) - typical) * pull
+        stretch *= old.variety / new.variety
+        change = (np.log(stretch) + (squares[0] - squares[1]) / 2) @ self._is_classroom
+        return np.asarray(
+            change + (old.variety**2 - new.variety**2)[:, 0] / 2 / prior.VARIETY_SD**2
+        )
+
+    def _draw_paths(self, steps: list[Level], ahead: list[Level]) -> Singles:
+        paths = self._random.standard_normal((len(steps), *steps[0].mean.shape), np.float32)
+        for at, (step, later) in enumerate(zip(steps, ahead, strict=True)):
+            expected = step.mean + paths[at - 1] if at else step.mean
+            gain = step.variance / (step.variance + later.variance)
+            paths[at] *= np.sqrt(gain * later.variance)
+            gain *= later.mean - expected
+            gain += expected
+            paths[at] += gain
+        return paths
+
+    def _restore_scale(self, paths: Singles) -> None:
+        """Return to the paper's scale: schools' means sum to 0, and their sds average 1."""
+        state, schools = self.state, self._schools
+        if self._design.has_intercepts:
+            origin = state.mean[:, schools].mean(axis=1, keepdims=True)
+            state.intercept += state.slope * origin
+            state.mean[:, schools] -= origin
+            state.centre[:, 0] = 0
+            paths -= origin.astype(np.float32)
+        unit = np.exp(state.log_sd[:, schools]).mean(axis=1, keepdims=True)
+        state.change_unit(unit)
+        state.typical[:, 0] = 0
+        paths *= (1 / unit).astype(np.float32)
+
+    def _update_volatility(self) -> None:
+        state, random = self.state, self._random
+        log_sd, counts = state.log_sd[:, self._schools.stop :], self._members.sum(axis=0)
+        pull = 1 / prior.LOG_VOLATILITY_SD**2
+        precision = counts / state.variety**2 + pull
+        typical = log_sd @ self._members / state.variety**2 + prior.LOG_VOLATILITY_MEAN * pull
+        typical += np.sqrt(precision) * random.standard_normal(precision.shape)
+        np.copyto(state.typical, typical / precision, where=counts > 0)
+        squares = np.square(log_sd - state.typical[:, self._stage_of]) @ self._is_classroom
+        proposed = squares / random.chisquare(counts.sum() - 1, len(squares))
+        change = (state.variety[:, 0] ** 2 - proposed) / (2 * prior.VARIETY_SD**2)
+        np.copyto(state.variety[:, 0], np.sqrt(proposed), where=accepts(change, random))

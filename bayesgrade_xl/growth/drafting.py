@@ -1,0 +1,97 @@
+"""Drafts a study's policy from its table."""
+
+import json
+
+import numpy as np
+
+from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.growth.layout import StudyLayout, find_layout, words
+from bayesgrade_xl.growth.occasions import calendar_of
+from bayesgrade_xl.growth.reading import measures_in
+from bayesgrade_xl.growth.records import Records, records_in
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.growth import GrowthSettings
+
+
+def draft_growth(grid: Grid) -> str | None:
+    """Return a commented policy, or None if the table is not a study's."""
+    layout = find_layout(grid, Policy())
+    if layout is None or not _is_no_gradebook(grid, layout):
+        return None
+    records = records_in(grid, layout, Policy())
+    measures = measures_in(records)
+    if not measures:
+        return None
+    unit, is_guess = _unit(records)
+    calendar = calendar_of(records, GrowthSettings.model_validate({"time_unit": unit}))
+    occasions = [
+        f"    {_quoted(name)}: [{calendar.written(start)}, {calendar.written(end)}]"
+        for name, (start, end) in zip(calendar.names, calendar.windows, strict=True)
+    ]
+    start, end = calendar.windows[-1]
+    coming = f"next: [{calendar.written(end)}, {calendar.written(2 * end - start)}]"
+    scored = np.flatnonzero(~np.isnan(records.score))
+    example = records.measure.codes[scored[-1]]
+    typical = np.median(records.score[scored][records.measure.codes[scored] == example])
+    lines = [
+        "# A growth study, drafted from its table. Check each line before you run it.",
+        f"course: {_quoted(grid.path.stem)}",
+        "growth:",
+        f"  time_unit: {unit}  # day, week, month or year{'. This is a guess' * is_guess}",
+        "  # Each window is [from, to). The last occasion is the one that is forecast, so add",
+        "  # any that are still to come.",
+        "  occasions:",
+        *occasions,
+        f"    {'# ' * (len(occasions) > 1)}{coming}",
+        "  # Add each one's published reliability, and a title for parents, like",
+        "  # {reliability: 0.9, title: Word reading}.",
+        "  measures:",
+        *(f"    {_quoted(name)}: {{}}" for name in measures),
+        "  # The score to reach at the last occasion:",
+        f"  # benchmark: {{measure: {_quoted(records.measure.distinct[example])}, score: {typical:g}}}",
+        "  # An earlier cohort's table makes a mid-year forecast much better:",
+        "  # history: [last-year.csv]",
+        "  # To propose children for support. The objective is benchmark, shortfall or reserved:",
+        "  # support: {seats: 20, effect: {mean: 0.3, sd: 0.1}, objective: shortfall}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _is_no_gradebook(grid: Grid, layout: StudyLayout) -> bool:
+    """A wide table is a study only if it plainly repeats its measures."""
+    rows = grid.rows[layout.header_row + 1 :]
+    if layout.shape == "long":
+        return True
+    if any(fold(cell) == "points possible" for row in rows[:3] for cell in row):
+        return False
+    if layout.shape == "by child":
+        names = [fold(name) for block in layout.blocks for name in block.measures]
+        return len(set(names)) < len(names) > 2 * len(layout.unread)
+    who = [layout.fields[f] for f in ("id", "student", "name", "last_name") if f in layout.fields]
+    children = [key for row in rows if any(key := tuple(row[at] for at in who))]
+    return len(children) > 1.3 * len(set(children))
+
+
+def _unit(records: Records) -> tuple[str, bool]:
+    """Return the unit of time, and whether it is only a guess from the size of the times."""
+    times = records.time[~np.isnan(records.time)]
+    if records.has_dates or not len(times):
+        return "month", False
+    header = records.grid.rows[records.layout.header_row]
+    said = " ".join(
+        words(header[b.fields["time"]]) for b in records.layout.blocks if "time" in b.fields
+    )
+    for unit in ("day", "week", "month", "year"):
+        if unit in said:
+            return unit, False
+    rounds = len(calendar_of(records, GrowthSettings()).names)
+    gap = np.ptp(times) / max(rounds - 1, 1)
+    return (
+        "year" if 0 < gap <= 1.5 else "month" if gap <= 13 else "week" if gap <= 30 else "day"
+    ), True
+
+
+def _quoted(name: str) -> str:
+    is_plain = name.replace(" ", "").isalnum() and fold(name) != "null"
+    return name if is_plain else json.dumps(name, ensure_ascii=not name.isprintable())

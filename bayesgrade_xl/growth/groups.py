@@ -1,0 +1,165 @@
+"""Updates one stage's schools or classrooms, with the children's levels integrated out.
+
+Scores before and after the stage give a noisy reading of each child's step, which makes this a
+random-effects analysis of those readings. It mixes well however small the true steps' noise is.
+"""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.growth import parameters as prior
+from bayesgrade_xl.growth.design import Design, Singles
+from bayesgrade_xl.growth.filtering import Level, drift_of, wander_of
+from bayesgrade_xl.growth.parameters import Parameters, UnitPrior
+from bayesgrade_xl.growth.proposals import accepts, around
+
+
+class Groups:
+    """The updates of one stage, and what they have learnt of the posterior's shape."""
+
+    def __init__(self, design: Design, at: int, random: np.random.Generator) -> None:
+        self.at, self.stage, self._design, self._random = at, design.stages[at], design, random
+        self._unit_prior = UnitPrior(design)
+        self._spread_sd = prior.CLASSROOM_SPREAD_SD if at else prior.SCHOOL_SPREAD_SD
+        self._centre_precision = 1 / prior.RATE_SD**2 if at else 1e-9
+        # Each group's likelihood in its log sd, as a normal: precision, and mean times precision.
+        self.site = np.zeros((2, len(self.stage.labels)))
+        self._site_total, self._site_count = np.zeros_like(self.site), 0
+        self._spread_shape: tuple[Floats, Floats] | None = None
+
+    def tune(self, spreads: Floats) -> None:
+        """Shape the proposals from the sweeps that were run with `learning`."""
+        self.site = self._site_total / self._site_count
+        self._site_total, self._site_count = np.zeros_like(self.site), 0
+        self._spread_shape = spreads.mean(), spreads.std() + 1e-9
+
+    def update(
+        self, state: Parameters, step: Level, reading: Level, *, local: bool, learning: bool
+    ) -> Level:
+        """Update the stage and return its new step. `local` proposes near the present values."""
+        stage, at = self.stage, self.at
+        total = step.variance + reading.variance
+        self._update_means(state, reading, total, local)
+        drift = drift_of(stage, at, state)
+        squares = np.square(reading.mean - drift)
+        squares /= total
+        log_sd = state.log_sd[:, stage.groups]
+        if learning:
+            share = step.variance / total
+            information = 2 * stage.total(share * share)
+            score = stage.total(share * (squares - 1))
+            self._site_total += (
+                information.mean(axis=0),
+                (information * log_sd + score).mean(axis=0),
+            )
+            self._site_count += 1
+            if self._spread_shape is None:
+                self.site = self._site_total / self._site_count
+
+        centre, width = self._log_sd_prior(state)
+        precision = self.site[0] + 1 / width**2
+        sd = 1 / np.sqrt(precision)
+        if local:
+            proposed = log_sd + 2 * sd * self._random.standard_normal(log_sd.shape)
+            log_ratio = np.zeros(log_sd.shape)
+        else:
+            mean = (self.site[1] + centre / width**2) / precision
+            proposed, log_ratio = around(log_sd, mean, sd, self._random)
+        proposed = proposed.clip(-20, 20)
+        total /= wander_of(stage, proposed) + reading.variance
+        squares *= 1 - total
+        squares += np.log(total, out=total)
+        log_ratio += stage.total(squares) / 2
+        log_ratio += (log_sd - proposed) * (log_sd + proposed - 2 * centre) / (2 * width**2)
+        proposed = np.where(accepts(log_ratio, self._random), proposed, log_sd)
+        if not at:
+            # The schools' sds define the unit, so changing them answers to every prior.
+            unit = np.exp(proposed).mean(axis=1, keepdims=True)
+            log_ratio = self._unit_prior(state, unit) - self._unit_prior(state)
+            proposed = np.where(accepts(log_ratio, self._random)[:, None], proposed, log_sd)
+        log_sd[:] = proposed
+        if not stage.is_pooled:
+            state.typical[:, at] = log_sd[:, 0]
+        return Level(drift, wander_of(stage, log_sd))
+
+    def _log_sd_prior(self, state: Parameters) -> tuple[Floats | float, Floats | float]:
+        if not self.at:
+            # The working unit is free: the log sds' common mean has a flat prior.
+            log_sd = state.log_sd[:, self.stage.groups]
+            error = prior.SCHOOL_LOG_SD_SD / np.sqrt(log_sd.shape[1])
+            centre = self._random.normal(log_sd.mean(axis=1, keepdims=True), error)
+            return (centre, prior.SCHOOL_LOG_SD_SD) if self.stage.is_pooled else (0.0, np.inf)
+        if self.stage.is_pooled:
+            return state.typical[:, self.at, None], state.variety
+        return prior.LOG_VOLATILITY_MEAN, prior.LOG_VOLATILITY_SD
+
+    def _update_means(self, state: Parameters, reading: Level, total: Singles, local: bool) -> None:
+        stage, at, random = self.stage, self.at, self._random
+        weight = stage.gap / total
+        observed = reading.mean
+        if stage.support is not None:
+            self._update_support(state, reading, total)
+            observed = observed - state.support[:, at, None].astype(np.float32) * stage.support
+        precision, weighted = stage.total(weight * stage.gap), stage.total(weight * observed)
+
+        spread = np.zeros((len(precision), 1))
+        if stage.is_pooled:
+            spread = self._next_spread(state.spread[:, at], precision, weighted, local)[:, None]
+        variance = spread**2
+        kept = 1 / (1 + precision * variance)
+        pooled = (precision * kept).sum(axis=1) + self._centre_precision
+        centre = (weighted * kept).sum(axis=1) / pooled
+        centre += random.standard_normal(len(centre)) / np.sqrt(pooled)
+        mean = centre[:, None]
+        if stage.is_pooled:
+            mean = (mean + variance * weighted) * kept
+            mean += np.sqrt(variance * kept) * random.standard_normal(mean.shape)
+
+        moves = np.ones(len(mean), bool)
+        if not at and self._design.has_intercepts:
+            # The schools' means define the origin, so changing them moves the intercepts.
+            shifted = state.intercept + state.slope * mean.mean(axis=1, keepdims=True)
+            change = (state.intercept**2 - shifted**2).sum(axis=1)
+            moves = accepts(change / (2 * prior.INTERCEPT_SD**2), random)
+        np.copyto(state.mean[:, stage.groups], mean, where=moves[:, None])
+        np.copyto(state.centre[:, at], centre, where=moves)
+        if stage.is_pooled:
+            np.copyto(state.spread[:, at], spread[:, 0], where=moves)
+
+    def _next_spread(self, now: Floats, precision: Floats, weighted: Floats, local: bool) -> Floats:
+        """Take a Metropolis step, with the groups' means and their centre integrated out."""
+        if local or self._spread_shape is None:
+            log_ratio = self._random.normal(0, 3 / np.sqrt(precision.shape[1]), len(now))
+            proposed = now * np.exp(log_ratio)
+        else:
+            proposed, log_ratio = around(now, *self._spread_shape, self._random)
+        variance = np.square([proposed, now])
+        kept = 1 / (1 + precision * variance[:, :, None])
+        held = weighted * kept
+        pooled = (precision * kept).sum(axis=2) + self._centre_precision
+        twice = (np.log(kept) + variance[:, :, None] * weighted * held).sum(axis=2)
+        twice += held.sum(axis=2) ** 2 / pooled - np.log(pooled) - variance / self._spread_sd**2
+        moves = accepts(log_ratio + (twice[0] - twice[1]) / 2, self._random) & (proposed > 0)
+        return np.where(moves, proposed, now)
+
+    def _update_support(self, state: Parameters, reading: Level, total: Singles) -> None:
+        """Draw the effect given the classrooms' departures, together with the average rate."""
+        stage, at = self.stage, self.at
+        assert stage.support is not None
+        mean, sd = self._design.effect
+        terms = np.stack([stage.gap, stage.support], axis=1).astype(float)
+        left = (reading.mean - drift_of(stage, at, state)) / total
+        now = np.stack([state.centre[:, at], state.support[:, at] - mean], axis=1)
+        priors = np.array([self._centre_precision, 1 / sd**2])
+        products = (terms[:, :, None] * terms[:, None, :]).reshape(-1, 4)
+        precision = ((1 / total) @ products).reshape(-1, 2, 2) + np.diag(priors)
+        change = draw_normal(precision, left @ terms - now * priors, self._random)
+        state.centre[:, at] += change[:, 0]
+        state.mean[:, stage.groups] += change[:, :1]
+        state.support[:, at] += change[:, 1]
+
+
+def draw_normal(precision: Floats, weighted: Floats, random: np.random.Generator) -> Floats:
+    """Draw from a normal in each row, given its precision matrix and that times its mean."""
+    noise = np.linalg.cholesky(precision) @ random.standard_normal((*weighted.shape, 1))
+    return np.asarray(np.linalg.solve(precision, weighted[:, :, None] + noise)[:, :, 0], float)

@@ -1,0 +1,103 @@
+"""Updates the measures' intercepts, slopes and noise, given a draw of every child's path."""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.growth import parameters as prior
+from bayesgrade_xl.growth.design import Design, Singles
+from bayesgrade_xl.growth.groups import draw_normal
+from bayesgrade_xl.growth.parameters import Parameters
+
+
+class Instruments:
+    """The sums of the scores, which never change, and the updates that use them."""
+
+    def __init__(self, design: Design, random: np.random.Generator) -> None:
+        self._design, self._random = design, random
+        self._counts = design.scored.sum(axis=(0, 2), dtype=float)
+        self._sums = design.scores.sum(axis=(0, 2), dtype=float)
+        self._squares = np.square(design.scores, dtype=float).sum(axis=(0, 2))
+        self._cells = np.ascontiguousarray(design.cells.transpose(0, 2, 1))
+        self._scored = np.ascontiguousarray(design.scored.transpose(0, 2, 1))
+        # A change in a stage's centre moves every later level, by the child's gap.
+        self._gaps = np.array([stage.gap for stage in design.stages])
+        stages, measures, _ = design.scored.shape
+        self._reach = np.tri(stages, dtype=np.float32)
+        self._by_measure = np.zeros((2, measures, stages))
+        self._products = np.zeros((measures, stages, stages))
+        for at in range(stages):
+            gaps = (self._gaps * self._reach[at, :, None]).astype(float)
+            self._by_measure += design.scores[at] @ gaps.T, design.scored[at] @ gaps.T
+            self._products += [(gaps * scored) @ gaps.T for scored in design.scored[at]]
+        self._stage_of = np.repeat(np.arange(stages), [len(each.labels) for each in design.stages])
+
+    def log_density(self, state: Parameters) -> Floats:
+        """Return the noise's prior, with the terms of the likelihood that the filter leaves out."""
+        design, intercept = self._design, state.intercept
+        squares = self._squares + intercept * (intercept * self._counts - 2 * self._sums)
+        rate = squares / 2 + design.noise_shape * design.noise_guess
+        power = self._counts + 2 * design.noise_shape + 1
+        return np.asarray(-(power * np.log(state.noise) + rate / state.noise**2).sum(axis=1))
+
+    def update(self, state: Parameters, paths: Singles) -> None:
+        """Draw each measure's line and noise. `paths` is occasions by chains by children."""
+        design, random, counts, sums = self._design, self._random, self._counts, self._sums
+        both = (paths @ self._cells).sum(axis=0, dtype=float)
+        products, levels = both[:, : len(counts)], both[:, len(counts) :]
+        squares = (np.square(paths) @ self._scored).sum(axis=0, dtype=float)
+
+        variance = state.noise**2
+        normal = random.standard_normal((2, *variance.shape))
+        weight = design.has_intercepts / (counts + variance / prior.INTERCEPT_SD**2)
+        spread = squares + variance / prior.SLOPE_SD**2 - levels**2 * weight
+        slope = (products - levels * sums * weight) / spread + normal[0] * np.sqrt(
+            variance / spread
+        )
+        # Slopes are positive: turning down a draw that is not is a Metropolis step.
+        state.slope = slope = np.where(slope > 0, slope, state.slope)
+        intercept = (sums - slope * levels) * weight + normal[1] * np.sqrt(variance * weight)
+        state.intercept = intercept
+        left = self._squares + intercept * (intercept * counts - 2 * sums)
+        left += slope * (slope * squares + 2 * (intercept * levels - products))
+        rate = design.noise_shape * design.noise_guess + left.clip(0) / 2
+        shape = design.noise_shape + counts / 2
+        state.noise = np.sqrt(rate / random.standard_gamma(shape, rate.shape))
+        self._shift(state, paths, levels)
+
+    def _shift(self, state: Parameters, paths: Singles, levels: Floats) -> None:
+        """Redraw the intercepts and average rates together, keeping each child's own departures.
+
+        Where few measures link two occasions these trade off, and move slowly one at a time.
+        """
+        design, slope, intercept = self._design, state.slope, state.intercept
+        measures, stages = self._products.shape[:2]
+        weight = 1 / state.noise**2
+        loading = weight * slope
+        pulls = (loading * slope).astype(np.float32) @ design.scored
+        pulls *= paths
+        pulled = ((pulls @ self._gaps.T) * self._reach[:, None, :]).sum(axis=0, dtype=float)
+        with_scores, with_ones = self._by_measure
+        rate_prior = np.append(0, np.full(stages - 1, 1 / prior.RATE_SD**2))
+        size = measures + stages
+        precision = np.zeros((len(slope), size, size))
+        precision[:, :measures, measures:] = loading[:, :, None] * with_ones
+        precision[:, measures:, :measures] = precision[:, :measures, measures:].swapaxes(1, 2)
+        products = (loading * slope) @ self._products.reshape(measures, -1)
+        precision[:, measures:, measures:] = products.reshape(-1, stages, stages)
+        diagonal = precision.reshape(len(slope), -1)[:, :: size + 1]
+        diagonal[:, :measures] = weight * self._counts + 1 / prior.INTERCEPT_SD**2
+        diagonal[:, measures:] += rate_prior
+        left = weight * (self._sums - intercept * self._counts - slope * levels)
+        pushed = loading @ with_scores - (loading * intercept) @ with_ones - pulled
+        weighted = np.concatenate(
+            [left - intercept / prior.INTERCEPT_SD**2, pushed - state.centre * rate_prior], axis=1
+        )
+        # Either the intercepts or the mean starting level is free, never both.
+        free = np.delete(np.arange(size), measures if design.has_intercepts else slice(measures))
+        change = np.zeros_like(weighted)
+        change[:, free] = draw_normal(
+            precision[:, free[:, None], free], weighted[:, free], self._random
+        )
+        state.intercept = intercept + change[:, :measures]
+        state.centre += change[:, measures:]
+        state.mean += change[:, measures + self._stage_of]

@@ -1,0 +1,163 @@
+"""Recognises a study's table, in any of its three shapes.
+
+Long has a row for each score. By occasion has a row for each child and occasion, and a column for
+each measure. By child has one row for each child, and columns like 'LW fall'.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.names import fold, natural
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.growth import GrowthSettings
+
+FORECAST, LOW, HIGH = "{} Forecast", "{} Forecast Low", "{} Forecast High"
+CHANCE, SEAT = "Benchmark Chance", "Support Seat"
+
+_MOST_TITLE_ROWS = 30
+_HEADINGS = {
+    "id": "id, student id, studentid, child id, pupil id, student number, sis id, sis user id",
+    "student": "student, child, pupil, learner",
+    "name": "name, student name, child name, pupil name, full name",
+    "first_name": "first name, given name, firstname",
+    "last_name": "last name, family name, surname, lastname",
+    "email": "email, e mail, email address, parent email, guardian email, family email",
+    "login": "login, username, user name",
+    "school": "school, school id, school name, site, campus",
+    "classroom": "classroom, class, classroom id, class id, room, homeroom, teacher, section",
+    "time": "time, date, test date, date tested, assessment date, month, months, week, day, year",
+    "occasion": "occasion, wave, season, window, term, period",
+    "measure": "measure, instrument, test, assessment, subtest",
+    "score": "score, value, result, raw score, scale score",
+    "supported": "supported, support, intervention",
+}
+_FIELDS = {
+    heading: (field, rank)
+    for field, headings in _HEADINGS.items()
+    for rank, heading in enumerate(headings.split(", "))
+}
+_SEASONS = ("boy", "fall", "autumn", "moy", "winter", "spring", "eoy", "summer")
+_OCCASION = rf"{'|'.join(_SEASONS)}|(?:wave|time|occasion|term|w|t) ?\d{{1,2}}"
+_OWN = re.compile(rf".+ Forecast( Low| High)?|{CHANCE}|{SEAT}")
+
+
+class Block(NamedTuple):
+    """The columns that describe one testing of a row's child."""
+
+    fields: Mapping[str, int]
+    measures: Mapping[str, int]
+    """Empty in a long table, whose `measure` and `score` fields stand in."""
+    occasion: str = ""
+
+
+class StudyLayout(NamedTuple):
+    """Where things are in a study's table."""
+
+    shape: Literal["long", "by occasion", "by child"]
+    header_row: int
+    fields: Mapping[str, int]
+    blocks: tuple[Block, ...]
+    own_columns: tuple[int, ...]
+    unread: tuple[str, ...] = ()
+    """Headings that are neither a field nor a measure."""
+
+
+def words(heading: str) -> str:
+    """Return a heading without case, or the punctuation that people put between words."""
+    return " ".join(re.sub(r"[_\-.:/()\[\],]", " ", fold(heading)).split())
+
+
+def in_usual_order(occasions: Sequence[str]) -> list[str]:
+    """Sort seasons from the start of a school year, and numbered occasions by number."""
+    if all(words(name) in _SEASONS for name in occasions):
+        return sorted(occasions, key=lambda name: _SEASONS.index(words(name)))
+    if len({re.sub(r"\d+", "", words(name)) for name in occasions}) == 1:
+        return sorted(occasions, key=natural)
+    return list(occasions)
+
+
+def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
+    """Return the layout under the first row that heads a study's table."""
+    settings = policy.growth or GrowthSettings()
+    stated = policy.columns.model_dump(exclude_none=True) if policy.columns else {}
+    known = _FIELDS | {
+        words(heading): ("classroom" if field == "section" else field, -1)
+        for field, heading in stated.items()
+    }
+    for name in settings.measures:
+        known.pop(words(name), None)
+    for row, cells in enumerate(grid.rows[:_MOST_TITLE_ROWS]):
+        header = {at: " ".join(cell.split()) for at, cell in enumerate(cells) if cell.strip()}
+        own = tuple(at for at, heading in header.items() if _OWN.fullmatch(heading))
+        if not any(header[at].endswith(" Low") for at in own):
+            own = ()
+        fields, rest = _fields({at: h for at, h in header.items() if at not in own}, known)
+        if not fields.keys() & {"id", "student", "name", "last_name", "email", "login"}:
+            continue
+        is_timed = bool(fields.keys() & {"time", "occasion"})
+        if is_timed and fields.keys() >= {"measure", "score"}:
+            return StudyLayout("long", row, fields, (Block(fields, {}),), own)
+        if blocks := tuple(_by_child(fields, rest, settings, known)):
+            used = {at for b in blocks for at in (*b.fields.values(), *b.measures.values())}
+            unread = tuple(heading for at, heading in rest.items() if at not in used)
+            return StudyLayout("by child", row, fields, blocks, own, unread)
+        if "score" in fields:
+            rest[fields["score"]] = header[fields["score"]]
+        if is_timed and rest:
+            block = Block(fields, _numbered(rest))
+            return StudyLayout("by occasion", row, fields, (block,), own)
+    return None
+
+
+def _fields(
+    header: Mapping[int, str], known: Mapping[str, tuple[str, int]]
+) -> tuple[dict[str, int], dict[int, str]]:
+    """Return the column of each field, by its most usual heading, and the other columns."""
+    fields: dict[str, int] = {}
+    found = {at: known.get(words(re.sub(r" \(\w+\)$", "", text))) for at, text in header.items()}
+    for (field, _), at in sorted((match, at) for at, match in found.items() if match):
+        fields.setdefault(field, at)
+    return fields, {at: text for at, text in header.items() if not found[at]}
+
+
+def _numbered(headings: Mapping[int, str]) -> dict[str, int]:
+    """Keep a repeated heading's columns apart by spacing, so that the reader sees both."""
+    columns: dict[str, int] = {}
+    for at, heading in headings.items():
+        while heading in columns:
+            heading += " "
+        columns[heading] = at
+    return columns
+
+
+def _by_child(
+    fields: Mapping[str, int],
+    rest: Mapping[int, str],
+    settings: GrowthSettings,
+    known: Mapping[str, tuple[str, int]],
+) -> Iterator[Block]:
+    between = r"[\s_\-.:/()\[\],]"
+    names = sorted(settings.occasions, key=len, reverse=True)
+    either = "|".join(f"{between}*".join(map(re.escape, words(name).split())) for name in names)
+    either = either or _OCCASION.replace(" ?", f"{between}?")
+    patterns = (
+        re.compile(rf"(?P<what>.+?){between}+(?P<when>{either})[)\]]?", re.IGNORECASE),
+        re.compile(rf"(?P<when>{either}){between}+(?P<what>.+)", re.IGNORECASE),
+    )
+    spelt = {words(name).replace(" ", ""): name for name in names}
+    columns: dict[str, dict[int, str]] = {}
+    for at, heading in rest.items():
+        found = len(heading) < 200 and (
+            patterns[0].fullmatch(heading) or patterns[1].fullmatch(heading)
+        )
+        if found:
+            occasion = spelt.setdefault(words(found["when"]).replace(" ", ""), found["when"])
+            columns.setdefault(occasion, {})[at] = found["what"]
+    shared = {field: at for field, at in fields.items() if field in ("school", "classroom")}
+    for occasion, headings in columns.items():
+        own, measures = _fields(headings, known)
+        if "score" in own:
+            measures[own["score"]] = headings[own["score"]]
+        yield Block(shared | own, _numbered(measures), occasion)

@@ -1,0 +1,151 @@
+"""The scale check: whether the measures tie all the occasions to one scale.
+
+If they do not, growth into the detached occasions cannot be told from the intercepts of the
+measures given there. The sampler would still converge, on its prior, so only this can show it.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.errors import Problem, did_you_mean, listed
+from bayesgrade_xl.growth.design import variance_within_occasions
+from bayesgrade_xl.growth.study import Study, StudyError
+from bayesgrade_xl.names import fold
+
+FEWEST_CHILDREN = 10
+_THIN_LINK = 20
+
+
+class Link(NamedTuple):
+    """A measure that was given at two occasions, and at none between them."""
+
+    measure: str
+    earlier: str
+    later: str
+    children: int
+    """How many have both scores."""
+    is_bridge: bool
+    """Whether the scale hangs on it alone, so that a drift in the measure would pass for growth."""
+
+
+def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
+    """Return the links and notes on weak ones, or raise StudyError if nothing can be fitted."""
+    given = study.scored[:, : study.seen].any(axis=0)
+    pairs = [
+        (measure, int(earlier), int(later))
+        for measure, column in enumerate(given.T)
+        for earlier, later in pairwise(np.flatnonzero(column))
+    ]
+    problems = [*_too_little(study), *_unmet_names(study, given)]
+    if problems := problems or [*_cut_off(study, given, pairs), *_opposed(study)]:
+        raise StudyError(problems)
+    links = tuple(
+        Link(
+            study.measures[measure],
+            study.occasions[earlier],
+            study.occasions[later],
+            int((study.scored[:, earlier, measure] & study.scored[:, later, measure]).sum()),
+            len(set(_components(study.seen, pairs[:at] + pairs[at + 1 :]))) > 1,
+        )
+        for at, (measure, earlier, later) in enumerate(pairs)
+    )
+    notes = [
+        f"Only {link.measure} links {link.earlier} to {link.later}, and only {link.children} of "
+        "the children took it at both, so growth between them is poorly known."
+        for link in links
+        if link.is_bridge and link.children < _THIN_LINK
+    ]
+    return links, notes
+
+
+def _components(occasions: int, pairs: list[tuple[int, int, int]]) -> list[int]:
+    """Label each occasion with the first one that it is linked to."""
+    labels = list(range(occasions))
+    for _, earlier, later in pairs:
+        kept, merged = sorted((labels[earlier], labels[later]))
+        labels = [kept if label == merged else label for label in labels]
+    return labels
+
+
+def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> Iterator[Problem]:
+    labels = np.array(_components(study.seen, pairs))
+    main = int(np.bincount(labels).argmax())
+
+    def names(inside: Flags) -> tuple[str, str]:
+        measures = np.flatnonzero(given[inside].any(axis=0))
+        occasions = [study.occasions[at] for at in np.flatnonzero(inside)]
+        return listed(occasions), listed([study.measures[at] for at in measures])
+
+    others, their_measures = names(labels == main)
+    for label in sorted(set(labels.tolist()) - {main}):
+        occasions, measures = names(labels == label)
+        yield Problem(
+            study.paths[0].name,
+            f"Cut off from the scale: {occasions}. No measure given there ({measures}) was also "
+            f"given at {others}, so growth cannot be told from the change of test.",
+            f"To link them, add scores on one of {their_measures} at {occasions}, or on one of "
+            f"{measures} at {others}: from some of the children, or an earlier cohort in 'history'.",
+        )
+
+
+def _too_little(study: Study) -> Iterator[Problem]:
+    place = study.paths[0].name
+    if study.seen < 2:
+        yield Problem(
+            place,
+            f"Only {study.occasions[0]} has scores, which says nothing of growth.",
+            "Run this after the next occasion, or add an earlier cohort under 'history'.",
+        )
+    elif (count := int((study.tested.sum(axis=1) > 1).sum())) < FEWEST_CHILDREN:
+        problem = f"Only {count} of the children have scores at two occasions."
+        fix = f"At least {FEWEST_CHILDREN} must. Check that each child keeps one id throughout."
+        yield Problem(place, problem, fix)
+    else:
+        variances = variance_within_occasions(study.scores)
+        for at in np.flatnonzero(variances <= 1e-12 * np.nanmean(study.scores**2, axis=(0, 1))):
+            problem = f"{study.measures[at]} does not differ between children."
+            yield Problem(place, problem, "Add it to 'ignore' under 'growth'.")
+
+
+def _opposed(study: Study) -> Iterator[Problem]:
+    """Find measures that fall as the others rise, such as errors or seconds taken."""
+    counts = study.scored.sum(axis=0)
+    departures = study.scores - np.nansum(study.scores, axis=0) / counts.clip(1)
+    standard = np.nan_to_num(departures / np.sqrt(variance_within_occasions(study.scores)))
+    totals = standard.sum(axis=1)
+    products = totals * (totals.sum(axis=1, keepdims=True) - totals)
+    evidence = products.sum(axis=0) / np.sqrt(np.square(products).sum(axis=0) + 1e-12)
+    if evidence[at := int(evidence.argmin())] < -4:
+        yield Problem(
+            study.paths[0].name,
+            f"Children who score higher on {study.measures[at]} score lower on the other measures.",
+            "Reverse any measure on which lower is better, or add it to 'ignore' under 'growth'.",
+        )
+
+
+def _unmet_names(study: Study, given: Flags) -> Iterator[Problem]:
+    settings, place = study.settings, study.policy.place
+    for keys, name in (
+        (("benchmark",), settings.benchmark and settings.benchmark.measure),
+        (("support", "cut_measure"), settings.support and settings.support.cut_measure),
+    ):
+        if name and fold(name) not in map(fold, study.measures):
+            fix = "Choose a measure with scores, or add an earlier cohort that has it in 'history'."
+            problem = f"No table has a score on '{name}'."
+            yield Problem(place("growth", *keys), problem, did_you_mean(name, study.measures) + fix)
+    if settings.support and isinstance(settings.support.seats, dict):
+        for name in settings.support.seats:
+            if fold(name) not in map(fold, study.schools):
+                fix = f"{did_you_mean(name, study.schools)}They are: {listed(study.schools)}."
+                problem = f"'{name}' is not one of the table's schools."
+                yield Problem(place("growth", "support", "seats", name), problem, fix)
+    if name := settings.standardise_at:
+        complete = [fold(study.occasions[at]) for at in np.flatnonzero(given.all(axis=1))]
+        if fold(name) not in complete:
+            problem = f"Not every measure has scores at '{name}'."
+            fix = "Choose an occasion that has them all, or remove this key to estimate intercepts."
+            yield Problem(place("growth", "standardise_at"), problem, fix)

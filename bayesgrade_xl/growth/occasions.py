@@ -1,0 +1,117 @@
+"""Puts each score in its occasion."""
+
+import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted
+from bayesgrade_xl.growth.layout import in_usual_order, words
+from bayesgrade_xl.growth.records import Records, unknown_name
+from bayesgrade_xl.growth.study import UNKNOWN, StudyError
+from bayesgrade_xl.growth.times import find_windows
+from bayesgrade_xl.policy.growth import MONTHS_IN, MOST_OCCASIONS, GrowthSettings, as_number
+
+_DAYS_IN_YEAR = 365.25
+_MONTHS_BETWEEN_UNTIMED = 4
+
+
+class Calendar(NamedTuple):
+    """The occasions, with windows in the policy's unit or as days' numbers."""
+
+    names: tuple[str, ...]
+    windows: Floats
+    has_dates: bool
+    unit: str
+
+    @property
+    def months_in_one(self) -> float:
+        """Converts the windows' numbers to months."""
+        return MONTHS_IN["day" if self.has_dates else self.unit]
+
+    def written(self, time: float) -> str:
+        """Return a time as it is typed in a policy."""
+        if self.has_dates:
+            return datetime.date.fromordinal(int(np.clip(np.ceil(time), 1, 3_652_059))).isoformat()
+        return f"{time:.10g}"
+
+
+def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
+    """Return the policy's occasions, or else those that the table shows."""
+    if stated := settings.occasions:
+        windows = np.array([[as_number(end) for end in window] for window in stated.values()])
+        has_dates = isinstance(next(iter(stated.values()))[0], datetime.date)
+        return Calendar(tuple(stated), windows, has_dates, settings.time_unit)
+    timed = ~np.isnan(records.time)
+    labels = [records.occasion.distinct[code] for code in np.unique(records.occasion.codes)]
+    names = in_usual_order([name for name in labels if name])
+    if timed.any():
+        windows = np.array(find_windows(records.child[timed], records.time[timed]))
+        found = np.searchsorted(windows[:, 0], records.time, "right") - 1
+        names = []
+        for at in range(min(len(windows), MOST_OCCASIONS + 1)):
+            usual = np.bincount(records.occasion.codes[timed & (found == at)], minlength=1).argmax()
+            names.append(records.occasion.distinct[usual])
+        if len(set(names) - {""}) < len(windows):
+            names = [f"wave {at + 1}" for at in range(len(windows))]
+    else:
+        step = _MONTHS_BETWEEN_UNTIMED / MONTHS_IN[settings.time_unit]
+        windows = (np.arange(len(names))[:, None] + [0, 1]) * step
+    if not 0 < len(names) <= MOST_OCCASIONS:
+        problem = f"Its times do not fall into from 1 to {MOST_OCCASIONS} rounds of testing."
+        raise StudyError.at(records.grid.path.name, problem, "List the 'occasions' in the policy.")
+    return Calendar(tuple(names), windows, records.has_dates, settings.time_unit)
+
+
+def place_in_time(
+    records: Records, calendar: Calendar, problems: list[Problem], *, is_earlier: bool
+) -> tuple[Ints, Floats]:
+    """Return each record's occasion, or UNKNOWN, and its time in months."""
+    time, (starts, ends) = records.time, calendar.windows.T
+    timed = ~np.isnan(time)
+    if timed.any() and calendar.has_dates and not records.has_dates:
+        problem = "Its times are numbers, but the policy's occasions are dates."
+        raise StudyError.at(records.grid.path.name, problem, "Use one kind in both.")
+    if records.has_dates and not calendar.has_dates:
+        time = (time - time[timed].min(initial=np.inf)) * MONTHS_IN["day"] / calendar.months_in_one
+    elif records.has_dates and is_earlier and timed.any():
+        time = time + _DAYS_IN_YEAR * _years_earlier(time[timed], calendar.windows)
+
+    occasion = np.searchsorted(starts, time, "right") - 1
+    occasion[~(time < ends[occasion])] = UNKNOWN
+    keys = {words(name): at for at, name in enumerate(calendar.names)}
+    named = records.occasion.each(lambda name: keys.get(words(name), UNKNOWN)).astype(np.intp)
+    occasion = np.where(named == UNKNOWN, occasion, named)
+
+    lost = np.flatnonzero((occasion == UNKNOWN) & ~np.isnan(records.score))
+    windows = ", ".join(
+        f"{name} [{calendar.written(start)}, {calendar.written(end)})"
+        for name, start, end in zip(calendar.names[:12], starts, ends, strict=False)
+    )
+    for index in lost[:MOST_SHOWN].tolist():
+        if timed[index]:
+            problem = f"Its time, {calendar.written(time[index])}, is in no occasion's window."
+            fix = f"Correct it, or widen one of: {windows}."
+            if records.has_dates and not calendar.has_dates:
+                fix += " These count from the table's first date; they can be dates too."
+        elif name := records.occasion.at(index):
+            problem, fix = unknown_name(name, calendar.names, "occasions")
+        else:
+            problem, fix = "This score has no time.", "Add one."
+        problems.append(Problem(records.place(index), problem, fix))
+    if len(lost) > MOST_SHOWN:
+        more = counted(len(lost) - MOST_SHOWN, "more score")
+        problems.append(Problem(records.grid.path.name, f"The same goes for {more}."))
+    return occasion, time * calendar.months_in_one
+
+
+def _years_earlier(days: Floats, windows: Floats) -> int:
+    """Return by how many whole years an earlier cohort's dates best move into the windows."""
+    guess = round((windows[0, 0] - days.min()) / _DAYS_IN_YEAR)
+
+    def inside(years: int) -> int:
+        moved = days + _DAYS_IN_YEAR * years
+        return int(((moved >= windows[0, 0]) & (moved < windows[-1, 1])).sum())
+
+    return max((guess, guess + 1, guess - 1), key=inside)

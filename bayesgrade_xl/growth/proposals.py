@@ -1,0 +1,58 @@
+"""Metropolis proposals, shaped by earlier draws so that most are nearly independent ones."""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+
+# A logistic of this scale is a little wider than a standard normal, and has heavier tails.
+_LOGISTIC_SCALE = 0.62
+_FREEDOM = 10
+_LEAST_ACCEPTANCE = 0.3
+
+
+def accepts(log_ratio: Floats, random: np.random.Generator) -> Flags:
+    """Decide on Metropolis proposals."""
+    return random.standard_exponential(log_ratio.shape) > -log_ratio
+
+
+def around(
+    now: Floats, mean: Floats, sd: Floats, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Propose afresh around a mean. Return the proposal and its log Hastings ratio."""
+    scale = _LOGISTIC_SCALE * sd
+    share = random.uniform(1e-12, 1, now.shape)
+    rest = 1 - share
+    distance = np.abs(now - mean) / scale
+    back = share * rest * np.square(1 + np.exp(-distance))
+    return mean + scale * np.log(share / rest), -distance - np.log(back)
+
+
+class Leap:
+    """Proposes several values together, from a Student t fitted to their earlier draws.
+
+    Where the fit is poor, the stride shrinks and each proposal keeps part of the present values.
+    """
+
+    def __init__(self, draws: Floats, stride: float) -> None:
+        self.stride = stride
+        self._mean = draws.mean(axis=0)
+        covariance = np.atleast_2d(np.cov(draws.T))
+        covariance += np.diag(np.diag(covariance) * len(covariance) / len(draws) + 1e-14)
+        self._root = np.linalg.cholesky(covariance).T
+        self._inverse = np.linalg.inv(self._root)
+
+    def propose(self, now: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Return a proposal for each row, and its log Hastings ratio."""
+        power = (_FREEDOM + now.shape[1]) / 2
+        place = (now - self._mean) @ self._inverse
+        before = _FREEDOM + np.square(place).sum(axis=1)
+        width = self.stride * np.sqrt(before / 2 / random.standard_gamma(power, len(now)))
+        place *= np.sqrt(1 - self.stride**2)
+        place += width[:, None] * random.standard_normal(now.shape)
+        after = _FREEDOM + np.square(place).sum(axis=1)
+        return self._mean + place @ self._root, power * np.log(after / before)
+
+    def learn(self, accepted: Flags) -> None:
+        """Lengthen the stride while enough proposals are accepted, and else shorten it."""
+        change = np.exp(0.5 * (accepted.mean() - _LEAST_ACCEPTANCE))
+        self.stride = float(np.clip(self.stride * change, 0.02, 1))

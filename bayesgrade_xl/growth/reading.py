@@ -1,0 +1,227 @@
+"""Builds a Study from this cohort's table and those of earlier cohorts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, listed
+from bayesgrade_xl.growth.occasions import Calendar, calendar_of, place_in_time
+from bayesgrade_xl.growth.records import Records, read_records, unknown_name
+from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.growth import MOST_MEASURES, GrowthSettings
+
+MOST_CHILDREN = 200_000
+MOST_CELLS = 20_000_000
+# A score this many times the range of the middle 90% outside that range is a typo or a code.
+_FARTHEST = 5
+
+
+class _Cohort(NamedTuple):
+    scores: Floats
+    months: Floats
+    school: Ints
+    classroom: Ints
+    supported: Flags
+
+
+def read_study(paths: Sequence[Path], policy: Policy) -> tuple[Study, Records]:
+    """Read this cohort's table, which comes first, and the others. Return its records too."""
+    settings = policy.growth or GrowthSettings()
+    tables = [read_records(path, policy) for path in paths]
+    for at, table in enumerate(tables):
+        if any(table.grid.data == other.grid.data for other in tables[:at]):
+            problem = "Is the same table as another, so its children would count twice."
+            raise StudyError.at(paths[at], problem, "List only earlier cohorts under 'history'.")
+    calendar = calendar_of(tables[0], settings)
+    if not settings.occasions and len(tables) > 1:
+        problem = "With 'history', the occasions must be listed."
+        raise StudyError.at(policy.place("growth", "history"), problem, "Add 'occasions'.")
+    builder = _Builder(policy, calendar, tables)
+    cohorts = [builder.cohort(number, table) for number, table in enumerate(tables)]
+    if builder.problems:
+        raise StudyError(builder.problems)
+    joined = _Cohort(*(np.concatenate(parts) for parts in zip(*cohorts, strict=True)))
+    scored = ~np.isnan(joined.scores)
+    if not scored[: len(tables[0].children)].any():
+        raise StudyError.at(paths[0].name, "Has no scores.", "Check that it is the right file.")
+
+    given, held = scored.any(axis=(0, 1)), scored.any(axis=(0, 2))
+    held[np.flatnonzero(held)[-1] :] = True
+    notes = builder.notes
+    for kept, names in ((given, builder.measures), (held, calendar.names)):
+        if not kept.all():
+            absent = [name for name, is_kept in zip(names, kept, strict=True) if not is_kept]
+            notes.append(f"Left out, as no table has a score for it: {listed(absent)}.")
+    # Support in an occasion that nobody sat belongs to the step that now spans it.
+    supported = np.diff(joined.supported.cumsum(axis=1)[:, held], axis=1, prepend=0) > 0
+    study = Study(
+        policy,
+        tuple(paths),
+        tables[0].children,
+        tuple(name for name, kept in zip(calendar.names, held, strict=True) if kept),
+        calendar.windows[held] * calendar.months_in_one,
+        tuple(name for name, kept in zip(builder.measures, given, strict=True) if kept),
+        joined.scores[:, held][:, :, given],
+        joined.months[:, held],
+        np.repeat(np.arange(len(tables)), [len(table.children) for table in tables]),
+        joined.school[:, held],
+        joined.classroom[:, held],
+        supported,
+        tuple(name for _, name in builder.schools.values()),
+        tuple(builder.classrooms),
+        tuple(notes),
+    )
+    return study, tables[0]
+
+
+def measures_in(table: Records) -> list[str]:
+    """Return the measures that have a score, as they first appear."""
+    codes = np.unique(table.measure.codes[~np.isnan(table.score)])
+    return [table.measure.distinct[code] for code in codes]
+
+
+class _Builder:
+    def __init__(self, policy: Policy, calendar: Calendar, tables: Sequence[Records]) -> None:
+        self.calendar = calendar
+        self.problems: list[Problem] = []
+        self.notes: list[str] = []
+        self.schools: dict[str, tuple[int, str]] = {}
+        self.classrooms: list[tuple[int, int, str]] = []
+        self.settings = settings = policy.growth or GrowthSettings()
+        found = {fold(name): name for table in tables[::-1] for name in measures_in(table)}
+        ignored = set(map(fold, settings.ignore))
+        self.measures = [n for n in settings.measures or found.values() if fold(n) not in ignored]
+        children = sum(len(table.children) for table in tables)
+        cells = children * len(calendar.names) * len(self.measures)
+        for size, most, what in (
+            (len(self.measures), MOST_MEASURES, "measures"),
+            (children, MOST_CHILDREN, "children"),
+            (cells, MOST_CELLS, "children times occasions times measures"),
+        ):
+            if size > most:
+                problem = f"The study has {size:,} {what}, and the limit is {most:,}."
+                raise StudyError.at(tables[0].grid.path.name, problem)
+
+    def cohort(self, number: int, table: Records) -> _Cohort:
+        occasion, time = place_in_time(table, self.calendar, self.problems, is_earlier=number > 0)
+        measure = self._measure_of(table)
+        shape = len(table.children), len(self.calendar.names)
+        placed = occasion != UNKNOWN
+        visit = table.child * shape[1] + occasion
+        scored = placed & (measure != UNKNOWN) & ~np.isnan(table.score)
+        self._refuse_wild_scores(table, measure, scored)
+        cell = visit * len(self.measures) + measure
+        self._check_repeats(table, np.flatnonzero(scored), cell)
+        scores = _means(cell[scored], table.score[scored], (*shape, len(self.measures)))
+        # An empty score's time is only a plan, which stands until the child is tested.
+        timed = placed & ~np.isnan(time)
+        months = _means(visit[timed & scored], time[timed & scored], shape)
+        months = np.where(np.isnan(months), _means(visit[timed], time[timed], shape), months)
+
+        def by_visit(labels: Ints, given: Flags) -> Ints:
+            latest_last = np.flatnonzero(given)[np.argsort(time[given], kind="stable")]
+            table = np.full(shape, UNKNOWN)
+            table.flat[visit[latest_last]] = labels[latest_last]
+            return table
+
+        has_school = table.school.each(len) > 0
+        numbers = table.school.each(lambda name: self._school(name) if name else UNKNOWN)
+        school = by_visit(numbers.astype(np.intp), placed & has_school)
+        steps = [(at - 1, at) for at in range(1, shape[1])]
+        for source, target in [*steps, *(step[::-1] for step in reversed(steps))]:
+            absent = school[:, target] == UNKNOWN
+            school[absent, target] = school[absent, source]
+        # A child with no test yet still has a row that says where they are.
+        homes = np.full(shape[0], UNKNOWN)
+        homes[table.child[has_school]] = numbers[has_school]
+        school = np.where(school == UNKNOWN, homes[:, None], school)
+        if (school == UNKNOWN).any():
+            school[school == UNKNOWN] = self._school("")
+
+        # 'Room 1' is another classroom in each school, and in each cohort.
+        room = by_visit(table.classroom.codes, placed & (table.classroom.each(len) > 0))
+        names, known = table.classroom.distinct, room != UNKNOWN
+        keys, codes = np.unique((school * len(names) + room)[known], return_inverse=True)
+        room[known] = codes + len(self.classrooms)
+        self.classrooms += [(number, k // len(names), names[k % len(names)]) for k in keys.tolist()]
+        supported = np.zeros(shape, bool)
+        supported.flat[visit[placed & table.supported]] = True
+        self._note_unread(table)
+        return _Cohort(scores, months, school, room, supported)
+
+    def _school(self, name: str) -> int:
+        return self.schools.setdefault(fold(name), (len(self.schools), name))[0]
+
+    def _measure_of(self, table: Records) -> Ints:
+        numbers = {fold(name): at for at, name in enumerate(self.measures)}
+        measure = table.measure.each(lambda name: numbers.get(fold(name), UNKNOWN)).astype(np.intp)
+        strays = np.flatnonzero((measure == UNKNOWN) & ~np.isnan(table.score))
+        for index in strays[np.unique(table.measure.codes[strays], return_index=True)[1]][
+            :MOST_SHOWN
+        ]:
+            problem, fix = unknown_name(table.measure.at(index), self.measures, "measures")
+            fix += " Correct it, or add it to 'measures' or 'ignore' under 'growth'."
+            self.problems.append(Problem(table.place(index), problem, fix))
+        return measure
+
+    def _note_unread(self, table: Records) -> None:
+        known = {fold(name) for name in (*self.measures, *self.settings.ignore)}
+        header = table.grid.rows[table.layout.header_row]
+        unread = [
+            header[at].strip()
+            for block in table.layout.blocks
+            for name, at in block.measures.items()
+            if fold(name) not in known
+        ]
+        unread += [name for name in table.layout.unread if fold(name) not in known]
+        if table.layout.shape == "by child" and "supported" in table.layout.fields:
+            problem = "The 'supported' column does not say when."
+            fix = f"Head it like 'supported {self.calendar.names[-1]}', with one for each occasion."
+            self.problems.append(Problem(table.grid.path.name, problem, fix))
+        if unread:
+            hint = did_you_mean(unread[0], self.measures)
+            self.notes.append(f"{table.grid.path.name}: not read: {listed(unread)}. {hint}".strip())
+
+    def _refuse_wild_scores(self, table: Records, measure: Ints, scored: Flags) -> None:
+        for number in range(len(self.measures)):
+            own = np.flatnonzero(scored & (measure == number))
+            if len(own) < 20:
+                continue
+            scores = table.score[own]
+            low, high = np.quantile(scores, [0.05, 0.95], method="nearest")
+            beyond = np.maximum(low - scores, scores - high) > _FARTHEST * (high - low)
+            for index in own[beyond & (high > low)][:MOST_SHOWN]:
+                problem = f"{table.score[index]:g} is far outside the usual {low:g} to {high:g}."
+                fix = "Correct it, or leave the cell empty if it is a code for no score."
+                self.problems.append(Problem(table.place(index), problem, fix))
+
+    def _check_repeats(self, table: Records, scored: Ints, cell: Ints) -> None:
+        """Let a retest on another day stand; a repeat on the same day is two children or a slip."""
+        order = scored[np.lexsort((table.time[scored], cell[scored]))]
+        repeats = np.flatnonzero(np.diff(cell[order]) == 0)
+        first, second = order[repeats], order[repeats + 1]
+        is_retest = table.time[second] > table.time[first]
+        is_retest &= table.school.codes[first] == table.school.codes[second]
+        for one, other in list(zip(first[~is_retest], second[~is_retest], strict=True))[
+            :MOST_SHOWN
+        ]:
+            earlier = table.grid.place(int(table.row[one]), int(table.column[one]))
+            problem = f"This child has this score already, in {earlier.rpartition(', ')[2]}."
+            fix = "Remove one of them or, if they are two children, give each an id of their own."
+            self.problems.append(Problem(table.place(other), problem, fix))
+        if is_retest.any():
+            self.notes.append(
+                f"Averaged {counted(int(is_retest.sum()), 'retest')} with the earlier score in the "
+                f"same window, the first in {table.place(second[is_retest][0])}."
+            )
+
+
+def _means(cell: Ints, values: Floats, shape: tuple[int, ...]) -> Floats:
+    size = int(np.prod(shape))
+    counts = np.bincount(cell, minlength=size)
+    return (np.bincount(cell, values, size) / np.where(counts, counts, np.nan)).reshape(shape)

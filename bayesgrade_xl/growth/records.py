@@ -1,0 +1,329 @@
+"""Reads a study's table into one record for each score cell, whatever the table's shape."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.errors import MOST_SHOWN, Problem, did_you_mean, listed
+from bayesgrade_xl.gradebook.entries import decimal_mark_of, read_entry
+from bayesgrade_xl.gradebook.grid import Grid, read_grids
+from bayesgrade_xl.gradebook.model import State, Student
+from bayesgrade_xl.growth.layout import Block, StudyLayout, find_layout
+from bayesgrade_xl.growth.study import StudyError
+from bayesgrade_xl.growth.times import ORDERS, day_number
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.growth import GrowthSettings
+from bayesgrade_xl.policy.values import is_switch
+
+_NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "absent"}
+_SWITCHES = {"1": True, "y": True, "x": True, "1.0": True, "0": False, "n": False, "0.0": False}
+
+
+class Texts(NamedTuple):
+    """A column of text, with each distinct text held once."""
+
+    distinct: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Texts":
+        """Code the texts, without the spaces around them."""
+        seen: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(seen.__getitem__, texts), np.intp, len(texts))
+        return cls(list(seen), codes).merged(str.strip)
+
+    def merged(self, key: Callable[[str], str]) -> "Texts":
+        """Treat texts with the same key as one, in the spelling that came first."""
+        firsts: dict[str, tuple[int, str]] = {}
+        codes = [firsts.setdefault(key(t), (len(firsts), t.strip()))[0] for t in self.distinct]
+        return Texts([text for _, text in firsts.values()], np.array(codes, np.intp)[self.codes])
+
+    def each(self, meaning: Callable[[str], float]) -> Floats:
+        """Return what every cell means."""
+        return np.array([meaning(text) for text in self.distinct], float)[self.codes]
+
+    def at(self, index: int) -> str:
+        """Return one cell's text."""
+        return self.distinct[int(self.codes[index])]
+
+
+class Records(NamedTuple):
+    """A table's score cells, empty ones included. The arrays are equally long."""
+
+    grid: Grid
+    layout: StudyLayout
+    decimal_mark: str
+    children: tuple[Student, ...]
+    last_rows: Ints
+    """Each child's last row in the grid."""
+    has_dates: bool
+    row: Ints
+    column: Ints
+    child: Ints
+    time: Floats
+    """In the policy's unit, or as a day's number; NaN where there is none."""
+    score: Floats
+    supported: Flags
+    occasion: Texts
+    measure: Texts
+    school: Texts
+    classroom: Texts
+
+    def place(self, index: int) -> str:
+        """Name a score's cell, child and measure."""
+        who = self.children[int(self.child[index])]
+        cell = self.grid.place(int(self.row[index]), int(self.column[index]))
+        return f"{cell} ({who.name}, {self.measure.at(index)})"
+
+
+def read_records(path: Path, policy: Policy) -> Records:
+    """Read the first sheet that holds a study."""
+    for grid in read_grids(path, policy.sheet):
+        if layout := find_layout(grid, policy):
+            return records_in(grid, layout, policy)
+    raise StudyError.at(
+        path.name,
+        "Is not a study's table.",
+        "Head its columns student, time, measure and score; or student, time and one for each "
+        "measure; or student and one for each measure and occasion, like 'LW fall'.",
+    )
+
+
+def records_in(grid: Grid, layout: StudyLayout, policy: Policy) -> Records:
+    """Read the cells, or raise StudyError with all that cannot be read."""
+    return _Reader(grid, layout, policy).read()
+
+
+class _Reader:
+    def __init__(self, grid: Grid, layout: StudyLayout, policy: Policy) -> None:
+        self.grid, self.layout, self.policy = grid, layout, policy
+        self.settings = policy.growth or GrowthSettings()
+        self.problems: list[Problem] = []
+        header, first = grid.rows[layout.header_row], layout.header_row + 1
+        # Tables that were pasted together repeat their header.
+        rows = [
+            at
+            for at, row in enumerate(grid.rows[first:], first)
+            if (row[0].strip() or "".join(row).strip()) and row != header
+        ]
+        self.rows = np.array(rows, np.intp)
+        self._cells = [grid.rows[at] for at in rows]
+        self.column = cache(self._column)
+
+    def _column(self, at: int | None) -> Texts:
+        if at is None:
+            return Texts([""], np.zeros(len(self.rows), np.intp))
+        texts = list(map(itemgetter(at), self._cells))
+        for rows, columns in self.grid.merged:
+            if at == columns[0]:
+                start, stop = np.searchsorted(self.rows, [rows.start, rows.stop])
+                texts[start:stop] = [self.grid.rows[rows[0]][at]] * (stop - start)
+        return Texts.of(texts)
+
+    def refuse(self, wrong: Flags, column: int, problem: str, fix: str) -> None:
+        """Report the cells of a column. `{}` in the problem stands for a cell's text."""
+        for index in np.flatnonzero(wrong)[: 5 * MOST_SHOWN].tolist():
+            said = problem.replace("{}", self.column(column).at(index)[:80])
+            self.problems.append(Problem(self.grid.place(int(self.rows[index]), column), said, fix))
+
+    def read(self) -> Records:
+        scored = [(b, name, at) for b in self.layout.blocks for name, at in self._measures(b)]
+        if not len(self.rows) or not scored:
+            fix = "Check the sheet, and that the policy's measures are spelt as in the table."
+            raise StudyError.at(self.grid.path.name, "Has no scores.", fix)
+        timed = sorted({b.fields["time"] for b, _, _ in scored if "time" in b.fields})
+        numeric = [*(at for _, _, at in scored), *timed]
+        mark = self._decimal_mark([text for at in numeric for text in self.column(at).distinct])
+        times, has_dates = self._times(timed, mark)
+        size = len(self.rows)
+
+        def stacked(parts: Sequence[Texts]) -> Texts:
+            offsets = np.cumsum([0, *(len(part.distinct) for part in parts)])
+            codes = np.concatenate([p.codes + o for p, o in zip(parts, offsets, strict=False)])
+            return Texts([text for part in parts for text in part.distinct], codes).merged(fold)
+
+        def field(name: str, fixed: Sequence[str] = ()) -> Texts:
+            return stacked(
+                [
+                    Texts([text], np.zeros(size, np.intp))
+                    if text
+                    else self.column(b.fields.get(name))
+                    for (b, _, _), text in zip(scored, fixed or [""] * len(scored), strict=True)
+                ]
+            )
+
+        measure = field("measure", [name for _, name, _ in scored])
+        is_read = measure.each(self._is_read).astype(bool).reshape(-1, size)
+        scores = [self._scores(at, mark, r) for (_, _, at), r in zip(scored, is_read, strict=True)]
+        supported = [self._supported(b.fields.get("supported")) for b, _, _ in scored]
+        children, child = self._children(~np.isnan(scores).all(axis=0))
+        if self.layout.shape == "long":
+            unnamed = (measure.each(len) == 0) & ~np.isnan(scores[0])
+            self.refuse(
+                unnamed, self.layout.fields["measure"], "This score has no measure.", "Add it."
+            )
+        if self.problems:
+            raise StudyError(self.problems)
+
+        last_rows = np.zeros(len(children), np.intp)
+        last_rows[child[child >= 0]] = self.rows[child >= 0]
+        kept = np.flatnonzero(is_read & (child >= 0))
+        time = [times.get(b.fields.get("time", -1), np.full(size, np.nan)) for b, _, _ in scored]
+        labels = (
+            field("occasion", [b.occasion for b, _, _ in scored]),
+            measure,
+            *(_without_placeholders(field(name)) for name in ("school", "classroom")),
+        )
+        return Records(
+            self.grid,
+            self.layout,
+            mark,
+            children,
+            last_rows,
+            has_dates,
+            self.rows[kept % size],
+            np.array([at for _, _, at in scored])[kept // size],
+            child[kept % size],
+            np.concatenate(time)[kept],
+            np.concatenate(scores)[kept],
+            np.concatenate(supported)[kept],
+            *(Texts(each.distinct, each.codes[kept]) for each in labels),
+        )
+
+    def _is_read(self, measure: str) -> bool:
+        return fold(measure) not in map(fold, self.settings.ignore)
+
+    def _measures(self, block: Block) -> list[tuple[str, int]]:
+        if self.layout.shape == "long":
+            return [("", block.fields["score"])]
+        stated = {fold(name) for name in self.settings.measures}
+
+        def is_measure(name: str, at: int) -> bool:
+            if stated:
+                return fold(name) in stated
+            texts = [text for text in self.column(at).distinct if fold(text) not in _NO_SCORE]
+            mark = decimal_mark_of(texts)
+            return 2 * sum(read_entry(t, mark).state is State.SCORED for t in texts) > len(texts)
+
+        return [(name, at) for name, at in block.measures.items() if is_measure(name, at)]
+
+    def _decimal_mark(self, texts: list[str]) -> str:
+        if self.grid.format != "csv":
+            return "."
+        return {"dot": ".", "comma": ",", None: decimal_mark_of(texts)}[self.policy.decimal]
+
+    def _scores(self, at: int, mark: str, is_read: Flags) -> Floats:
+        scores = self.column(at).each(lambda text: _number(text, mark))
+        fix = "Correct it, or leave the cell empty if there is no score."
+        self.refuse(np.isinf(scores) & is_read, at, "'{}' is not a score.", fix)
+        return np.where(is_read, scores, np.nan)
+
+    def _supported(self, at: int | None) -> Flags:
+        def meaning(text: str) -> float:
+            said = _SWITCHES.get(fold(text), is_switch(text))
+            return 0 if fold(text) in _NO_SCORE else math.nan if said is None else said
+
+        said = self.column(at).each(meaning)
+        if at is not None:
+            self.refuse(np.isnan(said), at, "'{}' is not yes or no.", "Write yes, no or nothing.")
+        return said > 0
+
+    def _times(self, columns: list[int], mark: str) -> tuple[dict[int, Floats], bool]:
+        texts = {t for at in columns for t in self.column(at).distinct if fold(t) not in _NO_SCORE}
+        numbers = {text: _number(text, mark) for text in texts}
+        others = sorted(text for text in texts if math.isinf(numbers[text]))
+        orders = [self.settings.date_order] if self.settings.date_order else ORDERS
+        readings = [{t: day for t in others if (day := day_number(t, o)) == day} for o in orders]
+        days = max(readings, key=len)
+        has_dates = len(days) > len(texts) - len(others)
+        if has_dates and len(readings[0]) == len(readings[-1]) and readings[0] != readings[-1]:
+            example = next(t for t in days if readings[0].get(t) != readings[-1].get(t))
+            fix = "Add 'date_order: day first' or 'date_order: month first' under 'growth'."
+            problem = f"Dates like '{example}' can be read two ways."
+            self.problems.append(Problem(self.grid.path.name, problem, fix))
+        known = days if has_dates else numbers
+        names = list(self.settings.occasions)
+        times = {}
+        for at in columns:
+            column = self.column(at)
+            times[at] = column.each(lambda t: known.get(t, math.inf if t in texts else math.nan))
+            problem = f"'{{}}' is not a {'date, as the other times are' if has_dates else 'time'}."
+            fix = "Write a number or a date like 2027-03-15, the same way all through."
+            if names or not any(map(math.isfinite, known.values())):
+                fix += " Names like 'fall' belong in a column headed 'occasion'."
+            self.refuse(np.isinf(times[at]), at, problem, fix)
+        return times, has_dates
+
+    def _children(self, has_score: Flags) -> tuple[tuple[Student, ...], Ints]:
+        fields = self.layout.fields
+        name_at = fields.get("name", fields.get("student") if "id" in fields else None)
+        names = self.column(name_at)
+        if name_at is None and "last_name" in fields:
+            first, last = self.column(fields.get("first_name")), self.column(fields["last_name"])
+            names = Texts.of([f"{first.at(i)} {last.at(i)}" for i in range(len(self.rows))])
+        id_at = next((fields[f] for f in ("id", "student", "login") if f in fields), name_at)
+        if id_at is None and "last_name" not in fields:
+            id_at = fields["email"]
+        ids = (names if id_at is None else self.column(id_at)).merged(fold)
+        id_at = fields["last_name"] if id_at is None else id_at
+        is_named = ids.each(len) > 0
+        self.refuse(
+            ~is_named & has_score, id_at, "This row has a score but no student.", "Add one."
+        )
+        numbers, child = np.unique(np.where(is_named, ids.codes, -1), return_inverse=True)
+        child -= int(not is_named.all())
+        known = [ids.distinct[number] for number in numbers.tolist() if number >= 0]
+
+        def one_each(texts: Texts, at: int | None, what: str) -> list[str]:
+            texts = texts.merged(fold)
+            given = (texts.each(len) > 0) & is_named
+            chosen = np.full(len(known) + 1, -1)
+            chosen[child[given][::-1]] = texts.codes[given][::-1]
+            problem = f"'{{}}' is not the {what} that this student's earlier row has."
+            fix = "Give each child one id, and the same details in every row."
+            self.refuse(
+                given & (chosen[child] != texts.codes), id_at if at is None else at, problem, fix
+            )
+            return [texts.distinct[code] if code >= 0 else "" for code in chosen[:-1].tolist()]
+
+        details = zip(
+            known,
+            one_each(names, name_at, "name"),
+            *(one_each(self.column(fields.get(f)), fields.get(f), f) for f in ("email", "login")),
+            strict=True,
+        )
+        students = (
+            Student(id, name or id, id, "", login, email) for id, name, email, login in details
+        )
+        return tuple(students), child
+
+
+def _number(text: str, mark: str) -> float:
+    """Return NaN where there is no number, and infinity where there is something else."""
+    if fold(text) in _NO_SCORE:
+        return math.nan
+    entry = read_entry(text, mark)
+    if entry.state is State.SCORED:
+        return entry.amount if abs(entry.amount) <= 1e9 else math.inf
+    return math.inf if entry.state is State.UNREADABLE else math.nan
+
+
+def _without_placeholders(labels: Texts) -> Texts:
+    return Texts(["" if fold(t) in _NO_SCORE else t for t in labels.distinct], labels.codes)
+
+
+def unknown_name(name: str, known: Sequence[str], kind: str) -> tuple[str, str]:
+    """Return the problem and the start of a fix for a name that the policy does not list."""
+    return (
+        f"'{name[:80]}' is not one of the policy's {kind}.",
+        f"{did_you_mean(name, known)}They are: {listed(known)}.",
+    )

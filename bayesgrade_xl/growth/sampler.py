@@ -1,0 +1,145 @@
+"""Runs the chains until the diagnostics pass, or the budget is spent."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.growth.chains import Chains
+from bayesgrade_xl.growth.design import Design, Singles
+from bayesgrade_xl.growth.diagnostics import diagnose
+from bayesgrade_xl.growth.parameters import Parameters
+from bayesgrade_xl.growth.study import ConvergenceError, Study
+from bayesgrade_xl.progress import progress
+
+MOST_RHAT = 1.01
+LEAST_ESS = 400
+MOST_SWEEPS = 40_000
+_WARM_UP = (25, 25, 30)
+_MOST_GROUPS_WATCHED = 300
+_KEPT_DRAWS = 400
+
+
+class Diagnostics(NamedTuple):
+    """The worst figures over the parameters that were watched."""
+
+    max_rhat: float
+    min_ess: float
+    chains: int
+    draws: int
+    """Kept from each chain."""
+    parameters: int
+
+
+class Posterior(NamedTuple):
+    """A converged fit."""
+
+    mean: Parameters
+    sd: Parameters
+    """One row each. Over every draw, but for the groups' values, which are over `draws`."""
+    draws: Parameters
+    """A few hundred, spread over the run."""
+    diagnostics: Diagnostics
+
+
+class _Trace:
+    """The watched parameters at every sweep, and whole states now and then."""
+
+    def __init__(self, design: Design, chains: int) -> None:
+        stages = design.stages
+        pooled = np.flatnonzero([stage.is_pooled for stage in stages])
+        measures, later = np.arange(len(design.scale)), np.arange(1, len(stages))
+        groups = np.array(
+            [g for at in pooled for g in range(*stages[at].groups.indices(10**9))], np.intp
+        )
+        groups = groups[:: len(groups) // _MOST_GROUPS_WATCHED + 1]
+        self.watched: dict[str, Ints] = {
+            "intercept": measures[: len(measures) * design.has_intercepts],
+            "slope": measures,
+            "noise": measures,
+            "centre": np.arange(int(design.has_intercepts), len(stages)),
+            "spread": pooled,
+            "typical": later,
+            "variety": np.arange(int(pooled.any())),
+            "support": np.flatnonzero([stage.support is not None for stage in stages]),
+            "mean": groups,
+            "log_sd": groups,
+        }
+        self.names = [name for name, columns in self.watched.items() for _ in columns]
+        self.values: list[Singles] = []
+        self.states: list[tuple[int, Parameters]] = []
+        self.sweeps = 0
+        self._chains, self._every = chains, 2
+
+    def add(self, state: Parameters) -> None:
+        parts = [getattr(state, name).take(at, axis=1) for name, at in self.watched.items()]
+        self.values.append(np.concatenate(parts, axis=1, dtype=np.float32))
+        self.sweeps += 1
+        if self.sweeps % self._every == 0:
+            self.states.append((self.sweeps, state.rows(slice(None))))
+            if len(self.states) * self._chains > 2 * _KEPT_DRAWS and len(self.states) % 2 == 0:
+                self.states, self._every = self.states[1::2], self._every * 2
+
+    def forget(self, count: int) -> None:
+        del self.values[:count]
+        self.states = [each for each in self.states if each[0] > self.sweeps - len(self.values)]
+
+    def draws(self) -> Singles:
+        return np.ascontiguousarray(np.array(self.values).transpose(2, 1, 0))
+
+    def posterior(self, draws: Singles, diagnostics: Diagnostics) -> Posterior:
+        kept = Parameters.joined([state for _, state in self.states])
+        summaries = []
+        for summarise in (np.mean, np.std):
+            summary = {name: summarise(each, axis=0)[None] for name, each in vars(kept).items()}
+            exact: Floats = summarise(draws, axis=(1, 2), dtype=float)
+            for name, columns in self.watched.items():
+                if name not in ("mean", "log_sd"):
+                    summary[name][0, columns] = exact[np.equal(self.names, name)]
+            summaries.append(Parameters(**summary))
+        return Posterior(summaries[0], summaries[1], kept, diagnostics)
+
+
+def sample(study: Study, design: Design, most_sweeps: int = MOST_SWEEPS) -> Posterior:
+    """Fit the model, or raise ConvergenceError."""
+    # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
+    count = int(np.clip(16_000 // design.scored[:, 0].size, 4, 20))
+    chains = Chains(design, count, study.settings.seed)
+    for window in _WARM_UP:
+        for _ in _steps(window, "Warming up"):
+            chains.sweep(learning=True)
+        chains.tune()
+
+    trace, more, best = _Trace(design, count), 500 if count > 8 else 700, np.inf
+    while True:
+        label = "Fitting" if best == np.inf else f"Fitting (R-hat {best:.3f})"
+        for _ in _steps(more, label):
+            chains.sweep(learning=False)
+            trace.add(chains.state)
+        draws = trace.draws()
+        rhat, ess = diagnose(draws)
+        best = float(rhat.max())
+        if best <= MOST_RHAT and ess.min() >= LEAST_ESS:
+            found = Diagnostics(best, float(ess.min()), count, draws.shape[2], len(draws))
+            return trace.posterior(draws, found)
+        if trace.sweeps >= most_sweeps or not np.isfinite(draws).all():
+            raise ConvergenceError.at(
+                study.paths[0].name,
+                f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {best:.3f}, effective "
+                f"draws {ess.min():.0f}), so there is no forecast.",
+                "Check that the measures rise together and keep one scale over time, and leave "
+                "out any that does not with 'ignore'. Stating reliabilities also helps.",
+            )
+        # R-hat's excess over 1 falls about as the chains lengthen.
+        short = max((best - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())
+        more = int(len(trace.values) * np.clip(short - 0.9, 0.2, 1))
+        if short > 2.5:
+            for _ in _steps(min(more // 3, 600), "Tuning"):
+                chains.sweep(learning=True)
+            chains.tune()
+            trace.forget(len(trace.values) // 3)
+
+
+def _steps(count: int, label: str) -> Iterator[int]:
+    return progress(range(count), label, count)

@@ -1,0 +1,109 @@
+"""A study's children, occasions and scores, as arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.errors import BayesgradeError
+from bayesgrade_xl.gradebook.model import Student
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.growth import GrowthSettings
+
+UNKNOWN = -1
+
+
+class StudyError(BayesgradeError):
+    """A study cannot be read, or its scale is not identified."""
+
+
+class ConvergenceError(BayesgradeError):
+    """The sampler did not converge within its budget."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """This cohort's children in file order, and after them those of earlier cohorts."""
+
+    policy: Policy
+    paths: tuple[Path, ...]
+    """This cohort's table, then the earlier ones."""
+    children: tuple[Student, ...]
+    """This cohort only."""
+    occasions: tuple[str, ...]
+    windows: Floats
+    """Occasions by (from, to), in months."""
+    measures: tuple[str, ...]
+    scores: Floats
+    """Children by occasions by measures; NaN where there is none."""
+    months: Floats
+    """Children by occasions: when each was tested, or NaN."""
+    cohort: Ints
+    """0 for this cohort."""
+    school: Ints
+    """Children by occasions: indexes into `schools`."""
+    classroom: Ints
+    """Children by occasions: indexes into `classrooms`, or UNKNOWN."""
+    supported: Flags
+    """Children by occasions: whether they had support since the occasion before."""
+    schools: tuple[str, ...]
+    classrooms: tuple[tuple[int, int, str], ...]
+    """The cohort, school and name of each."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def settings(self) -> GrowthSettings:
+        """The policy's growth section."""
+        return self.policy.growth or GrowthSettings()
+
+    @property
+    def title(self) -> str:
+        """The policy's `course`, or the table's name."""
+        return self.policy.course or self.paths[0].stem
+
+    @cached_property
+    def scored(self) -> Flags:
+        """Where `scores` has a score."""
+        return ~np.isnan(self.scores)
+
+    @cached_property
+    def tested(self) -> Flags:
+        """Children by occasions: whether they have any score."""
+        return np.asarray(self.scored.any(axis=2))
+
+    @cached_property
+    def seen(self) -> int:
+        """How many occasions have happened, for any cohort."""
+        return int(np.flatnonzero(self.tested.any(axis=0)).max(initial=-1)) + 1
+
+    @cached_property
+    def latest(self) -> int:
+        """This cohort's latest occasion with scores, short of the one that is forecast."""
+        had = self.tested[: len(self.children), :-1].any(axis=0)
+        return int(np.flatnonzero(had).max(initial=0))
+
+    def measure(self, name: str) -> int:
+        """Return the index of a measure that the policy names."""
+        return [fold(each) for each in self.measures].index(fold(name))
+
+    def measure_title(self, index: int) -> str:
+        """Return a measure's name in words, where the policy gives one."""
+        stated = self.settings.measures.get(self.measures[index])
+        return (stated and stated.title) or self.measures[index]
+
+    def hiding(self, hidden: Flags) -> "Study":
+        """Return the study without any trace of these children-by-occasions."""
+        school = self.school.copy()
+        for occasion in range(1, len(self.occasions)):
+            school[hidden[:, occasion], occasion] = school[hidden[:, occasion], occasion - 1]
+        return replace(
+            self,
+            scores=np.where(hidden[:, :, None], np.nan, self.scores),
+            months=np.where(hidden, np.nan, self.months),
+            school=school,
+            classroom=np.where(hidden, UNKNOWN, self.classroom),
+            supported=self.supported & ~hidden,
+        )

@@ -3,34 +3,103 @@
 import re
 from collections.abc import Iterable
 
+from bayesgrade_xl.gradebook.grid import UNCALCULATED
 from bayesgrade_xl.gradebook.model import Entry, State
 from bayesgrade_xl.names import fold
 
-_WORDS = {
+WORDS = {
     "": State.BLANK,
-    "ex": State.EXCUSED,
-    "excused": State.EXCUSED,
-    "exempt": State.EXCUSED,
-    "n/a": State.NOT_ASSIGNED,
-    "needs grading": State.PENDING,
-    "pending": State.PENDING,
+    **dict.fromkeys(("ex", "ex.", "exc", "exc.", "excused", "excuse"), State.EXCUSED),
+    **dict.fromkeys(("exempt", "exempted", "waived"), State.EXCUSED),
+    **dict.fromkeys(("n/a", "not assigned"), State.NOT_ASSIGNED),
+    **dict.fromkeys(("pending", "needs grading", "needs marking", "in progress"), State.PENDING),
 }
+"""The words that mean the same in every layout, folded."""
+
+TWO_WAYS = re.compile(r"\W*[1-9]\d{0,2}([.,])\d{3}\W*")
+"""A number whose one sign may mark decimals or thousands."""
+
+_PLAIN = {".": re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?"), ",": re.compile(r"[0-9]{1,15}(?:,[0-9]+)?")}
 _NUMBER = {
-    ".": re.compile(r"([-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)\.?\d*|\.\d+)) ?(%?)"),
-    ",": re.compile(r"([-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+),?\d*|,\d+)) ?(%?)"),
+    mark: re.compile(
+        rf"([-+]?)([1-9]\d{{0,2}}(?:[{other} '’]\d{{3}}){{1,4}}|\d{{1,15}}|(?=[{mark}]\d))"
+        rf"(?:[{mark}](\d*))?(e[-+]\d\d?)? ?(%?)",
+        re.IGNORECASE,
+    )
+    for mark, other in (".,", ",.")
 }
+# Unicode's own folding would also turn the footnote in 8¹ into the score 81.
+_LOOK_ALIKES = str.maketrans("．，％＋－−٫٪", ".,%+--.%")
+_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
+_GUARDED = re.compile(r'="(.*)"|\'([-+=@\d].*)', re.DOTALL)
+_UNMARKED = re.compile(r"(?:needs grading|needs marking|in progress) ?\(.*\)")
+_ERROR = re.compile(r"#[^\s#]+[!?]|#N/[AVD]|#NV|#GETTING_DATA|Err:\d+|#{3,}", re.IGNORECASE)
+_DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?: .*)?|\d+:\d\d(?::\d\d)?(?: [ap]m)?"
+    r"|\d{1,2}[-. ]+[^\W\d_]{3}(?:[- ]\d+)?|[^\W\d_]{3}-\d{1,2}"
+)
+
+
+def tidy(text: str) -> str:
+    """Remove stray spaces, and the wrapping that keeps a spreadsheet from changing a text."""
+    text = (text if text.isascii() else text.translate(_UNSEEN)).strip()
+    if text.startswith(("=", "'")) and (found := _GUARDED.fullmatch(text)):
+        return (found[2] or found[1].replace('""', '"')).strip()
+    return text
+
+
+def is_failure(text: str) -> bool:
+    """Say whether a text is a formula's error, or stands for a formula with no stored value."""
+    return text.startswith(("#", "Err:")) and bool(_ERROR.fullmatch(text))
 
 
 def read_entry(text: str, decimal_mark: str) -> Entry:
     """Return what a cell's text means. What is not understood is UNREADABLE, never blank."""
-    word = fold(text)
-    if found := _NUMBER[decimal_mark].fullmatch(word):
-        digits = found[1].replace("," if decimal_mark == "." else ".", "").replace(",", ".")
-        return Entry(text, State.SCORED, float(digits), bool(found[2]))
-    return Entry(text, _WORDS.get(word, State.UNREADABLE))
+    if _PLAIN[decimal_mark].fullmatch(text):
+        return Entry(text, State.SCORED, float(text.replace(",", ".")))
+    bare = " ".join(tidy(text).translate(_LOOK_ALIKES).split())
+    if found := _NUMBER[decimal_mark].fullmatch(bare):
+        sign, whole, fraction, exponent, percent = found.groups("")
+        digits = "".join(filter(str.isdecimal, whole))
+        return Entry(
+            text, State.SCORED, float(f"{sign}{digits}.{fraction}{exponent}"), bool(percent)
+        )
+    word = fold(bare)
+    if word in WORDS or _UNMARKED.fullmatch(word):
+        return Entry(text, WORDS.get(word, State.PENDING))
+    return unreadable(text, *_trouble(bare[:60]))
+
+
+def unreadable(text: str, problem: str, fix: str) -> Entry:
+    """Make the entry for a text that is an error wherever it is graded."""
+    return Entry(text, State.UNREADABLE, problem=problem, fix=fix)
+
+
+def _trouble(text: str) -> tuple[str, str]:
+    if text == UNCALCULATED or (text.startswith("=") and len(text) > 1):
+        fix = "Open the file in a spreadsheet program, let it calculate, and save it."
+        return "Holds a formula with no stored value.", fix
+    if is_failure(text):
+        return f"Holds the error {text}.", "Correct the formula, or type the score."
+    if _DATE.fullmatch(text.lower()):
+        fix = "A spreadsheet may have made it from a score. Retype it in a cell set to Number."
+        return f"'{text}' is a date or a time, not a score.", fix
+    if re.fullmatch(r"[\d.,]+ ?/ ?[\d.,]+", text):
+        return f"'{text}' is not a score.", "Type the points earned alone, or a percentage."
+    return "", ""
+
+
+def marks_used(texts: Iterable[str]) -> dict[str, int]:
+    """Count the distinct texts that are numbers under one decimal mark only."""
+    seen = dict.fromkeys(".,", 0)
+    for text in set(texts):
+        for mark in seen:
+            if mark in text and not TWO_WAYS.fullmatch(text):
+                seen[mark] += read_entry(text, mark).state is State.SCORED
+    return seen
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str:
     """Return the decimal mark under which more of the texts are numbers."""
-    folded = [fold(text) for text in texts if "," in text or "." in text]
-    return max(".,", key=lambda mark: sum(bool(_NUMBER[mark].fullmatch(text)) for text in folded))
+    seen = marks_used(texts)
+    return max(seen, key=seen.__getitem__)

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.gradebook.grid import Grid
 
+Holds = Literal["nothing", "numbers", "percentages", "text"]
+
 
 class State(IntEnum):
     """What a score cell says about the work."""
@@ -52,7 +54,7 @@ class Column(NamedTuple):
     points: float | None = None
     role: Role = Role.ASSIGNMENT
     sheet: int = 0
-    holds: Literal["nothing", "numbers", "percentages", "text"] = "numbers"
+    holds: Holds = "numbers"
     due: datetime.date | None = None
     unposted: bool = False
     """Its scores may still be hidden from students."""
@@ -61,6 +63,20 @@ class Column(NamedTuple):
     group_weight: float | None = None
     weight: float | None = None
     """Its share of its group, where the heading gives it."""
+    also: tuple[tuple[int, int], ...] = ()
+    """The sheet and position of the same item in the other files."""
+
+
+class Companions(NamedTuple):
+    """The columns that say more about a score column's cells."""
+
+    handed_in: int | None = None
+    """Any text here makes a blank score pending."""
+    exempt: int | None = None
+    """A word for excused here excuses the score."""
+    lateness: int | None = None
+    in_percent: bool = False
+    """The scores are percentages, though they have no sign."""
 
 
 class Entry(NamedTuple):
@@ -70,6 +86,9 @@ class Entry(NamedTuple):
     state: State
     amount: float = 0.0
     is_percent: bool = False
+    problem: str = ""
+    """Why it is UNREADABLE, where there is more to say than that the word is unknown."""
+    fix: str = ""
 
 
 class Layout(NamedTuple):
@@ -82,6 +101,10 @@ class Layout(NamedTuple):
     """The columns of Student's fields, and of `first_name` and `last_name`."""
     columns: tuple[Column, ...]
     points_row: int | None = None
+    companions: Mapping[int, Companions] = {}
+    """By the position of their score column."""
+    words: Mapping[str, State] = {}
+    """The folded words that have a meaning in this layout's score cells."""
 
 
 class Sheet(NamedTuple):
@@ -115,6 +138,12 @@ class Gradebook:
     def place(self, student: int, column: int) -> str:
         """Name a score's cell, student and item."""
         who, what = self.students[student], self.columns[column]
-        sheet = self.sheets[what.sheet]
-        cell = sheet.grid.place(sheet.rows[student], what.position)
+        text = self.entries[self.cells[student, column]].text
+        homes = [
+            (self.sheets[number].grid, row, position)
+            for number, position in ((what.sheet, what.position), *what.also)
+            if (row := self.sheets[number].rows[student]) >= 0
+        ]
+        homes.sort(key=lambda home: home[0].rows[home[1]][home[2]] != text)
+        cell = homes[0][0].place(*homes[0][1:]) if homes else self.sheets[what.sheet].grid.path.name
         return f"{cell} ({who.name or who.id}, {what.name})"

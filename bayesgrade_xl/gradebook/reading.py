@@ -1,47 +1,75 @@
-"""Builds a Gradebook from a file."""
+"""Builds a Gradebook from one file or several."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.gradebook.entries import decimal_mark_of, read_entry
-from bayesgrade_xl.gradebook.grid import read_grid
-from bayesgrade_xl.gradebook.layouts import canvas, plain
-from bayesgrade_xl.gradebook.model import Gradebook, Layout, Sheet, Student
-from bayesgrade_xl.gradebook.own_columns import find_own_columns
+from bayesgrade_xl.errors import GradebookError, Problem, did_you_mean, listed
+from bayesgrade_xl.gradebook.grid import NoSuchSheetError
+from bayesgrade_xl.gradebook.model import Gradebook
+from bayesgrade_xl.gradebook.one_file import read_file
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
 
 def read_gradebook(
     paths: str | Path | Sequence[str | Path], policy: Policy | None = None
 ) -> Gradebook:
-    """Read a gradebook. The policy is consulted only for how to read the file."""
-    path = Path(paths if isinstance(paths, str | Path) else paths[0])
-    grid = read_grid(path, policy.sheet if policy else None)
-    layout = canvas.find(grid) or plain.find(grid)
-    if layout is None:
-        raise GradebookError.at(path, "No column says who the students are.")
-    own = find_own_columns(grid, layout)
-    columns = tuple(column for column in layout.columns if column.position not in own)
-    rows = [grid.rows[at] for at in layout.student_rows]
-    codes: dict[str, int] = defaultdict(count().__next__)
-    cells = np.array([[codes[row[column.position]] for column in columns] for row in rows])
-    mark = decimal_mark_of(codes)
-    entries = tuple(read_entry(text, mark) for text in codes)
-    students = tuple(_student(row, layout) for row in rows)
-    sheet = Sheet(grid, layout, layout.student_rows, mark, own)
-    return Gradebook((sheet,), students, columns, entries, cells)
+    """Read a gradebook. The policy is consulted only for how to read the files.
+
+    Several files are joined on id, login or email. The layout of each is recognised from its
+    contents.
+
+    Raises:
+        GradebookError: With the place, the problem and the fix for all that is wrong.
+    """
+    policy = policy or Policy()
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    distinct = {os.path.realpath(path): Path(path) for path in given}
+    if not distinct:
+        raise GradebookError.at("", "No gradebook was given.")
+    parts = _read_all(list(distinct.values()), policy)
+    if problems := list(_missing_columns(parts, policy)):
+        raise GradebookError(problems)
+    if len(parts) == 1:
+        return parts[0]
+    from bayesgrade_xl.gradebook.joining import join
+
+    return join(parts, policy)
 
 
-def _student(row: list[str], layout: Layout) -> Student:
-    fields = {field: row[at].strip() for field, at in layout.identity.items()}
-    name = (
-        fields.pop("name", "")
-        or f"{fields.pop('first_name', '')} {fields.pop('last_name', '')}".strip()
-    )
-    known = (fields.get(field) for field in ("school_id", "lms_id", "login", "email"))
-    return Student(next(filter(None, known), name), name, **fields)
+def _read_all(paths: list[Path], policy: Policy) -> list[Gradebook]:
+    parts: list[Gradebook] = []
+    problems: list[Problem] = []
+    lacking: list[Problem] = []
+    for path in paths:
+        try:
+            try:
+                parts.append(read_file(path, policy, policy.sheet))
+            except NoSuchSheetError as error:
+                if len(paths) == 1:
+                    raise
+                lacking += error.problems  # the name may be meant for another of the files
+                parts.append(read_file(path, policy, None))
+        except GradebookError as error:
+            problems += error.problems
+    if len(lacking) >= sum(part.sheets[0].grid.sheet is not None for part in parts):
+        problems += lacking
+    if problems:
+        raise GradebookError(problems)
+    return parts
+
+
+def _missing_columns(parts: list[Gradebook], policy: Policy) -> Iterator[Problem]:
+    """Find the headings that the policy names and no file has."""
+    named = policy.columns.model_dump(exclude_none=True) if policy.columns else {}
+    wanted = {policy.place("columns", key): heading for key, heading in named.items()}
+    if policy.note_column:
+        wanted[policy.place("note_column")] = policy.note_column
+    sheets = [part.sheets[0] for part in parts] if wanted else []
+    top = [row for each in sheets for row in each.grid.rows[: each.layout.header_row + 1][:-3:-1]]
+    headings = [text.strip() for row in top for text in row if text.strip()]
+    for place, heading in wanted.items():
+        if fold(heading) not in map(fold, headings):
+            fix = did_you_mean(heading, headings) or f"The headings are: {listed(headings)}."
+            yield Problem(place, f"No column is headed '{heading}'.", fix.strip())

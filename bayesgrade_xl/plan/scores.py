@@ -46,6 +46,8 @@ def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
             text = entries[cells[student, item]].text.strip()[:60]
             if is_typo[student, item]:
                 yield Problem(place, *typo(plan.policy, text, plan.items[item].points))
+            elif (entry := entries[cells[student, item]]).problem:
+                yield Problem(place, entry.problem, entry.fix)
             elif is_lost[student, item]:
                 yield Problem(
                     place, f"'{text}' is a share of no points.", "Give the item 'points'."

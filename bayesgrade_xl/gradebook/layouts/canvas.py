@@ -2,47 +2,76 @@
 
 import re
 
-from bayesgrade_xl.gradebook.entries import decimal_mark_of, read_entry
-from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.gradebook.layouts.plain import other_columns, points_in
+from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.names import fold
 
-_IDENTITY = {
-    "student": "name",
-    "lastname": "last_name",
-    "firstname": "first_name",
-    "id": "lms_id",
-    "sis user id": "school_id",
-    "sis login id": "login",
-    "section": "section",
-}
-_ASSIGNMENT = re.compile(r"(.*) \(\d+\)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"(.*\S) ?\((\d+)\)", re.DOTALL)
+_TOTAL = re.compile(
+    r"(?:^| )(?:(?:current|final) (?:score|points|grade)|override (?:score|grade|status))"
+    r"(?: \(.*\))?$"
+)
+_UNPOSTED = re.compile(r"manual posting|muted", re.IGNORECASE)
+_MADE_UP_LOGIN = re.compile(r"[0-9a-f]{40}")
 
 
-def find(grid: Grid) -> Layout | None:
+def find(table: Table) -> Layout | None:
     """Return the layout if this is a Canvas export."""
-    header = grid.rows[0]
-    identity = {
-        _IDENTITY[fold(text)]: at for at, text in enumerate(header) if fold(text) in _IDENTITY
-    }
+    folded = [fold(text) for text in table.headings]
     titles = {
-        at: found[1] for at, text in enumerate(header) if (found := _ASSIGNMENT.fullmatch(text))
+        at: found
+        for at, text in enumerate(table.headings)
+        if (found := _ASSIGNMENT.fullmatch(text))
     }
-    if "lms_id" not in identity or not titles:
+    if "id" not in folded or not titles or not _is_export(table, folded, titles):
         return None
-    points_row = next(
-        (at for at, row in enumerate(grid.rows[:3]) if "points possible" in fold(row[0])), None
-    )
-    mark = decimal_mark_of(grid.rows[points_row or 0])
-    columns = []
-    for at, title in titles.items():
-        points = grid.rows[points_row][at] if points_row else ""
-        role = Role.ASSIGNMENT if points else Role.OPTIONAL
-        columns.append(Column(title, header[at], at, read_entry(points, mark).amount, role))
-    rows = [
+    table.identify(lms_id=folded.index("id"))
+    _leave_out_test_student(table)
+    points_row = table.rows.points
+    points = [""] * len(folded) if points_row is None else table.grid.rows[points_row]
+    # `Final Grade (12)` is an assignment if it has points, and otherwise a grading period's total.
+    totals = {
         at
-        for at in range((points_row or 0) + 1, len(grid.rows))
-        if grid.rows[at][0] not in ("Student, Test", "Test Student")
-        and grid.rows[at][:2] != ["Student", "Test"]
+        for at, text in enumerate(folded)
+        if _TOTAL.search(text) and points_in(table, points[at].strip()) is None
+    }
+    notices = [table.grid.rows[at] for at in table.rows.nameless if at < (points_row or 0) + 2]
+    columns = [
+        _assignment(table, at, found[1], points[at].strip())._replace(
+            unposted=any(_UNPOSTED.search(row[at]) for row in notices)
+        )
+        for at, found in titles.items()
+        if at not in totals and "read only" not in points[at].lower()
     ]
-    return Layout("Canvas", 0, rows, identity, tuple(columns), points_row)
+    known = totals | {column.position for column in columns}
+    return table.layout("Canvas", [*columns, *other_columns(table, known)])
+
+
+def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]) -> bool:
+    """Tell Canvas's ids from a plain sheet's `HW 1 (10)` or `Essay (2026)`."""
+    if "sis login id" in folded or "sis user id" in folded:
+        return True
+    ids = [found[2] for found in titles.values()]
+    if not {"student", "lastname"} & set(folded) or len(set(ids)) < len(ids):
+        return False
+    if table.rows.points is None:
+        return "section" in folded
+    points = table.grid.rows[table.rows.points]
+    return 2 * len(titles) > sum(points_in(table, text.strip()) is not None for text in points)
+
+
+def _leave_out_test_student(table: Table) -> None:
+    """In other languages it has another name, but it comes last and its login is made up."""
+    if "login" in table.identity:
+        is_made_up = [
+            bool(_MADE_UP_LOGIN.fullmatch(each)) for each in table.texts(table.identity["login"])
+        ]
+        if len(is_made_up) > 1 and is_made_up[-1] and sum(is_made_up) == 1:
+            table.rows.students.pop()
+
+
+def _assignment(table: Table, at: int, title: str, points: str) -> Column:
+    if not points and table.rows.points is not None:
+        return table.column(at, title, 0.0, Role.OPTIONAL)
+    return table.column(at, title, points_in(table, points), Role.ASSIGNMENT)

@@ -1,37 +1,73 @@
 """A plain gradebook: a header row, a row for each student, and usually a row of points."""
 
-from bayesgrade_xl.gradebook.entries import decimal_mark_of, read_entry
-from bayesgrade_xl.gradebook.grid import Grid
+import re
+from collections.abc import Collection
+
+from bayesgrade_xl.gradebook.grid import column_letters
+from bayesgrade_xl.gradebook.layouts.identity import is_detail
+from bayesgrade_xl.gradebook.layouts.table import Table
+from bayesgrade_xl.gradebook.layouts.totals import with_totals_marked
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
-from bayesgrade_xl.names import fold
 
-_IDENTITY = {
-    "student": "name",
-    "name": "name",
-    "id": "school_id",
-    "email": "email",
-    "section": "section",
-}
+_UNIT = r"(?:pts?|points?|marks?)\.?"
+_NUMBER = r"\d[\d.,]{0,12}"
+_POINTS_CELL = re.compile(rf"\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?", re.I)
+# A bare number in round brackets may be a year or an id, and `Quiz 9/12` a date.
+_POINTS_HEADING = re.compile(
+    rf"(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
+    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$",
+    re.IGNORECASE,
+)
 
 
-def find(grid: Grid) -> Layout | None:
-    """Return the layout if the sheet has a column that says who each student is."""
-    header = grid.rows[0]
-    identity = {
-        _IDENTITY[fold(text)]: at for at, text in enumerate(header) if fold(text) in _IDENTITY
-    }
-    if not identity:
-        return None
-    points_row = 1 if "points possible" in map(fold, grid.rows[1]) else None
-    mark = decimal_mark_of(grid.rows[1])
-    columns = []
-    for at, heading in enumerate(header):
-        points = read_entry(grid.rows[1][at] if points_row else "", mark)
-        if at in identity.values():
+def find(table: Table) -> Layout:
+    """Return the layout of any sheet that has a column to say who each student is."""
+    below = table.grid.rows[table.header.row + 1 :][:20]
+    if not table.has_identity and not table.headings[0] and any(table.headings):
+        names = [row[0] for row in below if row[0]]
+        if names and all(table.number(name) is None for name in names):
+            table.identify(name=0)
+    return table.layout("plain", other_columns(table))
+
+
+def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
+    """Read the columns that no layout accounts for, such as those added to an export by hand."""
+    taken = {*known, *table.identity.values()}
+    points_row = table.rows.points
+    found = []
+    for at, heading in enumerate(table.headings):
+        if at in taken:
             continue
-        if points.state is State.SCORED:
-            columns.append(Column(heading.strip(), heading, at, points.amount))
-        else:
-            columns.append(Column(heading.strip(), heading, at, None, Role.OPTIONAL))
-    rows = [at for at in range((points_row or 0) + 1, len(grid.rows)) if any(grid.rows[at])]
-    return Layout("plain", 0, rows, identity, tuple(columns), points_row)
+        text = "" if points_row is None else " ".join(table.grid.rows[points_row][at].split())
+        is_margin = not heading and (at < min(table.identity.values()) or not any(table.texts(at)))
+        if not is_margin and (points_in(table, text) is not None or not is_detail(heading)):
+            found.append(_column(table, at, text))
+    return with_totals_marked(table, found)
+
+
+def points_in(table: Table, text: str) -> float | None:
+    """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
+    found = _POINTS_CELL.fullmatch(text)
+    entry = table.notation.read(found[1] if found else text)
+    # Any percentage but 100 is more likely a weight.
+    is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
+    return entry.amount if entry.state is State.SCORED and is_points else None
+
+
+def _column(table: Table, at: int, text: str) -> Column:
+    name = " ".join(table.headings[at].split()) or f"Column {column_letters(at)}"
+    points = points_in(table, text)
+    found = _POINTS_HEADING.search(name[-60:])
+    if found and len(found[0]) < len(name):
+        name = name.removesuffix(found[0])
+        points = points if text else table.number(found[found.lastindex or 0])
+    role = Role.OPTIONAL if points is None else Role.ASSIGNMENT
+    if "read only" in text.lower():
+        role = Role.SUMMARY
+    elif points is None and any(map(str.isalnum, text)):
+        # Scores under points that cannot be read must not drop out of the grade.
+        has_scores = any(table.number(each) is not None for each in table.texts(at, 50))
+        role = Role.ASSIGNMENT if has_scores or text.startswith("#") else role
+    kinds = table.rows.labelled.get("category")
+    group = table.grid.rows[kinds[0]][at].strip() if kinds else table.header.groups[at]
+    return table.column(at, name, points, role)._replace(group=group or None)

@@ -1,0 +1,161 @@
+"""Turns the students' score cells into one array. Each distinct text is read only once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain, count
+from operator import itemgetter
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.errors import GradebookError, Problem, listed
+from bayesgrade_xl.gradebook.dates import read_minutes
+from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
+from bayesgrade_xl.gradebook.layouts.table import Table
+from bayesgrade_xl.gradebook.model import Column, Companions, Entry, Holds, Layout, Role, State
+
+_SMALLEST_CLASS = 5
+_MERGED = "#MERGED!"
+
+
+def student_cells(table: Table, layout: Layout) -> list[list[str]]:
+    """Return the students' rows, with a merged cell's text in every cell that it covers."""
+    grid = table.grid
+    rows = [grid.rows[at] for at in layout.student_rows]
+    numbers = {row: number for number, row in enumerate(layout.student_rows)} if grid.merged else {}
+    shared = {column.position for column in layout.columns} | {layout.identity.get("section")}
+    room = len(rows) * len(grid.rows[0])  # areas never overlap, except in a damaged file
+    for down, across in grid.merged:
+        if down.start not in numbers or across.start not in shared or room < 0:
+            continue
+        text = grid.rows[down.start][across.start]
+        # A team shares its score, but one number across two items could mean anything.
+        beside = text if table.number(text) is None else _MERGED
+        for number in (numbers[at] for at in down[: len(grid.rows)] if at in numbers):
+            row = rows[number] = rows[number].copy()
+            room -= len(across)
+            for at in across[: len(row) - across.start]:
+                row[at] = row[at] or (text if at == across.start else beside)
+    return rows
+
+
+def _coded(rows: Sequence[list[str]], positions: Sequence[int]) -> tuple[Ints, list[str]]:
+    """Return the distinct texts in some columns, and each cell's index into them."""
+    if not positions:
+        return np.empty((len(rows), 0), dtype=np.intp), []
+    codes: dict[str, int] = defaultdict(count().__next__)
+    picked = map(itemgetter(*positions), rows)
+    texts = chain.from_iterable(picked) if len(positions) > 1 else picked
+    cells = np.fromiter(map(codes.__getitem__, texts), np.intp, len(rows) * len(positions))
+    return cells.reshape(len(rows), len(positions)), list(codes)
+
+
+class Cells:
+    """The entries of one sheet's score columns, with what their companion columns add."""
+
+    def __init__(
+        self, table: Table, layout: Layout, rows: Sequence[list[str]], columns: Sequence[Column]
+    ) -> None:
+        self._table, self._layout, self._rows = table, layout, rows
+        self._companions = [layout.companions.get(each.position, Companions()) for each in columns]
+        self.codes, texts = _coded(rows, [column.position for column in columns])
+        self.entries = list(map(table.notation.read, texts))
+        for code, entry in enumerate(self.entries):
+            if entry.state is State.UNREADABLE:
+                self.entries[code] = self._second_look(entry)
+        self._apply_companions()
+        if layout.lms == "Canvas" and len(rows) >= _SMALLEST_CLASS:
+            self._hold_anonymous(columns)
+        timed = [at for at, each in enumerate(self._companions) if each.lateness is not None]
+        self.minutes_late = self._lateness(timed) if timed else None
+        self.columns = [
+            column._replace(holds=holds, has_lateness=at in timed)
+            for at, (column, holds) in enumerate(zip(columns, self._holds(columns), strict=True))
+        ]
+
+    def _second_look(self, entry: Entry) -> Entry:
+        if entry.text == _MERGED:
+            return unreadable(
+                _MERGED, "Is merged with the score on its left.", "Unmerge the cells."
+            )
+        state = self._layout.words.get(tidy(entry.text))
+        return entry if state is None else Entry(entry.text, state)
+
+    def _where(self, test: Callable[[Entry], bool]) -> Flags:
+        return np.array(list(map(test, self.entries)), dtype=bool)[self.codes]
+
+    def _set(self, rows: Sequence[int] | slice, column: int, entry: Entry) -> None:
+        self.codes[rows, column] = len(self.entries)
+        self.entries.append(entry)
+
+    def _apply_companions(self) -> None:
+        if not self._layout.companions:
+            return
+        is_blank = self._where(lambda entry: entry.state is State.BLANK)
+        for at, (handed_in, exempt, _, in_percent) in enumerate(self._companions):
+            if handed_in is not None:
+                blanks = np.flatnonzero(is_blank[:, at]).tolist()
+                waiting = [row for row in blanks if self._rows[row][handed_in].strip()]
+                self._set(waiting, at, Entry("pending", State.PENDING))
+            if exempt is not None:
+                codes, texts = _coded(self._rows, [exempt])
+                states = np.array([self._table.notation.read(text).state for text in texts])
+                excused = np.flatnonzero(states[codes] == State.EXCUSED).tolist()
+                self._set(excused, at, Entry("Exempt", State.EXCUSED))
+            if in_percent:
+                used, self.codes[:, at] = np.unique(self.codes[:, at], return_inverse=True)
+                self.codes[:, at] += len(self.entries)
+                entries = [self.entries[code] for code in used]
+                self.entries += [
+                    each._replace(is_percent=each.state is State.SCORED) for each in entries
+                ]
+
+    def _hold_anonymous(self, columns: Sequence[Column]) -> None:
+        """Canvas writes N/A for everyone while an anonymously marked assignment is unposted."""
+        hidden = np.flatnonzero(self._where(lambda entry: entry.text == "N/A").all(axis=0)).tolist()
+        for at in hidden:
+            self._set(slice(None), at, Entry("N/A", State.PENDING))
+        if hidden:
+            names = listed([columns[at].name for at in hidden])
+            problem = f"Every student has N/A, so the scores are taken to be pending, for: {names}."
+            fix = "Post them and export again or, if the work is for another class, ignore it."
+            self._table.warnings.append(Problem(self._table.grid.path.name, problem, fix))
+
+    def _lateness(self, timed: list[int]) -> Floats:
+        positions = [self._companions[at].lateness or 0 for at in timed]
+        codes, texts = _coded(self._rows, positions)
+        minutes = np.array(list(map(read_minutes, texts)))[codes]
+        if self._table.policy.late and np.isnan(minutes).any():
+            raise GradebookError(
+                Problem(
+                    self._table.grid.place(self._layout.student_rows[row], positions[at]),
+                    f"'{texts[codes[row, at]][:60]}' is not a length of time.",
+                    "Write it as hours:minutes:seconds, or export the file again.",
+                )
+                for row, at in np.argwhere(np.isnan(minutes))[:1000].tolist()
+            )
+        late = np.zeros(self.codes.shape)
+        late[:, timed] = np.nan_to_num(minutes)
+        return late
+
+    def _holds(self, columns: Sequence[Column]) -> list[Holds]:
+        def kind(entry: Entry) -> int:
+            if entry.state is State.UNREADABLE:
+                return 3 if is_failure(entry.text.strip()) or "decimal" in entry.fix else 4
+            return 0 if entry.state is not State.SCORED else 2 if entry.is_percent else 1
+
+        kinds = np.array(list(map(kind, self.entries)), dtype=np.int8)[self.codes]
+        counts = np.array([np.count_nonzero(kinds == each, axis=0) for each in range(1, 5)])
+        has_items = any(column.role is Role.ASSIGNMENT for column in columns)
+        found: list[Holds] = []
+        for column, (plain, percent, failed, words) in zip(columns, counts.T.tolist(), strict=True):
+            # Among columns that have points, a bare percentage is the teacher's own working.
+            is_aside = column.role is Role.OPTIONAL and has_items
+            is_unknown = self._layout.points_row is not None and column.points is None
+            if words > 4 * (plain + percent + failed):
+                found.append("text")
+            elif percent and not (plain or is_aside or is_unknown):
+                found.append("percentages")
+            else:
+                found.append("numbers" if plain + percent + failed else "nothing")
+        return found

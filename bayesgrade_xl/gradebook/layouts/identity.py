@@ -1,0 +1,91 @@
+"""The usual headings of the columns that say who a student is."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from bayesgrade_xl.names import fold
+
+NAMES = ("name", "first_name", "last_name")
+IDENTIFIERS = ("school_id", "lms_id", "login", "email")
+"""In the order in which they become a student's id."""
+
+# Within a field the likelier heading comes first. They are compared without spaces or signs.
+_HEADINGS = {
+    "school_id": "sis user id, sis id, orgdefinedid, student id, student number, student no, "
+    "student #, student id number, student id #, id number, school id, university id, campus id, "
+    "sid, uid, uin, emplid, banner id, matriculation number, matric no, matrikelnummer, matrikel, "
+    "matrikelnr, id-nummer, matricule, numéro d'identification, número de id, matrícula, "
+    "identificador, registration number, reg no, roll number, roll no, candidate number, "
+    "pupil id, learner id, unique user id, id, id #, id no, user id",
+    "lms_id": "canvas id, canvas user id, lms id",
+    "login": "sis login id, username, login, login id, netid, user, benutzername, anmeldename, "
+    "nombre de usuario, nom d'utilisateur",
+    "email": "email, email address, student email, student email address, school email, "
+    "email id, mail, e-mail-adresse, adresse de courriel, adresse e-mail, courriel, correo, "
+    "correo electrónico, dirección de correo, endereço de email",
+    "name": "student name, full name, student full name, name, student, student's name, "
+    "name of student, sortable name, last name first name, last first, students, names, "
+    "pupil, pupil name, learner, learner name, estudiante, alumno, nombre, nom, nome, naam, "
+    "étudiant, élève, schüler",
+    "first_name": "first name, given name, given names, forename, student first name, first, "
+    "fname, vorname, prénom, voornaam",
+    "last_name": "last name, surname, family name, student last name, last, lname, nachname, "
+    "nom de famille, apellidos, apellido, sobrenome, cognome, achternaam",
+    "section": "section, sections, section name, class section, course section, section number, "
+    "section #, sec, period, class period, sección",
+}
+_SIGNS = re.compile(r"[^\w#]|_")
+
+
+def _key(heading: str) -> str:
+    return _SIGNS.sub("", fold(heading))
+
+
+_FIELDS = {
+    _key(heading): (field, rank)
+    for field, headings in _HEADINGS.items()
+    for rank, heading in enumerate(headings.split(","))
+}
+_DETAILS = {
+    _key(heading)
+    for heading in (
+        *("#", "no", "nr", "row", "index", "unnamed: 0", "phone", "year", "level", "age"),
+        *("credits", "units", "crn", "seat", "room", "group", "team", "class", "grade level"),
+        *("integration id", "root account", "institution", "department", "suspended"),
+        *("last access", "availability", "child course id", "end-of-line indicator"),
+        *("last downloaded from this course", "total lateness (h:m:s)"),
+    )
+}
+
+
+def identity_in(headings: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
+    """Return each field's column. `named` gives the headings that the policy names, by field."""
+    ranked = sorted(
+        (*_FIELDS[key], at)
+        for at, text in enumerate(headings)
+        if text and len(text) < 40 and (key := _key(text)) in _FIELDS
+    )
+    found = {field: at for field, _, at in reversed(ranked)}
+    if "lms_id" not in found and "school_id" in found:
+        # Beside the school's own id, a bare ID is the LMS's.
+        is_sis = _key(headings[found["school_id"]]).startswith("sis")
+        bare = [at for _, _, at in ranked if _key(headings[at]) == "id"]
+        if is_sis and bare:
+            found["lms_id"] = bare[0]
+    return with_named(found, headings, named)
+
+
+def with_named(
+    identity: Mapping[str, int], headings: Sequence[str], named: Mapping[str, str]
+) -> dict[str, int]:
+    """Let the columns that the policy names overrule the others."""
+    folded = [fold(text) for text in headings] if named else []
+    given = {
+        field: folded.index(fold(text)) for field, text in named.items() if fold(text) in folded
+    }
+    return {field: at for field, at in identity.items() if at not in given.values()} | given
+
+
+def is_detail(heading: str) -> bool:
+    """Say whether a heading is about the student and not their work, though it may hold numbers."""
+    return _key(heading) in _DETAILS or _key(heading) in _FIELDS

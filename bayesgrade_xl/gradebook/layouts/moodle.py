@@ -1,0 +1,145 @@
+"""Moodle's grade export. It has no points possible, and every word of it may be translated."""
+
+import re
+from collections import Counter
+
+from bayesgrade_xl.errors import Problem, listed
+from bayesgrade_xl.gradebook.layouts.plain import other_columns
+from bayesgrade_xl.gradebook.layouts.table import Table
+from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+
+_DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
+_DISPLAYS = ("real", "percentage", "letter", "feedback")
+_ACTIVITY = re.compile(
+    r"(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool|h5p"
+    r"|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?|checklist|journal"
+    r"|wiki|bigbluebutton|zoom meeting): ?",
+    re.IGNORECASE,
+)
+_TRANSLATED_ACTIVITY = re.compile(r"[^\d:]{1,30}: ?")
+_TOTAL = re.compile(r"(.*) total", re.IGNORECASE | re.DOTALL)
+_TRANSLATED_TOTAL = re.compile(
+    r"(?:total[e]?|totaal|summe) (?:de |del |du |do |für )?(.*)|(.*) (?:total|gesamt)", re.I
+)
+_TIMESTAMP = re.compile(r"1\d{9}")
+
+
+def find(table: Table) -> Layout | None:
+    """Return the layout if this is a Moodle export."""
+    shown = {
+        at: found for at, text in enumerate(table.headings) if (found := _DISPLAYED.fullmatch(text))
+    }
+    english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
+    stamps = _timestamps(table, max(shown)) if shown else []
+    if not stamps and not _is_english_export(table, english):
+        return None
+    is_english = len(english) * 2 > len(shown)
+    if not is_english:
+        _identify_by_position(table, min(shown))
+    # The teacher's columns and ours follow the timestamp.
+    shown = english if is_english else {at: each for at, each in shown.items() if at < stamps[0]}
+    items: list[dict[str, int]] = []
+    titles: list[str] = []
+    for at, found in shown.items():
+        display = found[2].lower() if is_english else _display_of(table, at)
+        if titles[-1:] != [found[1]] or display in items[-1]:
+            items.append({})
+            titles.append(found[1])
+        items[-1][display] = at
+    columns = [
+        _column(table, title, displays, is_english)
+        for title, displays in zip(titles, items, strict=True)
+        if displays.keys() != {"feedback"}
+    ]
+    if alike := [
+        each.name
+        for each in columns
+        if each.holds == "percentages" and each.role is Role.ASSIGNMENT
+    ]:
+        problem = f"Has only percentages, so without 'points' each is out of 100: {listed(alike)}."
+        table.warnings.append(Problem(table.grid.path.name, problem, "Export 'Real' grades too."))
+    others = other_columns(table, {*shown, *stamps})
+    return table.layout("Moodle", [*_grouped(columns), *others], words={"-": State.BLANK})
+
+
+def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
+    """A plain sheet too may have a `Grade (Letter)` or a `Total (Percentage)`."""
+    displays = Counter(found[2].lower() for found in english.values())
+    return displays["real"] > 0 or any(
+        found[1].lower() == "course total" or _ACTIVITY.match(found[1])
+        for found in english.values()
+    )
+
+
+def _timestamps(table: Table, after: int) -> list[int]:
+    first = table.grid.rows[table.header.row + 1 :][:3]
+    return [
+        at
+        for at in range(after + 1, min(after + 2, len(table.headings)))
+        if first and all(_TIMESTAMP.fullmatch(row[at]) and row[at] == first[0][at] for row in first)
+    ]
+
+
+def _identify_by_position(table: Table, first_item: int) -> None:
+    first = table.grid.rows[table.header.row + 1][:first_item]
+    emails = [at for at, text in enumerate(first) if "@" in text]
+    if first_item == 6 and emails == [5]:
+        table.identify(first_name=0, last_name=1, school_id=2)
+    if emails:
+        table.identify(email=emails[-1])
+
+
+def _display_of(table: Table, at: int) -> str:
+    entries = [table.notation.read(text) for text in table.texts(at) if text.strip() not in "-"]
+    if any(entry.is_percent for entry in entries):
+        return "percentage"
+    if all(entry.state is State.SCORED for entry in entries):
+        return "real" if entries else f"empty {table.headings[at]}"
+    return f"text {table.headings[at]}"
+
+
+def _column(table: Table, title: str, displays: dict[str, int], is_english: bool) -> Column:
+    at = next((displays[each] for each in _DISPLAYS if each in displays), min(displays.values()))
+    activity = (_ACTIVITY if is_english else _TRANSLATED_ACTIVITY).match(title)
+    if not activity and (total := (_TOTAL if is_english else _TRANSLATED_TOTAL).fullmatch(title)):
+        return table.column(at, title, None, Role.SUMMARY)._replace(
+            group=total[total.lastindex or 0]
+        )
+    points = None
+    if "real" in displays and "percentage" in displays:
+        points = _points(table, displays["real"], displays["percentage"])
+    name = title[activity.end() :] if activity else title
+    column = table.column(at, name or title, points, Role.ASSIGNMENT)
+    return column._replace(holds="percentages") if at == displays.get("percentage") else column
+
+
+def _points(table: Table, real: int, percentage: int) -> float | None:
+    """Return the roundest points possible that fit every row, given that both were rounded."""
+    pairs = {
+        (score, share)
+        for texts in set(zip(table.texts(real), table.texts(percentage), strict=True))
+        # Moodle shows extra credit as 100%.
+        if (score := table.number(texts[0])) and 0 < (share := table.number(texts[1]) or 0) < 100
+    }
+    slack = 0.00501 if any(share % 1 or score % 1 for score, share in pairs) else 0.0
+    if not pairs or any(share <= slack for _, share in pairs):
+        return None
+    low = max(100 * (score - slack) / (share + slack) for score, share in pairs)
+    high = min(100 * (score + slack) / (share - slack) for score, share in pairs)
+    fits = (round((low + high) / 2, decimals) for decimals in range(3))
+    return next((points for points in fits if low - 1e-9 <= points <= high + 1e-9), None)
+
+
+def _grouped(columns: list[Column]) -> list[Column]:
+    """Put each item in the category whose total follows it. The last total is the course's."""
+    totals = [column for column in columns if column.role is Role.SUMMARY]
+    grouped, group = [], None
+    for column in reversed(columns):
+        if column.role is Role.SUMMARY:
+            group = column.group
+            if (group or "").lower() == "category":
+                group = f"Category {totals.index(column) + 1}"
+            elif (group or "").lower() in ("course", "curso", "cours", "kurs", "corso", "cursus"):
+                group = None
+        grouped.append(column._replace(group=None if column.role is Role.SUMMARY else group))
+    return grouped

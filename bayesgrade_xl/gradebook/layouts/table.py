@@ -1,0 +1,168 @@
+"""What every layout starts from, and the checks that every layout ends with."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+from bayesgrade_xl.errors import GradebookError, Problem, listed
+from bayesgrade_xl.gradebook.dates import read_dates
+from bayesgrade_xl.gradebook.entries import WORDS
+from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.gradebook.layouts.header import find_header
+from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES, with_named
+from bayesgrade_xl.gradebook.layouts.rows import Rows
+from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role, State
+from bayesgrade_xl.gradebook.notation import Notation, notation_of
+from bayesgrade_xl.policy import Policy
+
+
+class NotAGradebookError(GradebookError):
+    """A sheet has no students, as opposed to having students and a fault."""
+
+
+class Table:
+    """A grid whose headings have been found."""
+
+    def __init__(self, grid: Grid, policy: Policy) -> None:
+        self.grid, self.policy = grid, policy
+        given = policy.columns.model_dump(exclude_none=True) if policy.columns else {}
+        self._named = {"school_id" if key == "id" else key: text for key, text in given.items()}
+        self.header = find_header(grid, self._named)
+        self.headings = self.header.headings
+        self.warnings: list[Problem] = []
+
+    @property
+    def identity(self) -> Mapping[str, int]:
+        """The column of each of a student's fields."""
+        return self.header.identity
+
+    @property
+    def has_identity(self) -> bool:
+        """Whether any column says who the students are."""
+        return any(field in self.identity for field in (*NAMES, *IDENTIFIERS))
+
+    def identify(self, **columns: int) -> None:
+        """Correct the identity columns from what the layout knows, before any row is read."""
+        kept = {field: at for field, at in self.identity.items() if at not in columns.values()}
+        identity = with_named(kept | columns, self.headings, self._named)
+        self.header = self.header._replace(identity=identity)
+        self.__dict__.pop("rows", None)
+
+    @cached_property
+    def notation(self) -> Notation:
+        """How the file writes numbers."""
+        skipped = set(self.identity.values())
+        return notation_of(self.grid, self.policy.decimal, self.header.row + 1, skipped)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows, sorted by what they hold."""
+        if not self.has_identity:
+            shown = listed([text[:30] for text in self.headings if text])
+            example = next(filter(None, self.headings), "Student")[:30]
+            problem = f"No column says who the students are. The headings are: {shown}."
+            fix = f'Head one Student or ID, or put in the policy: columns: {{id: "{example}"}}.'
+            raise NotAGradebookError.at(self.grid.place(self.header.row), problem, fix)
+        return Rows(self.grid, self.header, self.notation)
+
+    def texts(self, column: int, most: int | None = None) -> list[str]:
+        """Return the students' cells in a column."""
+        rows = self.grid.rows
+        return [rows[at][column] for at in self.rows.students[:most]]
+
+    def number(self, text: str) -> float | None:
+        """Return the number that a text is, if it is one."""
+        entry = self.notation.read(text)
+        return entry.amount if entry.state is State.SCORED else None
+
+    def column(self, at: int, name: str, points: float | None, role: Role) -> Column:
+        """Make the column at a position."""
+        return Column(name.strip(), self.headings[at], at, points, role)
+
+    def layout(
+        self,
+        lms: str,
+        columns: Iterable[Column],
+        companions: Mapping[int, Companions] | None = None,
+        words: Mapping[str, State] | None = None,
+    ) -> Layout:
+        """Finish a layout, or raise GradebookError for the rows that do not fit it."""
+        rows = self.rows
+        found = sorted(columns, key=lambda column: column.position)
+        if due := rows.labelled.get("due"):
+            dates = read_dates([self.grid.rows[due[0]][column.position] for column in found])
+            found = [each._replace(due=date) for each, date in zip(found, dates, strict=True)]
+        items = [column.position for column in found if column.role is Role.ASSIGNMENT]
+        scored = items or [column.position for column in found if column.role is Role.OPTIONAL]
+        if not rows.students:
+            fix = "Check that it is the right file, with a row for each student."
+            place = self.grid.place(self.header.row)
+            raise NotAGradebookError.at(place, "No student follows the headings.", fix)
+        problems = [*self._uneven(), *rows.problems, *self._nameless(scored), *self._rivals(items)]
+        if problems:
+            raise GradebookError(problems[:1000])
+        self.warnings += rows.warnings
+        return Layout(
+            *(lms, self.header.row, rows.students, self.identity, tuple(found), rows.points),
+            companions or {},
+            {**WORDS, **(words or {})},
+        )
+
+    def _uneven(self) -> list[Problem]:
+        """Find the rows whose cells may have slid sideways, or been cut off."""
+        grid, widths = self.grid, self.grid.widths
+        if not widths:
+            return []
+        rows = sorted([*self.rows.students, *self.rows.labelled.get("points", [])])
+        headed = max(widths[self.header.row], len(self.headings) - _trailing(self.headings))
+        usual = Counter(widths[at] for at in rows).most_common(1)[0][0]
+        longer = [at for at in rows if widths[at] > headed]
+        longer = [at for at in longer if widths[at] > usual or any(grid.rows[at][headed:])]
+        fix = f"Put quotation marks around a cell that holds '{grid.dialect.delimiter}'."
+        problems = [
+            Problem(grid.place(at), f"Has {widths[at]} cells, but the header has {headed}.", fix)
+            for at in longer
+        ]
+        shorter = [at for at in rows if widths[at] < headed - _trailing(self.headings[:headed])]
+        # A writer that leaves out trailing blanks never ends a row with one.
+        if len(shorter) == 1 and (
+            any(widths[at] == headed and not grid.rows[at][headed - 1] for at in rows)
+            or (
+                shorter == [len(widths) - 1]
+                and not grid.data.rstrip(b"\0").endswith((b"\n", b"\r"))
+            )
+        ):
+            problem = f"Has {widths[shorter[0]]} cells, but the header has {headed}."
+            fix = "If the file was cut off, export it again. Otherwise add the missing separators."
+            problems.append(Problem(grid.place(shorter[0]), problem, fix))
+        return problems
+
+    def _nameless(self, scored: Collection[int]) -> list[Problem]:
+        """Find the rows that have scores but no student."""
+        grid, rows = self.grid, self.rows
+        lost = [
+            at
+            for at in rows.nameless
+            if any(self.number(grid.rows[at][column]) is not None for column in scored)
+        ]
+        fix = "Add the student's name or id, or a label such as 'Points Possible' or 'Average'."
+        return [
+            Problem(grid.place(at), "Has scores, but does not say whose.", fix)
+            for at in lost
+            if len(lost) > 5 or not rows.summarises(at, rows.students)
+        ]
+
+    def _rivals(self, items: Collection[int]) -> list[Problem]:
+        """Find the rows of points possible that disagree with the first."""
+        first, *others = self.rows.labelled.get("points") or [0]
+        rows = self.grid.rows
+        problem = f"Gives other points possible than row {first + 1}."
+        return [
+            Problem(self.grid.place(at), problem, "Keep one of the two rows.")
+            for at in others
+            if any(self.number(rows[at][k]) != self.number(rows[first][k]) for k in items)
+        ]
+
+
+def _trailing(cells: list[str]) -> int:
+    return next((count for count, text in enumerate(reversed(cells)) if text), len(cells))

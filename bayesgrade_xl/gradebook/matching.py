@@ -1,0 +1,180 @@
+"""Finds each student in every file, by id, login or email and never by name."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Ints
+from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
+from bayesgrade_xl.gradebook.students import with_distinct_ids
+from bayesgrade_xl.names import fold
+
+_Key = tuple[str, str]
+
+
+def described(student: Student) -> str:
+    """Name a student in a message."""
+    return f"{student.name} ({student.id})" if student.name not in ("", student.id) else student.id
+
+
+def match_students(
+    parts: Sequence[Gradebook], has_scores: Sequence[bool]
+) -> tuple[tuple[Student, ...], list[Ints], list[Problem]]:
+    """Return the class, each student's number in each file or -1, and what did not match."""
+    if nameless := [part for part in parts if not any(map(_keys, part.students))]:
+        problem = (
+            "Has no id, login or email. Files are never joined on names, which are not unique."
+        )
+        fix = "Add such a column, or name it in the policy, like columns: {id: Student}."
+        raise GradebookError(Problem(_file(part), problem, fix) for part in nameless)
+    people = _People()
+    waiting = sorted(range(len(parts)), key=lambda number: not has_scores[number])
+    found: dict[int, list[int]] = {}
+    while waiting:
+        # A roster may be the only link between two files, so take first any file that links.
+        linked = (number for number in waiting if people.knows_any(parts[number].students))
+        number = next(linked, waiting[0])
+        if found and not people.knows_any(parts[number].students):
+            _check_is_another_section(parts[number], [parts[each] for each in found])
+        found[number] = people.add(parts[number])
+        waiting.remove(number)
+    if people.problems:
+        raise GradebookError(people.problems[:1000])
+    scored = [number for number in sorted(found) if has_scores[number] or not any(has_scores)]
+    order = list(dict.fromkeys(person for number in scored for person in found[number]))
+    homes = []
+    for number, part in enumerate(parts):
+        home = np.full(len(people.students), -1, dtype=np.intp)
+        home[found[number]] = np.arange(len(found[number]))
+        homes.append(home[order])
+        if others := sorted(set(found[number]) - set(order)):
+            names = listed([described(people.students[each]) for each in others], 50)
+            problem = f"Lists {counted(len(others), 'student')} with no row of scores: {names}."
+            people.warnings.append(Problem(_file(part), problem, "They get no grade."))
+    students = with_distinct_ids([people.students[person] for person in order])
+    ids = Counter(student.id.casefold() for student in students)
+    if twice := [described(student) for student in students if ids[student.id.casefold()] > 1]:
+        problem = f"These students have the same id in different files: {listed(twice)}."
+        raise GradebookError.at("", problem, "Give them the same kind of id in every file.")
+    return students, homes, people.warnings
+
+
+def _file(part: Gradebook) -> str:
+    return part.sheets[0].grid.path.name
+
+
+def _keys(student: Student, is_loose: bool = False) -> list[_Key]:
+    """Return what a student can be found by. Loosely, an id of any kind matches any other."""
+    fields = zip(("id", "lms", "login", "email"), student[2:6], strict=True)
+    return [
+        ("email" if "@" in text else "any" if is_loose else kind, text.casefold())
+        for kind, text in fields
+        if text
+    ]
+
+
+def _index(students: Sequence[Student], is_loose: bool) -> dict[_Key, int]:
+    """Leave out whatever two students share, such as a parent's email."""
+    owners: dict[_Key, int] = {}
+    for number, student in enumerate(students):
+        for key in _keys(student, is_loose):
+            owners[key] = number if owners.get(key, number) == number else -1
+    return {key: number for key, number in owners.items() if number >= 0}
+
+
+def _check_is_another_section(part: Gradebook, others: Sequence[Gradebook]) -> None:
+    """A file with none of the students is right only if it has their items and their kind of id."""
+
+    def items(each: Gradebook) -> set[str]:
+        return {fold(column.name) for column in each.columns if column.role is not Role.SUMMARY}
+
+    def kinds(each: Gradebook) -> set[str]:
+        return {kind for student in each.students for kind, _ in _keys(student)}
+
+    def names(each: Gradebook) -> set[frozenset[str]]:
+        return {_words(student.name) for student in each.students if student.name}
+
+    is_section = any(items(part) & items(each) and kinds(part) & kinds(each) for each in others)
+    if not is_section or any(
+        2 * len(names(part) & names(each)) > len(part.students) for each in others
+    ):
+        problem = f"Shares no id, login or email with {listed(list(map(_file, others)))}."
+        fix = "Check that no id has lost its leading zeros, or add a roster that links the files."
+        raise GradebookError.at(_file(part), problem, fix)
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", fold(name)))
+
+
+class _People:
+    """Everyone met so far, with all that any file says of them."""
+
+    def __init__(self) -> None:
+        self.students: list[Student] = []
+        self.problems: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self._known: dict[bool, dict[_Key, int]] = {False: {}, True: {}}
+
+    def knows_any(self, students: Sequence[Student]) -> bool:
+        return any(key in self._known[True] for each in students for key in _keys(each, True))
+
+    def add(self, part: Gradebook) -> list[int]:
+        """Return the person that each of a file's students is."""
+        # Sakai's logins are another file's ids. But an LMS's 17 is rarely the school's 17.
+        is_loose = not any(
+            key in self._known[False] for each in part.students for key in _keys(each)
+        )
+        known, own = self._known[is_loose], _index(part.students, is_loose)
+        sheet, before = part.sheets[0], len(self.students)
+        rows: dict[int, int] = {}
+        strangers = []
+        for student, row in zip(part.students, sheet.rows, strict=True):
+            keys = [key for key in _keys(student, is_loose) if key in own and key in known]
+            person, *rivals = dict.fromkeys(known[key] for key in keys) or [len(self.students)]
+            if rivals or person in rows:
+                self._conflict(sheet.grid.place(row), student, [person, *rivals], rows.get(person))
+            elif keys:
+                strangers += self._merge(person, student, sheet.grid.place(row))
+            else:
+                self.students.append(student)
+            rows[person] = row
+        self._check_names(part, strangers, matched=len(rows) - (len(self.students) - before))
+        for loose, index in self._known.items():
+            people = list(rows) if len(rows) == len(part.students) else []
+            for key, number in _index(part.students if people else (), loose).items():
+                index.setdefault(key, people[number])
+        return list(rows)
+
+    def _conflict(self, place: str, student: Student, people: list[int], row: int | None) -> None:
+        others = " and ".join(described(self.students[each]) for each in people)
+        twice = f", and so does row {row + 1}" if row is not None and len(people) == 1 else ""
+        problem = f"{described(student)} matches {others} in the other files{twice}."
+        self.problems.append(Problem(place, problem, "Correct the id or the email."))
+
+    def _merge(self, person: int, student: Student, place: str) -> list[str]:
+        """Fill in what was not known. Return the two names if they have nothing in common."""
+        known = self.students[person]
+        theirs, ours = _words(student.name), _words(known.name)
+        is_stranger = bool(theirs and ours and not theirs & ours)
+        if known.school_id and fold(student.school_id) not in ("", fold(known.school_id)):
+            problem = (
+                f"Has the id {student.school_id}, but the email or login of {described(known)}."
+            )
+            if is_stranger:
+                self.problems.append(Problem(place, problem, "Correct the id or the email."))
+            self.warnings.append(Problem(place, problem, "They were taken to be one student."))
+        both = Student(*(old or new for old, new in zip(known, student, strict=True)))
+        self.students[person] = both._replace(id=next(filter(None, both[2:6])))
+        return [f"{described(known)} and {student.name}"] if is_stranger else []
+
+    def _check_names(self, part: Gradebook, strangers: list[str], matched: int) -> None:
+        """Names join nobody, but they do show when two files number their rows differently."""
+        if strangers:
+            problem = f"Matches students whose names have nothing in common: {listed(strangers)}."
+            is_wrong = len(strangers) > max(matched / 2, 1)
+            found = Problem(_file(part), problem, "Check that the files use the same ids.")
+            (self.problems if is_wrong else self.warnings).append(found)

@@ -1,0 +1,59 @@
+"""Works out whether a file's 1,234 is about one or about a thousand, and never guesses."""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
+from typing import NamedTuple
+
+from bayesgrade_xl.gradebook.entries import TWO_WAYS, marks_used, read_entry, unreadable
+from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.gradebook.model import Entry, State
+
+_OTHER = {".": ",", ",": "."}
+_ROWS_AT_A_TIME = 20
+
+
+class Notation(NamedTuple):
+    """How one file writes numbers."""
+
+    mark: str
+    """The decimal mark that it mostly uses."""
+    two_ways: Mapping[str, str]
+    """For the sign in 1.234 or 1,234, the decimal mark to read it under, where that is known."""
+
+    def read(self, text: str) -> Entry:
+        """Return what a cell means. 8.5 and 8,5 each have one meaning, whatever the file."""
+        if len(text) > 4 and (found := TWO_WAYS.fullmatch(text)):
+            if found[1] in self.two_ways:
+                return read_entry(text, self.two_ways[found[1]])
+            problem = f"'{text.strip()}' can be read two ways: '{found[1]}' may mark thousands."
+            return unreadable(
+                text, problem, "Put 'decimal: dot' or 'decimal: comma' in the policy."
+            )
+        entry = read_entry(text, self.mark)
+        if entry.state is State.UNREADABLE:
+            return read_entry(text, _OTHER[self.mark])
+        return entry
+
+
+def notation_of(
+    grid: Grid, declared: str | None = None, first_row: int = 0, skipped: Collection[int] = ()
+) -> Notation:
+    """Go by the policy's `decimal`, or else by the numbers outside the skipped columns."""
+    mark = {"dot": ".", "comma": ",", None: None}[declared]
+    if grid.format != "csv":
+        # Real numbers come with a dot, so only those typed as text can be in doubt.
+        return Notation(".", {".": "."} | ({",": mark} if mark else {}))
+    if mark:
+        return Notation(mark, dict.fromkeys(".,", mark))
+    seen = _evidence(grid.rows[first_row : first_row + _ROWS_AT_A_TIME], skipped)
+    if not any(seen.values()):
+        seen = _evidence(grid.rows[first_row + _ROWS_AT_A_TIME :], skipped)
+    if not any(seen.values()):
+        return Notation(",", {}) if grid.dialect.delimiter == ";" else Notation(".", {".": "."})
+    mark = max(seen, key=seen.__getitem__)
+    return Notation(mark, dict.fromkeys(mark if all(seen.values()) else ".,", mark))
+
+
+def _evidence(rows: Iterable[list[str]], skipped: Collection[int]) -> dict[str, int]:
+    columns = (cells for at, cells in enumerate(zip(*rows, strict=True)) if at not in skipped)
+    return marks_used(chain.from_iterable(columns))

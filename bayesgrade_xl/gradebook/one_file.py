@@ -1,0 +1,140 @@
+"""Builds a Gradebook from one file: its sheet, its layout, its students and their cells."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesgrade_xl.errors import GradebookError, Problem, listed
+from bayesgrade_xl.gradebook.cells import Cells, student_cells
+from bayesgrade_xl.gradebook.entries import is_failure
+from bayesgrade_xl.gradebook.grid import read_grids
+from bayesgrade_xl.gradebook.layouts import find_layout
+from bayesgrade_xl.gradebook.layouts.table import NotAGradebookError, Table
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
+from bayesgrade_xl.gradebook.students import read_students
+from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.policy import Policy
+
+
+class _Candidate(NamedTuple):
+    likeness: int
+    """2 with points possible, 1 with other numbers, 0 for a list of students, -1 for none."""
+    table: Table
+    outcome: Layout | GradebookError
+
+
+def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
+    """Read the named sheet, or the only one that is a gradebook."""
+    table, layout = _choose(
+        path, [_candidate(Table(grid, policy)) for grid in read_grids(path, sheet)]
+    )
+    grid = table.grid
+    layout = layout._replace(columns=with_uploads_marked(layout.columns))
+    own = find_own_columns(grid, layout, policy.categories)
+    note = _position(table, policy.note_column)
+    columns = [
+        column
+        for column in layout.columns
+        if column.position not in own
+        and (column.position != note or column.role is Role.ASSIGNMENT)
+    ]
+    rows = student_cells(table, layout)
+    students = read_students(grid, rows, layout, table.warnings)
+    cells = Cells(table, layout, rows, columns)
+    if problems := [*_unread_points(table, layout, columns), *_twins(table, layout, cells)]:
+        raise GradebookError(problems)
+    notes = None
+    if note is not None:
+        notes = tuple("" if is_failure(row[note]) else row[note].strip() for row in rows)
+    return Gradebook(
+        (Sheet(grid, layout, layout.student_rows, table.notation.mark, own),),
+        students,
+        tuple(cells.columns),
+        tuple(cells.entries),
+        cells.codes,
+        cells.minutes_late,
+        notes,
+        tuple(map(str, table.warnings)),
+    )
+
+
+def is_named(column: Column, patterns: Sequence[str]) -> bool:
+    """Say whether any of a policy's names or patterns means this column."""
+    name, heading = fold(column.name), fold(column.heading)
+    return any(matches(each, name) or each == heading for each in map(fold, patterns))
+
+
+def _candidate(table: Table) -> _Candidate:
+    try:
+        layout = find_layout(table)
+    except NotAGradebookError as error:
+        return _Candidate(-1, table, error)
+    except GradebookError as error:
+        return _Candidate(1 + (table.rows.points is not None), table, error)
+    if any(column.role is Role.ASSIGNMENT for column in layout.columns):
+        return _Candidate(2, table, layout)
+    others = [column for column in layout.columns if column.role is Role.OPTIONAL]
+    if any(is_named(column, list(table.policy.points)) for column in others):
+        return _Candidate(2, table, layout)
+    texts = (text for column in others for text in table.texts(column.position, 20))
+    return _Candidate(int(any(table.number(text) is not None for text in texts)), table, layout)
+
+
+def _choose(path: Path, candidates: list[_Candidate]) -> tuple[Table, Layout]:
+    best = max(candidate.likeness for candidate in candidates)
+    (_, table, outcome), *rivals = [each for each in candidates if each.likeness == best]
+    if rivals and best >= 0:
+        names = [str(each.grid.sheet) for each in (table, *(rival.table for rival in rivals))]
+        fix = f'Say which to grade in the policy, like sheet: "{names[0]}".'
+        raise GradebookError.at(path, f"Has more than one gradebook: {listed(names)}.", fix)
+    if isinstance(outcome, GradebookError):
+        raise outcome
+    if passed := [str(each.table.grid.sheet) for each in candidates if 0 < each.likeness < best]:
+        problem = f"Only the sheet '{table.grid.sheet}' was read, and not: {listed(passed)}."
+        table.warnings.append(Problem(path.name, problem, "The policy's 'sheet' chooses one."))
+    return table, outcome
+
+
+def _position(table: Table, heading: str | None) -> int | None:
+    found = (
+        at for at, text in enumerate(table.headings) if heading and fold(text) == fold(heading)
+    )
+    return next(found, None)
+
+
+def _unread_points(table: Table, layout: Layout, columns: list[Column]) -> Iterator[Problem]:
+    if layout.points_row is None:
+        return
+    settled = [*table.policy.points, *table.policy.ignore]
+    for column in columns:
+        text = table.grid.rows[layout.points_row][column.position].strip()
+        is_unread = column.role is Role.ASSIGNMENT and column.points is None and text
+        if is_unread and not is_named(column, settled):
+            entry = table.notation.read(text)
+            cell = table.grid.place(layout.points_row, column.position)
+            yield Problem(
+                f"{cell} (points for {column.name})",
+                entry.problem or f"'{text[:60]}' is not a number of points.",
+                entry.fix or "Correct the cell, or give the item 'points' in the policy.",
+            )
+
+
+def _twins(table: Table, layout: Layout, cells: Cells) -> Iterator[Problem]:
+    """Find a column that was pasted twice. Items that merely share a name both count."""
+    first: dict[str, int] = {}
+    for at, column in enumerate(cells.columns):
+        other = first.setdefault(fold(column.heading), at)
+        if other == at or column.role is Role.SUMMARY or not column.heading:
+            continue
+        if column.holds in ("nothing", "text") or is_named(column, table.policy.ignore):
+            continue
+        place = table.grid.place(layout.header_row, column.position)
+        codes = cells.codes[:, at]
+        if (codes == cells.codes[:, other]).all() and (codes != codes[0]).any():
+            problem = f"Repeats the column '{column.name}', with the same scores."
+            yield Problem(place, problem, "Delete one of the two, or rename it if both count.")
+        else:
+            table.warnings.append(
+                Problem(place, f"Two columns are called '{column.name}'. Both count.")
+            )

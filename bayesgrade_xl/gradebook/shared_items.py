@@ -1,0 +1,166 @@
+"""Makes one column of an item that is in several files, unless they disagree."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State
+from bayesgrade_xl.gradebook.one_file import is_named
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+
+ABSENT = "not in file"
+"""The text of a cell whose student is not in the file. It is always entry 0."""
+
+_ROUNDING = 0.00501
+_SMALLEST_PROOF = 5
+
+
+def merge_shared_items(gradebook: Gradebook, policy: Policy) -> Gradebook:
+    """Take the files' columns side by side, and return them with each item once."""
+    return _Merger(gradebook, policy).merged()
+
+
+def _key(name: str) -> tuple[str, ...]:
+    """`HW1` and `hw 01` are one item; `HW 1.1` and `HW 11` are two."""
+    return tuple(part.lstrip("0") for part in re.findall(r"\d+|[^\W\d_]+", fold(name))) or (name,)
+
+
+class _Merger:
+    def __init__(self, gradebook: Gradebook, policy: Policy) -> None:
+        self._gradebook, self._policy = gradebook, policy
+        self._columns = list(gradebook.columns)
+        self._cells = gradebook.cells.copy()
+        self._late = None if gradebook.minutes_late is None else gradebook.minutes_late.copy()
+        entries = gradebook.entries
+        self._states = np.array([entry.state for entry in entries])
+        self._amounts = np.array([entry.amount for entry in entries])
+        self._is_percent = np.array([entry.is_percent for entry in entries])
+        self._words = np.array(
+            [fold(entry.text)[:60] if entry.state is State.UNREADABLE else "" for entry in entries]
+        )
+        # How much a cell says: nothing, blank, pending, or a result.
+        self._says = np.select(
+            [self._states == State.BLANK, self._states == State.PENDING], [1, 2], 3
+        )
+        self._says[0] = 0
+        self._problems: list[Problem] = []
+
+    def merged(self) -> Gradebook:
+        gone: set[int] = set()
+        combined = []
+        for first, *others in self._namesakes():
+            for other in others:
+                if (self._cells[:, [first, other]] > 0).all(axis=1).any():
+                    combined.append(self._columns[first].name)
+                self._merge(first, other)
+                gone.add(other)
+        kept = [at for at in range(len(self._columns)) if at not in gone]
+        self._problems += self._look_alikes(kept)
+        if self._problems:
+            raise GradebookError(self._problems)
+        warning = (
+            f"These items are in more than one file, and count once: {listed(list(dict.fromkeys(combined)), 50)}. "
+            "A score in one file fills a blank in another."
+        )
+        return replace(
+            self._gradebook,
+            columns=tuple(self._columns[at] for at in kept),
+            cells=self._cells[:, kept],
+            minutes_late=None if self._late is None else self._late[:, kept],
+            warnings=(*self._gradebook.warnings, *([warning] if combined else [])),
+        )
+
+    def _in_file(self, column: Column) -> str:
+        return f"{column.name} in {self._gradebook.sheets[column.sheet].grid.path.name}"
+
+    def _is_item(self, column: Column) -> bool:
+        if column.role is Role.SUMMARY or is_named(column, self._policy.ignore):
+            return False
+        has_numbers = column.holds in ("numbers", "percentages") or column.points is not None
+        return (
+            column.role is Role.ASSIGNMENT
+            or has_numbers
+            or is_named(column, list(self._policy.points))
+        )
+
+    def _namesakes(self) -> Iterator[list[int]]:
+        """Yield the columns of each shared item, less those that the policy sets aside by file."""
+        groups: dict[tuple[object, ...], list[int]] = {}
+        seen: dict[tuple[object, ...], int] = {}
+        for at, column in enumerate(self._columns):
+            if self._is_item(column):
+                own = (column.sheet, _key(column.name))
+                seen[own] = seen.get(own, 0) + 1  # the second of a name meets the second
+                groups.setdefault((_key(column.name), seen[own]), []).append(at)
+        for group in (each for each in groups.values() if len(each) > 1):
+            for at in group.copy():
+                name = self._in_file(self._columns[at])
+                aside = self._columns[at]._replace(name=name, heading=name, role=Role.SUMMARY)
+                if is_named(aside, self._policy.ignore):
+                    self._columns[at] = aside
+                    group.remove(at)
+            if group:
+                yield group
+
+    def _earned(self, codes: Ints, points: float | None) -> Floats:
+        return self._amounts[codes] * np.where(self._is_percent[codes], (points or 100) / 100, 1)
+
+    def _merge(self, first: int, other: int) -> None:
+        one, two = self._columns[first], self._columns[other]
+        a, b = self._cells[:, first], self._cells[:, other]
+        points = one.points or two.points or one.points
+        differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
+        differs |= np.abs(self._earned(a, points) - self._earned(b, points)) > _ROUNDING
+        clashes = np.flatnonzero(differs & (self._says[a] == 3) & (self._says[b] == 3))
+        fix = f'Leave one out, like ignore: ["{self._in_file(one)}"], or correct the files.'
+        place = f"{self._in_file(one)} and {self._in_file(two)}"
+        if one.points and two.points and one.points != two.points:
+            problem = f"One is out of {one.points:g} and the other out of {two.points:g}."
+            self._problems.append(Problem(place, problem, fix))
+        elif len(clashes):
+            at, entries = clashes[0], self._gradebook.entries
+            who = self._gradebook.students[at]
+            problem = (
+                f"They disagree for {counted(len(clashes), 'student')}, such as {who.name or who.id}: "
+                f"{entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}."
+            )
+            self._problems.append(Problem(place, problem, fix))
+        self._cells[:, first] = np.where(self._says[b] > self._says[a], b, a)
+        if self._late is not None:
+            self._late[:, first] = self._late[:, [first, other]].max(axis=1)
+        self._columns[first] = one._replace(
+            points=points,
+            role=Role.ASSIGNMENT if Role.ASSIGNMENT in (one.role, two.role) else one.role,
+            holds=two.holds if one.holds == "nothing" else one.holds,
+            due=one.due or two.due,
+            unposted=one.unposted or two.unposted,
+            has_lateness=one.has_lateness or two.has_lateness,
+            also=(*one.also, (two.sheet, two.position)),
+        )
+
+    def _look_alikes(self, kept: list[int]) -> Iterator[Problem]:
+        """Find an item that two files have under different names: its scores give it away."""
+        items = [at for at in kept if self._is_item(self._columns[at])]
+        earned = np.where(self._states == State.SCORED, self._amounts, np.nan)[
+            self._cells[:, items]
+        ]
+        sheets = np.array([self._columns[at].sheet for at in items])
+        for number, at in enumerate(items):
+            later = np.flatnonzero(sheets > sheets[number])
+            gaps = np.abs(earned[:200, later] - earned[:200, [number]])
+            for other in later[~(gaps > _ROUNDING).any(axis=0)]:
+                is_shared = ~np.isnan(earned[:, number] + earned[:, other])
+                scores = earned[is_shared, number]
+                is_same = np.allclose(scores, earned[is_shared, other], rtol=0, atol=_ROUNDING)
+                if is_same and len(set(scores.tolist())) >= _SMALLEST_PROOF:
+                    one, two = self._columns[at], self._columns[items[other]]
+                    yield Problem(
+                        f"{self._in_file(one)} and {self._in_file(two)}",
+                        "They have the same scores, so one item would count twice.",
+                        f'Leave one out, like ignore: ["{two.name}"].',
+                    )

@@ -7,6 +7,7 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.writeback.columns import result_columns
 from bayesgrade_xl.writeback.copies import Notify, copy_with, workbook_with
 from bayesgrade_xl.writeback.folder import REPORTS, write_folder
+from bayesgrade_xl.writeback.outbox import clear_preview, outbox_file
 
 
 def write_results(
@@ -38,6 +39,7 @@ def write_results(
             yield from _pages(results, None if templates is None else Path(templates))
 
     write_folder(folder, files(), input_paths(results), with_reports=reports)
+    clear_preview(folder)
     return folder
 
 
@@ -67,6 +69,7 @@ def _copies(results: Results, xlsx: bool, notify: Notify | None) -> Iterator[tup
 
 
 def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+    from bayesgrade_xl.reports.messages import course_outbox
     from bayesgrade_xl.reports.pages import render_pages
     from bayesgrade_xl.writeback.file_names import file_stems
     from bayesgrade_xl.writeback.results_json import results_json
@@ -78,3 +81,4 @@ def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, byte
     ]
     yield from render_pages(results, paths, templates)
     yield "results.json", results_json(results, paths)
+    yield outbox_file(course_outbox(results, paths, templates))

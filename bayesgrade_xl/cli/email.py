@@ -1,0 +1,130 @@
+"""`bayesgrade email`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.talking import printable, say, typed
+
+if TYPE_CHECKING:
+    from bayesgrade_xl.mail.mailing import Mailing
+
+# What is not remembered, and so must be in the command that we suggest next.
+_REPEATED = ("address", "roster", "only", "release", "resend", "formerly", "templates")
+
+
+@click.command("email")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--from", "sender", metavar="ADDRESS", help='Yours, or "Name <address>". Remembered.')
+@click.option("--smtp", metavar="HOST:PORT", help="The mail server. Remembered.")
+@click.option("--user", metavar="NAME", help="Your login there, if not your address. Remembered.")
+@click.option("--graph", metavar="CLIENT_ID", help="Send through Microsoft 365. Remembered.")
+@click.option("--tenant", metavar="ID", help="For --graph, if not your domain. Remembered.")
+@click.option("--address", metavar="PATTERN", help='Addresses such as "{login}@example.edu".')
+@click.option("--roster", type=options.PATH, metavar="FILE", help="A sheet of students' addresses.")
+@click.option(
+    "--only", multiple=True, metavar="STUDENT", help="An id, name or address. Repeatable."
+)
+@click.option(
+    "--release",
+    multiple=True,
+    type=click.Choice(["unposted", "blanks", "older", "shared"]),
+    help="Let held reports go. Repeatable.",
+)
+@click.option(
+    "--resend",
+    multiple=True,
+    type=click.Choice(["unknown", "refused", "sent"]),
+    help="Send these again. Repeatable.",
+)
+@click.option("--formerly", multiple=True, metavar="TITLE", help="The course's earlier title.")
+@options.templates
+@click.option(
+    "--per-minute",
+    type=click.FloatRange(min=0),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="The pace; 0 for none.",
+)
+@click.option("--test", is_flag=True, help="Send one student's message to yourself alone.")
+@click.option("--send", is_flag=True, help="Send what is owed, after a confirmation.")
+@click.option("--mark-sent", is_flag=True, help="Record the drafts as sent, if you sent them.")
+@click.option("--yes", is_flag=True, help="Do not ask for the confirmation.")
+def command(
+    folder: Path,
+    per_minute: float,
+    test: bool,
+    send: bool,
+    mark_sent: bool,
+    yes: bool,
+    **asked: Any,
+) -> None:
+    """Preview each student's message, or send it once.
+
+    DIR is what `grade` or `growth` wrote. Without --test or --send, nothing is sent.
+    """
+    if test + send + mark_sent > 1:
+        raise click.UsageError("Give only one of --test, --send and --mark-sent.")
+    asked["only"] = asked["only"] or None
+    mailing = api.prepare_email(folder, **asked)
+    again = ["email", folder, *_repeated(asked)]
+    if test:
+        say(mailing.send_test(tell=say, ask_password=_ask_password))
+        say(f"Next, if it looks right:\n  {typed(*again, '--send')}")
+        return
+    say(mailing.describe())
+    if send or mark_sent:
+        _send(mailing, per_minute, by_hand=mark_sent, yes=yes)
+        return
+    preview = mailing.preview()
+    say(f"\nThis is a preview: nothing was sent. The drafts and merge sheet are in {preview}.")
+    if mailing.owed:
+        account = mailing.account
+        again += [] if account.sender else ["--from", "you@example.edu"]
+        again += [] if account.smtp or account.graph else ["--smtp", "smtp.example.edu:587"]
+        say("Next: send one to yourself, and then send them all.")
+        say(f"  {typed(*again, '--test')}\n  {typed(*again, '--send')}")
+
+
+def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) -> None:
+    is_complete = not mailing.has_address_problems
+    if not mailing.owed:
+        say("Nothing to send.")
+    else:
+        question = f"Record {len(mailing.owed):,} as sent?" if by_hand else mailing.question()
+        if yes:
+            say(f"{question} Yes.")
+        else:
+            click.confirm(printable(question), abort=True)
+        delivery = (
+            mailing.mark_sent(tell=say)
+            if by_hand
+            else mailing.send(per_minute=per_minute, tell=say, ask_password=_ask_password)
+        )
+        say(delivery.describe())
+        if delivery.stopped_by:
+            raise delivery.stopped_by
+        is_complete &= delivery.is_complete
+    if not is_complete:
+        raise click.ClickException("Not everyone is known to have their report: see above.")
+
+
+def _repeated(asked: dict[str, Any]) -> list[object]:
+    values = {name: asked[name] for name in _REPEATED if asked[name]}
+    return [
+        word
+        for name, given in values.items()
+        for value in (given if isinstance(given, tuple) else [given])
+        for word in (f"--{name}", value)
+    ]
+
+
+def _ask_password(question: str) -> str:
+    if not sys.stdin.isatty():
+        return ""
+    return str(click.prompt(question, default="", hide_input=True, show_default=False))

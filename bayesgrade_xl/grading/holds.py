@@ -1,0 +1,70 @@
+"""Finds the reports that the instructor should look at before they are sent."""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.errors import listed
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.letters import FLOAT_SLACK
+from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
+from bayesgrade_xl.grading.tally import tally
+
+MOST_POINTS_FOR_BLANKS = 5
+
+
+def holds(results: Results) -> dict[int, dict[str, str]]:
+    """Return, for each student whose report is held back, each reason and its particulars."""
+    found: dict[int, dict[str, str]] = {}
+    for reason, students in (("unposted", _unposted(results)), ("blanks", _costly_blanks(results))):
+        for student, particulars in students.items():
+            found.setdefault(student, {})[reason] = particulars
+    return found
+
+
+def _unposted(results: Results) -> dict[int, str]:
+    columns = results.gradebook.columns
+    is_unposted = np.array(
+        [item.column is not None and columns[item.column].unposted for item in results.plan.items],
+        dtype=bool,
+    )
+    shown = (results.scores.states == State.SCORED) & is_unposted
+    students = np.flatnonzero(shown.any(axis=1))
+    return dict(zip(students.tolist(), _names(results, shown[students]), strict=True))
+
+
+def _costly_blanks(results: Results) -> dict[int, str]:
+    plan = results.plan
+    is_auto = np.array([item.blanks == "auto" for item in plan.items], dtype=bool)
+    zeroed = results.work.zeroed & is_auto & (plan.scale > 0)
+    students = np.flatnonzero(zeroed.any(axis=1))
+    if results.final or not len(students):
+        return {}
+    zeroed, work = zeroed[students], results.work
+    spared = Work(
+        work.earned[students],
+        work.scored[students],
+        work.zeroed[students] & ~zeroed,
+        work.waiting[students] | zeroed,
+        None if work.late_days is None else work.late_days[students],
+    )
+    marks = apply_score_rules(plan, spared)
+    without = Belief(plan, tally(plan, marks.earned, marks.counted)[1]).official
+    cost = without - results.belief.official[students]
+    # The cost is NaN where the blanks are all that the grade rests on.
+    is_costly = ~(cost <= MOST_POINTS_FOR_BLANKS + FLOAT_SLACK)
+    return {
+        student: f"{names} ({f'{points:.1f} points' if points == points else 'the whole grade'})"
+        for student, names, points in zip(
+            students[is_costly].tolist(),
+            _names(results, zeroed[is_costly]),
+            cost[is_costly].tolist(),
+            strict=True,
+        )
+    }
+
+
+def _names(results: Results, items: Flags) -> list[str]:
+    names = np.array([item.name for item in results.plan.items], dtype=object)
+    return [listed(names[row].tolist(), 4) for row in items]

@@ -1,0 +1,102 @@
+"""Finds each student's address, or says what is wrong with it. Nothing is guessed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bayesgrade_xl.errors import did_you_mean
+from bayesgrade_xl.gradebook import Student
+from bayesgrade_xl.mail.failures import MailError
+
+PATTERN_FIELDS = ("login", "id", "school_id", "lms_id")
+
+_ATOM = r"[A-Za-z0-9_'+=#$&*/^`{|}~-]+"
+_LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
+_ADDRESS = re.compile(rf"(?=[A-Za-z0-9_]){_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+[A-Za-z]{_LABEL}")
+_NAMED = re.compile(r"([^<>@\r\n]*)<([^<>]*)>")
+_FIELD = re.compile(r"\{([^{}]*)\}")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
+_LONGEST = 254
+
+
+class Found(NamedTuple):
+    """An address, or the reason why there is none."""
+
+    address: str = ""
+    problem: str = ""
+
+
+class Sender(NamedTuple):
+    """The instructor."""
+
+    name: str
+    address: str
+
+
+def read_address(text: str) -> Found:
+    """Read a cell that should hold one address, bare or as a mail program copies it."""
+    text = text.translate(_INVISIBLE).strip()
+    shown = repr(text[:80])
+    if not text:
+        return Found(problem="has no address")
+    if text.count("@") > 1 and re.search(r"[\s,;/]", text):
+        return Found(problem=f"{shown} is more than one address")
+    named = _NAMED.fullmatch(text)
+    address = (named[2] if named else text).strip().removeprefix("mailto:")
+    if not address.isascii():
+        return Found(problem=f"{shown} has a letter that not every mail server accepts")
+    if len(address) > _LONGEST or not _ADDRESS.fullmatch(address):
+        return Found(problem=f"{shown} is not an email address")
+    return Found(address)
+
+
+def read_sender(text: str) -> Sender:
+    """Read `address` or `Name <address>`."""
+    address, problem = read_address(text)
+    if problem:
+        fix = 'Give it like "Ada Byron <abyron@example.edu>".'
+        raise MailError.at("--from", f"{problem}.", fix)
+    named = _NAMED.fullmatch(text.strip())
+    return Sender(one_line(named[1]).strip('"') if named else "", address)
+
+
+def one_line(text: str) -> str:
+    """Return text without line breaks or control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def find_addresses(
+    students: Sequence[Student], pattern: str | None, roster: Mapping[str, Found]
+) -> list[Found]:
+    """Take each address from the roster, or else the pattern if given, or else the gradebook."""
+    if pattern is not None:
+        _check_pattern(pattern)
+    return [
+        roster.get(student.id)
+        or (read_address(student.email) if pattern is None else _filled(pattern, student))
+        for student in students
+    ]
+
+
+def _check_pattern(pattern: str) -> None:
+    fields = _FIELD.findall(pattern)
+    offered = ", ".join(f"{{{field}}}" for field in PATTERN_FIELDS)
+    fix = f'Use {offered}, as in "{{login}}@example.edu".'
+    if not fields:
+        raise MailError.at("--address", f"'{pattern}' would be the same for every student.", fix)
+    if set("{}") & set(_FIELD.sub("", pattern)):
+        raise MailError.at("--address", f"'{pattern}' has a stray brace.", fix)
+    for field in fields:
+        if field not in PATTERN_FIELDS:
+            fix = did_you_mean(field, PATTERN_FIELDS) + fix
+            raise MailError.at("--address", f"There is no {{{field}}}.", fix)
+
+
+def _filled(pattern: str, student: Student) -> Found:
+    for field in _FIELD.findall(pattern):
+        value = getattr(student, field)
+        if not value:
+            return Found(problem=f"has no {field} for the pattern")
+        if "@" in value and "@" in pattern:
+            return Found(problem=f'{value!r} has a domain already: use --address "{{{field}}}"')
+    return read_address(_FIELD.sub(lambda field: getattr(student, field[1]), pattern))

@@ -1,0 +1,64 @@
+"""The user's own folders, and the sender and server that are remembered there."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.writeback.folder import write_file
+
+SETTINGS_VERSION = 1
+
+
+class Account(NamedTuple):
+    """Who sends, and through what. It never holds a password."""
+
+    sender: str | None = None
+    smtp: str | None = None
+    user: str | None = None
+    graph: str | None = None
+    """The client id of the school's app registration."""
+    tenant: str | None = None
+
+    def updated(self, given: "Account") -> "Account":
+        """Return this with what was given, less what belonged to a sender or server it replaces."""
+        kept = self
+        if given.smtp not in (None, self.smtp) or given.graph not in (None, self.graph):
+            kept = Account(self.sender)
+        elif given.sender not in (None, self.sender):
+            kept = self._replace(user=None)
+        return Account(*(new or old for new, old in zip(given, kept, strict=True)))
+
+
+def record_folder() -> Path:
+    """Return the folder of all that was sent."""
+    home = os.environ.get("BAYESGRADE_HOME") or platformdirs.user_data_dir("bayesgrade", False)
+    return Path(home, "sent")
+
+
+def settings_path() -> Path:
+    """Return the file of the remembered account."""
+    home = os.environ.get("BAYESGRADE_HOME") or platformdirs.user_config_dir("bayesgrade", False)
+    return Path(home, "email.json")
+
+
+def remembered_account() -> Account:
+    """Return the account that was last used."""
+    path = settings_path()
+    try:
+        stored = json.loads(path.read_bytes())
+        return Account(*(stored.get(key) and str(stored[key]) for key in Account._fields))
+    except FileNotFoundError:
+        return Account()
+    except (OSError, ValueError, AttributeError):
+        fix = "Delete it, and give --from and the server again."
+        raise MailError.at(path, "These settings cannot be read.", fix) from None
+
+
+def remember(account: Account) -> None:
+    """Keep the account for later runs."""
+    stored = {"format_version": SETTINGS_VERSION, **account._asdict()}
+    write_file(settings_path(), json.dumps(stored, indent=2).encode(), ())

@@ -1,0 +1,71 @@
+"""Accounts for every student, in words for the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bayesgrade_xl.errors import counted, listed
+from bayesgrade_xl.mail.addresses import read_address
+from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, called
+from bayesgrade_xl.reports.tables import table
+
+
+def domains(recipients: Sequence[Recipient]) -> str:
+    """Count the addresses at each domain, so that a stray one stands out."""
+    tally = Counter(each.address.partition("@")[2].lower() for each in recipients)
+    return ", ".join(f"{count:,} at {domain}" for domain, count in tally.most_common())
+
+
+def owed_lines(owed: Sequence[Recipient], heading: str = "To send") -> Iterator[str]:
+    """List who is to get a message, and why."""
+    if owed:
+        yield f"{heading}: {len(owed):,}"
+        yield from table([[called(each.student), each.address, each.detail] for each in owed], 3)
+
+
+def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
+    """List those whose message waits for the instructor, and what would free it."""
+    for reason, explanation in HOLDS.items():
+        if held := [each for each in recipients if reason in each.holds]:
+            yield f"Held back, as {explanation}: {len(held):,}"
+            yield from table([[called(each.student), each.holds[reason]] for each in held], 2)
+            how = "Correct the address. If it is right," if reason == "shared" else "To send these,"
+            yield f"  {how} add --release {reason}"
+    if lacking := having("no address", recipients):
+        yield f"No usable address: {len(lacking):,}"
+        missing = [each for each in lacking if each.detail == read_address("").problem]
+        # A Canvas export has none at all, which one line can say.
+        shown = [] if len(missing) == len(recipients) > 10 else lacking
+        yield from table([[called(each.student), each.detail] for each in shown], 2)
+        logins = [each.student.login for each in missing]
+        if logins and all(logins):
+            pattern = "{login}" if all("@" in each for each in logins) else "{login}@example.edu"
+            yield f'  Add --roster FILE, or a pattern such as --address "{pattern}"'
+        else:
+            yield "  Correct the gradebook and grade it again, or add --roster FILE"
+
+
+def failure_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
+    """List those whose message was refused, or may not have arrived."""
+    headings: dict[Status, str] = {
+        "refused": "Refused by the server",
+        "unknown": "Unknown, as no answer came once the message was handed over",
+    }
+    for status, heading in headings.items():
+        if failed := having(status, recipients):
+            yield f"{heading}: {len(failed):,}"
+            yield from table([[called(one.student), one.address, one.detail] for one in failed], 3)
+            yield f"  These are not tried again unless you add --resend {status}"
+
+
+def tally_line(recipients: Sequence[Recipient], withdrawn: int) -> str:
+    """Count everyone once."""
+    tally = Counter(each.status for each in recipients)
+    words: dict[Status, str] = {"owed": "to send", "sent": "already sent", "held": "held back"}
+    parts = [f"{count:,} {words.get(status, status)}" for status, count in tally.most_common()]
+    parts += [f"{withdrawn:,} withdrawn"] * bool(withdrawn)
+    return f"{counted(len(recipients) + withdrawn, 'student')}: {listed(parts)}."
+
+
+def having(status: Status, recipients: Sequence[Recipient]) -> list[Recipient]:
+    """Return the recipients with a status."""
+    return [each for each in recipients if each.status == status]

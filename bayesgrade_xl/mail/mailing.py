@@ -1,0 +1,224 @@
+"""A folder's messages, rendered and checked, and what can then be done with them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesgrade_xl.mail import listing, record
+from bayesgrade_xl.mail.addresses import Found, Sender, read_sender
+from bayesgrade_xl.mail.composing import Composer, addressed
+from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.home import Account
+from bayesgrade_xl.mail.preview import write_preview
+from bayesgrade_xl.mail.recipients import Choices, Recipient, called, standings
+from bayesgrade_xl.mail.sameness import Course
+from bayesgrade_xl.mail.sending import Parcel, patiently, send_round
+from bayesgrade_xl.mail.transport import ByHand, Transport
+from bayesgrade_xl.progress import progress
+from bayesgrade_xl.writeback.outbox import clear_preview
+
+Tell = Callable[[str], None]
+Ask = Callable[[str], str]
+
+PER_MINUTE = 30
+
+
+def _quietly(_: str) -> None:
+    return
+
+
+class Delivery(NamedTuple):
+    """What a run of sending came to."""
+
+    sent: list[Recipient]
+    recipients: list[Recipient]
+    """Everyone, as they stand now."""
+    kept_in: Path | None
+    """The round's folder in the record."""
+    stopped_by: MailError | KeyboardInterrupt | None
+    is_complete: bool
+    """Every message that this run was to send is known to have gone."""
+
+    def describe(self) -> str:
+        """Return the outcome in words."""
+        return "\n".join(
+            [
+                f"Sent: {len(self.sent):,}",
+                *listing.owed_lines(listing.having("owed", self.recipients), "Still to send"),
+                *listing.failure_lines(self.recipients),
+                *([f"The messages and the log are kept in {self.kept_in}"] if self.kept_in else []),
+            ]
+        )
+
+
+class Mailing:
+    """Every message is rendered when this is made, so no fault can stop a round half way."""
+
+    def __init__(
+        self,
+        folder: GradedFolder,
+        course: Course,
+        found: Sequence[Found],
+        choices: Choices,
+        account: Account,
+        templates: Path | None,
+    ) -> None:
+        self.account = account
+        self._folder, self._course, self._found, self._choices = folder, course, found, choices
+        self._sender = read_sender(account.sender) if account.sender else None
+        history = record.read_history(course)
+        self._other_title = history.other_title
+        self.recipients = standings(folder, found, history, choices)
+        self._composer = Composer(folder, templates, self._sender.name if self._sender else "")
+        rows = [row for row, each in enumerate(self.recipients) if each.status in ("owed", "held")]
+        self._contents = {
+            row: self._composer.content(row) for row in progress(rows, "Building", len(rows))
+        }
+
+    @property
+    def owed(self) -> list[Recipient]:
+        """Those whom `send` would mail."""
+        return listing.having("owed", self.recipients)
+
+    @property
+    def has_address_problems(self) -> bool:
+        """Whether somebody is left out for want of an address that is theirs alone."""
+        return any(
+            each.status == "no address" or "shared" in each.holds for each in self.recipients
+        )
+
+    def describe(self) -> str:
+        """Return who is to get a message, who is not, and why."""
+        outbox = self._folder.outbox
+        lines = [
+            *listing.owed_lines(self.owed),
+            *listing.set_aside_lines(self.recipients),
+            *listing.failure_lines(self.recipients),
+            f"{outbox.title}, {listing.tally_line(self.recipients, len(outbox.withdrawn))}",
+        ]
+        if self._other_title:
+            lines.append(
+                f"Note: these scores were sent before as '{self._other_title}'. If that is this "
+                f'course, add --formerly "{self._other_title}", so that nobody gets them twice.'
+            )
+        return "\n".join(lines)
+
+    def question(self) -> str:
+        """Return what to ask before sending. Raises MailError if no account is set up."""
+        through = self._transport(_quietly, None).name
+        count = f"{len(self.owed):,} message{'s' * (len(self.owed) != 1)}"
+        return (
+            f"Send {count} ({listing.domains(self.owed)}) "
+            f"from {self._signed().address} through {through}?"
+        )
+
+    def preview(self) -> Path:
+        """Write the drafts and the mail-merge sheet, and return their folder. Nothing is sent."""
+        return write_preview(self._folder, self.recipients, self._contents, self._sender)
+
+    def send_test(self, *, tell: Tell = _quietly, ask_password: Ask | None = None) -> str:
+        """Send one student's message to the sender alone, and say whose. Nothing is recorded."""
+        transport, sender = self._transport(tell, ask_password), self._signed()
+        rows = [row for row, each in enumerate(self.recipients) if each.status != "not chosen"]
+        if not rows:
+            raise MailError.at(self._folder.path, "Holds no student's report.")
+        row = next((row for row in rows if self.recipients[row].status == "owed"), rows[0])
+        content = self._composer.content(row)
+        content = content._replace(subject=f"[Test] {content.subject}")
+        message = addressed(content, sender, sender.address)
+        try:
+            transport.open()
+            reply = patiently(
+                lambda: transport.deliver(sender.address, message, lambda: None), transport, tell
+            )
+        finally:
+            transport.close()
+        if reply.outcome != "sent":
+            raise MailError.at(transport.name, f"Did not confirm the test: {reply.detail}.")
+        return f"Sent the message of {called(self.recipients[row].student)} to {sender.address}."
+
+    def send(
+        self,
+        *,
+        per_minute: float = PER_MINUTE,
+        tell: Tell = _quietly,
+        ask_password: Ask | None = None,
+    ) -> Delivery:
+        """Send what is owed, once. A `per_minute` of 0 is unpaced.
+
+        Raises:
+            MailError: If the server cannot be reached or trusted, or the sign-in fails.
+        """
+        if not per_minute >= 0:
+            raise MailError.at("--per-minute", "Must be 0 or more.")
+        return self._deliver(self._transport(tell, ask_password), per_minute, tell)
+
+    def mark_sent(self, *, tell: Tell = _quietly) -> Delivery:
+        """Record what is owed as sent, for messages that went as drafts or by mail merge."""
+        return self._deliver(ByHand(), 0, tell)
+
+    def _deliver(self, transport: Transport, per_minute: float, tell: Tell) -> Delivery:
+        folder, kept_in = self._folder, None
+        stopped_by: MailError | KeyboardInterrupt | None = None
+        with record.sole_sender(tell):
+            # Another run may have sent some of these since they were listed.
+            now = standings(folder, self._found, record.read_history(self._course), self._choices)
+            rows = [
+                row
+                for row, (listed, current) in enumerate(zip(self.recipients, now, strict=True))
+                if listed.status == current.status == "owed" and listed.attempts == current.attempts
+            ]
+            try:
+                if parcels := [self._parcel(row) for row in rows]:
+                    transport.open()
+                    files = {parcel.name: parcel.message for parcel in parcels}
+                    files["policy.yaml"] = folder.outbox.policy_text.encode()
+                    kept_in = record.start_round(
+                        self._course, folder.written_at, folder.outbox.final, files
+                    )
+                    clear_preview(folder.path)
+                    send_round(parcels, transport, kept_in, per_minute, tell)
+            except (MailError, KeyboardInterrupt) as error:
+                if kept_in is None:
+                    raise
+                stopped_by = error
+            finally:
+                transport.close()
+            history = record.read_history(self._course)
+        after = standings(folder, self._found, history, self._choices._replace(resend=()))
+        own = {entry.id: entry for round_, entry in history.entries if round_.path == kept_in}
+        sent = []
+        for row in rows:
+            entry = own.get(now[row].student.id)
+            if entry is None or entry.outcome == "deferred":
+                after[row] = now[row]._replace(detail=entry.detail if entry else "not tried")
+            else:
+                after[row] = now[row]._replace(status=entry.outcome, detail=entry.detail)
+                sent += [after[row]] * (entry.outcome == "sent")
+        return Delivery(sent, after, kept_in, stopped_by, len(sent) == len(rows))
+
+    def _parcel(self, row: int) -> Parcel:
+        recipient = self.recipients[row]
+        name = f"messages/{Path(self._folder.outbox.messages[row].page).stem}.eml"
+        message = addressed(self._contents[row], self._sender, recipient.address)
+        return Parcel(recipient, name, message)
+
+    def _signed(self) -> Sender:
+        if self._sender is None:
+            fix = 'Add --from "Your Name <you@example.edu>". It is remembered.'
+            raise MailError.at("", "There is no sender yet.", fix)
+        return self._sender
+
+    def _transport(self, tell: Tell, ask_password: Ask | None) -> Transport:
+        account, sender = self.account, self._signed().address
+        if account.graph:
+            from bayesgrade_xl.mail.graph import Graph
+
+            return Graph(account.graph, account.tenant, sender, tell)
+        if account.smtp:
+            from bayesgrade_xl.mail.smtp import Smtp, read_server
+
+            return Smtp(read_server(account.smtp), sender, account.user or sender, ask_password)
+        fix = "Add --smtp HOST:PORT or, for Microsoft 365, --graph CLIENT_ID. It is remembered."
+        raise MailError.at("", "There is no mail server yet.", fix)

@@ -1,0 +1,94 @@
+"""Draws a message's chart as a PNG, since mail programs show no SVG.
+
+The picture holds only numbers: its words are in the HTML, where every script has a font.
+"""
+
+import io
+import math
+import zlib
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.writeback.outbox import Chart
+
+WIDTH, HEIGHT = 1000, 380
+LEFT = 80
+"""The margin that holds the scale: 8% of the width, as the template's labels assume."""
+MOST_LABELS = 5
+
+_PAD, _DOT = 20, 7
+_PAPER, _GRID, _BAND, _LINE, _INK, _MARK = range(6)
+_PALETTE = bytes.fromhex("ffffff dce2e8 cfe4f4 17608f 55626f a34a0b")
+
+
+class Picture(NamedTuple):
+    """One student's chart."""
+
+    png: bytes
+    labels: list[str]
+    """Every step's, or the first and the last if they are many."""
+    has_every_label: bool
+
+
+def draw(chart: Chart, row: int) -> Picture | None:
+    """Return the chart of one message, unless it has fewer than two steps."""
+    series = np.array([chart.dots[row], chart.line[row], chart.low[row], chart.high[row]])
+    is_shown = np.isfinite(series)
+    steps = np.flatnonzero(is_shown.any(axis=0))
+    if len(steps) < 2:
+        return None
+    values = [*series[is_shown].tolist(), *([chart.mark[1]] if chart.mark else [])]
+    ticks = _ticks(min(values), max(values))
+    image = _background(ticks).copy()
+    pen = ImageDraw.Draw(image)
+    series, is_shown = series[:, steps], is_shown[:, steps]
+    xs = LEFT + (np.arange(len(steps)) + 0.5) * (WIDTH - LEFT) / len(steps)
+    dots, line, low, high = (
+        list(zip(xs[where].tolist(), _height(ticks, each[where]).tolist(), strict=True))
+        for each, where in zip(series, is_shown, strict=True)
+    )
+    if len(low) > 1:
+        pen.polygon(low + high[::-1], _BAND)
+    elif low and high:
+        pen.line(low + high, _BAND, 8 * _DOT)
+    if chart.mark:
+        level = float(_height(ticks, np.array(chart.mark[1])))
+        for x in range(LEFT, WIDTH, 28):
+            pen.line([(x, level), (x + 16, level)], _MARK, 3)
+    pen.line(line, _LINE, 6)
+    for points, radius, colour in ((line, 3 if len(line) > 1 else 10, _LINE), (dots, _DOT, _INK)):
+        for x, y in points:
+            pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
+    out = io.BytesIO()
+    image.save(out, "PNG", compress_type=zlib.Z_RLE)
+    is_few = len(steps) <= MOST_LABELS
+    labels = [chart.steps[step] for step in (steps if is_few else steps[[0, -1]])]
+    return Picture(out.getvalue(), labels, is_few)
+
+
+def _ticks(lowest: float, highest: float) -> tuple[float, ...]:
+    rough = (highest - lowest) / 5 or 1
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * each for each in (1, 2, 5, 10, 20) if power * each >= rough)
+    first = math.floor(lowest / step + 1e-4)
+    last = max(math.ceil(highest / step - 1e-4), first + 1)
+    return tuple(each * step for each in range(first, last + 1))
+
+
+def _height(ticks: tuple[float, ...], values: Floats) -> Floats:
+    return _PAD + (ticks[-1] - values) / (ticks[-1] - ticks[0]) * (HEIGHT - 2 * _PAD)
+
+
+@lru_cache(maxsize=128)
+def _background(ticks: tuple[float, ...]) -> Image.Image:
+    image = Image.new("P", (WIDTH, HEIGHT), _PAPER)
+    image.putpalette(_PALETTE)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(34)
+    for tick, y in zip(ticks, _height(ticks, np.array(ticks)).tolist(), strict=True):
+        pen.line([(LEFT, y), (WIDTH, y)], _GRID, 2)
+        pen.text((LEFT - 8, y), f"{tick:g}", _INK, font, anchor="rm")
+    return image

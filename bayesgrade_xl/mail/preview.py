@@ -1,0 +1,54 @@
+"""Writes the drafts and the mail-merge sheet."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bayesgrade_xl.gradebook.grid import Dialect
+from bayesgrade_xl.mail.addresses import Sender
+from bayesgrade_xl.mail.composing import Content, addressed
+from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.recipients import Recipient
+from bayesgrade_xl.writeback.csv_copy import as_text, delimited
+from bayesgrade_xl.writeback.folder import write_folder
+from bayesgrade_xl.writeback.outbox import PREVIEW, clear_preview
+
+MERGE_SHEET = "mail-merge.csv"
+
+
+def write_preview(
+    folder: GradedFolder,
+    recipients: Sequence[Recipient],
+    contents: Mapping[int, Content],
+    sender: Sender | None,
+) -> Path:
+    """Replace the preview, and return its folder.
+
+    Drafts and the sheet can be sent by hand, so what is held back is in neither.
+    """
+    files = []
+    messages = folder.outbox.messages
+    labels = list(dict.fromkeys(label for message in messages for label in message.figures))
+    rows = [["Email", "Name", "ID", "Subject", "Headline", *labels, "Message", "Report"]]
+    for row, content in contents.items():
+        recipient, message = recipients[row], messages[row]
+        name = f"{Path(message.page).stem}.eml"
+        if recipient.status != "owed":
+            files.append((f"held/{name}", addressed(content, sender, "")))
+            continue
+        files.append((name, addressed(content, sender, recipient.address, is_draft=True)))
+        rows.append(
+            [
+                recipient.address,
+                message.student.name,
+                message.student.id,
+                content.subject,
+                message.headline,
+                *(message.figures.get(label, "") for label in labels),
+                " ".join(filter(None, [*message.sentences, message.note])),
+                str((folder.path / message.page).absolute()),
+            ]
+        )
+    sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
+    clear_preview(folder.path)
+    write_folder(folder.path / PREVIEW, [*files, (MERGE_SHEET, sheet)], (), with_reports=True)
+    return folder.path / PREVIEW

@@ -1,0 +1,187 @@
+"""The record of what was sent: a folder for each round, with a log that only grows."""
+
+import datetime
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic_core import to_json
+
+from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.mail.home import record_folder
+from bayesgrade_xl.mail.sameness import Course, same_course, same_scores, titles_differ
+from bayesgrade_xl.version import __version__
+from bayesgrade_xl.writeback.file_names import file_stems
+from bayesgrade_xl.writeback.folder import write_folder
+from bayesgrade_xl.writeback.outbox import packed, unpacked
+
+FORMAT_VERSION = 1
+ROUND, LOG = "round.json", "log.jsonl"
+
+Outcome = Literal["unknown", "sent", "refused", "deferred"]
+
+
+class Entry(NamedTuple):
+    """One line of a log. Of a student's lines in one round, the last holds."""
+
+    time: str
+    id: str
+    address: str
+    results: str
+    outcome: Outcome
+    detail: str
+    message: str
+    """The copy of the message, as a path in the round's folder."""
+
+
+class Round(NamedTuple):
+    """One run that sent messages."""
+
+    path: Path
+    course: Course
+    graded_at: float
+    final: bool
+
+
+class History(NamedTuple):
+    """What was sent for one course."""
+
+    entries: list[tuple[Round, Entry]]
+    """Oldest first."""
+    other_title: str | None
+    """The title under which a gradebook with these scores was sent, if it was another."""
+
+
+def read_history(course: Course) -> History:
+    """Return all that the record holds on the course."""
+    rounds = [_read_round(path) for path in _round_folders()]
+    for each in reversed(rounds):
+        if set(each.course.given_titles) & set(course.given_titles):
+            course = course._replace(given_titles=[*course.given_titles, *each.course.given_titles])
+    entries = [
+        (each, entry)
+        for each in rounds
+        if same_course(course, each.course)
+        for entry in _read_log(each.path / LOG)
+    ]
+    renamed = (
+        each.course.title
+        for each in reversed(rounds)
+        if titles_differ(course, each.course) and same_scores(course, each.course)
+    )
+    return History(entries, None if entries else next(renamed, None))
+
+
+@contextmanager
+def sole_sender(tell: Callable[[str], None]) -> Iterator[None]:
+    """Wait until no other run is sending. The system frees the lock if a run is killed."""
+    from filelock import FileLock, Timeout
+
+    with _writing(record_folder()):
+        record_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(record_folder() / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            tell("Another 'bayesgrade email' is sending. Waiting for it to finish.")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def start_round(course: Course, graded_at: float, final: bool, files: Mapping[str, bytes]) -> Path:
+    """Keep a round's messages and policy, and return its folder. Only the sole sender may."""
+    number = max(map(_number, _numbered_folders()), default=0) + 1
+    (title,) = file_stems([course.title[:40]])
+    folder = record_folder() / f"{number:04d} {datetime.date.today()} {title}"
+    described = {
+        "format_version": FORMAT_VERSION,
+        "product_version": __version__,
+        "graded_at": graded_at,
+        "final": final,
+        "course": course._asdict(),
+    }
+    # The log comes last, so a round that has one is whole.
+    contents = {**files, ROUND: to_json(described, fallback=packed)}
+    write_folder(folder, contents.items(), (), with_reports=False)
+    with _writing(folder):
+        _flush(folder / ROUND, os.O_RDWR)
+        (folder / LOG).touch(0o600)
+        if os.name == "posix":
+            _flush(folder, os.O_RDONLY)
+            _flush(folder.parent, os.O_RDONLY)
+    return folder
+
+
+def log(folder: Path, entry: Entry) -> None:
+    """Add a line to a round's log."""
+    with _writing(folder / LOG), (folder / LOG).open("ab") as file:
+        file.write(to_json(entry._asdict()) + b"\n")
+        # Only this line must outlast a power cut: if a later one is lost, 'unknown' stands.
+        if entry.outcome == "unknown":
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _flush(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _number(folder: Path) -> int:
+    return int(folder.name.partition(" ")[0])
+
+
+def _numbered_folders() -> list[Path]:
+    with _reading(record_folder()):
+        found = list(record_folder().iterdir()) if record_folder().exists() else []
+    return [path for path in found if path.name.partition(" ")[0].isdecimal()]
+
+
+def _round_folders() -> list[Path]:
+    with _reading(record_folder()):
+        return sorted((path for path in _numbered_folders() if (path / LOG).exists()), key=_number)
+
+
+def _read_round(folder: Path) -> Round:
+    with _reading(folder / ROUND):
+        stored = json.loads((folder / ROUND).read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise MailError.at(folder, "Was written by a later release.", "Upgrade bayesgrade-xl.")
+        course = Course(**stored["course"] | {"scores": unpacked(stored["course"]["scores"])})
+        return Round(folder, course, stored["graded_at"], stored["final"])
+
+
+def _read_log(path: Path) -> list[Entry]:
+    with _reading(path):
+        # A last line without its end was cut short by a crash, before anything came of it.
+        *lines, _ = path.read_bytes().split(b"\n")
+        entries = [Entry(**json.loads(line)) for line in lines if line.strip()]
+    return list({entry.id: entry for entry in entries}.values())
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError):
+        problem = "This part of the record of sent mail cannot be read, so nothing is sent."
+        fix = "Restore it; or move its folder away, and that round's students may be mailed again."
+        raise MailError.at(path, problem, fix) from None
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"The record of sent mail cannot be written: {error.strerror}."
+        raise MailError.at(path, problem, "Nothing is sent without it.") from None

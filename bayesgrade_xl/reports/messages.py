@@ -1,0 +1,78 @@
+"""What each student's email will say: the first screen of their report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.holds import holds
+from bayesgrade_xl.grading.tally import ratio
+from bayesgrade_xl.reports.running_chart import band
+from bayesgrade_xl.reports.wording import letter_chances, openings
+from bayesgrade_xl.writeback.outbox import EXCUSED, Chances, Chart, Message, Outbox, mail_templates
+
+
+def course_outbox(results: Results, paths: Sequence[str | None], templates: Path | None) -> Outbox:
+    """Return a message for each student who has a report."""
+    plan, students, held = results.plan, results.students, holds(results)
+    notes = results.gradebook.notes or [""] * len(students)
+    messages = [
+        Message(
+            student,
+            path,
+            said.headline,
+            said.sentences,
+            said.figures,
+            own,
+            note,
+            held.get(row),
+        )
+        for row, (student, path, said, own, note) in enumerate(
+            zip(students, paths, openings(results), _own_results(results), notes, strict=True)
+        )
+        if path
+    ]
+    rows = np.array([path is not None for path in paths], dtype=bool)
+    uncounted = np.where(results.states == State.EXCUSED, EXCUSED, np.nan)
+    chances = letter_chances(results)
+    return Outbox(
+        title=plan.course,
+        title_is_given=plan.policy.course is not None,
+        subject="your final grade report" if results.final else "your grade report",
+        messages=messages,
+        items=[item.name for item in plan.items],
+        scores=np.where(results.marks.counted, results.marks.earned, uncounted)[rows],
+        policy_text=plan.policy.source.text,
+        chances=Chances(chances.title, chances.labels, chances.values[rows], chances.explanation),
+        chart=_chart(results, rows),
+        final=results.final,
+        templates=mail_templates(templates),
+        withdrawn=[student for student, path in zip(students, paths, strict=True) if not path],
+    )
+
+
+def _own_results(results: Results) -> list[str]:
+    # The record of sent mail rests on this spelling, so it does not follow the report's.
+    figures = (results.official, results.traditional, results.estimate)
+    return [
+        f"{letter} {official:.8g} {traditional:.8g} {estimate:.8g}"
+        for letter, official, traditional, estimate in zip(
+            results.official_letter, *(each.tolist() for each in figures), strict=True
+        )
+    ]
+
+
+def _chart(results: Results, rows: Flags) -> Chart:
+    plan, running = results.plan, results.running
+    scores = 100 * ratio(results.marks.earned[:, running.items], plan.points[running.items])
+    dots = np.where(plan.possible[running.items] > 0, scores, np.nan)
+    series = np.where(running.is_step, [dots, running.estimate, *band(results)], np.nan)
+    return Chart(
+        "Score by score",
+        [plan.items[index].name for index in running.items.tolist()],
+        ("your scores, in percent", "the estimate after each", "its likely range"),
+        *series[:, rows],
+    )

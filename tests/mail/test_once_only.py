@@ -1,0 +1,231 @@
+"""Who is owed a message, as a term goes on."""
+
+import hashlib
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bayesgrade_xl import prepare_email
+from tests.mail.conftest import ANA, BEN, CLASS, CY, EVERYONE, TEACHER, rounds, written
+
+FIXED = CLASS.replace("7,6,72", "7,9,72")
+OTHER_COURSE = CLASS.replace("9,8,91", "4,3,55").replace("7,6,72", "7,10,99")
+
+
+@pytest.fixture
+def mailed(send, server):
+    """Grades and sends, and returns who got a message."""
+
+    def run(*arguments, words=(), **options):
+        send(written(*arguments, **options), *words)
+        return server.take()
+
+    return run
+
+
+@pytest.mark.parametrize("policy", ["", "course: STAT 101"])
+def test_a_new_download_mails_nobody_and_one_fix_mails_one(mailed, policy):
+    assert mailed(CLASS, policy, "2027-01-05_Grades") == EVERYONE
+    assert mailed(CLASS, policy, "2027-01-06_Grades") == []
+    assert mailed(FIXED, policy, "2027-01-07_Grades") == [BEN]
+    assert mailed(FIXED, policy, "2027-01-08_Grades") == []
+
+
+def test_order_an_empty_new_column_and_naming_the_course_change_nothing(mailed):
+    mailed()
+    rows = [line.split(",") for line in CLASS.splitlines()]
+    added = ["HW 3", "10", "", "", ""]
+    rows = [[*row[:3], *row[:2:-1], new] for row, new in zip(rows, added, strict=True)]
+    shuffled = "\n".join(",".join(row) for row in [*rows[:2], *rows[:1:-1]])
+    assert mailed(shuffled, "course: STAT 101", "other") == []
+
+
+def test_another_kind_of_id_mails_nobody(mailed):
+    mailed()
+    assert mailed(CLASS.replace(",00", ",L"), name="other") == []
+
+
+def test_a_classmates_fix_moves_the_forecast_and_mails_nobody_else(bayesgrade, send, server):
+    bayesgrade("demo", "-o", "demo")
+    gradebook, policy = (
+        Path("demo", each).read_text("utf-8") for each in ("grades.csv", "policy.yaml")
+    )
+    send(before := written(gradebook, policy, "before"))
+    server.take()
+    lines = [line.split(",") for line in gradebook.splitlines()]
+    lines[2][lines[0].index("Midterm 1")] = "41"
+    send(after := written("\n".join(map(",".join, lines)), policy, "after"))
+    assert server.take() == [lines[2][lines[0].index("Email")]]
+    old, new = (json.loads((each / "results.json").read_bytes()) for each in (before, after))
+    assert old["students"][1]["forecast"] != new["students"][1]["forecast"]
+
+
+def test_a_record_of_the_first_format_holds_in_every_release():
+    folder = written(CLASS.replace("9,8,91", "9,EX,90"), "course: STAT 101\nofficial: traditional")
+    estimate = json.loads((folder / "results.json").read_bytes())["students"][0]["estimate"]
+    results = f'[[["exam", "90"], ["hw 1", "9"], ["hw 2", "-inf"]], "A- 90 90 {estimate:g}", []]'
+    course = {
+        "title": "STAT 101",
+        "given_titles": ["stat 101"],
+        "folder": "elsewhere",
+        "ids": ["001"],
+        "names": ["Ana Ruiz"],
+        "items": ["HW 1"],
+        "scores": {"shape": [1, 1], "float32": "AAAQQQ=="},
+    }
+    entry = {
+        "time": "2027-01-05T10:00:00+00:00",
+        "id": "001",
+        "address": ANA,
+        "results": hashlib.sha256(results.encode()).hexdigest()[:32],
+        "outcome": "sent",
+        "detail": "250 OK",
+        "message": "messages/001.eml",
+    }
+    kept = Path(os.environ["BAYESGRADE_HOME"], "sent", "0001 2027-01-05 STAT 101")
+    kept.mkdir(parents=True)
+    described = {"format_version": 1, "graded_at": 0, "final": False, "course": course}
+    (kept / "round.json").write_text(json.dumps(described), encoding="utf-8")
+    (kept / "log.jsonl").write_text(json.dumps(entry) + "\n", encoding="utf-8")
+    assert [each.address for each in prepare_email(folder).owed] == [BEN, CY]
+
+
+def test_a_grade_that_changes_back_is_sent_again(mailed):
+    mailed(name="monday")
+    assert mailed(FIXED, name="tuesday") == [BEN]
+    assert mailed(name="wednesday") == [BEN]
+    assert mailed(name="thursday") == []
+
+
+def test_a_change_that_was_never_sent_need_not_be_taken_back(mailed):
+    mailed()
+    written(FIXED)
+    assert mailed() == []
+
+
+def test_an_older_folder_does_not_undo_a_newer_one(mailed, send, server):
+    mailed(name="monday")
+    os.utime("monday-bayes/outbox.json", (1e9, 1e9))
+    mailed(FIXED, name="tuesday")
+    assert "--release older" in send("monday-bayes").output
+    assert server.take() == []
+    send("monday-bayes", "--release", "older")
+    assert server.take() == [BEN]
+
+
+def test_next_weeks_preview_says_who_has_changed(mailed):
+    mailed()
+    folder = written(FIXED + "Di Eng,004,di@example.edu,8,8,80\n", name="later")
+    owed = {each.student.name: each.detail for each in prepare_email(folder).owed}
+    assert owed == {"Ben Cole": "changed", "Di Eng": "first report"}
+
+
+def test_two_named_courses_with_the_same_scores_are_two_courses(mailed):
+    assert mailed(CLASS, "course: Algebra") == EVERYONE
+    assert mailed(CLASS, "course: Biology") == EVERYONE
+    assert mailed(CLASS, "course: Algebra") == []
+
+
+def test_two_unnamed_courses_of_the_same_students_are_told_apart_by_their_scores(mailed):
+    assert mailed(CLASS, name="algebra") == EVERYONE
+    assert mailed(OTHER_COURSE, name="biology") == EVERYONE  # Cy has the same scores in both
+    assert mailed(CLASS, name="algebra (1)") == []
+    assert mailed(OTHER_COURSE, name="biology (1)") == []
+
+
+def test_next_terms_class_is_another_course_even_for_a_student_who_repeats(mailed):
+    mailed(CLASS, "course: Algebra")
+    next_term = CLASS.replace("Ana Ruiz,001,ana", "Di Eng,004,di")
+    next_term = next_term.replace("Ben Cole,002,ben", "Ed Fox,005,ed")
+    assert CY in mailed(next_term, "course: Algebra")
+
+
+def test_a_renamed_course_is_noticed_and_can_keep_its_record(mailed, bayesgrade):
+    mailed(CLASS, "course: Algbra")
+    assert '--formerly "Algbra"' in bayesgrade("email", written(CLASS, "course: Algebra")).output
+    assert mailed(FIXED, "course: Algebra", words=["--formerly", "Algbra"]) == [BEN]
+    assert mailed(FIXED, "course: Algebra") == []
+
+
+def test_sections_sent_apart_are_not_sent_again_together(mailed):
+    header, points, ana, ben, cy = CLASS.splitlines()
+    mailed("\n".join([header, points, ana, ben]), name="a")
+    mailed("\n".join([header, points, cy]), name="b")
+    assert mailed(name="both") == []
+
+
+def test_final_grades_are_news_once(mailed):
+    mailed()
+    assert mailed(final=True) == EVERYONE
+    assert mailed(final=True) == mailed() == []
+
+
+def test_a_corrected_address_gets_the_report_but_a_change_of_case_does_not(mailed):
+    mailed()
+    corrected = CLASS.replace("ana@", "ANA@").replace("ben@", "bcole@")
+    assert mailed(corrected) == ["bcole@example.edu"]
+
+
+def test_chosen_students_go_first_and_are_not_mailed_again(mailed):
+    assert mailed(words=["--only", "001", "--only", "cy dorn"]) == [ANA, CY]
+    assert mailed() == [BEN]
+    assert mailed(words=["--only", BEN, "--resend", "sent"]) == [BEN]
+
+
+def test_drafts_sent_by_hand_can_be_recorded(mailed, bayesgrade):
+    assert bayesgrade("email", written(), "--mark-sent", "--yes").exit_code == 0
+    assert mailed(FIXED) == [BEN]
+
+
+def test_a_round_keeps_the_messages_as_sent_and_the_policy_privately(send, server):
+    send(written(policy="sigma: 0.1  # as agreed\n"))
+    shutil.rmtree("grades-bayes")
+    (kept,) = rounds()
+    assert (kept / "messages/002.eml").read_bytes() == dict(server.arrived)[BEN]
+    assert (kept / "policy.yaml").read_text("utf-8") == "sigma: 0.1  # as agreed\n"
+    if os.name == "posix":
+        assert not any(path.stat().st_mode & 0o077 for path in [kept.parent, *kept.rglob("*")])
+
+
+def test_the_kept_messages_can_be_deleted(mailed):
+    mailed()
+    shutil.rmtree(rounds()[0] / "messages")
+    assert mailed() == []
+
+
+def test_a_line_cut_short_by_a_crash_leaves_unknown(mailed):
+    mailed()
+    log = rounds()[0] / "log.jsonl"
+    log.write_bytes(log.read_bytes()[:-20])
+    statuses = [each.status for each in prepare_email("grades-bayes").recipients]
+    assert statuses == ["sent", "sent", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("log.jsonl", b'{"time"', b"???", "cannot be read"),
+        ("round.json", b"{", b"", "cannot be read"),
+        ("round.json", b'"format_version":1', b'"format_version":2', "later release"),
+    ],
+)
+def test_a_record_that_cannot_be_read_stops_all_mail(send, server, name, old, new, message):
+    send(written())
+    server.take()
+    path = rounds()[0] / name
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    assert message in send("grades-bayes").output
+    assert server.take() == []
+
+
+def test_an_interrupt_says_where_everyone_stands(server):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    server.faults["RCPT"][BEN] = ["450 Later"]
+    delivery = prepare_email(written(), sender=TEACHER, smtp=server.address).send(tell=interrupt)
+    assert isinstance(delivery.stopped_by, KeyboardInterrupt)
+    assert [each.status for each in delivery.recipients] == ["sent", "owed", "sent"]

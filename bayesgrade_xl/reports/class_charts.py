@@ -19,7 +19,7 @@ def histogram(grades: Floats) -> str:
     for number, count in enumerate(counts.tolist()):
         x, height = 100 * number / bars, 100 * count / tallest
         if count:
-            label = f"{count / 1000:.0f}k" if count >= 1000 and bars > 10 else count
+            label = f"{count / 1000:.1f}k" if count >= 1000 and bars > 10 else count
             parts.append(
                 f'<rect x="{x + 5 / bars:.2f}%" y="{100 - height:.2f}%" width="{90 / bars:.2f}%" '
                 f'height="{height:.2f}%"/><text class="count" x="{x + 50 / bars:.2f}%" '

@@ -21,7 +21,7 @@ from bayesgrade_xl.reports.wording import counts_as_zero
 
 WORTH_A_WARNING = 0.1
 _ROWS_LAID_OUT = 500
-_TEXT_COLUMNS = {"ID", "Section", "Category", "Why", "Last handed in", "Remark"}
+_TEXT_COLUMNS = {"ID", "Section", "Category", "Last handed in", "Remark"}
 
 
 class Listing(NamedTuple):
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
     headings: Markup
     rows: Markup
     spare_rows: Markup
-    """The rows past the first few hundred, which a browser should not lay out unasked."""
+    """The rows past the first few hundred, which the script reads as text."""
 
 
 class LetterCount(NamedTuple):
@@ -112,16 +112,18 @@ class _Lists:
             return None
         is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
         who = _ranked(is_at_risk, -forecast.fail_chance)
-        return self._listing(
-            who,
+        return _listing(
             {
+                "Student, and why": [
+                    f"{self._names[each]} <small>{escape(forecast.concerns[each])}</small>"
+                    for each in who.tolist()
+                ],
                 f"Chance of {self._results.plan.letters[-1]}": map(
                     chance, forecast.fail_chance[who].tolist()
                 ),
                 "Official now": _picked(self._official, who),
                 "Forecast": _with_ranges(forecast.mean[who], forecast.low[who], forecast.high[who]),
                 "If all handed in": fixed(forecast.if_all_handed_in[who, 0], 1),
-                "Why": map(escape, _picked(forecast.concerns, who)),
             },
         )
 
@@ -195,7 +197,7 @@ class _Lists:
         return remarks
 
     def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[str]:
-        marks = {
+        marks: dict[str | None, str] = {
             None: "",
             **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.letters},
         }

@@ -37,6 +37,8 @@ class Course(NamedTuple):
     guesses_points: bool
     """Whether some items have no column yet."""
     penalises_lateness: bool
+    has_optional_work: bool
+    """Whether there is extra credit or a retake."""
 
 
 def course_facts(results: Results) -> Course:
@@ -66,6 +68,7 @@ def course_facts(results: Results) -> Course:
         lists_all_work=all(each.expected is not None for each in required),
         guesses_points=not plan.has_column.all(),
         penalises_lateness=bool(plan.late_penalties),
+        has_optional_work=any(item.extra_credit or item.category is None for item in plan.items),
     )
 
 

@@ -48,7 +48,8 @@ def main_causes(results: Results) -> Ints:
     parts[Cause.FEW_SCORES] = (shares * (gaps - outward)).sum(axis=1)
     parts[Cause.QUANTILE] = (belief.estimate.grade - belief.location(which)) / 100
     direction = np.sign(belief.estimate.grade - belief.traditional.grade)
-    return np.nan_to_num(parts * direction).argmax(axis=0)
+    causes: Ints = np.nan_to_num(parts * direction).argmax(axis=0)
+    return causes
 
 
 def _precision(results: Results) -> Floats:

@@ -57,7 +57,7 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
 
 def _needs(percent: int) -> str:
     if percent == OUT_OF_REACH:
-        return "More than 100%"
+        return "Out of reach"
     return f"{percent}%" if percent else "Any score"
 
 

@@ -44,7 +44,8 @@ def spelled(values: NDArray[Any], spell: Callable[[Any], str]) -> Texts:
         distinct, places = np.arange(lowest, values.max() + 1), values - lowest
     else:
         distinct, places = np.unique(values, return_inverse=True)
-    return np.array(list(map(spell, distinct.tolist())), dtype=object)[places.reshape(values.shape)]
+    texts: Texts = np.array(list(map(spell, distinct.tolist())), dtype=object)
+    return texts.take(places).reshape(values.shape)
 
 
 def joined(where: Flags, *pieces: Texts | str) -> list[str]:

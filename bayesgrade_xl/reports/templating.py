@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Templates:
             self._refuse_useless(own)
             kind = ImmutableSandboxedEnvironment
         # Notepad may start a file with a byte order mark.
-        self._loader = jinja2.FileSystemLoader(list(filter(None, [own, self._ours])), "utf-8-sig")
+        self._loader = _Loader(list(filter(None, [own, self._ours])), "utf-8-sig")
         self._environment = kind(
             loader=self._loader,
             autoescape=jinja2.select_autoescape((), ("txt",), default=True),
@@ -101,6 +101,17 @@ class Templates:
         return None
 
 
+class _Loader(jinja2.FileSystemLoader):
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        try:
+            return super().get_source(environment, template)
+        except UnicodeDecodeError:
+            place = Path(self.searchpath[0], template)
+            raise TemplateError.at(place, "Is not in UTF-8.", "Save it again as UTF-8.") from None
+
+
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
     """Compiling our templates takes longer than rendering a class. They hold no student's data."""
 
@@ -125,8 +136,6 @@ def _in_words(error: Exception, variables: Mapping[str, object]) -> tuple[str, s
             return _unknown_name(said, variables)
         case jinja2.exceptions.SecurityError():
             return f"Not allowed in a template: {said}", "Use only the documented variables."
-        case UnicodeDecodeError():
-            return "A template or style sheet is not in UTF-8.", "Save it again as UTF-8."
     return f"Cannot be rendered: {said}", "Correct the template."
 
 

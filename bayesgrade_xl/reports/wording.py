@@ -98,6 +98,8 @@ def letter_chances(results: Results) -> Chances:
         "the ability you have shown lies in each letter's range. It is not a prediction, and it "
         "does not change your letter."
     )
+    if results.plan.letter_caps:
+        explanation += " If a minimum caps your letter, better letters are counted as the cap."
     title = "The level your work shows" + " so far" * (not results.final)
     return Chances(title, explanation, labels, results.letter_probabilities, False)
 
@@ -130,8 +132,10 @@ def _openings(results: Results) -> list[Opening]:
     figures = (results.official, results.traditional, results.estimate)
     lead = "Your final grade is" if results.final else "Your grade so far is"
     basis = _BASES[results.plan.policy.official]
-    nothing_counts = "None of your work counts towards it" + (
-        "." if results.final else " yet. Your grade will appear once a score is in."
+    nothing_counts = (
+        "No score was counted. If that is a surprise, ask your instructor."
+        if results.final
+        else "There is no score to count yet. Your grade will appear once the first one is in."
     )
     found = []
     for has_grade, letter, grade, average, estimate, reason, why, sure, *others in zip(

@@ -1,0 +1,95 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from bayesgrade_xl import BayesgradeError, copy_templates, write_results
+from tests.reports.courses import AWKWARD, EVERY_RULE, SMALL, WEIGHTED
+
+
+def own(name, text, encoding="utf-8"):
+    Path("own").mkdir(exist_ok=True)
+    Path("own", name).write_text(text, encoding=encoding)
+    return Path("own")
+
+
+def test_our_templates_copied_out_give_the_same_pages(graded, pages):
+    results = graded(AWKWARD, EVERY_RULE + "forecast: true")
+    copy_templates("own")
+    ours, copied = pages(results), pages(results, Path("own"))
+    for name, page in ours.items():
+        assert page.source.partition("<body>")[2] == copied[name].source.partition("<body>")[2]
+
+
+def test_copying_never_overwrites(bayesgrade):
+    folder = own("student.html", "Mine")
+    output = bayesgrade("templates", "-o", folder).output
+    assert (folder / "student.html").read_text(encoding="utf-8") == "Mine"
+    assert f"Kept your {folder / 'student.html'}" in output
+    assert (folder / "mail" / "message.html").is_file()
+
+
+def test_one_file_is_overridden_and_the_rest_stay(graded, pages):
+    page = pages(graded(SMALL, WEIGHTED), own("student.css", "h1 { color: teal }", "utf-8-sig"))[
+        "a1"
+    ]
+    assert "<style>h1 { color: teal }</style>" in page.source
+    assert "Your grade so far 86.00" in page.text
+
+
+def test_scores_come_as_data_and_are_escaped(graded, pages):
+    template = (
+        "<p>{{ student.name }}{% for s in scores %}|{{ s.earned }} {{ s.remark }}{% endfor %}"
+    )
+    gradebook = SMALL.replace("Cy Marsh", "<Cy>")
+    source = pages(graded(gradebook, WEIGHTED), own("student.html", template))["c3"].source
+    assert source.startswith("<p>&lt;Cy&gt;|9.0 |None Excused.|9.0 |79.9 |None No score yet")
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "said"),
+    [
+        ("student.html", "{{ studnet.name }}", "Did you mean 'student'?"),
+        ("student.html", "{{ opening.lettr }}", "Did you mean 'letter'?"),
+        ("student.html", "{% if note %}", "endif"),
+        ("student.html", "{{ note | shout }}", "shout"),
+        ("student.html", "{{ 1 / 0 }}", "division by zero"),
+        ("student.html", "{{ student.__class__.__mro__ }}", "Not allowed"),
+        ("student.html", "{{ course.letters.clear() }}", "Not allowed"),
+        ("student.html", "{% include '../grades.csv' %}", "no template called"),
+        ("method.html", "{{ student }}", "nothing called 'student'"),
+        ("base.html", "{{ stylesheet('none.css') }}", "no template called 'none.css'"),
+        ("class.html", "{{ roster.sise }}", "Did you mean 'size'?"),
+    ],
+)
+def test_a_fault_names_its_file_and_line_and_writes_nothing(graded, name, line, said):
+    with pytest.raises(BayesgradeError) as caught:
+        write_results(graded(SMALL, WEIGHTED), "out", templates=own(name, f"<p>\n{line}"))
+    assert str(caught.value).startswith(f"{Path('own', name)}, line 2: ")
+    assert said in str(caught.value)
+    assert not Path("out").exists()
+
+
+def test_a_file_that_is_not_utf_8_is_named(graded, pages):
+    with pytest.raises(BayesgradeError, match=r"student\.css: .*UTF-8"):
+        pages(graded(SMALL, WEIGHTED), own("student.css", "/* é */", "cp1252"))
+
+
+def test_a_folder_that_would_change_nothing_is_refused(graded, pages):
+    with pytest.raises(BayesgradeError, match="not a folder"):
+        pages(graded(SMALL, WEIGHTED), Path("own"))
+    with pytest.raises(BayesgradeError, match="Holds no file with the name of a template"):
+        pages(graded(SMALL, WEIGHTED), own("report.html", ""))
+
+
+def test_pages_are_the_same_with_a_new_used_or_unusable_cache(graded, pages, monkeypatch):
+    results = graded(SMALL, WEIGHTED)
+    Path("cache").mkdir()
+    sources = set()
+    for folder in ("cache", "cache", "absent"):
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        sources.add(pages(results)["a1"].source)
+    assert len(sources) == 1
+    cached = [path.read_bytes() for path in Path("cache").rglob("*.cache")]
+    assert cached
+    assert not any(b"Quill" in each for each in cached)

@@ -34,6 +34,7 @@ def csv_copy(sheet: Sheet, columns: Sequence[Added]) -> bytes:
 def delimited(rows: Iterable[Iterable[str]], dialect: Dialect) -> bytes:
     """Return rows as a file. Text that its encoding cannot hold makes it UTF-8."""
     out = io.StringIO()
+    out.write(dialect.preamble)
     csv.writer(
         out,
         delimiter=dialect.delimiter,

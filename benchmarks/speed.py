@@ -22,9 +22,9 @@ HERE = Path(__file__).resolve().parent
 BAYESGRADE = str(Path(sys.executable).with_name("bayesgrade"))
 
 POLICY = """categories:
-  Homework: {items: "HW *", weight: 30, sigma: 0.15, drop_lowest: 2}
-  Quizzes: {items: "Quiz *", weight: 20, sigma: 0.12, drop_lowest: 1}
-  Exams: {items: "Exam *", weight: 50, kind: exam}
+  Homework: {items: "HW*", weight: 30, sigma: 0.15, drop_lowest: 2}
+  Quizzes: {items: "Quiz*", weight: 20, sigma: 0.12, drop_lowest: 1}
+  Exams: {items: "Exam*", weight: 50, kind: exam}
 """
 PEER_POLICY = """category:
   weight: {hw: 30, quiz: 20, exam: 50}

@@ -14,11 +14,18 @@ from typing import TYPE_CHECKING
 from bayesgrade_xl.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from bayesgrade_xl.api.backtesting import backtest as backtest
+    from bayesgrade_xl.api.backtesting import backtest_json as backtest_json
+    from bayesgrade_xl.api.backtesting import write_calibration_plot as write_calibration_plot
+    from bayesgrade_xl.api.calibrating import calibrate as calibrate
+    from bayesgrade_xl.api.calibrating import calibration_json as calibration_json
+    from bayesgrade_xl.api.calibrating import write_calibrated_policy as write_calibrated_policy
     from bayesgrade_xl.api.demo import copy_example as copy_example
     from bayesgrade_xl.api.drafting import draft_policy as draft_policy
     from bayesgrade_xl.api.emailing import prepare_email as prepare_email
     from bayesgrade_xl.api.grading import grade as grade
     from bayesgrade_xl.api.templates import copy_templates as copy_templates
+    from bayesgrade_xl.api.workbook import export_workbook as export_workbook
     from bayesgrade_xl.api.writing import to_json as to_json
     from bayesgrade_xl.api.writing import write_results as write_results
     from bayesgrade_xl.drafting.reconciling import reconcile as reconcile
@@ -28,6 +35,8 @@ if TYPE_CHECKING:
     from bayesgrade_xl.policy import Policy as Policy
     from bayesgrade_xl.policy import load_policy as load_policy
     from bayesgrade_xl.policy import parse_policy as parse_policy
+    from bayesgrade_xl.reports.backtest_text import describe_backtest as describe_backtest
+    from bayesgrade_xl.reports.calibration_text import describe_calibration as describe_calibration
     from bayesgrade_xl.reports.plan_text import describe_plan as describe_plan
     from bayesgrade_xl.reports.summary import class_summary as class_summary
 
@@ -35,11 +44,18 @@ _HOMES = {
     "BayesgradeError": "errors",
     "Policy": "policy",
     "Results": "grading",
+    "backtest": "api.backtesting",
+    "backtest_json": "api.backtesting",
+    "calibrate": "api.calibrating",
+    "calibration_json": "api.calibrating",
     "class_summary": "reports.summary",
     "copy_example": "api.demo",
     "copy_templates": "api.templates",
+    "describe_backtest": "reports.backtest_text",
+    "describe_calibration": "reports.calibration_text",
     "describe_plan": "reports.plan_text",
     "draft_policy": "api.drafting",
+    "export_workbook": "api.workbook",
     "grade": "api.grading",
     "load_policy": "policy",
     "parse_policy": "policy",
@@ -47,6 +63,8 @@ _HOMES = {
     "read_gradebook": "gradebook",
     "reconcile": "drafting.reconciling",
     "to_json": "api.writing",
+    "write_calibrated_policy": "api.calibrating",
+    "write_calibration_plot": "api.backtesting",
     "write_results": "api.writing",
 }
 __all__ = list(_HOMES)

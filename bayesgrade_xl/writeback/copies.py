@@ -23,11 +23,17 @@ def workbook_with(
     sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
 ) -> tuple[str, bytes]:
     """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
+    from bayesgrade_xl.writeback.xlsx.book import LIVE_POLICY
     from bayesgrade_xl.writeback.xlsx.converting import as_workbook, what_is_lost
     from bayesgrade_xl.writeback.xlsx.extending import extend
 
     book, tab = as_workbook(sheet)
     notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
+    if policy := book.sheet_marked(LIVE_POLICY):
+        notices.append(
+            f"{sheet.grid.path.name} is a live workbook. Its copy holds values from the policy "
+            f"file, and no longer follows the scores or the sheet '{policy}'."
+        )
     if notify:
         for notice in notices:
             notify(notice)

@@ -16,6 +16,8 @@ from bayesgrade_xl.writeback.xlsx.package import (
 from bayesgrade_xl.writeback.xlsx.styles import Styles
 
 FILTER_NAME = "_xlnm._FilterDatabase"
+LIVE_POLICY = "Bayesgrade_Policy_v1"
+"""The name that marks a live workbook's Policy sheet, and gives the version of its layout."""
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -88,6 +90,11 @@ class Book:
         types = self.package.read(CONTENT_TYPES)
         kinds = " ".join(each.get("ContentType", "") for each in types)
         return next((suffix for kind, suffix in _SUFFIXES.items() if kind in kinds), ".xlsx")
+
+    def sheet_marked(self, name: str) -> str | None:
+        """Return the sheet that a defined name lies on, whatever the sheet is called now."""
+        sheet = (self.name(name) or "").rpartition("!")[0].strip("'").replace("''", "'")
+        return sheet if sheet in self.sheets else None
 
     def put_sheet(self, name: str, content: Content, *, hidden: bool = False) -> None:
         """Replace a sheet, or add it last: names that belong to a sheet go by its position."""

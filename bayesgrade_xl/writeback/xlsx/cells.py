@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple, Self
 
+from bayesgrade_xl.gradebook.formats.xlsx import column_number
 from bayesgrade_xl.gradebook.grid import column_letters
 
 MOST_COLUMNS = 16_384
@@ -12,7 +13,7 @@ MOST_ROWS = 1_048_576
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # XML cannot hold control characters, so the format spells them _x000B_.
 _SPECIAL = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_CORNER = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
+_CORNER = re.compile(r"\$?([A-Z]*)\$?(\d*)")
 
 letters = cache(column_letters)
 
@@ -38,7 +39,7 @@ class Area(NamedTuple):
     @classmethod
     def at(cls, reference: str) -> Self:
         """Read a reference such as `B2`, `$A$1:$C$9` or `A:C`."""
-        corners = [_CORNER.findall(corner)[0] for corner in reference.split(":")]
+        corners = [_CORNER.findall(corner.upper())[0] for corner in reference.split(":")]
         (left, top), (right, bottom) = corners[0], corners[-1]
         return cls(
             int(top or 1) - 1,
@@ -64,12 +65,6 @@ class Area(NamedTuple):
 def address(row: int, column: int) -> str:
     """Return A1 for row 0, column 0."""
     return f"{letters(column)}{row + 1}"
-
-
-@cache
-def column_number(name: str) -> int:
-    """Return 0 for column A and 26 for column AA."""
-    return (26 * (column_number(name[:-1]) + 1) if name[1:] else 0) + ord(name[-1].upper()) - 65
 
 
 def on_sheet(sheet: str, reference: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import count
 
 from bayesgrade_xl.gradebook.entries import read_entry
-from bayesgrade_xl.gradebook.grid import Grid, Tab
+from bayesgrade_xl.gradebook.grid import Grid, Tab, tabs_of
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.writeback.xlsx.book import FILTER_NAME, Book
@@ -37,7 +37,9 @@ def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tupl
     if grid.format == "xlsx":
         return Book(grid.data), grid.sheet or ""
     book, own_name = Book(), ""
-    for title, tab in _tabs_of(grid, name).items():
+    is_csv = grid.format == "csv"
+    tabs = {name: Tab(True, lambda: grid)} if is_csv else tabs_of(grid.path, grid.data)
+    for title, tab in tabs.items():
         tab_name = unused_name(book, title)
         if title == (grid.sheet or name):
             own_name = tab_name
@@ -69,18 +71,6 @@ def unused_name(book: Book, wanted: str) -> str:
     return next(name for name in choices if name.casefold() not in taken)
 
 
-def _tabs_of(grid: Grid, name: str) -> Mapping[str, Tab]:
-    if grid.format == "xls":
-        from bayesgrade_xl.gradebook.formats import xls
-
-        return xls.tabs(grid.path, grid.data)
-    if grid.format == "ods":
-        from bayesgrade_xl.gradebook.formats import ods, package
-
-        return ods.tabs(package.Package(grid.path, grid.data))
-    return {name: Tab(True, lambda: grid)}
-
-
 def _add_gradebook(book: Book, name: str, sheet: Sheet, rows_below: int) -> None:
     grid, layout = sheet.grid, sheet.layout
     identity = set(layout.identity.values())
@@ -103,8 +93,7 @@ def _add_gradebook(book: Book, name: str, sheet: Sheet, rows_below: int) -> None
     new.filter(roster)
     new.print_to_width(0, "landscape")
     looks = dict.fromkeys(range(layout.header_row, first), _PREAMBLE) | {layout.header_row: HEADING}
-    mark = sheet.decimal_mark if grid.format == "csv" else "."
-    book.put_sheet(name, _filled(book, new, grid, mark, looks, identity))
+    book.put_sheet(name, _filled(book, new, grid, sheet.decimal_mark, looks, identity))
     book.define(FILTER_NAME, on_sheet(name, roster.fixed), name)
     book.define("_xlnm.Print_Titles", on_sheet(name, f"${layout.header_row + 1}:${first}"), name)
 

@@ -35,7 +35,7 @@ class Extension:
         self.worksheet = Worksheet(
             book, name, min([self._model, *sheet.own_columns]), self._last_row
         )
-        self._bottom = max([layout.header_row, *layout.student_rows])
+        self._bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
         positions, self._left_over = place_columns(sheet, headings)
         shift = self._first_free(self._bottom + rows_below) - self._width
         self.positions = [at + shift * (at >= self._width) for at in positions]

@@ -4,11 +4,13 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from itertools import chain, count
+from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import unquote
 
 from lxml import etree
+
+from bayesgrade_xl.gradebook.formats.xlsx import linked_part
 
 Element: TypeAlias = etree._Element
 Content = Callable[[], Iterable[bytes]]
@@ -84,9 +86,7 @@ class Package:
             return {}
         spellings = {name.casefold(): name for name in self._parts}
         targets = {
-            link.get("Id", ""): posixpath.normpath(
-                posixpath.join("/", posixpath.dirname(source), unquote(link.get("Target", "")))
-            ).lstrip("/")
+            link.get("Id", ""): linked_part(source, link.get("Target", ""))
             for link in self.read(_links_of(source))
             if link.get("Type", "").endswith(f"/{kind}")
         }
@@ -99,13 +99,11 @@ class Package:
     def add(self, source: str, kind: str, content: Content | str) -> tuple[str, str]:
         """Add a part that `source` refers to. Return the link's id and the part's name."""
         taken = {name.casefold() for name in self._parts}
-        stem = "worksheets/sheet" if kind == "worksheet" else kind
         folder = posixpath.dirname(source)
-        target = next(
-            target
-            for number in count(1)
-            if posixpath.join(folder, target := f"{stem}{number}.xml").casefold() not in taken
-        )
+        # Some readers look for the formats by their usual name, and not through the links.
+        usual = [] if kind == "worksheet" else [f"{kind}.xml"]
+        choices = chain(usual, (f"{kind}s/sheet{number}.xml" for number in count(1)))
+        target = next(each for each in choices if posixpath.join(folder, each) not in taken)
         name = posixpath.join(folder, target)
         self.put(name, content)
         types = self.edit(CONTENT_TYPES)
@@ -135,7 +133,7 @@ class Package:
         kinds = (link.get("Type", "").rpartition("/") for link in self.read(_links_of("")))
         return next(space for space, _, kind in kinds if kind == "officeDocument")
 
-    def save(self) -> bytes:
+    def save(self, *, sealed: bool = False) -> bytes:
         """Return the file. It holds no time of writing, so the same input gives the same bytes."""
         out = io.BytesIO()
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, True, _QUICK_COMPRESSION) as archive:
@@ -143,7 +141,21 @@ class Package:
                 with archive.open(name, "w") as part:
                     edited = self._edited.get(name)
                     part.writelines(content() if edited is None else [serialise(edited)])
+            archive.comment = _seal(archive) if sealed else b""
         return out.getvalue()
+
+
+def is_sealed(path: Path) -> bool:
+    """Say whether a file was saved `sealed`, and no other program has saved it since."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment == _seal(archive)
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    return b"bayesgrade %x" % sum(part.CRC for part in archive.infolist())
 
 
 def _stored(archive: zipfile.ZipFile, name: str) -> Content:

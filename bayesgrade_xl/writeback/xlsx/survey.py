@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.parsers import expat
 
-from bayesgrade_xl.writeback.xlsx.cells import column_number, letters
+from bayesgrade_xl.gradebook.formats.xlsx import column_number
+from bayesgrade_xl.writeback.xlsx.cells import letters
 
 
 class Spot(NamedTuple):

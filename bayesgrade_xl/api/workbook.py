@@ -1,0 +1,57 @@
+"""Exports a workbook that computes the grades by itself."""
+
+from pathlib import Path
+
+from bayesgrade_xl.api.grading import grade
+from bayesgrade_xl.api.writing import input_paths
+from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.writeback.copies import Notify
+from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.writeback.live.workbook import live_workbook
+from bayesgrade_xl.writeback.xlsx.extending import MOST_SPARE_ROWS
+from bayesgrade_xl.writeback.xlsx.package import is_sealed
+
+SPARE_ROWS = 50
+SPARE_ROWS_IF_BLANK = 300
+
+
+def export_workbook(
+    gradebook: str | Path | Gradebook,
+    policy: str | Path | Policy | None,
+    output: str | Path,
+    *,
+    blank: bool = False,
+    spare_rows: int | None = None,
+    notify: Notify | None = None,
+) -> Path:
+    """Write a workbook whose formulas give the same grades as `grade`, and return its path.
+
+    Args:
+        gradebook: One file. If it is an xlsx, the workbook keeps all that it has.
+        policy: The policy or its file. Without one, every item counts by its points.
+        output: The file to write. It replaces only an earlier export that nobody has edited.
+        blank: Leave out every student, for sharing.
+        spare_rows: Rows that are ready for new students: 50, or 300 if `blank`.
+        notify: Called with each thing that the instructor should know.
+
+    Raises:
+        BayesgradeError: For bad input, and for each rule that formulas cannot follow.
+    """
+    if spare_rows is None:
+        spare_rows = SPARE_ROWS_IF_BLANK if blank else SPARE_ROWS
+    if not 1 <= spare_rows <= MOST_SPARE_ROWS:
+        raise OutputError.at(output, f"Can have from 1 to {MOST_SPARE_ROWS:,} spare rows.")
+    results, output = grade(gradebook, policy, forecast=False), Path(output)
+    book, notices = live_workbook(results, spare_rows, blank=blank)
+    if output.suffix.lower() != book.suffix:
+        problem = f"Excel opens this workbook only if its name ends in {book.suffix}."
+        raise OutputError.at(output, problem, f"Use -o {output.stem or 'live'}{book.suffix}.")
+    # An earlier export that has been saved since may hold the only copy of weeks of scores.
+    data = book.package.save(sealed=True)
+    write_file(output, data, input_paths(results), overwrite=is_sealed(output))
+    if notify:
+        for notice in (*(() if blank else results.warnings), *notices):
+            notify(notice)
+    return output

@@ -1,0 +1,32 @@
+"""`bayesgrade export workbook`."""
+
+from pathlib import Path
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.talking import say, warn
+
+
+@click.command("workbook")
+@click.argument("gradebook", type=options.PATH)
+@options.policy
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", required=True, help="The xlsx to write."
+)
+@click.option("--blank", is_flag=True, help="Leave out every student, for sharing.")
+@click.option(
+    "--spare-rows", type=int, metavar="N", help="Rows for new students. [default: 50; blank: 300]"
+)
+def command(
+    gradebook: Path, policy: Path | None, output: Path, blank: bool, spare_rows: int | None
+) -> None:
+    """Write a workbook that computes the grades by itself, with ordinary formulas."""
+    notices: list[str] = []
+    api.export_workbook(
+        gradebook, policy, output, blank=blank, spare_rows=spare_rows, notify=notices.append
+    )
+    warn(notices)
+    say(f"Wrote {output}.")
+    say("Next: open it and type scores. The Bayesian columns and the status cell are on the right.")

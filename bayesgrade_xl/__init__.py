@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from bayesgrade_xl.api.demo import copy_example as copy_example
     from bayesgrade_xl.api.drafting import draft_policy as draft_policy
     from bayesgrade_xl.api.emailing import prepare_email as prepare_email
+    from bayesgrade_xl.api.exporting import export_schema as export_schema
+    from bayesgrade_xl.api.exporting import export_syllabus as export_syllabus
+    from bayesgrade_xl.api.exporting import export_upload as export_upload
     from bayesgrade_xl.api.grading import grade as grade
     from bayesgrade_xl.api.templates import copy_templates as copy_templates
     from bayesgrade_xl.api.workbook import export_workbook as export_workbook
@@ -55,6 +58,9 @@ _HOMES = {
     "describe_calibration": "reports.calibration_text",
     "describe_plan": "reports.plan_text",
     "draft_policy": "api.drafting",
+    "export_schema": "api.exporting",
+    "export_syllabus": "api.exporting",
+    "export_upload": "api.exporting",
     "export_workbook": "api.workbook",
     "grade": "api.grading",
     "load_policy": "policy",

@@ -5,6 +5,8 @@ from pathlib import Path
 from bayesgrade_xl.api.grading import Paths
 from bayesgrade_xl.drafting.draft import Draft, draft_for
 from bayesgrade_xl.gradebook import read_gradebook
+from bayesgrade_xl.gradebook.grid import read_grid
+from bayesgrade_xl.growth.drafting import draft_growth
 from bayesgrade_xl.writeback.folder import write_file
 
 
@@ -16,7 +18,11 @@ def draft_policy(gradebook: Paths, output: str | Path | None = None) -> Draft:
         output: Where to write the draft, if anywhere. An existing file is never replaced.
     """
     paths = [Path(gradebook)] if isinstance(gradebook, str | Path) else list(map(Path, gradebook))
-    draft = draft_for(read_gradebook(paths))
+    study = draft_growth(read_grid(paths[0])) if len(paths) == 1 else None
+    if study is None:
+        draft = draft_for(read_gradebook(paths))
+    else:
+        draft = Draft(study, "The file is a growth study's table.", is_study=True)
     if output is not None:
         write_file(Path(output), draft.text.encode(), paths, overwrite=False)
     return draft

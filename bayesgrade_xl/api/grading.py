@@ -1,8 +1,10 @@
 """Grades a class, and shows the plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from bayesgrade_xl.drafting.reconciling import reconcile
 from bayesgrade_xl.gradebook import Gradebook, read_gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.plan import compile_plan, read_scores
@@ -43,6 +45,8 @@ def grade(
 
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
     results = grade_course(plan, gradebook, scores, decisions, final=final)
+    if (comparison := reconcile(results)) and comparison.notices:
+        results = replace(results, notices=(*results.notices, *comparison.notices))
     if forecast and policy.forecast:
         from bayesgrade_xl.api.forecasting import with_forecast
 

@@ -20,7 +20,10 @@ def command(
     """Show the plan and every problem, and write nothing."""
     results = api.grade(gradebooks, policy, adjustments=adjustments, final=final)
     say(api.describe_plan(results) + "\n")
-    warn(results.warnings)
+    comparison = api.reconcile(results)
+    if comparison:
+        say("\n  ".join([comparison.summary, *map(str, comparison.differences())]) + "\n")
+    warn(each for each in results.warnings if not comparison or each not in comparison.notices)
     words = ["grade", *gradebooks]
     words += ["-p", policy] if policy else []
     words += ["--adjustments", adjustments] if adjustments else []

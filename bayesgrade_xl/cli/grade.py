@@ -49,6 +49,8 @@ def command(
     if as_json:
         click.echo(api.to_json(results), nl=False)
     say(api.class_summary(results), err=as_json)
+    if (comparison := api.reconcile(results)) and comparison.all_agree:
+        say(comparison.summary, err=as_json)
     warn([*results.warnings, *notices], err=as_json)
     if no_reports:
         say(f"\nWrote the gradebook's copy to {folder}.", err=as_json)

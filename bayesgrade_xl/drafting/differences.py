@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.drafting.group_fit import DROPPABLE, NEVER_DROP, Guess, Rows
 from bayesgrade_xl.drafting.naming import likeness
 from bayesgrade_xl.drafting.reconciling import Difference, Reconciliation
@@ -69,7 +69,7 @@ class Explainer:
     def _same(self, ours: float, theirs: float) -> bool:
         return abs(ours - theirs) <= self.totals.slack or (ours != ours and theirs != theirs)
 
-    def _names(self, items: Floats) -> str:
+    def _names(self, items: Flags) -> str:
         return listed([self.plan.items[at].name for at in np.flatnonzero(items)], _MOST_NAMED)
 
     def _blanks(self, student: int) -> Iterator[str]:
@@ -83,6 +83,10 @@ class Explainer:
             yield f"Blank, so 0 here, but left out in {self.lms}: {self._names(zeroed & is_graded)}."
 
     def _changes(self, student: int) -> Iterator[str]:
+        added = self.results.scores.states[student] == State.SCORED
+        added &= self.comparison.scores.states[student] != State.SCORED
+        if added.any():
+            yield f"Scored in another file, and not in {self.lms}: {self._names(added)}."
         for kind, words in (("excuse", "Excused"), ("score", "Changed")):
             items = [
                 self.plan.items[each.item].name
@@ -148,7 +152,7 @@ class Explainer:
 
     def _rule_of(self, number: int) -> str:
         """Name the rule in which a category differs for the class, if one can be found."""
-        plan, category, scores = self.plan, self.plan.categories[number], self.results.scores
+        plan, category, scores = self.plan, self.plan.categories[number], self.comparison.scores
         theirs = self._groups[number][self.sample]
         if self.totals.agree(self.percent[self.sample, number], theirs).mean() > 0.9:
             return "it agrees for most others, so a score or the total may be out of date"

@@ -12,10 +12,10 @@ from bayesgrade_xl.drafting.from_headings import (
 )
 from bayesgrade_xl.drafting.items import Cells, find_items
 from bayesgrade_xl.drafting.letter_scheme import guess_letters
-from bayesgrade_xl.drafting.lms_totals import find_totals
+from bayesgrade_xl.drafting.lms_totals import find_totals, positions_in
 from bayesgrade_xl.drafting.policy_text import GUESSED, policy_text
 from bayesgrade_xl.drafting.reconciling import reconcile
-from bayesgrade_xl.drafting.sketch import Sketch
+from bayesgrade_xl.drafting.sketch import Group, Sketch
 from bayesgrade_xl.errors import BayesgradeError, GradebookError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results, grade_course
@@ -67,12 +67,10 @@ def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
     if also is not None:
         items = dict(sorted({**items, also: gradebook.columns[also].points or 0.0}.items()))
     if totals and totals.lms == "Canvas":
-        own = {
-            at: points
-            for at, points in items.items()
-            if gradebook.sheets[gradebook.columns[at].sheet] is totals.sheet
-        }
-        sketch_from_canvas(gradebook, cells, own, totals, sketch)
+        positions = positions_in(gradebook, totals.sheet)
+        own = {at: items[at] for at in sorted(positions, key=positions.__getitem__) if at in items}
+        seen = cells._replace(scored=cells.scored & ~totals.lacking(gradebook))
+        sketch_from_canvas(gradebook, seen, own, totals, sketch)
         sketch.letters = guess_letters(totals)
     if not (is_from_totals := bool(sketch.groups)):
         sketch.ignored = {at: why for at, why in sketch.ignored.items() if at not in items}
@@ -85,9 +83,18 @@ def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
     return sketch
 
 
+def counts_in_canvas(gradebook: Gradebook, column: int) -> bool:
+    """Say whether Canvas's totals can be explained only with a column that we do not grade."""
+    if sketch_of(gradebook).gives_totals is not False:
+        return False
+    sketch = sketch_of(gradebook, also=column)
+    homes = (group for group in sketch.groups if column in group.members)
+    return bool(sketch.gives_totals) and any(group.weight != 0 for group in homes)
+
+
 def _keep_twins_together(gradebook: Gradebook, sketch: Sketch) -> None:
     """A policy cannot tell apart two columns of the same heading, so they share a category."""
-    homes = {}
+    homes: dict[str, Group] = {}
     for group in sketch.groups:
         for at in list(group.members):
             home = homes.setdefault(fold(gradebook.columns[at].heading), group)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.drafting.group_fit import NEVER_DROP, Rows, percent_of
+from bayesgrade_xl.drafting.group_fit import NEVER_DROP, STALE, Clues, Rows, percent_of
 from bayesgrade_xl.drafting.group_search import Found, find_groups
 from bayesgrade_xl.drafting.items import Cells
 from bayesgrade_xl.drafting.lms_totals import LmsTotals, Total
@@ -39,7 +39,11 @@ def sketch_from_canvas(
     is_current = np.arange(figures.shape[1]) < len(current)
     names = [gradebook.columns[at].name for at in columns]
     alike = np.array([[likeness(group, name) for name in names] for group in totals.groups])
-    found = find_groups(rows, is_current, figures[1:], alike, list(map(stem_of, names)))
+    points_total = figures[0] if totals.by_points else None
+    stems = list(map(stem_of, names))
+    clues = Clues(rows, is_current, figures[1:], points_total, alike, stems)
+    found = find_groups(clues)
+    sketch.gives_totals = clues.missed([each.guess for each in found]) <= STALE
 
     sketch.source = "Canvas's group totals"
     is_graded = cells.scored[:, columns].any(axis=0)
@@ -87,7 +91,7 @@ def _weigh(
     is_settled = np.linalg.matrix_rank(seen, tol=0.1) == seen.shape[1] if seen.size else False
     for number, group in enumerate(sketch.groups):
         group.weight = float(weights[number])
-        if missed > 0.2:
+        if missed > STALE:
             group.guesses["weight"] = "no weights give Canvas's course score"
         elif number in unseen and (len(unseen) > 1 or sketch.empty_groups or not group.weight):
             group.guesses["weight"] = "a share of what the marked groups leave"

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.drafting.group_fit import Guess, Rows, percent_of
-from bayesgrade_xl.drafting.group_search import MOST_DROPS
+from bayesgrade_xl.drafting.group_fit import MOST_DROPS, Guess, Rows, percent_of
 from bayesgrade_xl.drafting.items import Cells
 from bayesgrade_xl.drafting.lms_totals import LmsTotals
 from bayesgrade_xl.drafting.naming import groups_by_name, likeness, stem_of

@@ -6,6 +6,7 @@ merits that are left add up to 0. The ranking is the same for every guess, so ma
 tried at once.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,12 @@ from bayesgrade_xl.policy.model import Prior
 
 OUT, DROPPABLE, NEVER_DROP = 0, 1, 2
 
+MOST_DROPS = 15
+STALE = 0.2
+"""The share of rows that may be out of date, such as those of students who have left."""
+
 _FAR = 25.0
+_ROWS_TO_CONFIRM = 600
 _PLAIN = Category("", (), None, Prior.model_construct(), 1, 0, 0, None, "points", False, "exam", 0)
 
 
@@ -78,10 +84,13 @@ class Gauge:
         ]
         self._counted = np.take_along_axis(rows.counted, self._order, axis=1)
 
-    def errors(self, statuses: States, most_lowest: int, most_highest: int = 0) -> Floats:
+    def errors(
+        self, statuses: States, most_lowest: int, most_highest: int = 0, unsure: float = _FAR
+    ) -> Floats:
         """Return each row's error in percentage points: guesses by lowest by highest by rows.
 
-        With both kinds of drop among unequal items this is only nearly right.
+        With both kinds of drop among unequal items this is only nearly right. Where drops
+        would leave only zero-point items and Canvas shows a score, the error is `unsure`.
         """
         members = (statuses != OUT).astype(float)
         sums = np.array([members @ self.merit.T, members @ self._possible.T])
@@ -100,9 +109,9 @@ class Gauge:
         error = 100 * np.abs(merit) / np.where(has_points, possible, 1)
         error = np.where(has_points == self._is_blank, _FAR, np.minimum(error, _FAR) * has_points)
         if most_lowest and not self.rows.points.all():
-            # Where drops could leave zero-point items alone, the merits say nothing.
             has_bonus = (members * (self.rows.points == 0)) @ self.rows.counted.T > 0
-            error[:, 1:] *= ~(has_bonus[:, None, None] & (self._is_blank | ~has_points[:, 1:]))
+            is_bare = has_bonus[:, None, None] & ~has_points[:, 1:] & ~self._is_blank
+            error[:, 1:][is_bare] = unsure
         return error
 
     def misses(self, guess: Guess) -> int:
@@ -129,3 +138,56 @@ class Gauge:
             for part, ranked in enumerate(self._ranked):
                 lost[part, :, done + 1] = lost[part, :, done] + ranked.take(at) * (spare > done)
         return lost
+
+
+class Judge:
+    """One group's scores: a few rows to search with, and many to confirm with."""
+
+    def __init__(self, rows: Rows, percent: Floats, among: Ints, few: int) -> None:
+        self.few, self.many = (
+            Gauge(rows.take(chosen), percent[chosen])
+            for chosen in (spread_out(among, few), spread_out(among, _ROWS_TO_CONFIRM))
+        )
+
+    def share_missed(self, guess: Guess) -> float:
+        """Return the share of rows whose score the guess does not give."""
+        return self.many.misses(guess) / max(len(self.many.percent), 1)
+
+
+class Clues(NamedTuple):
+    """All that an export shows of its groups."""
+
+    rows: Rows
+    is_current: Flags
+    """The rows that leave blanks out."""
+    percents: Floats
+    """Groups by rows: Canvas's scores."""
+    points_total: Floats | None
+    """Canvas's course score for each row, if the course adds up points."""
+    likeness: Floats
+    """Groups by columns: how far the names suggest membership, from 0 to 1."""
+    stems: list[str]
+    """Each column's name without its number."""
+
+    def judges(self, few: int, among: Ints | None = None) -> list[Judge]:
+        """Return a judge for each group, which searches with a few of the rows."""
+        among = np.arange(len(self.is_current)) if among is None else among
+        return [Judge(self.rows, percent, among, few) for percent in self.percents]
+
+    def missed(self, guesses: Sequence[Guess]) -> float:
+        """Add up the shares of rows that are missed, in each group and in the total of points."""
+        return sum(map(Judge.share_missed, self.judges(1), guesses)) + self.course_missed(guesses)
+
+    def course_missed(self, guesses: Sequence[Guess]) -> float:
+        """Return the share of rows whose total of points is wrong; 0 in a weighted course."""
+        if self.points_total is None:
+            return 0.0
+        chosen = spread_out(np.arange(len(self.is_current)), 60)
+        rows, shown = self.rows.take(chosen), self.points_total[chosen]
+        ours = percent_of(*np.sum([rows.sums(guess) for guess in guesses], axis=0))
+        return float(np.mean(~(np.abs(ours - shown) <= HALF_CENT) & ~np.isnan(shown)))
+
+
+def spread_out(among: Ints, most: int) -> Ints:
+    """Return at most so many, evenly spaced."""
+    return among[np.linspace(0, len(among) - 1, min(most, len(among))).astype(int)]

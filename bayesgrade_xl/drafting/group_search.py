@@ -1,28 +1,34 @@
 """Finds the members and drop rules of Canvas's groups, from the groups' scores alone.
 
-By default Canvas exports each group as a run of columns, so that is tried first. Otherwise a
-tabu search looks for each group among the columns that no other has claimed. Work is limited by
-a count and not by the clock, so that the same file always gives the same draft.
+Runs of columns are tried first. Otherwise a tabu search looks for each group among the columns
+that no other has claimed. Its work is limited by a count and not by the clock, so that the same
+file always gives the same draft.
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.drafting.group_fit import DROPPABLE, NEVER_DROP, OUT, Gauge, Guess, Rows
+from bayesgrade_xl.drafting.group_fit import (
+    DROPPABLE,
+    MOST_DROPS,
+    NEVER_DROP,
+    OUT,
+    STALE,
+    Clues,
+    Guess,
+    Judge,
+)
+from bayesgrade_xl.drafting.group_runs import as_runs, runs_from
 from bayesgrade_xl.drafting.lms_totals import HALF_CENT
 
-MOST_DROPS = 15
-
-_ROWS_TO_SCREEN, _ROWS_TO_SEARCH, _ROWS_TO_CONFIRM = 16, 48, 600
+_ROWS_TO_SCREEN, _ROWS_TO_SEARCH = 24, 48
 _WORK = 150_000_000
 """Cells that the wider search may look at; about a second."""
 _WORK_OF_A_STEP = 25_000
-_STALE = 0.2
-"""The share of rows that may be out of date, such as those of students who have left."""
 
 
 class Found(NamedTuple):
@@ -32,110 +38,30 @@ class Found(NamedTuple):
     fits: bool
 
 
-class _Group(NamedTuple):
-    """One group's scores: a few rows to search with, and many to confirm with."""
-
-    few: Gauge
-    many: Gauge
-
-    def share_missed(self, guess: Guess) -> float:
-        return self.many.misses(guess) / len(self.many.percent)
-
-
-def find_groups(
-    rows: Rows, is_current: Flags, percents: Floats, likeness: Floats, stems: Sequence[str]
-) -> list[Found]:
-    """Return a guess for each group. No column is in two.
-
-    Args:
-        rows: The scores as Canvas counted them.
-        is_current: The rows that leave blanks out.
-        percents: Groups by rows: Canvas's scores.
-        likeness: Groups by columns: how far the names suggest membership, from 0 to 1.
-        stems: Each column's name without its number.
-    """
-    everyone = np.arange(len(rows.earned))
-    screened = [_gauged(rows, each, everyone, _ROWS_TO_SCREEN) for each in percents]
-    runs = _as_runs(screened, likeness, stems)
-    if runs and not any(map(_Group.share_missed, screened, runs)):
-        return [Found(guess, True) for guess in runs]
-    found = _Search(rows, is_current, percents, likeness, stems).run(runs)
-    if runs and sum(map(_Group.share_missed, screened, runs)) <= sum(
-        group.share_missed(each.guess) for group, each in zip(screened, found, strict=True)
-    ):
-        return [Found(guess, True) for guess in runs]
-    return found
-
-
-def _gauged(rows: Rows, percent: Floats, among: Ints, few: int) -> _Group:
-    def gauge(most: int) -> Gauge:
-        chosen = among[np.linspace(0, len(among) - 1, min(most, len(among))).astype(int)]
-        return Gauge(rows.take(chosen), percent[chosen])
-
-    return _Group(gauge(few), gauge(_ROWS_TO_CONFIRM))
-
-
-def _runs_from(start: int, size: int) -> States:
-    at = np.arange(size)
-    return ((at >= start) & (at < np.arange(start, size + 1)[:, None])).astype(np.int8)
-
-
-def _as_runs(groups: list[_Group], likeness: Floats, stems: Sequence[str]) -> list[Guess] | None:
-    """Cut the columns into a run for each group. Names and simplicity settle ties."""
-    size = len(stems)
-    reached: dict[int, tuple[float, list[Guess]]] = {0: (0.0, [])}
-    for group, alike in zip(groups, likeness, strict=True):
-        earlier, reached = reached, {}
-        for start, (so_far, guesses) in earlier.items():
-            for guess, missed in _fitting_runs(group, start, size):
-                end = start + int(guess.status.sum())
-                splits_a_series = start < end < size and stems[end - 1] == stems[end]
-                cost = so_far + 1e6 * missed - alike @ guess.status + 0.6 * splits_a_series
-                cost += 0.25 * guess.lowest + 0.5 * guess.highest
-                if end not in reached or cost < reached[end][0]:
-                    reached[end] = cost, [*guesses, guess]
-    return reached[size][1] if size in reached else None
-
-
-def _fitting_runs(group: _Group, start: int, size: int) -> Iterator[tuple[Guess, float]]:
-    statuses = _runs_from(start, size)
-    errors = group.few.errors(statuses, min(MOST_DROPS, size - start), 2)
-    wrong = (errors > HALF_CENT).mean(axis=3)
-    for length in np.flatnonzero(wrong.min(axis=(1, 2)) <= 0.5).tolist():
-        rules = sorted(
-            np.argwhere(wrong[length] <= 0.5).tolist(),
-            key=lambda rule: (wrong[length, rule[0], rule[1]], sum(rule)),
-        )
-        best = None
-        for lowest, highest in [rule for rule in rules if sum(rule) < max(length, 1)][:6]:
-            guess = Guess(statuses[length], lowest, highest)
-            missed = group.share_missed(guess)
-            if missed <= _STALE and (best is None or missed < best[1]):
-                best = guess, missed
-            if not missed:
-                break
-        if best:
-            yield best
+def find_groups(clues: Clues) -> list[Found]:
+    """Return a guess for each group. No column is in two."""
+    judges = clues.judges(_ROWS_TO_SCREEN)
+    runs = as_runs(clues, judges)
+    if runs is None or clues.missed(runs):
+        found = _Search(clues, judges).run(runs)
+        if runs is None or clues.missed([each.guess for each in found]) < clues.missed(runs):
+            return found
+    return [Found(guess, True) for guess in runs]
 
 
 class _Search:
     """Finds the graded members from Current scores, and then the ungraded ones from Final."""
 
-    def __init__(
-        self,
-        rows: Rows,
-        is_current: Flags,
-        percents: Floats,
-        likeness: Floats,
-        stems: Sequence[str],
-    ) -> None:
-        everyone = np.arange(len(rows.earned))
-        self.is_graded: Flags = rows.counted[is_current | ~is_current.any()].any(axis=0)  # type: ignore[assignment]
-        among = everyone if self.is_graded.all() else np.flatnonzero(is_current)
-        self.so_far = [_gauged(rows, each, among, _ROWS_TO_SEARCH) for each in percents]
-        self.whole = [_gauged(rows, each, everyone, _ROWS_TO_SCREEN) for each in percents]
-        self.likeness, self.stems, self.points = likeness, np.array(stems), rows.points
-        self.nothing = Guess(np.zeros(len(stems), dtype=np.int8))
+    def __init__(self, clues: Clues, judges: list[Judge]) -> None:
+        self.clues, self.whole = clues, judges
+        rows = clues.rows
+        self.is_graded: Flags = (rows.counted & clues.is_current[:, None]).any(
+            axis=0
+        ) | rows.earned.any(axis=0)
+        among = None if self.is_graded.all() else np.flatnonzero(clues.is_current)
+        self.so_far = clues.judges(_ROWS_TO_SEARCH, among if clues.is_current.any() else None)
+        self.likeness, self.stems = clues.likeness, np.array(clues.stems)
+        self.nothing = Guess(np.zeros(len(clues.stems), dtype=np.int8))
         self.random = random.Random(0)
         self.work = 0
 
@@ -144,10 +70,11 @@ class _Search:
         if not self.is_graded.all():
             guesses = self._ungraded_members(guesses)
         fits = [
-            group.share_missed(guess) <= _STALE
+            group.share_missed(guess) <= STALE
             for group, guess in zip(self.so_far, guesses, strict=True)
         ]
         self._adopt_strays(guesses, fits)
+        self._make_points_add_up(guesses)
         return list(map(Found, guesses, fits))
 
     def _graded_members(self, runs: list[Guess] | None) -> list[Guess]:
@@ -167,7 +94,7 @@ class _Search:
                 others = [
                     guess
                     for at, (missed, guess) in enumerate(best)
-                    if at != number and missed <= _STALE
+                    if at != number and missed <= STALE
                 ]
                 free = self.is_graded & ~self._claimed(others)
                 # A claim can be wrong, as when two columns hold the same scores.
@@ -177,21 +104,17 @@ class _Search:
                 if missed < best[number][0]:
                     best[number] = missed, guess
                     for at, (_, other) in enumerate(best):
-                        if (
-                            at != number
-                            and missed <= _STALE
-                            and (other.status * guess.status).any()
-                        ):
+                        if at != number and missed <= STALE and (other.status * guess.status).any():
                             rest = other._replace(status=other.status * (guess.status == OUT))
                             best[at] = self.so_far[at].share_missed(rest), rest
-        return [guess if missed <= _STALE else self.nothing for missed, guess in best]
+        return [guess if missed <= STALE else self.nothing for missed, guess in best]
 
     def _seed(self, number: int, free: Flags, best: Guess, attempt: int) -> States:
         gauge = self.so_far[number].few
         if attempt == 0:
             size = len(free)
             starts = range(0, size, 1 + size // 40)
-            seeds = np.vstack([_runs_from(start, size)[1:25] for start in starts])
+            seeds = np.vstack([runs_from(start, size)[1:25] for start in starts])
             seeds = np.vstack([best.status, self.likeness[number] > 0, seeds]) * free
             self.work += seeds.size * len(gauge.percent) // 4
             return seeds[gauge.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
@@ -201,7 +124,7 @@ class _Search:
         return np.array([each and self.random.random() < share for each in free], dtype=np.int8)
 
     def _walk(
-        self, group: _Group, status: States, free: Flags, steps: int, attempt: int
+        self, group: Judge, status: States, free: Flags, steps: int, attempt: int
     ) -> tuple[float, Guess]:
         """Change one column at a time, never straight back, and return the best that was met."""
         best, least_loss, lowest = (2.0, self.nothing), np.inf, 2
@@ -224,7 +147,8 @@ class _Search:
             losses *= 1 + 0.02 * np.arange(losses.shape[1])[:, None]
             losses *= 1 + 0.1 * np.arange(losses.shape[2])
             loss = losses.min(axis=(1, 2))
-            at = int(loss.argmin())
+            # The starting point, which is last, stands if it fits.
+            at = int(loss.argmin()) if step or loss[-1] > HALF_CENT else len(changed)
             if loss[at] < least_loss or loss[at] < 0.02:
                 rules = np.unravel_index(losses[at].argmin(), losses[at].shape)
                 guess = Guess(near[at], int(rules[0]), int(rules[1]))
@@ -244,16 +168,13 @@ class _Search:
     def _ungraded_members(self, graded: list[Guess]) -> list[Guess]:
         order = [number for number, guess in enumerate(graded) if guess.status.any()]
         best: tuple[int, list[Guess]] = len(order) + 1, graded
-        for attempt in range(12):
+        for attempt in range(40):
             guesses, failed = list(graded), []
             for number in order:
                 free = ~self.is_graded & ~self._claimed(guesses)
-                near = free & (self._nearest_group(graded) == number)
-                if attempt > 1:
-                    near = free & np.array([self.random.random() < 0.3 for _ in free])
-                seed = (graded[number].status + near).astype(np.int8)
-                missed, guess = self._walk(self.whole[number], seed, free, 20, attempt % 3)
-                if missed <= _STALE:
+                seed = self._around(number, graded, free, attempt)
+                missed, guess = self._walk(self.whole[number], seed, free, 24, attempt % 3)
+                if missed <= STALE:
                     guesses[number] = guess
                 failed += [number] * (missed > 0)
             if len(failed) < best[0]:
@@ -262,6 +183,31 @@ class _Search:
                 break
             order = failed + [number for number in order if number not in failed]
         return best[1]
+
+    def _around(self, number: int, graded: list[Guess], free: Flags, attempt: int) -> States:
+        """Return the likeliest ungraded members: the closest few, with up to two left out."""
+        own = graded[number].status
+        if attempt > 1 and attempt % 2:
+            return own + (free & np.array([self.random.random() < 0.3 for _ in free]))  # type: ignore[no-any-return]
+        members, at = np.flatnonzero(own), np.arange(len(own))
+        before, after = at[free & (at < members[0])][::-1], at[free & (at > members[-1])]
+        spans = [free & (self._nearest_group(graded) == number)] + [
+            free & (at >= first) & (at <= last)
+            for first in (members[0], *before[:3])
+            for last in (members[-1], *after[:8])
+        ]
+        seeds = [
+            own + (span & (at != one) & (at != other))
+            for gaps in range(3)
+            for span in spans
+            for one, other, *_ in (
+                (*left_out, -1, -1) for left_out in islice(combinations(at[span], gaps), 15)
+            )
+        ]
+        lowest = min(graded[number].lowest + 2, MOST_DROPS)
+        errors = self.whole[number].few.errors(np.array(seeds), lowest, graded[number].highest)
+        self.work += errors.size * 12 + len(seeds) * 1000
+        return seeds[int(np.maximum(errors, HALF_CENT).mean(axis=3).min(axis=(1, 2)).argmin())]  # type: ignore[no-any-return]
 
     def _adopt_strays(self, guesses: list[Guess], fits: list[bool]) -> None:
         """Give each column that is left to a group whose scores allow it, if there is one."""
@@ -276,7 +222,7 @@ class _Search:
                     status = guess.status.copy()
                     status[column] = DROPPABLE
                     wider = guess._replace(status=status)
-                    if fits[number] and group.share_missed(wider) <= min(missed, _STALE):
+                    if fits[number] and group.share_missed(wider) <= min(missed, STALE):
                         guesses[number] = wider
                         break
         if not all(fits):
@@ -285,6 +231,23 @@ class _Search:
             for number in np.flatnonzero(~np.array(fits)).tolist():
                 taken = strays & (closeness.argmax(axis=0) == number)
                 guesses[number] = Guess((guesses[number].status + taken).astype(np.int8))
+
+    def _make_points_add_up(self, guesses: list[Guess]) -> None:
+        """In a total-points course, drops and members that a group's score hides still show."""
+        least = self.clues.course_missed(guesses)
+        for number, guess in enumerate(list(guesses)):
+            hidden = np.flatnonzero((guess.status != OUT) & ~self.is_graded)
+            statuses = [
+                guess.status,
+                *(guess.status * (np.arange(len(self.stems)) != at) for at in hidden),
+            ]
+            for status, lowest in product(statuses, range(4)):
+                other = Guess(status, lowest, guess.highest)
+                if not least or self.whole[number].share_missed(other):
+                    continue
+                trial = [*guesses[:number], other, *guesses[number + 1 :]]
+                if (missed := self.clues.course_missed(trial)) < least:
+                    least, guesses[number] = missed, other
 
     def _claimed(self, guesses: list[Guess]) -> Flags:
         return np.any([guess.status for guess in (self.nothing, *guesses)], axis=0)  # type: ignore[no-any-return]
@@ -298,7 +261,7 @@ class _Search:
         closeness = self.likeness.copy()
         for number, guess in enumerate(guesses):
             members = np.flatnonzero(guess.status)
-            closeness[number] += np.isin(self.stems, self.stems[members])
+            closeness[number] += np.isin(self.stems, self.stems[members]) & (self.stems != "")
             places = members if len(members) else [(number + 0.5) * len(at) / len(guesses)]
             # Later work of a group follows its earlier work.
             distance = np.abs(at[:, None] - np.add(places, 0.4)).min(axis=1)
@@ -306,8 +269,13 @@ class _Search:
         return closeness
 
 
-def _simplest(group: _Group, guess: Guess, missed: float) -> Guess:
-    """Take back each never-drop that makes no difference."""
+def _simplest(group: Judge, guess: Guess, missed: float) -> Guess:
+    """Take back each never-drop, and each member with a drop of its own, that does nothing."""
+    for column in np.flatnonzero(guess.status * (group.few.rows.points == 0)):
+        simpler = Guess(guess.status.copy(), guess.lowest - 1, guess.highest)
+        simpler.status[column] = OUT
+        if guess.lowest and group.share_missed(simpler) <= missed:
+            guess = simpler
     for column in np.flatnonzero(guess.status == NEVER_DROP):
         simpler = guess._replace(status=guess.status.copy())
         simpler.status[column] = DROPPABLE

@@ -61,9 +61,7 @@ def find_items(gradebook: Gradebook, cells: Cells, sketch: Sketch) -> dict[int, 
             continue
         if column.points is not None or column.holds == "percentages":
             items[at] = 100.0 if column.points is None else column.points
-        elif column.role is Role.ASSIGNMENT:
-            items[at] = None
-        elif column.sheet not in with_points and _looks_like_work(column, series):
+        elif column.role is Role.ASSIGNMENT or (column.sheet not in with_points and _looks_like_work(column, series)):
             items[at] = None
         elif column.holds == "numbers":
             sketch.ignored[at] = "it has no points possible"

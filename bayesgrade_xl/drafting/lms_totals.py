@@ -75,9 +75,27 @@ class LmsTotals(NamedTuple):
             current = 100 * current / np.where(out_of > 0, out_of, np.nan)
         return current, self.numbers(total.final)
 
+    def lacking(self, gradebook: Gradebook) -> Flags:
+        """Students by columns: the cells that are blank in this file, whatever others hold."""
+        lacking = np.zeros(gradebook.cells.shape, dtype=bool)
+        for index, position in positions_in(gradebook, self.sheet).items():
+            if gradebook.columns[index].also:
+                lacking[:, index] = [text.strip() in ("", "-") for text in self.texts(position)]
+        return lacking
+
     def agree(self, ours: Floats, theirs: Floats) -> Flags:
         """Say where our unrounded figure is the LMS's, or both have none."""
         return (np.abs(ours - theirs) <= self.slack) | (np.isnan(ours) & np.isnan(theirs))  # type: ignore[no-any-return]
+
+
+def positions_in(gradebook: Gradebook, sheet: Sheet) -> dict[int, int]:
+    """Return the position of each of the gradebook's columns that one of its files has."""
+    return {
+        index: position
+        for index, column in enumerate(gradebook.columns)
+        for number, position in ((column.sheet, column.position), *column.also)
+        if gradebook.sheets[number] is sheet
+    }
 
 
 def find_totals(gradebook: Gradebook) -> LmsTotals | None:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.drafting.lms_totals import LmsTotals, find_totals
+from bayesgrade_xl.drafting.lms_totals import LmsTotals, find_totals, positions_in
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.gradebook import State, Student
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.tally import tally
+from bayesgrade_xl.plan import Scores
 
 MOST_IN_NOTICES = 5
 
@@ -55,13 +56,27 @@ class Reconciliation:
         """Return our figure that stands for the same thing as the LMS's total."""
         return belief.totals.earned.sum(axis=1) if self.in_points else belief.traditional.grade
 
+    @cached_property
+    def scores(self) -> Scores:
+        """The scores as the LMS has them: without what other files add, or is still to come."""
+        gradebook, scores = self.results.gradebook, self.results.scores
+        positions, lacking = (
+            positions_in(gradebook, self.totals.sheet),
+            self.totals.lacking(gradebook),
+        )
+        states = scores.states.copy()
+        for index, item in enumerate(self.results.plan.items):
+            if item.column is None or item.column not in positions:
+                states[:, index] = State.NOT_ASSIGNED
+            else:
+                states[lacking[:, item.column], index] = State.BLANK
+        return Scores(scores.earned * (states == State.SCORED), states)
+
     def recount(self, blanks_count: bool) -> Belief:
         """Grade the scores as the file has them, with no rule that changes a score."""
         if blanks_count not in self._recounts:
-            plan, scores = self.results.plan, self.results.scores
-            counts = scores.states == State.SCORED
-            if blanks_count:
-                counts |= np.isin(scores.states, (State.BLANK, State.PENDING)) & plan.has_column
+            plan, scores = self.results.plan, self.scores
+            counts = scores.states <= (State.PENDING if blanks_count else State.SCORED)
             self._recounts[blanks_count] = Belief(plan, tally(plan, scores.earned, counts)[1])
         return self._recounts[blanks_count]
 
@@ -92,12 +107,17 @@ class Reconciliation:
         return fits
 
     @property
+    def all_agree(self) -> bool:
+        """Whether every student's traditional grade is one of the LMS's totals."""
+        return not len(self.differing)
+
+    @property
     def summary(self) -> str:
         """Say for how many students the grades agree."""
         total, lms = int(self.compared.sum()), self.totals.lms
         text = f"The traditional grade matches {lms} for {total - len(self.differing):,} of "
         text += f"{counted(total, 'student')}."
-        if not len(self.differing):
+        if self.all_agree:
             return text
         if misfits := int((~self.fitting[self.differing]).sum()):
             return (
@@ -108,7 +128,7 @@ class Reconciliation:
 
     def differences(self, most: int | None = None) -> list[Difference]:
         """Explain each difference, or the `most` largest."""
-        if not len(self.differing):
+        if self.all_agree:
             return []
         from bayesgrade_xl.drafting.differences import Explainer
 
@@ -117,7 +137,7 @@ class Reconciliation:
     @cached_property
     def notices(self) -> tuple[str, ...]:
         """The summary and the largest differences; nothing if there are none."""
-        if not len(self.differing):
+        if self.all_agree:
             return ()
         notices = [self.summary, *map(str, self.differences(MOST_IN_NOTICES))]
         if (more := len(self.differing) - MOST_IN_NOTICES) > 0:

@@ -1,0 +1,90 @@
+"""Exports grades for the LMS, and a policy for a syllabus or an editor."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from bayesgrade_xl.api.grading import Paths, as_policy
+from bayesgrade_xl.api.writing import input_paths
+from bayesgrade_xl.gradebook import read_gradebook
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.writeback.upload import Upload, upload_for
+
+_AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
+_A_SYLLABUS = rb"(## |(.*\n){4}<title>)How .* is graded"
+_A_SCHEMA = rb'(.*\n){2}  "title": "bayesgrade policy"'
+
+
+def export_upload(
+    results: Results,
+    output: str | Path,
+    *,
+    column: str | None = None,
+    new_column: bool = False,
+    override: bool = False,
+    replace: bool = False,
+) -> Upload:
+    """Write the official grades as a file for the LMS to import.
+
+    Args:
+        results: From `grade`.
+        output: The CSV file to write.
+        column: The item that was made in the LMS to hold them; `Bayes Estimate` by default.
+        new_column: Let the import make the item, although it may then count toward the total.
+        override: Replace the course grade, and write no item.
+        replace: Allow a `column` that holds scores already.
+    """
+    upload = upload_for(results, column, new_column=new_column, override=override, replace=replace)
+    ours = re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
+    _write(Path(output), upload.data, input_paths(results), ours)
+    return upload
+
+
+def export_syllabus(
+    policy: str | Path | Policy | None,
+    output: str | Path | None = None,
+    *,
+    gradebook: Paths | None = None,
+    format: Literal["markdown", "html"] | None = None,
+) -> str:
+    """Return the policy in plain words, with a worked example.
+
+    Args:
+        policy: The policy or its file.
+        output: A file to write it to.
+        gradebook: Gives the example the course's own items. Its scores are not used.
+        format: By default HTML if the output's name says so, and otherwise Markdown.
+    """
+    from bayesgrade_xl.drafting.syllabus import syllabus_for
+
+    policy = as_policy(policy)
+    book = read_gradebook(gradebook, policy) if gradebook else None
+    html = format == "html" if format else Path(output or "").suffix.lower() in (".html", ".htm")
+    text = syllabus_for(policy, book.columns if book else None, html=html)
+    if output is not None:
+        inputs = [sheet.grid.path for sheet in book.sheets] if book else []
+        inputs += filter(None, [policy.source.path])
+        _write(Path(output), text.encode(), inputs, _A_SYLLABUS)
+    return text
+
+
+def export_schema(output: str | Path | None = None) -> str:
+    """Return the JSON Schema of a policy, and write it to `output` if that is given."""
+    from bayesgrade_xl.drafting.schema import policy_schema
+
+    text = json.dumps(policy_schema(), indent=2) + "\n"
+    if output is not None:
+        _write(Path(output), text.encode(), [], _A_SCHEMA)
+    return text
+
+
+def _write(path: Path, data: bytes, inputs: list[Path], ours: bytes) -> None:
+    """Replace only a file that starts as `ours` does, so that a slip costs nobody their own."""
+    start = b""
+    with suppress(OSError):
+        start = path.read_bytes() if path.is_file() else b""
+    write_file(path, data, inputs, overwrite=not start or bool(re.match(ours, start)))

@@ -1,0 +1,18 @@
+"""A policy in plain words for students, with a worked example."""
+
+from collections.abc import Sequence
+
+from bayesgrade_xl.drafting.syllabus.example import worked_example
+from bayesgrade_xl.drafting.syllabus.markup import as_html, as_markdown
+from bayesgrade_xl.drafting.syllabus.wording import rules_in_words
+from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.gradebook import Column
+from bayesgrade_xl.policy import Policy
+
+
+def syllabus_for(policy: Policy, columns: Sequence[Column] | None, *, html: bool) -> str:
+    """Return the text. Without a gradebook's columns, the example's items are invented too."""
+    if policy.growth and not policy.categories:
+        raise PolicyError.at(policy.place("growth"), "A growth study has no grades to describe.")
+    blocks = [*rules_in_words(policy), *worked_example(policy, columns)]
+    return as_html(blocks) if html else as_markdown(blocks)

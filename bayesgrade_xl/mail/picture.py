@@ -87,7 +87,8 @@ def _height(ticks: tuple[float, ...], values: Floats) -> Floats:
 def _background(ticks: tuple[float, ...]) -> Image.Image:
     image = Image.new("P", (WIDTH, HEIGHT), _PAPER)
     image.putpalette(_PALETTE)
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(34)
+    digits = max(len(f"{tick:g}") for tick in ticks)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(min(34, 120 // digits))
     for tick, y in zip(ticks, _height(ticks, np.array(ticks)).tolist(), strict=True):
         pen.line([(LEFT, y), (WIDTH, y)], _GRID, 2)
         pen.text((LEFT - 8, y), f"{tick:g}", _INK, font, anchor="rm")

@@ -10,8 +10,10 @@ import pytest
 from PIL import Image
 
 from bayesgrade_xl import BayesgradeError, grade, prepare_email, write_results
+from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail import picture
-from bayesgrade_xl.writeback.outbox import Chart
+from bayesgrade_xl.writeback.folder import write_folder
+from bayesgrade_xl.writeback.outbox import Chart, Message, Outbox, outbox_file
 from tests.mail.conftest import ANA, BEN, CLASS, CY, TEACHER, written
 from tests.mail.servers import parsed
 
@@ -179,3 +181,23 @@ def test_a_page_in_anothers_place_stops_all_mail(send, server, source):
 def test_a_folder_without_reports_is_explained(bayesgrade):
     assert "Holds no reports" in bayesgrade("email", ".").output
     assert "Is not a folder" in bayesgrade("email", "absent").output
+
+
+def test_any_folder_with_an_outbox_can_be_sent(send, server):
+    def study(forecast):
+        scores, nan = np.array([[352.0, 371.0, np.nan]]), np.nan
+        steps = ["fall", "winter", "spring"]
+        line, low, high = (np.array([[nan, nan, forecast + each]]) for each in (0, -20, 20))
+        legend = ("scores", "the forecast", "its likely range")
+        chart = Chart("Reading", steps, legend, scores, line, low, high, ("benchmark", 400))
+        student = Student("S1", "Ana Ruiz", email=ANA)
+        message = Message(student, "reports/S1.html", f"Ana may reach {forecast}.", [], {})
+        outbox = Outbox("Reading", False, "progress", [message], steps, scores, "", chart=chart)
+        files = [(message.page, b"<p>Ana's page"), outbox_file(outbox)]
+        write_folder(Path("study"), files, (), with_reports=True)
+        return "study"
+
+    send(study(395))
+    send(study(396))
+    html = server.message_to(ANA).get_body(["html"]).get_content()
+    assert all(each in html for each in ("Ana may reach 395.", "winter", "benchmark"))

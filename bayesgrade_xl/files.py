@@ -32,8 +32,10 @@ def decode(data: bytes, path: Path, error: type[BayesgradeError]) -> Text:
     """Turn a file's bytes into text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # Left to judge which reading looks least messy, it refuses or garbles names and symbols.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    match = min(readings, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:
-        raise error.at(path, "Is not text that can be read.", "Save it again as UTF-8.")
+        raise error.at(path, "Is not in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
     marked = match.bom and match.encoding == "utf_8"
     return Text(str(match), "utf_8_sig" if marked else match.encoding)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PARTS = re.compile(r"\d{1,4}|[a-z]+")
-_DURATION = re.compile(r"(\d{1,6}):(\d\d?)(?::(\d\d?(?:\.\d+)?))?")
+_PARTS = r"\d{1,4}|[a-z]+"
+_DURATION = r"(\d{1,6}):(\d\d?)(?::(\d\d?(?:\.\d+)?))?"
 
 
 def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
@@ -20,7 +20,7 @@ def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
 
 
 def _date(text: str, is_day_first: bool) -> datetime.date | None:
-    parts = _PARTS.findall(text.lower())
+    parts = re.findall(_PARTS, text.lower())
     months = [_MONTHS.index(part[:3]) + 1 for part in parts if part[:3] in _MONTHS]
     numbers = [int(part) for part in parts if part.isdecimal()]
     with suppress(ValueError):
@@ -37,6 +37,6 @@ def _date(text: str, is_day_first: bool) -> datetime.date | None:
 
 def read_minutes(text: str) -> float:
     """Return the minutes in a time such as 225:07:02, 0 for a blank, and NaN for anything else."""
-    if found := _DURATION.fullmatch(text.strip()):
+    if found := re.fullmatch(_DURATION, text.strip()):
         return int(found[1]) * 60 + int(found[2]) + float(found[3] or 0) / 60
     return 0.0 if text.strip() in ("", "0") else float("nan")

@@ -20,21 +20,19 @@ TWO_WAYS = re.compile(r"\W*[1-9]\d{0,2}([.,])\d{3}\W*")
 """A number whose one sign may mark decimals or thousands."""
 
 _PLAIN = {".": re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?"), ",": re.compile(r"[0-9]{1,15}(?:,[0-9]+)?")}
+# Patterns that most files never need are left as text, since compiling them slows every start.
 _NUMBER = {
-    mark: re.compile(
-        rf"([-+]?)([1-9]\d{{0,2}}(?:[{other} '’]\d{{3}}){{1,4}}|\d{{1,15}}|(?=[{mark}]\d))"
-        rf"(?:[{mark}](\d*))?(e[-+]\d\d?)? ?(%?)",
-        re.IGNORECASE,
-    )
+    mark: rf"([-+]?)([1-9]\d{{0,2}}(?:[{other} '’]\d{{3}}){{1,4}}|\d{{1,15}}|(?=[{mark}]\d))"
+    rf"(?:[{mark}](\d*))?([eE][-+]?\d\d?)? ?(%?)"
     for mark, other in (".,", ",.")
 }
 # Unicode's own folding would also turn the footnote in 8¹ into the score 81.
 _LOOK_ALIKES = str.maketrans("．，％＋－−٫٪", ".,%+--.%")
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
-_GUARDED = re.compile(r'="(.*)"|\'([-+=@\d].*)', re.DOTALL)
-_UNMARKED = re.compile(r"(?:needs grading|needs marking|in progress) ?\(.*\)")
-_ERROR = re.compile(r"#[^\s#]+[!?]|#N/[AVD]|#NV|#GETTING_DATA|Err:\d+|#{3,}", re.IGNORECASE)
-_DATE = re.compile(
+_GUARDED = r'(?s)="(.*)"|\'([-+=@\d].*)'
+_UNMARKED = r"(?:needs grading|needs marking|in progress) ?\(.*\)"
+_ERROR = r"(?i)#[^\s#]+[!?]|#N/[AVD]|#NV|#GETTING_DATA|Err:\d+|#{3,}"
+_DATE = (
     r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?: .*)?|\d+:\d\d(?::\d\d)?(?: [ap]m)?"
     r"|\d{1,2}[-. ]+[^\W\d_]{3}(?:[- ]\d+)?|[^\W\d_]{3}-\d{1,2}"
 )
@@ -43,29 +41,31 @@ _DATE = re.compile(
 def tidy(text: str) -> str:
     """Remove stray spaces, and the wrapping that keeps a spreadsheet from changing a text."""
     text = (text if text.isascii() else text.translate(_UNSEEN)).strip()
-    if text.startswith(("=", "'")) and (found := _GUARDED.fullmatch(text)):
+    if text.startswith(("=", "'")) and (found := re.fullmatch(_GUARDED, text)):
         return (found[2] or found[1].replace('""', '"')).strip()
     return text
 
 
 def is_failure(text: str) -> bool:
     """Say whether a text is a formula's error, or stands for a formula with no stored value."""
-    return text.startswith(("#", "Err:")) and bool(_ERROR.fullmatch(text))
+    return text.startswith(("#", "Err:")) and bool(re.fullmatch(_ERROR, text))
 
 
 def read_entry(text: str, decimal_mark: str) -> Entry:
     """Return what a cell's text means. What is not understood is UNREADABLE, never blank."""
     if _PLAIN[decimal_mark].fullmatch(text):
         return Entry(text, State.SCORED, float(text.replace(",", ".")))
+    if (state := WORDS.get(text.lower())) is not None:
+        return Entry(text, state)
     bare = " ".join(tidy(text).translate(_LOOK_ALIKES).split())
-    if found := _NUMBER[decimal_mark].fullmatch(bare):
+    if found := re.fullmatch(_NUMBER[decimal_mark], bare):
         sign, whole, fraction, exponent, percent = found.groups("")
         digits = "".join(filter(str.isdecimal, whole))
         return Entry(
             text, State.SCORED, float(f"{sign}{digits}.{fraction}{exponent}"), bool(percent)
         )
     word = fold(bare)
-    if word in WORDS or _UNMARKED.fullmatch(word):
+    if word in WORDS or re.fullmatch(_UNMARKED, word):
         return Entry(text, WORDS.get(word, State.PENDING))
     return unreadable(text, *_trouble(bare[:60]))
 
@@ -81,7 +81,7 @@ def _trouble(text: str) -> tuple[str, str]:
         return "Holds a formula with no stored value.", fix
     if is_failure(text):
         return f"Holds the error {text}.", "Correct the formula, or type the score."
-    if _DATE.fullmatch(text.lower()):
+    if re.fullmatch(_DATE, text.lower()):
         fix = "A spreadsheet may have made it from a score. Retype it in a cell set to Number."
         return f"'{text}' is a date or a time, not a score.", fix
     if re.fullmatch(r"[\d.,]+ ?/ ?[\d.,]+", text):

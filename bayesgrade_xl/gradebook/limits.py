@@ -5,7 +5,7 @@ from pathlib import Path
 from bayesgrade_xl.errors import GradebookError
 
 MOST_MEGABYTES = 200
-MOST_UNPACKED_MEGABYTES = 500
+MOST_UNPACKED_MEGABYTES = 1000
 MOST_ROWS = 500_000
 MOST_COLUMNS = 5_000
 MOST_CELLS = 10_000_000

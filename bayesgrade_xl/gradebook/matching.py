@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
 from bayesgrade_xl.gradebook.students import with_distinct_ids
 from bayesgrade_xl.names import fold
@@ -68,7 +69,7 @@ def _file(part: Gradebook) -> str:
 
 def _keys(student: Student, is_loose: bool = False) -> list[_Key]:
     """Return what a student can be found by. Loosely, an id of any kind matches any other."""
-    fields = zip(("id", "lms", "login", "email"), student[2:6], strict=True)
+    fields = ((kind, getattr(student, kind)) for kind in IDENTIFIERS)
     return [
         ("email" if "@" in text else "any" if is_loose else kind, text.casefold())
         for kind, text in fields
@@ -168,7 +169,7 @@ class _People:
                 self.problems.append(Problem(place, problem, "Correct the id or the email."))
             self.warnings.append(Problem(place, problem, "They were taken to be one student."))
         both = Student(*(old or new for old, new in zip(known, student, strict=True)))
-        self.students[person] = both._replace(id=next(filter(None, both[2:6])))
+        self.students[person] = both._replace(id=both.identifiers[0])
         return [f"{described(known)} and {student.name}"] if is_stranger else []
 
     def _check_names(self, part: Gradebook, strangers: list[str], matched: int) -> None:

@@ -43,6 +43,11 @@ class Student(NamedTuple):
     email: str = ""
     section: str = ""
 
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        """What tells them from a namesake, the school's id first."""
+        return tuple(filter(None, (self.school_id, self.lms_id, self.login, self.email)))
+
 
 class Column(NamedTuple):
     """A column that may hold scores."""

@@ -34,6 +34,11 @@ class Notation(NamedTuple):
             return read_entry(text, _OTHER[self.mark])
         return entry
 
+    def number(self, text: str) -> float | None:
+        """Return the number that a text is, if it is one."""
+        entry = self.read(text)
+        return entry.amount if entry.state is State.SCORED else None
+
 
 def notation_of(
     grid: Grid, declared: str | None = None, first_row: int = 0, skipped: Collection[int] = ()

@@ -40,7 +40,7 @@ def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
         and (column.position != note or column.role is Role.ASSIGNMENT)
     ]
     rows = student_cells(table, layout)
-    students = read_students(grid, rows, layout, table.warnings)
+    students = read_students(table, layout, rows)
     cells = Cells(table, layout, rows, columns)
     if problems := [*_unread_points(table, layout, columns), *_twins(table, layout, cells)]:
         raise GradebookError(problems)

@@ -1,7 +1,9 @@
 """Builds a Gradebook from one file or several."""
 
+import gc
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from bayesgrade_xl.errors import GradebookError, Problem, did_you_mean, listed
@@ -28,7 +30,8 @@ def read_gradebook(
     distinct = {os.path.realpath(path): Path(path) for path in given}
     if not distinct:
         raise GradebookError.at("", "No gradebook was given.")
-    parts = _read_all(list(distinct.values()), policy)
+    with _without_collecting():
+        parts = _read_all(list(distinct.values()), policy)
     if problems := list(_missing_columns(parts, policy)):
         raise GradebookError(problems)
     if len(parts) == 1:
@@ -36,6 +39,18 @@ def read_gradebook(
     from bayesgrade_xl.gradebook.joining import join
 
     return join(parts, policy)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Cells form no cycles, and searching them for some takes a fifth of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _read_all(paths: list[Path], policy: Policy) -> list[Gradebook]:

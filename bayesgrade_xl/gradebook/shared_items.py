@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.matching import described
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State
 from bayesgrade_xl.gradebook.one_file import is_named
 from bayesgrade_xl.names import fold
@@ -63,8 +64,9 @@ class _Merger:
         self._problems += self._look_alikes(kept)
         if self._problems:
             raise GradebookError(self._problems)
+        names = listed(list(dict.fromkeys(combined)), 50)
         warning = (
-            f"These items are in more than one file, and count once: {listed(list(dict.fromkeys(combined)), 50)}. "
+            f"These items are in more than one file, and count once: {names}. "
             "A score in one file fills a blank in another."
         )
         return replace(
@@ -108,7 +110,8 @@ class _Merger:
                 yield group
 
     def _earned(self, codes: Ints, points: float | None) -> Floats:
-        return self._amounts[codes] * np.where(self._is_percent[codes], (points or 100) / 100, 1)
+        amounts = self._amounts[codes]
+        return np.where(self._is_percent[codes], amounts * (points or 100) / 100, amounts)
 
     def _merge(self, first: int, other: int) -> None:
         one, two = self._columns[first], self._columns[other]
@@ -125,10 +128,8 @@ class _Merger:
         elif len(clashes):
             at, entries = clashes[0], self._gradebook.entries
             who = self._gradebook.students[at]
-            problem = (
-                f"They disagree for {counted(len(clashes), 'student')}, such as {who.name or who.id}: "
-                f"{entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}."
-            )
+            example = f"{described(who)}: {entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}"
+            problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
             self._problems.append(Problem(place, problem, fix))
         self._cells[:, first] = np.where(self._says[b] > self._says[a], b, a)
         if self._late is not None:

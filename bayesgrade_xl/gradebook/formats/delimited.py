@@ -16,7 +16,7 @@ from bayesgrade_xl.progress import progress
 _SAMPLE_CHARACTERS = 1 << 16
 _SAMPLE_ROWS = 30
 _LARGE_CHARACTERS = 1 << 24
-_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
+_HINT = r'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r)'
 _RARE_IN_CELLS = re.compile(r"[;\t|]")
 _SAVE_AS = "Open it in a spreadsheet program, and save it as xlsx or CSV."
 
@@ -27,10 +27,12 @@ def read_delimited(path: Path, data: bytes) -> Grid:
         raise GradebookError.at(path, "Is a PDF.", "Export the gradebook as CSV or xlsx.")
     text, encoding = decode(data, path, GradebookError)
     if "\0" in text:
-        raise GradebookError.at(path, "Is neither text nor a workbook.", _SAVE_AS)
+        raise GradebookError.at(
+            path, "Holds NUL bytes, so is neither text nor a workbook.", _SAVE_AS
+        )
     if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
         raise GradebookError.at(path, "Is a web page or XML, whatever its name says.", _SAVE_AS)
-    hint = _HINT.match(text)
+    hint = re.match(_HINT, text) if "=" in text[:5] else None
     text = text[hint.end() :] if hint else text
     sample = text[:_SAMPLE_CHARACTERS]
     delimiter = hint[1] if hint else max(",;\t|", key=lambda each: _clean_cells(sample, each))

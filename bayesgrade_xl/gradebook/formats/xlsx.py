@@ -7,9 +7,10 @@ numbers are percentages or padded ids, and which formulas have no stored value.
 import posixpath
 import re
 from functools import cache, cached_property, partial
+from xml.etree.ElementTree import Element
 
 from bayesgrade_xl.gradebook.formats.number_formats import Writer, plain, writer_for
-from bayesgrade_xl.gradebook.formats.package import Attributes, LocalNames, Package
+from bayesgrade_xl.gradebook.formats.package import Package
 from bayesgrade_xl.gradebook.grid import UNCALCULATED, Grid, Tab, squared
 from bayesgrade_xl.gradebook.limits import check_size
 
@@ -67,6 +68,12 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
 
 
+def _rich_text(string: Element) -> str:
+    """Join a string's runs, without the guide to pronunciation that may follow them."""
+    pieces = (piece for run in string if not run.tag.endswith("}rPh") for piece in run.iter())
+    return _unescaped("".join([each.text or "" for each in pieces if each.tag.endswith("}t")]))
+
+
 class _Book:
     """What the sheets of one workbook share."""
 
@@ -81,28 +88,8 @@ class _Book:
 
     @cached_property
     def strings(self) -> list[str]:
-        strings: list[str] = []
-        pieces: list[str] = []
-        local = LocalNames()
-        is_phonetic = False
-
-        def start(tag: str, _: Attributes) -> None:
-            nonlocal is_phonetic
-            pieces.clear()
-            if local[tag] == "si":
-                strings.append("")
-                is_phonetic = False
-            elif local[tag] == "rPh":
-                is_phonetic = True
-
-        def end(tag: str) -> None:
-            if local[tag] == "t" and not is_phonetic:
-                strings[-1] += _unescaped("".join(pieces))
-
-        for part in self.parts.get("sharedStrings", {}).values():
-            if self.package.has(part):
-                self.package.parse(part, start, pieces.append, end)
-        return strings
+        parts = filter(self.package.has, self.parts.get("sharedStrings", {}).values())
+        return [_rich_text(each) for part in parts for each in self.package.branches(part, 1)]
 
     @cached_property
     def writers(self) -> dict[str | None, Writer]:
@@ -140,92 +127,64 @@ class _Book:
         return value if writer is plain and value.isdigit() else writer(float(value))
 
     def read(self, name: str, part: str) -> Grid:
-        path = self.package.path
-        sheet = _Sheet(self)
-        sheet.read(part)
-        return Grid(
-            path, self.package.data, "xlsx", squared(path, sheet.rows), name, merged=sheet.merged
-        )
+        path, sheet = self.package.path, _Sheet(self)
+        merged = []
+        with self.package.guarded():
+            for element in self.package.branches(part, 2):
+                if element.tag.endswith("}row"):
+                    sheet.add(element)
+                elif element.tag.endswith("}mergeCell"):
+                    merged.append(_area(element.attrib["ref"]))
+        # Some programs store 0 for every formula, and ask Excel to work them out on opening.
+        results = {sheet.rows[row][column] for row, column in sheet.formulas}
+        if results <= {"0", "0%"} and self.is_set("calcPr", "fullCalcOnLoad"):
+            for row, column in sheet.formulas:
+                sheet.rows[row][column] = UNCALCULATED
+        return Grid(path, self.package.data, "xlsx", squared(path, sheet.rows), name, merged=merged)
 
 
 class _Sheet:
-    """Collects a sheet's cells. Those that hold only formatting take no room."""
+    """Collects a sheet's rows. Cells that hold only formatting take no room."""
 
     def __init__(self, book: _Book) -> None:
-        self._book = book
-        self._width = 0
+        self._path, self._text = book.package.path, cache(book.text)
+        self._row, self._width = -1, 0
         self.rows: list[list[str]] = []
-        self.merged: list[tuple[range, range]] = []
+        self.formulas: list[tuple[int, int]] = []
 
-    def read(self, part: str) -> None:
-        # These handlers run for every tag, so their state is in local variables.
-        book, local, put = self._book, LocalNames(), self._put
-        texts: dict[tuple[str | None, str | None, str], str] = {}
-        formulas: list[tuple[int, int]] = []
-        pieces: list[str] = []
-        cell: Attributes = {}
-        cells: list[str] = []
-        row, column, is_phonetic = -1, -1, False
+    def add(self, row: Element) -> None:
+        self._row = int(row.get("r", self._row + 2)) - 1
+        if self._row < 0:
+            raise ValueError(self._row)
+        cells = self.rows[self._row] if self._row < len(self.rows) else []
+        value, text_of = row.tag.removesuffix("row") + "v", self._text
+        column = -1
+        for cell in row:
+            address = cell.get("r")
+            column = column_number(address.rstrip(_DIGITS)) if address else column + 1
+            if len(cell) == 1 and (stored := cell.findtext(value)):
+                text = text_of(cell.get("t"), cell.get("s"), stored)
+            elif not (text := self._unusual(cell, column, value.removesuffix("v"))):
+                continue
+            if column == len(cells):
+                cells.append(text)
+            else:
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+        if cells:
+            self._width = max(self._width, len(cells))
+            check_size(self._path, max(self._row + 1, len(self.rows)), self._width)
+            self.rows += ([] for _ in range(self._row + 1 - len(self.rows)))
+            self.rows[self._row] = cells
 
-        def start(tag: str, attributes: Attributes) -> None:
-            nonlocal cell, cells, row, column, is_phonetic
-            tag = local[tag]
-            if tag == "c":
-                cell, address = attributes, attributes.get("r")
-                column = column_number(address.rstrip(_DIGITS)) if address else column + 1
-            elif tag == "v" or tag == "t":
-                pieces.clear()
-            elif tag == "row":
-                row = int(attributes.get("r", row + 2)) - 1
-                cell, cells, column = {}, [], -1
-                pieces.clear()
-            elif tag == "f" and cell is not outside:
-                formulas.append((row, column))
-                cells = put(row, column, UNCALCULATED)
-            elif tag in ("is", "rPh"):
-                is_phonetic = tag == "rPh"
-            elif tag == "mergeCell":
-                self.merged.append(_area(attributes["ref"]))
-
-        def end(tag: str) -> None:
-            nonlocal cell, cells
-            tag = local[tag]
-            if tag == "v":
-                key = cell.get("t"), cell.get("s"), "".join(pieces)
-                text = texts.get(key)
-                if text is None:
-                    text = texts[key] = book.text(*key)
-                if text and cells and column == len(cells) < self._width:
-                    cells.append(text)
-                elif text or (key[0] in ("s", "str") and column < len(cells)):
-                    cells = put(row, column, text)
-            elif tag == "t" and cell is not outside and not is_phonetic and pieces:
-                before = cells[column] if column < len(cells) else ""
-                text = before.removeprefix(UNCALCULATED) + _unescaped("".join(pieces))
-                cells = put(row, column, text)
-            elif tag == "sheetData":
-                cell = outside
-
-        outside = cell
-        book.package.parse(part, start, pieces.append, end)
-        self._doubt_zeros(formulas)
-
-    def _put(self, row: int, column: int, text: str) -> list[str]:
-        """Store a text anywhere, and return its row."""
-        if row < 0 or column < 0:
-            raise ValueError(row, column)
-        if row >= len(self.rows) or column >= self._width:
-            self._width = max(self._width, column + 1)
-            check_size(self._book.package.path, max(row + 1, len(self.rows)), self._width)
-            self.rows += ([] for _ in range(row + 1 - len(self.rows)))
-        cells = self.rows[row]
-        cells += [""] * (column + 1 - len(cells))
-        cells[column] = text
-        return cells
-
-    def _doubt_zeros(self, formulas: list[tuple[int, int]]) -> None:
-        """Some programs store 0 for every formula, and ask Excel to work them out on opening."""
-        values = {self.rows[row][column] for row, column in formulas}
-        if values <= {"0", "0%"} and self._book.is_set("calcPr", "fullCalcOnLoad"):
-            for row, column in formulas:
-                self.rows[row][column] = UNCALCULATED
+    def _unusual(self, cell: Element, column: int, space: str) -> str:
+        """Return the text of a formula or an inline string."""
+        if (inline := cell.find(space + "is")) is not None:
+            return _rich_text(inline)
+        stored, kind = cell.findtext(space + "v"), cell.get("t")
+        text = self._text(kind, cell.get("s"), stored or "")
+        if cell.find(space + "f") is None:
+            return text
+        if text:
+            self.formulas.append((self._row, column))
+        return text if text or (stored is not None and kind in ("s", "str")) else UNCALCULATED

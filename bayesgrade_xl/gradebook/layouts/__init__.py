@@ -1,27 +1,28 @@
 """One small module for each LMS. Each `find` returns a Layout, or None for another's file."""
 
-from bayesgrade_xl.gradebook.layouts import (
-    blackboard,
-    brightspace,
-    canvas,
-    classroom,
-    gradescope,
-    moodle,
-    plain,
-    sakai,
-)
+from importlib import import_module
+
+from bayesgrade_xl.gradebook.layouts import plain
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Layout
 
-_FINDERS = (
-    *(canvas.find, gradescope.find, blackboard.find, brightspace.find),
-    *(moodle.find, sakai.find, classroom.find),
-)
+# In the order in which they are asked. A module is loaded only if its mark is in the headings.
+_MARKS = {
+    "canvas": "id",
+    "gradescope": "points",
+    "blackboard": "]",
+    "brightspace": "grade",
+    "moodle": ")",
+    "sakai": "]",
+    "classroom": "",
+}
 
 
 def find_layout(table: Table) -> Layout:
-    """Return the first layout that fits. Those with the surest marks are asked first."""
-    for find in _FINDERS:
-        if layout := find(table):
+    """Return the first layout that fits."""
+    headings = " ".join(table.headings).lower()
+    for name in (name for name, mark in _MARKS.items() if mark in headings):
+        layout: Layout | None = import_module(f"{__name__}.{name}").find(table)
+        if layout:
             return layout
     return plain.find(table)

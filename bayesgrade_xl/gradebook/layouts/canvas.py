@@ -7,7 +7,7 @@ from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.names import fold
 
-_ASSIGNMENT = re.compile(r"(.*\S) ?\((\d+)\)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"(.*\S)\s*[(（](\d+)[)）]", re.DOTALL)
 _TOTAL = re.compile(
     r"(?:^| )(?:(?:current|final) (?:score|points|grade)|override (?:score|grade|status))"
     r"(?: \(.*\))?$"

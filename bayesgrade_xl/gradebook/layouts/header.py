@@ -13,7 +13,6 @@ from bayesgrade_xl.gradebook.layouts.labels import kind_of
 
 _ROWS_SEARCHED = 40
 _LETTER = re.compile(r"[^\W\d_]")
-_NOT_A_HEADING = re.compile(r"post|muted|read only|pts|points|out of|^ex|n/a|^#|^\w[-+]?$", re.I)
 
 
 class Header(NamedTuple):
@@ -27,62 +26,64 @@ class Header(NamedTuple):
 
 
 def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
-    """Take the row with the most identity headings, and then the most words."""
-    candidates = []
-    for at in islice((at for at, row in enumerate(grid.rows) if any(row)), _ROWS_SEARCHED):
-        worded = [text if _LETTER.search(text) else "" for text in grid.rows[at]]
-        identity = identity_in(worded, named)
-        # `Name: | Dr Lee` in a title block is a label with its value.
-        who = sum(
-            field != "section" and not (worded[column].endswith(":") and sum(map(bool, worded)) < 3)
-            for field, column in identity.items()
-        )
-        filled = sum(map(bool, grid.rows[at]))
-        candidates.append((who if filled > 1 else 0, sum(map(bool, worded)), -at, identity))
-        if who > 2:
-            break
-    if not any(who for who, *_ in candidates):
-        fullest = max(words for _, words, *_ in candidates)
-        candidates = [next(each for each in candidates if 2 * each[1] > fullest or not fullest)]
-    *_, row, identity = max(candidates, key=lambda each: each[:3])
-    row = -row
+    """Find the headings. `named` gives those that the policy names, by field."""
+    row, identity = _likeliest_row(grid, named)
     headings = [tidy(text) for text in grid.rows[row]]
     if _continues_below(grid, row, identity):
-        lower = [tidy(text) for text in grid.rows[row + 1]]
-        groups = _spans(
-            grid,
-            row,
-            [text if below else "" for text, below in zip(headings, lower, strict=True)],
-            lower,
-        )
-        both = [below or text for text, below in zip(headings, lower, strict=True)]
-        return Header(row + 1, _told_apart(both, groups), groups, identity)
-    above = [tidy(text) for text in grid.rows[row - 1]] if row else []
-    is_title = any(above[: max(identity.values(), default=0) + 1]) and sum(map(bool, above)) < 2
-    labels = [text for text in above if text]
-    if not labels or is_title or kind_of(labels[0]) in ("points", "due", "weight"):
-        return Header(row, headings, [""] * len(headings), identity)
-    above = [
-        "" if at in identity.values() or not _LETTER.search(text) else text
-        for at, text in enumerate(above)
-    ]
-    groups = _spans(grid, row - 1, above, headings)
+        above, lower = headings, [tidy(text) for text in grid.rows[row + 1]]
+        row, headings = row + 1, [low or top for top, low in zip(above, lower, strict=True)]
+    else:
+        above, lower = _group_labels(grid, row, identity), headings
+    groups = _spans(grid, row - 1, above, lower)
     return Header(row, _told_apart(headings, groups), groups, identity)
+
+
+def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> tuple[int, dict[str, int]]:
+    """Take the row with the most identity headings, and then the most words."""
+    merits: dict[int, tuple[int, int]] = {}
+    identities = {}
+    for at in islice((at for at, row in enumerate(grid.rows) if any(row)), _ROWS_SEARCHED):
+        worded = [text if _LETTER.search(text) else "" for text in grid.rows[at]]
+        identities[at] = identity_in(worded, named)
+        who = [worded[column] for field, column in identities[at].items() if field != "section"]
+        words = len(worded) - worded.count("")
+        # In a title block, `Name:` is the label of the cell beside it.
+        is_title = grid.rows[at].count("") >= len(worded) - 1 or (words < 3 and ":" in "".join(who))
+        merits[at] = (0 if is_title else len(who), words)
+        if len(who) > 2:
+            break
+    best = max(merits, key=merits.__getitem__)
+    if not merits[best][0]:
+        best = next((at for at, (_, words) in merits.items() if 2 * words > merits[best][1]), best)
+    return best, identities[best]
 
 
 def _continues_below(grid: Grid, row: int, identity: Mapping[str, int]) -> bool:
     """Say whether the items are named one row down, with their groups in this one."""
     if not identity or row + 1 == len(grid.rows):
         return False
-    upper, lower = grid.rows[row : row + 2]
-    filled = [at for at, text in enumerate(lower) if text.strip()]
-    if not filled or any(at in filled for at in identity.values()) or kind_of(lower[filled[0]]):
+    lower = {at: text.strip() for at, text in enumerate(grid.rows[row + 1]) if text.strip()}
+    first = next(iter(lower.values()), "")
+    if not lower or lower.keys() & identity.values() or kind_of(first):
         return False
-    if any(not upper[at].strip() for at in filled):
-        return any(upper[at].strip() for at in filled) and (
-            any(_LETTER.search(lower[at]) for at in filled) or lower[filled[0]].strip() == "1"
-        )
-    return all(_LETTER.match(lower[at]) and not _NOT_A_HEADING.search(lower[at]) for at in filled)
+    if first != "1" and not all(map(_LETTER.search, lower.values())):
+        return False
+    # A group's name is either written once, over its first item, or repeated.
+    upper = [grid.rows[row][at].strip() for at in lower]
+    return any(upper) and ("" in upper or len(set(upper)) < len(upper))
+
+
+def _group_labels(grid: Grid, row: int, identity: Mapping[str, int]) -> list[str]:
+    """Return the words above the headings, unless they are a title or a row of points or dates."""
+    above = [tidy(text) for text in grid.rows[row - 1]] if row else []
+    labels = [text if _LETTER.search(text) else "" for text in above]
+    first = next(filter(None, labels), ":")
+    for at in identity.values() if labels else ():
+        labels[at] = ""
+    is_title = first.endswith(":") or (first not in labels and len(labels) - labels.count("") < 2)
+    if is_title or kind_of(first) in ("points", "maximum", "due", "weight"):
+        return [""] * len(grid.rows[row])
+    return labels
 
 
 def _spans(grid: Grid, row: int, labels: list[str], below: list[str]) -> list[str]:
@@ -92,16 +93,16 @@ def _spans(grid: Grid, row: int, labels: list[str], below: list[str]) -> list[st
     for at, text in enumerate(labels):
         if text:
             label, end = text, ends.get(at, at + 1 if ends else len(labels))
-        elif at >= end or not below[at]:
+        if at >= end or not below[at]:
             label = ""
         spans.append(label)
     return spans
 
 
 def _told_apart(headings: list[str], groups: list[str]) -> list[str]:
-    """Call the `1` under `Homework` `Homework 1`."""
-    counts = Counter(headings)
+    """Call the `1` under `Homework` `Homework 1`, and likewise a heading that two groups have."""
+    homes = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
     return [
-        f"{group} {text}" if group and text and (counts[text] > 1 or text.isdecimal()) else text
+        f"{group} {text}" if group and text and (homes[text] > 1 or text.isdecimal()) else text
         for text, group in zip(headings, groups, strict=True)
     ]

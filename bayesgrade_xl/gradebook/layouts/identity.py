@@ -1,6 +1,5 @@
 """The usual headings of the columns that say who a student is."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from bayesgrade_xl.names import fold
@@ -34,11 +33,10 @@ _HEADINGS = {
     "section": "section, sections, section name, class section, course section, section number, "
     "section #, sec, period, class period, sección",
 }
-_SIGNS = re.compile(r"[^\w#]|_")
 
 
 def _key(heading: str) -> str:
-    return _SIGNS.sub("", fold(heading))
+    return "".join([each for each in fold(heading) if each.isalnum() or each == "#"])
 
 
 _FIELDS = {
@@ -60,18 +58,21 @@ _DETAILS = {
 
 def identity_in(headings: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     """Return each field's column. `named` gives the headings that the policy names, by field."""
-    ranked = sorted(
-        (*_FIELDS[key], at)
-        for at, text in enumerate(headings)
-        if text and len(text) < 40 and (key := _key(text)) in _FIELDS
-    )
+    keys = {
+        _key(text): at for at, text in reversed(list(enumerate(headings))) if 0 < len(text) < 40
+    }
+    if not {"first", "last"} <= keys.keys():  # one alone is more likely an exam
+        keys = {key: at for key, at in keys.items() if key not in ("first", "last")}
+    ranked = sorted((*_FIELDS[key], at) for key, at in keys.items() if key in _FIELDS)
     found = {field: at for field, _, at in reversed(ranked)}
-    if "lms_id" not in found and "school_id" in found:
-        # Beside the school's own id, a bare ID is the LMS's.
-        is_sis = _key(headings[found["school_id"]]).startswith("sis")
-        bare = [at for _, _, at in ranked if _key(headings[at]) == "id"]
-        if is_sis and bare:
-            found["lms_id"] = bare[0]
+    if "id" in keys and keys.keys() & {"sisuserid", "sisid"}:
+        found.setdefault("lms_id", keys["id"])
+    if (
+        "student" in keys
+        and found["name"] != keys["student"]
+        and found.keys().isdisjoint(IDENTIFIERS)
+    ):
+        found["school_id"] = keys["student"]
     return with_named(found, headings, named)
 
 

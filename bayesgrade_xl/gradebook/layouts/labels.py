@@ -30,7 +30,10 @@ _FILLERS = {
         "classe",
     ),
 }
-_ALSO_NAMES = {"max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks"}
+_ALSO_NAMES = {
+    *("max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks", "points"),
+    *("worth", "perfect", "range", "weight", "count", "média"),
+}
 _KINDS: dict[Kind, str] = {
     "points": r"(?:total |max |maximum )?(?:points|pts|marks|score) (?:possible|available)"
     r"|possible(?: points| pts| marks| score)?|(?:points |marks )?out of|full marks"
@@ -42,26 +45,36 @@ _KINDS: dict[Kind, str] = {
     "category": r"category|type|(?:assignment )?group",
 }
 _WORD = re.compile(r"[^\W_]+")
-_VOCABULARY = {*STATISTICS, *_FILLERS, *_WORD.findall(" ".join(_KINDS.values()))}
+_VOCABULARY = {*STATISTICS, *_FILLERS, "period", *_WORD.findall(" ".join(_KINDS.values()))}
 _STEMS = {word[:3] for word in _VOCABULARY}
 
 
 def kind_of(label: str) -> Kind | None:
     """Return what a row with this label holds, or None if it may be a student's."""
-    if label.isascii() and label[:3].isalpha() and label[:3].lower() not in _STEMS:
+    start = label[:3].lower()
+    if start.isalpha() and start not in _STEMS and start.isascii():
         return None  # nearly every name leaves here
     words = _WORD.findall(fold(label))
-    if not words or not any(word[:3] in _STEMS for word in words):
+    if not words or words[0][:3] not in _STEMS:
         return None
+    text = " ".join(words)
+    if text.startswith("points possible"):
+        return "points"
     for kind, pattern in _KINDS.items():
-        if re.fullmatch(pattern, " ".join(words)):
+        if re.fullmatch(pattern, text):
             return kind
-    others = [word for word in words if word not in STATISTICS]
-    is_filler = (word in _FILLERS or len(word) == 1 or word.isdecimal() for word in others)
-    return "statistic" if len(others) < len(words) and all(is_filler) else None
+    # `Section 2 average` is a statistic, but `STD 001` is somebody's id.
+    rest = set(re.sub(r"\b(section|group|period|class) (\w|\d\w*)\b", "", text).split()) - _FILLERS
+    return "statistic" if rest and rest.issubset(STATISTICS) else None
 
 
 def may_be_a_name(label: str) -> bool:
     """Say whether somebody could be called this, like Max or Min Low."""
-    words = _WORD.findall(fold(label))
-    return all(word in _ALSO_NAMES or len(word) == 1 or word.isdecimal() for word in words)
+    return _ALSO_NAMES.issuperset(_WORD.findall(fold(label)))
+
+
+def is_remark(text: str) -> bool:
+    """Say whether a row's only cell is a footnote or a subheading, and not a name or an id."""
+    signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\w+ .*\b(?:19|20)\d\d\b|(?:\S+\s+){6}"
+    openings = r"(?:section|period|group|class|notes?|end of|total|exported|generated|printed)\b"
+    return bool(re.match(f"{signs}|{openings}", text[:200], re.IGNORECASE))

@@ -10,18 +10,17 @@ from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
 
 _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
 _DISPLAYS = ("real", "percentage", "letter", "feedback")
-_ACTIVITY = re.compile(
-    r"(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool|h5p"
-    r"|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?|checklist|journal"
-    r"|wiki|bigbluebutton|zoom meeting): ?",
-    re.IGNORECASE,
+_ACTIVITY = (
+    r"(?i)(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool"
+    r"|h5p|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?|checklist|journal"
+    r"|wiki|bigbluebutton|zoom meeting): ?"
 )
-_TRANSLATED_ACTIVITY = re.compile(r"[^\d:]{1,30}: ?")
-_TOTAL = re.compile(r"(.*) total", re.IGNORECASE | re.DOTALL)
-_TRANSLATED_TOTAL = re.compile(
-    r"(?:total[e]?|totaal|summe) (?:de |del |du |do |für )?(.*)|(.*) (?:total|gesamt)", re.I
+_TRANSLATED_ACTIVITY = r"[^\d:]{1,30}: ?"
+_TOTAL = r"(?is)(.*) total"
+_TRANSLATED_TOTAL = (
+    r"(?i)(?:total[e]?|totaal|summe) (?:de |del |du |do |für )?(.*)|(.*) (?:total|gesamt)"
 )
-_TIMESTAMP = re.compile(r"1\d{9}")
+_TIMESTAMP = r"1\d{9}"
 
 
 def find(table: Table) -> Layout | None:
@@ -66,7 +65,7 @@ def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
     """A plain sheet too may have a `Grade (Letter)` or a `Total (Percentage)`."""
     displays = Counter(found[2].lower() for found in english.values())
     return displays["real"] > 0 or any(
-        found[1].lower() == "course total" or _ACTIVITY.match(found[1])
+        found[1].lower() == "course total" or re.match(_ACTIVITY, found[1])
         for found in english.values()
     )
 
@@ -76,7 +75,8 @@ def _timestamps(table: Table, after: int) -> list[int]:
     return [
         at
         for at in range(after + 1, min(after + 2, len(table.headings)))
-        if first and all(_TIMESTAMP.fullmatch(row[at]) and row[at] == first[0][at] for row in first)
+        if first
+        and all(re.fullmatch(_TIMESTAMP, row[at]) and row[at] == first[0][at] for row in first)
     ]
 
 
@@ -100,8 +100,8 @@ def _display_of(table: Table, at: int) -> str:
 
 def _column(table: Table, title: str, displays: dict[str, int], is_english: bool) -> Column:
     at = next((displays[each] for each in _DISPLAYS if each in displays), min(displays.values()))
-    activity = (_ACTIVITY if is_english else _TRANSLATED_ACTIVITY).match(title)
-    if not activity and (total := (_TOTAL if is_english else _TRANSLATED_TOTAL).fullmatch(title)):
+    activity = re.match(_ACTIVITY if is_english else _TRANSLATED_ACTIVITY, title)
+    if not activity and (total := re.fullmatch(_TOTAL if is_english else _TRANSLATED_TOTAL, title)):
         return table.column(at, title, None, Role.SUMMARY)._replace(
             group=total[total.lastindex or 0]
         )

@@ -11,12 +11,11 @@ from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
 
 _UNIT = r"(?:pts?|points?|marks?)\.?"
 _NUMBER = r"\d[\d.,]{0,12}"
-_POINTS_CELL = re.compile(rf"\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?", re.I)
+_POINTS_CELL = rf"(?i)\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
 # A bare number in round brackets may be a year or an id, and `Quiz 9/12` a date.
-_POINTS_HEADING = re.compile(
-    rf"(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
-    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$",
-    re.IGNORECASE,
+_POINTS_HEADING = (
+    rf"(?i)(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
+    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$"
 )
 
 
@@ -47,7 +46,7 @@ def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
 
 def points_in(table: Table, text: str) -> float | None:
     """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
-    found = _POINTS_CELL.fullmatch(text)
+    found = text and table.number(text) is None and re.fullmatch(_POINTS_CELL, text)
     entry = table.notation.read(found[1] if found else text)
     # Any percentage but 100 is more likely a weight.
     is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
@@ -57,7 +56,7 @@ def points_in(table: Table, text: str) -> float | None:
 def _column(table: Table, at: int, text: str) -> Column:
     name = " ".join(table.headings[at].split()) or f"Column {column_letters(at)}"
     points = points_in(table, text)
-    found = _POINTS_HEADING.search(name[-60:])
+    found = re.search(_POINTS_HEADING, name[-60:])
     if found and len(found[0]) < len(name):
         name = name.removesuffix(found[0])
         points = points if text else table.number(found[found.lastindex or 0])

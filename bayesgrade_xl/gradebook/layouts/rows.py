@@ -1,23 +1,18 @@
 """Sorts the rows into students, points possible, and what is neither."""
 
 import re
-from collections.abc import Callable, Sequence
 
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.entries import is_failure, tidy
 from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.header import Header
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES
-from bayesgrade_xl.gradebook.layouts.labels import Kind, kind_of, may_be_a_name
-from bayesgrade_xl.gradebook.model import State
+from bayesgrade_xl.gradebook.layouts.labels import Kind, is_remark, kind_of, may_be_a_name
 from bayesgrade_xl.gradebook.notation import Notation
 from bayesgrade_xl.names import fold
 
 _TEST_STUDENT = re.compile(r"student,?\s+test|test,?\s+student", re.IGNORECASE)
-_REMARK = re.compile(
-    r"[*#(†-]|.*[:=]|.*\d{4}|(?:\S+\s+){5}|(?:section|period|group|class|notes?|end|page)\b", re.I
-)
-_MOST_DOUBTS = 100
+_MOST_COMPARED = 8
 
 
 class Rows:
@@ -27,6 +22,7 @@ class Rows:
         self._grid, self._header, self._notation = grid, header, notation
         self._names = [header.identity[each] for each in NAMES if each in header.identity]
         self._ids = [header.identity[each] for each in IDENTIFIERS if each in header.identity]
+        self._comparisons = 0
         self.students: list[int] = []
         self.nameless: list[int] = []
         self.labelled: dict[Kind, list[int]] = {}
@@ -35,54 +31,67 @@ class Rows:
         for at in range(header.row):
             if kind := kind_of(next(filter(None, grid.rows[at]), "").strip()):
                 self._label(at, kind, is_early=True)
-        for at in self._sort():
-            self.students.remove(at)
+        self._sort()
 
     @property
     def points(self) -> int | None:
         """The row of points possible."""
         return next(iter(self.labelled.get("points") or self.labelled.get("maximum", [])), None)
 
-    def _label(self, at: int, kind: Kind, is_early: bool) -> None:
-        # Below the students, `Maximum` is the best score and not the points possible.
-        if (is_early or kind == "points") and sum(map(bool, self._grid.rows[at])) > 1:
-            self.labelled.setdefault(kind, []).append(at)
+    def summarises(self, at: int, others: list[int], is_labelled: bool = False) -> bool:
+        """Say whether a row's numbers are a statistic of the other rows'."""
+        from bayesgrade_xl.gradebook.layouts.class_statistics import is_statistic
 
-    def _sort(self) -> set[int]:
-        """Take every row with an identity for a student's, and return those that are not."""
+        return is_statistic(self._numbers(at, others), is_labelled)
+
+    def _sort(self) -> None:
         rows, first = self._grid.rows, self._header.row + 1
         names, ids = self._joined(self._names), self._joined(self._ids)
-        heading = self._header.headings[(self._ids or self._names)[0]].casefold()
-        doubts = []
+        has_both = 2 * sum(map(all, zip(names, ids, strict=True))) > sum(map(bool, names))
+        key = (self._ids or self._names)[0]
+        heading = self._header.headings[key].casefold()
+        doubts: dict[int, str] = {}
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
-            if not name and not identifiers:
+            label = name or identifiers
+            if not label:
                 self._sort_nameless(at)
-            elif rows[at][(self._ids or self._names)[0]].strip().casefold() == heading != "":
+            elif heading and rows[at][key].strip().casefold() == heading:
                 self._check_repeated_header(at)
-            elif (kind := kind_of(name or identifiers)) and not may_be_a_name(name or identifiers):
+            elif (kind := kind_of(label)) and not may_be_a_name(label):
                 self._label(at, kind, is_early=not self.students)
-            elif not _TEST_STUDENT.fullmatch(name):
+            elif _TEST_STUDENT.fullmatch(name):
+                continue
+            elif not (name and identifiers) and (kind or has_both or self._is_lone(at)):
+                doubts[at] = label
+            else:
                 self.students.append(at)
-                if not (name and identifiers) and (kind or rows[at].count("") >= len(rows[at]) - 1):
-                    doubts.append((at, kind, name or identifiers))
-                elif name and not identifiers and self._ids:
-                    doubts.append((at, None, name))
-        sure = sorted(set(self.students) - {at for at, _, _ in doubts})
-        return {doubt[0] for doubt in doubts[-_MOST_DOUBTS:] if self._is_no_student(*doubt, sure)}
+        kept = [at for at, label in doubts.items() if self._is_student(at, label, has_both)]
+        self.students = sorted(self.students + kept)
 
     def _joined(self, columns: list[int]) -> list[str]:
+        """Return the text of some columns in each row below the header."""
         rows = self._grid.rows[self._header.row + 1 :]
         cells = [[row[at] for row in rows] for at in columns] or [[""] * len(rows)]
         if any("#" in "".join(each) for each in cells):
             cells = [["" if is_failure(text) else text for text in each] for each in cells]
-        return [tidy(" ".join(parts)) for parts in zip(*cells, strict=True)]
+        return list(map(tidy, map(" ".join, zip(*cells, strict=True))))
+
+    def _is_lone(self, at: int) -> bool:
+        row = self._grid.rows[at]
+        return row.count("") >= len(row) - 1
+
+    def _label(self, at: int, kind: Kind, is_early: bool) -> None:
+        # Below the students, `Maximum` is the best score and not the points possible.
+        if (is_early or kind == "points") and not self._is_lone(at):
+            self.labelled.setdefault(kind, []).append(at)
 
     def _sort_nameless(self, at: int) -> None:
-        if label := next(filter(None, map(str.strip, self._grid.rows[at])), ""):
-            if kind := kind_of(label):
-                self._label(at, kind, is_early=not self.students)
-            else:
-                self.nameless.append(at)
+        texts = [text for text in map(str.strip, self._grid.rows[at]) if text]
+        # The label stands before the numbers, or after them if the names are on the right.
+        if kind := texts and (kind_of(texts[0]) or kind_of(texts[-1])):
+            self._label(at, kind, is_early=not self.students)
+        elif texts:
+            self.nameless.append(at)
 
     def _check_repeated_header(self, at: int) -> None:
         pairs = zip(self._grid.rows[at], self._grid.rows[self._header.row], strict=True)
@@ -91,65 +100,47 @@ class Rows:
             fix = "Give each table a sheet or a file of its own."
             self.problems.append(Problem(self._grid.place(at), problem, fix))
 
-    def _is_no_student(self, at: int, kind: Kind | None, label: str, sure: list[int]) -> bool:
-        """Settle a row that has only a name or only an id."""
-        rows = self._grid.rows
-        if not sure:
-            return False
-        who = self._names + self._ids
-        own = sum(bool(rows[at][each].strip()) for each in who)
-        is_sparse = own == 1 and all(sum(bool(rows[k][each]) for each in who) > 1 for k in sure[:5])
-        if sum(bool(text.strip()) for text in rows[at]) == 1:
-            is_apart = at > sure[-1] and not any(rows[at - 1])
-            is_word = not label.isalnum() or not any(map(str.isdecimal, label))
-            is_skipped = bool(kind) or (is_word and bool(_REMARK.match(label)))
-            if is_skipped or not (is_sparse and is_apart):
-                return is_skipped
-        elif kind == "maximum" and at < sure[0]:
-            if self.points is not None or not (is_sparse or self.is_ceiling(at, sure)):
+    def _is_student(self, at: int, label: str, lacks_what_others_have: bool) -> bool:
+        """Settle a row that has only a name or only an id, by comparing it with the sure ones."""
+        sure, kind = self.students, kind_of(label)
+        if self._is_lone(at):
+            if kind or is_remark(label):
                 return False
-            self._label(at, kind, is_early=True)
-        elif kind in ("due", "weight", "category"):
-            self._label(at, kind, is_early=at < sure[0])
-            return at < sure[0]
-        elif kind and at > sure[-1] and is_sparse:
+            is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
+            return is_id or not lacks_what_others_have or self._left_out(at, label)
+        if not sure or sure[0] < at < sure[-1]:
             return True
-        elif at < sure[-1] or not self.summarises(at, sure):
+        is_early = at < sure[0]
+        if kind and (lacks_what_others_have or fold(label).strip(".:") not in ("max", "min")):
+            self._label(at, kind, is_early)
             return False
+        if kind == "maximum" and is_early and self.points is None and self._is_ceiling(at):
+            self._label(at, kind, is_early)
+            return self._left_out(at, label)
+        return not self.summarises(at, sure, bool(kind)) or self._left_out(at, label)
+
+    def _left_out(self, at: int, label: str) -> bool:
         problem = f"'{label[:60]}' was not taken for a student."
         self.warnings.append(Problem(self._grid.place(at), problem, "If it is one, add an id."))
-        return True
+        return False
 
-    def _numbers(self, at: int, others: Sequence[int]) -> list[tuple[float, list[float]]]:
-        """Pair each of a row's first numbers with the others' numbers in its column."""
-        found = []
-        for column, text in enumerate(self._grid.rows[at]):
-            entry = self._notation.read(text)
-            if entry.state is State.SCORED and column not in self._header.identity.values():
-                theirs = (self._notation.read(self._grid.rows[row][column]) for row in others)
-                amounts = [each.amount for each in theirs if each.state is State.SCORED]
-                found += [(entry.amount, amounts)] if amounts else []
-            if len(found) == max(2, min(12, 20_000 // max(len(others), 1))):
-                break
-        return found
-
-    def is_ceiling(self, at: int, others: Sequence[int]) -> bool:
+    def _is_ceiling(self, at: int) -> bool:
         """Say whether a row could be points possible: extra credit aside, nobody is above it."""
-        pairs = self._numbers(at, others)
+        pairs = self._numbers(at, self.students)
         above = sum(each > own for own, theirs in pairs for each in theirs)
         return bool(pairs) and 20 * above <= sum(len(theirs) for _, theirs in pairs)
 
-    def summarises(self, at: int, others: Sequence[int]) -> bool:
-        """Say whether a row holds one statistic of the others in every column."""
-        import statistics
-
-        pairs = self._numbers(at, others)
-        label = fold(" ".join(self._grid.rows[at][each] for each in self._names))
-        measures: list[Callable[[list[float]], float]] = [statistics.fmean, sum]
-        if kind_of(label):
-            measures += [max, min, statistics.pstdev, statistics.stdev]
-        varied = [(own, theirs) for own, theirs in pairs if len(set(theirs)) > 1]
-        return len(varied) > (not kind_of(label)) and any(
-            all(abs(measure(theirs) - own) < 0.051 for own, theirs in varied)
-            for measure in measures
-        )
+    def _numbers(self, at: int, others: list[int]) -> list[tuple[float, list[float]]]:
+        """Pair each of a row's first few numbers with the other rows' numbers in its column."""
+        self._comparisons += 1
+        rows, number = self._grid.rows, self._notation.number
+        owns = ((column, number(text)) for column, text in enumerate(rows[at]))
+        found: list[tuple[float, list[float]]] = []
+        for column, own in owns if self._comparisons <= _MOST_COMPARED else ():
+            if own is not None and column not in self._header.identity.values():
+                texts = [rows[row][column] for row in others]
+                amounts = {text: number(text) for text in set(texts)}
+                found.append((own, [each for text in texts if (each := amounts[text]) is not None]))
+                if len(found) == _MOST_COMPARED:
+                    break
+        return found

@@ -72,8 +72,7 @@ class Table:
 
     def number(self, text: str) -> float | None:
         """Return the number that a text is, if it is one."""
-        entry = self.notation.read(text)
-        return entry.amount if entry.state is State.SCORED else None
+        return self.notation.number(text)
 
     def column(self, at: int, name: str, points: float | None, role: Role) -> Column:
         """Make the column at a position."""

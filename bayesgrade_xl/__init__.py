@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from bayesgrade_xl.api.exporting import export_syllabus as export_syllabus
     from bayesgrade_xl.api.exporting import export_upload as export_upload
     from bayesgrade_xl.api.grading import grade as grade
+    from bayesgrade_xl.api.growth import backtest_study as backtest_study
+    from bayesgrade_xl.api.growth import fit_growth as fit_growth
+    from bayesgrade_xl.api.growth import write_growth as write_growth
     from bayesgrade_xl.api.templates import copy_templates as copy_templates
     from bayesgrade_xl.api.workbook import export_workbook as export_workbook
     from bayesgrade_xl.api.writing import to_json as to_json
@@ -35,20 +38,27 @@ if TYPE_CHECKING:
     from bayesgrade_xl.errors import BayesgradeError as BayesgradeError
     from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
     from bayesgrade_xl.grading import Results as Results
+    from bayesgrade_xl.growth.results import GrowthResults as GrowthResults
     from bayesgrade_xl.policy import Policy as Policy
     from bayesgrade_xl.policy import load_policy as load_policy
     from bayesgrade_xl.policy import parse_policy as parse_policy
     from bayesgrade_xl.reports.backtest_text import describe_backtest as describe_backtest
     from bayesgrade_xl.reports.calibration_text import describe_calibration as describe_calibration
+    from bayesgrade_xl.reports.growth_text import describe_study_backtest as describe_study_backtest
+    from bayesgrade_xl.reports.growth_text import growth_summary as growth_summary
     from bayesgrade_xl.reports.plan_text import describe_plan as describe_plan
     from bayesgrade_xl.reports.summary import class_summary as class_summary
+    from bayesgrade_xl.writeback.growth_json import growth_json as growth_json
+    from bayesgrade_xl.writeback.growth_json import study_backtest_json as study_backtest_json
 
 _HOMES = {
     "BayesgradeError": "errors",
+    "GrowthResults": "growth.results",
     "Policy": "policy",
     "Results": "grading",
     "backtest": "api.backtesting",
     "backtest_json": "api.backtesting",
+    "backtest_study": "api.growth",
     "calibrate": "api.calibrating",
     "calibration_json": "api.calibrating",
     "class_summary": "reports.summary",
@@ -57,20 +67,26 @@ _HOMES = {
     "describe_backtest": "reports.backtest_text",
     "describe_calibration": "reports.calibration_text",
     "describe_plan": "reports.plan_text",
+    "describe_study_backtest": "reports.growth_text",
     "draft_policy": "api.drafting",
     "export_schema": "api.exporting",
     "export_syllabus": "api.exporting",
     "export_upload": "api.exporting",
     "export_workbook": "api.workbook",
+    "fit_growth": "api.growth",
     "grade": "api.grading",
+    "growth_json": "writeback.growth_json",
+    "growth_summary": "reports.growth_text",
     "load_policy": "policy",
     "parse_policy": "policy",
     "prepare_email": "api.emailing",
     "read_gradebook": "gradebook",
     "reconcile": "drafting.reconciling",
+    "study_backtest_json": "writeback.growth_json",
     "to_json": "api.writing",
     "write_calibrated_policy": "api.calibrating",
     "write_calibration_plot": "api.backtesting",
+    "write_growth": "api.growth",
     "write_results": "api.writing",
 }
 __all__ = list(_HOMES)

@@ -20,6 +20,9 @@ COMMANDS = (
     "check",
     "grade",
     "email",
+    "backtest",
+    "calibrate",
+    "growth",
     "export",
     "templates",
 )

@@ -76,6 +76,8 @@ class Design(NamedTuple):
     months: Floats
     rooms: Ints
     """The study's times and classrooms, filled in, and in the study's order."""
+    span: float
+    """The usual months from the first occasion to the last."""
 
     @property
     def scores(self) -> Singles:
@@ -94,7 +96,10 @@ def design_of(study: Study) -> Design:
     rooms = filled_classrooms(study)
     months = filled_months(study, rooms)
     gaps = gaps_between(months)
-    order = np.lexsort((rooms[:, seen - 1], rooms[:, 1], study.school[:, 0]))
+    # Ties go by the scores, so that the order of the table's rows changes nothing.
+    records = np.nan_to_num(study.scores).reshape(len(rooms), -1)
+    keys = (*records.T, *months.T, rooms[:, seen - 1], rooms[:, 1], study.school[:, 0])
+    order = np.lexsort(keys)
     stages, groups = [], 0
     for at in range(seen):
         labels = (rooms[:, at] if at else study.school[:, 0])[order]
@@ -113,7 +118,7 @@ def design_of(study: Study) -> Design:
     stated = [getattr(settings.measures.get(name), "reliability", None) for name in study.measures]
     weight = settings.reliability_weight
     unreliable = 1 - np.array([each or GUESSED_RELIABILITY for each in stated])
-    span = float(np.median(months[:, -1] - months[:, 0]))
+    span = float(np.median(gaps[:, 1:].sum(axis=1)))
     effect = settings.support.effect if settings.support else None
     mean, sd = (effect.mean, max(effect.sd, 1e-3)) if effect else (0, _UNSTATED_EFFECT_SD)
     return Design(
@@ -128,6 +133,7 @@ def design_of(study: Study) -> Design:
         (mean / span, sd / span),
         months,
         rooms,
+        span,
     )
 
 

@@ -9,22 +9,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.gradebook.layouts.identity import identity_in, is_detail
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 
 FORECAST, LOW, HIGH = "{} Forecast", "{} Forecast Low", "{} Forecast High"
 CHANCE, SEAT = "Benchmark Chance", "Support Seat"
+WHO = ("id", "student", "login", "name", "last_name", "email")
 
 _MOST_TITLE_ROWS = 30
 _HEADINGS = {
-    "id": "id, student id, studentid, child id, pupil id, student number, sis id, sis user id",
+    "id": "child id, child number",
     "student": "student, child, pupil, learner",
-    "name": "name, student name, child name, pupil name, full name",
-    "first_name": "first name, given name, firstname",
-    "last_name": "last name, family name, surname, lastname",
-    "email": "email, e mail, email address, parent email, guardian email, family email",
-    "login": "login, username, user name",
+    "name": "child name",
+    "email": "parent email, guardian email, family email",
     "school": "school, school id, school name, site, campus",
     "classroom": "classroom, class, classroom id, class id, room, homeroom, teacher, section",
     "time": "time, date, test date, date tested, assessment date, month, months, week, day, year",
@@ -94,7 +93,7 @@ def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
         if not any(header[at].endswith(" Low") for at in own):
             own = ()
         fields, rest = _fields({at: h for at, h in header.items() if at not in own}, known)
-        if not fields.keys() & {"id", "student", "name", "last_name", "email", "login"}:
+        if not fields.keys() & set(WHO):
             continue
         is_timed = bool(fields.keys() & {"time", "occasion"})
         if is_timed and fields.keys() >= {"measure", "score"}:
@@ -117,9 +116,14 @@ def _fields(
     """Return the column of each field, by its most usual heading, and the other columns."""
     fields: dict[str, int] = {}
     found = {at: known.get(words(re.sub(r" \(\w+\)$", "", text))) for at, text in header.items()}
+    unknown = [
+        "" if found.get(at) else header.get(at, "") for at in range(max(header, default=0) + 1)
+    ]
+    for field, at in identity_in(unknown, {}).items():
+        found[at] = {"school_id": "id"}.get(field, field), 100
     for (field, _), at in sorted((match, at) for at, match in found.items() if match):
         fields.setdefault(field, at)
-    return fields, {at: text for at, text in header.items() if not found[at]}
+    return fields, {at: text for at, text in header.items() if not (found[at] or is_detail(text))}
 
 
 def _numbered(headings: Mapping[int, str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, lis
 from bayesgrade_xl.growth.occasions import Calendar, calendar_of, place_in_time
 from bayesgrade_xl.growth.records import Records, read_records, unknown_name
 from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
-from bayesgrade_xl.names import fold
+from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import MOST_MEASURES, GrowthSettings
 
@@ -95,7 +95,11 @@ class _Builder:
         self.settings = settings = policy.growth or GrowthSettings()
         found = {fold(name): name for table in tables[::-1] for name in measures_in(table)}
         ignored = set(map(fold, settings.ignore))
-        self.measures = [n for n in settings.measures or found.values() if fold(n) not in ignored]
+        self.measures = [
+            n
+            for n in settings.measures or sorted(found.values(), key=natural)
+            if fold(n) not in ignored
+        ]
         children = sum(len(table.children) for table in tables)
         cells = children * len(calendar.names) * len(self.measures)
         for size, most, what in (

@@ -13,12 +13,14 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, did_you_mean, listed
-from bayesgrade_xl.gradebook.entries import decimal_mark_of, read_entry
+from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.grid import Grid, read_grids
-from bayesgrade_xl.gradebook.model import State, Student
-from bayesgrade_xl.growth.layout import Block, StudyLayout, find_layout
+from bayesgrade_xl.gradebook.layouts.labels import kind_of, may_be_a_name
+from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
+from bayesgrade_xl.gradebook.notation import notation_of
+from bayesgrade_xl.growth.layout import WHO, Block, StudyLayout, find_layout
 from bayesgrade_xl.growth.study import StudyError
-from bayesgrade_xl.growth.times import ORDERS, day_number
+from bayesgrade_xl.growth.times import day_numbers
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
@@ -39,13 +41,18 @@ class Texts(NamedTuple):
         """Code the texts, without the spaces around them."""
         seen: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(seen.__getitem__, texts), np.intp, len(texts))
-        return cls(list(seen), codes).merged(str.strip)
+        return cls(list(seen), codes).merged(tidy)
 
     def merged(self, key: Callable[[str], str]) -> "Texts":
         """Treat texts with the same key as one, in the spelling that came first."""
         firsts: dict[str, tuple[int, str]] = {}
-        codes = [firsts.setdefault(key(t), (len(firsts), t.strip()))[0] for t in self.distinct]
+        codes = [firsts.setdefault(key(t), (len(firsts), tidy(t)))[0] for t in self.distinct]
         return Texts([text for _, text in firsts.values()], np.array(codes, np.intp)[self.codes])
+
+    def in_order(self) -> "Texts":
+        """Number the texts alphabetically, whatever the order of the rows."""
+        order = sorted(range(len(self.distinct)), key=lambda code: fold(self.distinct[code]))
+        return Texts([self.distinct[code] for code in order], np.argsort(order)[self.codes])
 
     def each(self, meaning: Callable[[str], float]) -> Floats:
         """Return what every cell means."""
@@ -77,6 +84,15 @@ class Records(NamedTuple):
     measure: Texts
     school: Texts
     classroom: Texts
+
+    @property
+    def sheet(self) -> Sheet:
+        """The table as a copy needs it: each child's new cells go in their last row."""
+        fields, rows = self.layout.fields, self.last_rows.tolist()
+        who = next(fields[field] for field in WHO if field in fields)
+        every = np.unique(self.row).tolist() or rows
+        layout = Layout("plain", self.layout.header_row, every, {"name": who}, ())
+        return Sheet(self.grid, layout, rows, self.decimal_mark, self.layout.own_columns)
 
     def place(self, index: int) -> str:
         """Name a score's cell, child and measure."""
@@ -115,9 +131,13 @@ class _Reader:
             for at, row in enumerate(grid.rows[first:], first)
             if (row[0].strip() or "".join(row).strip()) and row != header
         ]
+        while rows and _is_statistic(next(filter(None, map(str.strip, grid.rows[rows[-1]])))):
+            rows.pop()
         self.rows = np.array(rows, np.intp)
         self._cells = [grid.rows[at] for at in rows]
         self.column = cache(self._column)
+        labels = [at for field, at in layout.fields.items() if field not in ("time", "score")]
+        self.notation = notation_of(grid, policy.decimal, first, labels)
 
     def _column(self, at: int | None) -> Texts:
         if at is None:
@@ -135,15 +155,27 @@ class _Reader:
             said = problem.replace("{}", self.column(column).at(index)[:80])
             self.problems.append(Problem(self.grid.place(int(self.rows[index]), column), said, fix))
 
+    def _check_widths(self) -> None:
+        """An unquoted comma pushes a row's cells under the wrong headings."""
+        header = self.grid.rows[self.layout.header_row]
+        headed = self.grid.widths[self.layout.header_row] if self.grid.widths else len(header)
+        if headed < len(header):
+            problem = f"Has more cells than the header's {headed}."
+            fix = "Put quotes around a cell that holds the separator."
+            long = [
+                at for at in self.rows.tolist() if any(map(str.strip, self.grid.rows[at][headed:]))
+            ]
+            if long:
+                raise StudyError(Problem(self.grid.place(at), problem, fix) for at in long[:200])
+
     def read(self) -> Records:
+        self._check_widths()
         scored = [(b, name, at) for b in self.layout.blocks for name, at in self._measures(b)]
         if not len(self.rows) or not scored:
             fix = "Check the sheet, and that the policy's measures are spelt as in the table."
             raise StudyError.at(self.grid.path.name, "Has no scores.", fix)
         timed = sorted({b.fields["time"] for b, _, _ in scored if "time" in b.fields})
-        numeric = [*(at for _, _, at in scored), *timed]
-        mark = self._decimal_mark([text for at in numeric for text in self.column(at).distinct])
-        times, has_dates = self._times(timed, mark)
+        times, has_dates = self._times(timed)
         size = len(self.rows)
 
         def stacked(parts: Sequence[Texts]) -> Texts:
@@ -163,7 +195,7 @@ class _Reader:
 
         measure = field("measure", [name for _, name, _ in scored])
         is_read = measure.each(self._is_read).astype(bool).reshape(-1, size)
-        scores = [self._scores(at, mark, r) for (_, _, at), r in zip(scored, is_read, strict=True)]
+        scores = [self._scores(at, r) for (_, _, at), r in zip(scored, is_read, strict=True)]
         supported = [self._supported(b.fields.get("supported")) for b, _, _ in scored]
         children, child = self._children(~np.isnan(scores).all(axis=0))
         if self.layout.shape == "long":
@@ -181,12 +213,12 @@ class _Reader:
         labels = (
             field("occasion", [b.occasion for b, _, _ in scored]),
             measure,
-            *(_without_placeholders(field(name)) for name in ("school", "classroom")),
+            *(_without_placeholders(field(name)).in_order() for name in ("school", "classroom")),
         )
         return Records(
             self.grid,
             self.layout,
-            mark,
+            self.notation.mark,
             children,
             last_rows,
             has_dates,
@@ -211,20 +243,34 @@ class _Reader:
             if stated:
                 return fold(name) in stated
             texts = [text for text in self.column(at).distinct if fold(text) not in _NO_SCORE]
-            mark = decimal_mark_of(texts)
-            return 2 * sum(read_entry(t, mark).state is State.SCORED for t in texts) > len(texts)
+            return 2 * sum(math.isfinite(self._number(text)) for text in texts) > len(texts)
 
         return [(name, at) for name, at in block.measures.items() if is_measure(name, at)]
 
-    def _decimal_mark(self, texts: list[str]) -> str:
-        if self.grid.format != "csv":
-            return "."
-        return {"dot": ".", "comma": ",", None: decimal_mark_of(texts)}[self.policy.decimal]
+    def _number(self, text: str) -> float:
+        """Return NaN where there is no number, and infinity where there is something else."""
+        entry = self.notation.read(text)
+        if entry.state is State.SCORED:
+            return entry.amount if abs(entry.amount) <= 1e9 else math.inf
+        return (
+            math.inf
+            if entry.state is State.UNREADABLE and fold(text) not in _NO_SCORE
+            else math.nan
+        )
 
-    def _scores(self, at: int, mark: str, is_read: Flags) -> Floats:
-        scores = self.column(at).each(lambda text: _number(text, mark))
+    def _refuse_unread(self, wrong: Flags, at: int, problem: str, fix: str) -> None:
+        column = self.column(at)
+        for code in np.unique(column.codes[wrong])[:MOST_SHOWN].tolist():
+            entry = self.notation.read(column.distinct[code])
+            said = (entry.problem, entry.fix) if entry.problem else (problem, fix)
+            if "a score" in entry.problem and "score" not in problem:
+                said = problem, fix
+            self.refuse(wrong & (column.codes == code), at, *said)
+
+    def _scores(self, at: int, is_read: Flags) -> Floats:
+        scores = self.column(at).each(self._number)
         fix = "Correct it, or leave the cell empty if there is no score."
-        self.refuse(np.isinf(scores) & is_read, at, "'{}' is not a score.", fix)
+        self._refuse_unread(np.isinf(scores) & is_read, at, "'{}' is not a score.", fix)
         return np.where(is_read, scores, np.nan)
 
     def _supported(self, at: int | None) -> Flags:
@@ -237,30 +283,26 @@ class _Reader:
             self.refuse(np.isnan(said), at, "'{}' is not yes or no.", "Write yes, no or nothing.")
         return said > 0
 
-    def _times(self, columns: list[int], mark: str) -> tuple[dict[int, Floats], bool]:
+    def _times(self, columns: list[int]) -> tuple[dict[int, Floats], bool]:
         texts = {t for at in columns for t in self.column(at).distinct if fold(t) not in _NO_SCORE}
-        numbers = {text: _number(text, mark) for text in texts}
+        numbers = {text: self._number(text) for text in texts}
         others = sorted(text for text in texts if math.isinf(numbers[text]))
-        orders = [self.settings.date_order] if self.settings.date_order else ORDERS
-        readings = [{t: day for t in others if (day := day_number(t, o)) == day} for o in orders]
-        days = max(readings, key=len)
-        has_dates = len(days) > len(texts) - len(others)
-        if has_dates and len(readings[0]) == len(readings[-1]) and readings[0] != readings[-1]:
-            example = next(t for t in days if readings[0].get(t) != readings[-1].get(t))
+        days = day_numbers(others, self.settings.date_order)
+        if not days and (doubtful := day_numbers(others, "day first")):
             fix = "Add 'date_order: day first' or 'date_order: month first' under 'growth'."
-            problem = f"Dates like '{example}' can be read two ways."
-            self.problems.append(Problem(self.grid.path.name, problem, fix))
+            problem = f"Dates like '{next(iter(doubtful))}' can be read two ways."
+            raise StudyError.at(self.grid.path.name, problem, fix)
+        has_dates = len(days) > len(texts) - len(others)
         known = days if has_dates else numbers
-        names = list(self.settings.occasions)
         times = {}
         for at in columns:
             column = self.column(at)
             times[at] = column.each(lambda t: known.get(t, math.inf if t in texts else math.nan))
             problem = f"'{{}}' is not a {'date, as the other times are' if has_dates else 'time'}."
             fix = "Write a number or a date like 2027-03-15, the same way all through."
-            if names or not any(map(math.isfinite, known.values())):
+            if not any(map(math.isfinite, known.values())):
                 fix += " Names like 'fall' belong in a column headed 'occasion'."
-            self.refuse(np.isinf(times[at]), at, problem, fix)
+            self._refuse_unread(np.isinf(times[at]), at, problem, fix)
         return times, has_dates
 
     def _children(self, has_score: Flags) -> tuple[tuple[Student, ...], Ints]:
@@ -307,14 +349,8 @@ class _Reader:
         return tuple(students), child
 
 
-def _number(text: str, mark: str) -> float:
-    """Return NaN where there is no number, and infinity where there is something else."""
-    if fold(text) in _NO_SCORE:
-        return math.nan
-    entry = read_entry(text, mark)
-    if entry.state is State.SCORED:
-        return entry.amount if abs(entry.amount) <= 1e9 else math.inf
-    return math.inf if entry.state is State.UNREADABLE else math.nan
+def _is_statistic(label: str) -> bool:
+    return kind_of(label) == "statistic" and (fold(label) == "mean" or not may_be_a_name(label))
 
 
 def _without_placeholders(labels: Texts) -> Texts:

@@ -101,11 +101,11 @@ class _Trace:
         return Posterior(summaries[0], summaries[1], kept, diagnostics)
 
 
-def sample(study: Study, design: Design, most_sweeps: int = MOST_SWEEPS) -> Posterior:
+def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEEPS) -> Posterior:
     """Fit the model, or raise ConvergenceError."""
     # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
     count = int(np.clip(16_000 // design.scored[:, 0].size, 4, 20))
-    chains = Chains(design, count, study.settings.seed)
+    chains = Chains(design, count, seed)
     for window in _WARM_UP:
         for _ in _steps(window, "Warming up"):
             chains.sweep(learning=True)

@@ -85,6 +85,31 @@ class Study:
         had = self.tested[: len(self.children), :-1].any(axis=0)
         return int(np.flatnonzero(had).max(initial=0))
 
+    @cached_property
+    def main_measure(self) -> int:
+        """The benchmark's measure, or else the one with most scores at the latest occasion."""
+        if self.settings.benchmark:
+            return self.measure(self.settings.benchmark.measure)
+        counts = self.scored[:, self.seen - 1].sum(axis=0)
+        return int((counts >= 0.8 * counts.max()).argmax())
+
+    @cached_property
+    def decimals(self) -> list[int]:
+        """For each measure, how many decimals it takes to show a quarter of its sd."""
+        sds = np.nanstd(self.scores, axis=(0, 1)).clip(1e-5)
+        return [int(each) for each in np.ceil(np.log10(4 / sds)).clip(0)]
+
+    @cached_property
+    def homes(self) -> list[tuple[str, str]]:
+        """The names of each child's latest school and classroom, which may be empty."""
+        size = len(self.children)
+        room = self.classroom[:size, 0]
+        for column in self.classroom[:size].T:
+            room = np.where(column == UNKNOWN, room, column)
+        names = [name for _, _, name in self.classrooms] + [""]
+        pairs = zip(self.school[:size, -1].tolist(), room.tolist(), strict=True)
+        return [(self.schools[school], names[room]) for school, room in pairs]
+
     def measure(self, name: str) -> int:
         """Return the index of a measure that the policy names."""
         return [fold(each) for each in self.measures].index(fold(name))

@@ -1,36 +1,21 @@
 """Reads times, which are numbers or dates, and finds the occasions in them."""
 
-import datetime
-import re
 from collections.abc import Sequence
-from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.gradebook.dates import read_dates
 
-_CLOCK = r"(?:[ T]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M|Z|[-+]\d\d:?\d\d)?)?"
-_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_CLOCK}", re.IGNORECASE)
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_CLOCK}", re.IGNORECASE)
-_IN_WORDS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
-ORDERS = ("month first", "day first")
+_HINTS = {"day first": ["31/12/2000"], "month first": ["12/31/2000"], None: []}
 _RETEST_SHARE = 0.3
 
 
-def day_number(text: str, order: str) -> float:
-    """Return a date as its day's number, or NaN if the text is not a date in this order."""
-    with suppress(ValueError):
-        if found := _YEAR_FIRST.fullmatch(text):
-            return datetime.date(*map(int, found.groups())).toordinal()
-        if found := _YEAR_LAST.fullmatch(text):
-            first, second, year = map(int, found.groups())
-            month, day = (second, first) if order == "day first" else (first, second)
-            return datetime.date(year + 2000 * (year < 100), month, day).toordinal()
-    for form in _IN_WORDS if re.search("[A-Za-z]{3}", text) else ():
-        with suppress(ValueError):
-            spaced = " ".join(re.split(r"[-,.\s]+", text))
-            return datetime.datetime.strptime(spaced, form).toordinal()
-    return np.nan
+def day_numbers(texts: Sequence[str], order: str | None) -> dict[str, float]:
+    """Return the number of each text's day, for those that are surely dates."""
+    dates = read_dates([*texts, *_HINTS[order]])
+    return {text: day.toordinal() for text, day in zip(texts, dates, strict=False) if day}
 
 
 def find_windows(child: Ints, time: Floats) -> list[tuple[float, float]]:
@@ -61,7 +46,7 @@ def find_windows(child: Ints, time: Floats) -> list[tuple[float, float]]:
             distinct[distinct > cuts[-1]][0] - cuts[-1],
         )
     ends = [_roundest(first - 2 * margins[0], first), *cuts, _roundest(last, last + 2 * margins[1])]
-    return list(zip(ends, ends[1:], strict=False))
+    return list(pairwise(ends))
 
 
 def _roundest(low: float, high: float) -> float:

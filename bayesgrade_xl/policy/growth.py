@@ -5,7 +5,14 @@ import re
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.names import fold
@@ -54,7 +61,9 @@ def _listed_or_mapped(typed: object) -> object:
 
 
 Moment = Annotated[
-    float | datetime.date, PlainValidator(_moment, json_schema_input_type=float | str)
+    float | datetime.date,
+    PlainValidator(_moment, json_schema_input_type=float | str),
+    PlainSerializer(lambda moment: moment),
 ]
 Window = Annotated[tuple[Moment, Moment], BeforeValidator(_pair)]
 _ANY_CASE = BeforeValidator(keyword)

@@ -1,0 +1,111 @@
+"""Fits a growth study, writes its folder, and backtests it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
+from bayesgrade_xl.growth.reading import read_study
+from bayesgrade_xl.growth.results import GrowthResults, fit_study
+from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.writeback.copies import Notify, copy_with
+from bayesgrade_xl.writeback.folder import REPORTS, write_folder
+from bayesgrade_xl.writeback.growth_columns import forecast_columns, forecast_table
+from bayesgrade_xl.writeback.growth_json import growth_json
+from bayesgrade_xl.writeback.outbox import clear_preview, outbox_file
+
+STUDY_PAGE = "study.html"
+
+
+def fit_growth(scores: str | Path, policy: str | Path | Policy | None = None) -> GrowthResults:
+    """Fit a study, forecast its last occasion and plan support. Nothing is written.
+
+    Args:
+        scores: This cohort's table, long or wide.
+        policy: The policy or its file. Without one, the occasions are found from the times.
+
+    Raises:
+        BayesgradeError: If the table cannot be read, its measures do not link the occasions,
+            or the fit does not converge.
+    """
+    policy = _loaded(policy)
+    study, records = read_study([Path(scores), *_history(policy)], policy)
+    return replace(fit_study(study), sheet=records.sheet)
+
+
+def write_growth(
+    results: GrowthResults,
+    folder: str | Path | None = None,
+    *,
+    reports: bool = True,
+    templates: str | Path | None = None,
+    notify: Notify | None = None,
+) -> Path:
+    """Write the table's copy, the forecasts, the pages and `results.json`; return the folder.
+
+    Args:
+        results: From `fit_growth`.
+        folder: By default `<table stem>-bayes`, in the current folder.
+        reports: False writes the two tables alone.
+        templates: A folder of templates that override ours.
+        notify: Called with each notice about the copy, such as that it is in another format.
+    """
+    study = results.study
+    folder = Path(folder or f"{study.paths[0].stem}-bayes")
+
+    def files() -> Iterator[tuple[str, bytes]]:
+        columns = forecast_columns(results)
+        if results.sheet:
+            yield copy_with(results.sheet, columns, notify)
+        yield forecast_table(results, columns)
+        if reports:
+            yield from _pages(results, None if templates is None else Path(templates))
+
+    inputs = [*study.paths, *filter(None, [study.policy.source.path])]
+    write_folder(folder, files(), inputs, with_reports=reports)
+    clear_preview(folder)
+    return folder
+
+
+def backtest_study(
+    tables: str | Path | Sequence[str | Path], policy: str | Path | Policy | None = None
+) -> StudyBacktest:
+    """Hide a finished cohort's last occasion, and see how well it is forecast.
+
+    Args:
+        tables: The cohort's table; or several in time order, of which the last is forecast.
+        policy: The policy or its file. Its `history` counts among the earlier cohorts.
+    """
+    policy = _loaded(policy)
+    given = [Path(each) for each in ([tables] if isinstance(tables, str | Path) else tables)]
+    named = {path.resolve() for path in given}
+    earlier = [path for path in _history(policy) if path.resolve() not in named]
+    return backtest(read_study([*given[::-1], *earlier], policy)[0])
+
+
+def _loaded(policy: str | Path | Policy | None) -> Policy:
+    return load_policy(policy) if isinstance(policy, str | Path) else policy or Policy()
+
+
+def _history(policy: Policy) -> list[Path]:
+    return [policy.path_to(name) for name in (policy.growth.history if policy.growth else ())]
+
+
+def _pages(results: GrowthResults, own: Path | None) -> Iterator[tuple[str, bytes]]:
+    from bayesgrade_xl.progress import progress
+    from bayesgrade_xl.reports.growth_child import ChildPages
+    from bayesgrade_xl.reports.growth_study import study_variables
+    from bayesgrade_xl.reports.templating import Templates
+    from bayesgrade_xl.writeback.file_names import file_stems
+
+    stems = file_stems([child.id for child in results.study.children])
+    paths = [f"{REPORTS}{stem}.html" for stem in stems]
+    templates, pages = Templates(own), ChildPages(results)
+    for row, path in progress(enumerate(paths), "Writing reports", len(paths)):
+        yield path, templates.render("growth/child.html", pages.variables(row)).encode()
+    yield (
+        STUDY_PAGE,
+        templates.render("growth/study.html", study_variables(results, paths)).encode(),
+    )
+    yield "results.json", growth_json(results, paths)
+    yield outbox_file(pages.outbox(paths, own))

@@ -1,0 +1,51 @@
+"""`bayesgrade growth`."""
+
+from pathlib import Path
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.talking import say, typed, warn
+
+
+@click.command("growth")
+@click.argument("scores", type=options.PATH)
+@click.option(
+    "-p",
+    "--policy",
+    type=options.PATH,
+    metavar="FILE",
+    help="The policy. Without one, the occasions are found from the times.",
+)
+@click.option("-o", "--output", type=options.PATH, metavar="DIR", help="[default: <scores>-bayes]")
+@click.option("--no-reports", is_flag=True, help="Write the tables with forecast columns alone.")
+@options.templates
+@options.as_json
+def command(
+    scores: Path,
+    policy: Path | None,
+    output: Path | None,
+    no_reports: bool,
+    templates: Path | None,
+    as_json: bool,
+) -> None:
+    """Forecast a study's last occasion, and plan support.
+
+    SCORES is a long or wide table of children's scores on several occasions. It is never changed.
+    """
+    results = api.fit_growth(scores, policy)
+    notices: list[str] = []
+    folder = api.write_growth(
+        results, output, reports=not no_reports, templates=templates, notify=notices.append
+    )
+    if as_json:
+        click.echo(api.growth_json(results), nl=False)
+    say(api.growth_summary(results), err=as_json)
+    warn([*results.warnings, *notices], err=as_json)
+    if no_reports:
+        say(f"\nWrote the forecasts to {folder}.", err=as_json)
+    else:
+        say(f"\nWrote the forecasts and the children's pages to {folder}.", err=as_json)
+        say(f"Next: look over {folder / 'study.html'}, then preview the emails with", err=as_json)
+        say(f"  {typed('email', folder)}", err=as_json)

@@ -1,0 +1,178 @@
+"""Hides a finished study's last occasion, forecasts it, and compares with plain regression."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.growth.links import check_scale
+from bayesgrade_xl.growth.results import fit_study
+from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
+
+WITH_HISTORY, WITHOUT_HISTORY = "with history", "without history"
+_FEWEST_SCHOOLS_TO_SPLIT = 10
+_CHILDREN_FOR_EACH_TERM = 5
+
+
+class Accuracy(NamedTuple):
+    """How the forecasts of one measure fared."""
+
+    case: str
+    measure: str
+    children: int
+    bias: float
+    rmse: float
+    coverage: float
+    width: float
+    regression_rmse: float
+    """Of least squares on each child's earlier scores; NaN without history to fit it on."""
+
+
+class StudyBacktest(NamedTuple):
+    """The accuracy of the forecast, with and without an earlier cohort."""
+
+    title: str
+    occasion: str
+    interval: float
+    rows: tuple[Accuracy, ...]
+    warnings: tuple[str, ...]
+
+
+class Trial(NamedTuple):
+    """A study with scores hidden, and this cohort's true scores at its last occasion."""
+
+    study: Study
+    truth: Floats
+
+
+def backtest(study: Study) -> StudyBacktest:
+    """Forecast this cohort's latest occasion from earlier cohorts, and from nothing."""
+    check_scale(study)
+    reached = int(np.flatnonzero(study.tested[: len(study.children)].any(axis=0))[-1]) + 1
+    if reached < 2:
+        raise StudyError.at(study.paths[0].name, "Has one occasion only.", "Use a finished study.")
+    study, notes = _finished(study, reached), list(study.notes)
+    if study.cohort.any():
+        with_history = [hiding_last(study, study.cohort == 0)]
+    else:
+        by_school = len(study.schools) >= _FEWEST_SCHOOLS_TO_SPLIT
+        with_history = halves(study, by_school)
+        half = "schools" if by_school else "children"
+        notes.append(f"Each half of the {half} stood in for the other half's earlier cohort.")
+    alone = _regrouped(study, study.cohort == 0, keep_others=False)
+    without = [hiding_last(alone, alone.cohort == 0)]
+    rows: list[Accuracy] = []
+    for case, trials in ((WITH_HISTORY, with_history), (WITHOUT_HISTORY, without)):
+        try:
+            rows += accuracy(case, trials)
+        except StudyError as error:
+            notes.append(f"Not tried {case}: {error.problems[0].problem}")
+    if not rows:
+        raise StudyError.at(study.paths[0].name, "Is too small to backtest.", " ".join(notes))
+    interval = study.policy.interval
+    return StudyBacktest(study.title, study.occasions[-1], interval, tuple(rows), tuple(notes))
+
+
+def hiding_last(study: Study, children: Flags) -> Trial:
+    """Hide these children's last occasion, and the measures that nobody then has."""
+    hidden = np.zeros(study.tested.shape, bool)
+    hidden[:, -1] = children
+    is_judged = children & study.tested[:, :-1].any(axis=1)
+    truth = np.where(is_judged[:, None], study.scores[:, -1], np.nan)[: len(study.children)]
+    study = study.hiding(hidden)
+    given = study.scored.any(axis=(0, 1))
+    measures = tuple(name for name, kept in zip(study.measures, given, strict=True) if kept)
+    return Trial(
+        replace(study, measures=measures, scores=study.scores[:, :, given]), truth[:, given]
+    )
+
+
+def halves(study: Study, by_school: bool, seed: int = 0) -> list[Trial]:
+    """Let each half be this cohort in turn, with the other as its history."""
+    unit = study.school[:, 0] if by_school else np.arange(len(study.children))
+    is_first = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % 2 == 0
+    splits = [_regrouped(study, half, keep_others=True) for half in (is_first, ~is_first)]
+    return [hiding_last(split, split.cohort == 0) for split in splits]
+
+
+def accuracy(case: str, trials: Iterable[Trial]) -> Iterator[Accuracy]:
+    """Fit each trial, and pool the errors by measure."""
+    pooled: dict[str, list[Floats]] = {}
+    for study, truth in trials:
+        mean, _, low, high = fit_study(study).forecasts
+        for at, name in enumerate(study.measures):
+            judged = ~np.isnan(truth[:, at] + mean[:, at])
+            columns = [mean[:, at], low[:, at], high[:, at], least_squares(study, at, judged)]
+            pooled.setdefault(name, []).append((np.array(columns) - truth[:, at])[:, judged])
+    for name, parts in pooled.items():
+        error, low, high, plain = np.hstack(parts)
+        if len(error):
+            yield Accuracy(
+                case,
+                name,
+                len(error),
+                float(error.mean()),
+                float(np.sqrt(np.mean(error**2))),
+                float(np.mean((low <= 0) & (high >= 0))),
+                float(np.mean(high - low)),
+                float(np.sqrt(np.mean(plain**2))),
+            )
+
+
+def least_squares(study: Study, measure: int, children: Flags) -> Floats:
+    """Forecast from all of a child's earlier scores, fitted on the children who have them too.
+
+    Where too few have them all, the oldest are left out.
+    """
+    earlier = study.scores[:, :-1].reshape(len(study.scores), -1)
+    finished = study.scored[:, -1, measure]
+    terms, outcome = earlier[finished], study.scores[finished, -1, measure]
+    forecast, targets = np.full(len(children), np.nan), np.flatnonzero(children)
+    if not len(outcome):
+        return forecast
+    has = ~np.isnan(terms)
+    patterns, which = np.unique(~np.isnan(earlier[targets]), axis=0, return_inverse=True)
+    for number, pattern in enumerate(patterns):
+        used = np.flatnonzero(pattern)
+        while len(used) and has[:, used].all(axis=1).sum() < _CHILDREN_FOR_EACH_TERM * (
+            len(used) + 1
+        ):
+            used = used[1:]
+        complete, alike = has[:, used].all(axis=1), targets[which.ravel() == number]
+        seen, target = terms[complete][:, used], outcome[complete]
+        slopes = np.linalg.lstsq(seen - seen.mean(axis=0), target - target.mean())[0]
+        forecast[alike] = target.mean() + (earlier[alike][:, used] - seen.mean(axis=0)) @ slopes
+    return forecast
+
+
+def _finished(study: Study, occasions: int) -> Study:
+    """Cut the study after an occasion. The benchmark and the seats play no part in a backtest."""
+    settings = study.settings.model_copy(update={"benchmark": None, "support": None})
+    return replace(
+        study,
+        policy=study.policy.model_copy(update={"growth": settings}),
+        occasions=study.occasions[:occasions],
+        windows=study.windows[:occasions],
+        **{name: getattr(study, name)[:, :occasions] for name in _BY_OCCASION},
+    )
+
+
+def _regrouped(study: Study, current: Flags, *, keep_others: bool) -> Study:
+    """Make some children this cohort, and the others an earlier one with classrooms of its own."""
+    order = np.concatenate([np.flatnonzero(current), np.flatnonzero(~current & keep_others)])
+    arrays = {name: getattr(study, name)[order] for name in _BY_OCCASION}
+    is_earlier = ~current[order]
+    moved = is_earlier[:, None] & (arrays["classroom"] != UNKNOWN)
+    arrays["classroom"] += moved * len(study.classrooms)
+    return replace(
+        study,
+        children=tuple(study.children[at] for at in np.flatnonzero(current)),
+        cohort=is_earlier.astype(np.intp),
+        classrooms=(*study.classrooms, *((1, *room[1:]) for room in study.classrooms)),
+        **arrays,
+    )
+
+
+_BY_OCCASION = ("scores", "months", "school", "classroom", "supported")

@@ -1,0 +1,184 @@
+"""`model: auto`: learns the errors of the paper's forecast from children who have the last score.
+
+The paper's model has one level behind all measures, growth that ignores the level reached, and
+the same noise throughout. Real tests break all three. So its errors are regressed on the earlier
+scores, a curve, the times, classmates' standing, and schools and classrooms. Each block of terms
+is shrunk as far as the data allow, and so where the model holds little changes.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.growth.design import Design, cell_means
+from bayesgrade_xl.growth.imputing import Imputer
+from bayesgrade_xl.growth.latent import Forecast
+from bayesgrade_xl.growth.regression import Regression, regress
+from bayesgrade_xl.growth.study import UNKNOWN, Study
+from bayesgrade_xl.progress import progress
+
+FEWEST_CHILDREN = 40
+_MOST_CELLS = 30
+_FEWEST_IN_CELL = 10
+_FEWEST_GROUPS = 3
+_FEWEST_PEER_GROUPS = 10
+# How much of a school's effect on one cohort is assumed to carry on to the next.
+_SCHOOL_PERSISTENCE = 0.6
+
+
+def corrected(study: Study, design: Design, base: Forecast, fallback: Forecast) -> Forecast:
+    """Correct `base`, which knows nothing after this cohort's latest occasion.
+
+    A measure that too few children have at the last occasion keeps its `fallback`.
+    """
+    order = design.order
+    learner = _Learner(study, design)
+    mean, variance = fallback.mean[order], fallback.variance[order]
+    surprises = np.full(mean.shape, np.nan)
+    is_learnt = np.zeros(len(study.measures), bool)
+    for measure in progress(range(len(is_learnt)), "Forecasting", len(is_learnt)):
+        outcome = study.scores[order, -1, measure]
+        known = ~np.isnan(outcome) & study.tested[order, : study.latest + 1].any(axis=1)
+        if known.sum() >= FEWEST_CHILDREN and learner.is_ready and outcome[known].std() > 0:
+            is_learnt[measure] = True
+            start = Forecast(base.mean[order, measure], base.variance[order, measure])
+            mean[:, measure], variance[:, measure] = learner.learn(outcome, known, start)
+            surprises[:, measure] = (outcome - mean[:, measure]) / np.sqrt(variance[:, measure])
+    if is_learnt.sum() > 1:
+        shift, share = _from_other_measures(surprises[:, is_learnt])
+        mean[:, is_learnt] += shift * np.sqrt(variance[:, is_learnt])
+        variance[:, is_learnt] *= share
+    return Forecast(mean[order.argsort()], variance[order.argsort()])
+
+
+class _Learner:
+    """What is known of each child by the latest occasion, in the design's order."""
+
+    def __init__(self, study: Study, design: Design) -> None:
+        order, latest = design.order, study.latest
+        self._interval = study.policy.interval
+        self._random = np.random.default_rng(study.settings.seed)
+        cells = study.scores[order, : latest + 1].reshape(len(order), -1)
+        cells = cells - cell_means(cells)
+        sds = np.sqrt(cell_means(cells**2))
+        counts = (~np.isnan(cells)).sum(axis=0)
+        kept = np.flatnonzero((counts >= _FEWEST_IN_CELL) & (sds > 0))[-_MOST_CELLS:]
+        self.is_ready = len(kept) > 0
+        if not self.is_ready:
+            return
+        self._cells = cells[:, kept] / sds[kept]
+        self._imputer = Imputer(self._cells)
+        self._filled = self._imputer.fill(self._cells)
+        self._is_recent = kept // len(study.measures) == kept[-1] // len(study.measures)
+        self._is_present = study.tested[order, latest]
+        months = design.months[order]
+        self._circumstances = [
+            (~study.tested[order, : latest + 1][:, -6:]).astype(float),
+            np.column_stack([months[:, -1] - months[:, latest], months[:, latest]]),
+            study.supported[order, 1:].astype(float),
+        ]
+        self._schools = len(study.schools)
+        self._school = study.cohort[order] * self._schools + study.school[order, -1]
+        self._rooms = design.rooms[order, latest], design.rooms[order, -1]
+
+    def learn(self, outcome: Floats, known: Flags, base: Forecast) -> Forecast:
+        """Forecast one measure. For the known outcomes, forecast each as if it were not."""
+        filled, recent = self._filled, self._filled[:, self._is_recent]
+        standing, doubt = self._plain_regression(outcome, known)
+        bent = standing.clip(*np.quantile(standing[known], [0.005, 0.995]))
+        knots = np.quantile(standing[known], [0.1, 0.3, 0.5, 0.7, 0.9])
+        factors = self._factors(known)
+        peers = [
+            self._among_peers(standing, each)
+            for each in (self._school, self._rooms[0])
+            if len(np.unique(each[known])) >= _FEWEST_PEER_GROUPS
+        ]
+        blocks = [
+            base.mean[:, None],
+            filled[:, ~self._is_recent],
+            recent,
+            np.abs(bent[:, None] - knots),
+            np.hstack([recent.clip(-3, 3) ** 2, recent.clip(-3, 3) * bent[:, None]]),
+            np.reshape(peers, (-1, len(known))).T,
+            *self._circumstances,
+        ]
+        errors = np.nan_to_num(outcome - base.mean)
+        fit = regress(errors, known, 1 / doubt, blocks, factors, self._random)
+
+        # Leaving a child out undoes the pull of their own outcome on the fit.
+        leverage = np.where(known, fit.variance / (fit.noise * doubt), 0).clip(0, 0.8)
+        mean = errors - (errors - fit.mean) / (1 - leverage)
+        inherited, explained = self._from_earlier_cohorts(fit, factors)
+        variance = fit.noise * doubt + fit.variance / (1 - leverage) + fit.new_groups - explained
+        squares = (errors - mean) ** 2 / variance
+        shape = np.column_stack([bent, bent**2, np.log(base.variance), np.log(doubt)])
+        variance *= self._widening(squares, known, shape)
+        return Forecast(base.mean + mean + inherited, variance)
+
+    def _plain_regression(self, outcome: Floats, known: Flags) -> tuple[Floats, Floats]:
+        """Return a standardised first forecast, and its variance relative to a full record's."""
+        terms = self._filled - self._filled[known].mean(axis=0)
+        seen, target = terms[known], outcome[known] - outcome[known].mean()
+        ridge = terms.shape[1] * np.eye(terms.shape[1])
+        weights = np.linalg.solve(seen.T @ seen + ridge, seen.T @ target)
+        extra = self._imputer.doubt(self._cells, weights)
+        total = np.mean((target - seen @ weights) ** 2)
+        noise = max(total - extra[known].mean(), total / 3)
+        standing = terms @ weights
+        return standing / (standing[known].std() + 1e-12), 1 + extra / noise
+
+    def _factors(self, known: Flags) -> list[Ints]:
+        before, after = self._rooms
+        factors = [self._school, after]
+        if (before != after)[known].mean() > 0.5:
+            factors.append(before)
+        return [f for f in factors if len(np.unique(f[known & (f != UNKNOWN)])) >= _FEWEST_GROUPS]
+
+    def _among_peers(self, standing: Floats, group: Ints) -> Floats:
+        """Return the mean standing of the others in each child's group, shrunk where few."""
+        counted = self._is_present & (group != UNKNOWN)
+        own = np.where(counted, standing, 0)
+        others = np.bincount(group - UNKNOWN, counted)[group - UNKNOWN] - counted
+        return np.asarray((np.bincount(group - UNKNOWN, own)[group - UNKNOWN] - own) / (others + 3))
+
+    def _from_earlier_cohorts(self, fit: Regression, factors: list[Ints]) -> tuple[Floats, Floats]:
+        """Return what a school's earlier cohorts say of this one, and the variance that removes."""
+        if not factors or factors[0] is not self._school:
+            return np.zeros(len(self._school)), np.zeros(len(self._school))
+        effects = np.append(fit.effects[0], np.full(-len(fit.effects[0]) % self._schools, np.nan))
+        usual = cell_means(effects.reshape(-1, self._schools))[self._school % self._schools]
+        inherited = np.where(np.isnan(effects[self._school]), _SCHOOL_PERSISTENCE * usual, np.nan)
+        explained = min(_SCHOOL_PERSISTENCE**2 * np.nanmean(effects**2), fit.group_variances[0])
+        return np.nan_to_num(inherited), explained * ~np.isnan(inherited)
+
+    def _widening(self, squares: Floats, known: Flags, shape: Floats) -> Floats:
+        """Return the factor on each variance under which the known outcomes fit their intervals."""
+        terms = (shape - shape[known].mean(axis=0)) / (shape[known].std(axis=0) + 1e-3)
+        terms = np.column_stack([np.ones(len(terms)), terms.clip(-4, 4)])
+        seen, squares = terms[known], squares[known].clip(0, 12)
+        penalty = np.diag([0, *[200.0] * shape.shape[1]])
+        weights = np.zeros(terms.shape[1])
+        for _ in range(12):
+            score = seen.T @ (squares * np.exp(-seen @ weights) - 1) - penalty @ weights
+            weights += np.linalg.solve(seen.T @ seen + penalty, score).clip(-1, 1)
+        factor = np.exp((terms[:, 1:] @ weights[1:]).clip(-1.2, 1.2) + weights[0])
+        reached = np.quantile(squares / factor[known], min(self._interval, 0.95))
+        wanted = NormalDist().inv_cdf((1 + min(self._interval, 0.95)) / 2) ** 2
+        trust = len(squares) / (len(squares) + 200)
+        return np.asarray(factor * np.clip(reached / wanted, 0.25, 4) ** trust)
+
+
+def _from_other_measures(surprises: Floats) -> tuple[Floats, Floats]:
+    """Return what the scores that a child has at the last occasion say of those they lack.
+
+    That is a shift in sds, and the share of the variance that is left.
+    """
+    has_some = ~np.isnan(surprises).all(axis=1)
+    shift, share = np.zeros(surprises.shape), np.ones(surprises.shape)
+    some = surprises[has_some]
+    imputer = Imputer(some)
+    shift[has_some] = np.where(np.isnan(some), imputer.fill(some), 0)
+    left = np.column_stack([imputer.doubt(some, unit) for unit in np.eye(some.shape[1])])
+    share[has_some] = np.where(np.isnan(some), left.clip(0.05, 1), 1)
+    return shift, share

@@ -1,0 +1,154 @@
+"""Fits a study, and gathers all that is reported of it, on the measures' own scales."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.errors import counted
+from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.growth.carrying import carried_forward
+from bayesgrade_xl.growth.correcting import corrected
+from bayesgrade_xl.growth.design import Design, design_of
+from bayesgrade_xl.growth.estimates import (
+    ClassroomGrowth,
+    Instrument,
+    Rate,
+    classrooms_of,
+    instruments_of,
+    rates_of,
+)
+from bayesgrade_xl.growth.latent import Forecast, latent_forecast
+from bayesgrade_xl.growth.links import Link, check_scale
+from bayesgrade_xl.growth.planning import SupportPlan, normal_below, plan_support
+from bayesgrade_xl.growth.sampler import Diagnostics, Posterior, sample
+from bayesgrade_xl.growth.study import Study
+
+
+class Forecasts(NamedTuple):
+    """This cohort's children by measures, at the last occasion; NaN where there is none."""
+
+    mean: Floats
+    sd: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class GrowthResults:
+    """A converged fit of a study, with its forecasts and its plan for support."""
+
+    study: Study
+    instruments: dict[str, Instrument]
+    rates: tuple[Rate, ...]
+    classrooms: tuple[ClassroomGrowth, ...]
+    links: tuple[Link, ...]
+    diagnostics: Diagnostics
+    basis: Literal["classmates", "history", "carried forward"]
+    """Whose scores show how much children grow by the last occasion."""
+    forecasts: Forecasts
+    chance: Floats | None
+    """Each child's chance of reaching the benchmark; 0 or 1 once they have the score."""
+    plan: SupportPlan | None
+    months: Floats
+    """Children by occasions: when each was tested, or is expected to be."""
+    warnings: tuple[str, ...]
+    sheet: Sheet | None = None
+    """This cohort's table, for its copy."""
+
+
+def fit_study(study: Study) -> GrowthResults:
+    """Check the scale, fit the model, forecast and plan."""
+    links, notes = check_scale(study)
+    study = _without_planned_support(study)
+    design, settings, size = design_of(study), study.settings, len(study.children)
+    posterior = sample(study, design, settings.seed)
+    mean, variance = (each[:size] for each in _forecast(study, design, posterior))
+    # A measure that is not given at the last occasion is forecast only until the child is tested.
+    is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
+    benchmark = settings.benchmark and study.measure(settings.benchmark.measure)
+    if benchmark is not None:
+        is_due[:, benchmark] = True
+    mean = np.where(is_due & ~study.scored[:size, -1], mean, np.nan)
+    sd = np.where(np.isnan(mean), np.nan, np.sqrt(variance))
+    reach = NormalDist().inv_cdf((1 + study.policy.interval) / 2) * sd
+    floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
+    shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
+
+    instruments = instruments_of(study, design, posterior)
+    chance = plan = None
+    if settings.benchmark and benchmark is not None:
+        margin = mean[:, benchmark] - _continuous(study, benchmark, settings.benchmark.score)
+        is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
+        standard = np.nan_to_num(margin / sd[:, benchmark])
+        chance = np.where(np.isnan(margin), is_reached, normal_below(standard))
+        if settings.support:
+            months = design.months
+            share = (months[:size, -1] - months[:size, study.latest]).clip(0) / design.span
+            points = share * instruments[study.measures[benchmark]].slope.mean
+            plan = plan_support(study, settings.support, margin, sd[:, benchmark], points)
+    basis = _basis(study)
+    return GrowthResults(
+        study,
+        instruments,
+        rates_of(study, posterior),
+        classrooms_of(study, design, posterior),
+        links,
+        posterior.diagnostics,
+        basis,
+        Forecasts(shown, sd, low, high),
+        chance,
+        plan,
+        design.months[:size],
+        (*study.notes, *notes, *_cautions(study, mean)),
+    )
+
+
+def _forecast(study: Study, design: Design, posterior: Posterior) -> Forecast:
+    last = len(study.occasions) - 1
+    if study.seen <= last:
+        return carried_forward(study, design, posterior)
+    forecast = latent_forecast(study, design, posterior.draws, last, last)
+    if study.settings.model == "paper":
+        return forecast
+    base = latent_forecast(study, design, posterior.draws, study.latest, last)
+    return corrected(study, design, base, forecast)
+
+
+def _without_planned_support(study: Study) -> Study:
+    """Keep only support that has been given, so that forecasts are of teaching as usual."""
+    supported = study.supported.copy()
+    size, coming = len(study.children), study.latest + 1
+    supported[:size, coming:] &= study.tested[:size, -1:]
+    return replace(study, supported=supported)
+
+
+def _continuous(study: Study, measure: int, score: float) -> float:
+    """Where scores are whole numbers, anything that rounds to the benchmark reaches it."""
+    scores = study.scores[:, :, measure][study.scored[:, :, measure]]
+    return float(np.ceil(score) - 0.5) if np.mean(scores % 1 == 0) > 0.95 else score
+
+
+def _basis(study: Study) -> Literal["classmates", "history", "carried forward"]:
+    finished = study.cohort[study.tested[:, -1]]
+    if not len(finished):
+        return "carried forward"
+    return "history" if np.mean(finished > 0) > 0.5 else "classmates"
+
+
+def _cautions(study: Study, mean: Floats) -> list[str]:
+    last, finished = study.occasions[-1], int(study.tested[:, -1].sum())
+    if not finished:
+        return [
+            f"Nobody has a score at {last} yet, so the latest rate of growth is carried forward and "
+            "the intervals are wider. All the forecasts may be too high or too low together. An "
+            "earlier cohort under 'history' would make them much better."
+        ]
+    if np.isnan(mean).all():
+        return [f"Every child has their scores at {last}. To forecast, add the next occasion."]
+    if finished < 30:
+        few = counted(finished, "student")
+        return [f"Growth by {last} is known from only {few}, who may not be like the others."]
+    return []

@@ -1,0 +1,92 @@
+"""A study's results, and its backtest, as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from bayesgrade_xl.growth.backtest import StudyBacktest
+from bayesgrade_xl.growth.planning import SupportPlan
+from bayesgrade_xl.growth.results import GrowthResults
+from bayesgrade_xl.version import __version__
+
+FORMAT_VERSION = 1
+
+
+def growth_json(results: GrowthResults, reports: Sequence[str] | None = None) -> bytes:
+    """Return the results in UTF-8, as `growth --json` prints them."""
+    study, policy = results.study, results.study.policy
+    return _document(
+        course=study.title,
+        policy=policy.model_dump(
+            mode="json", include={"course", "interval", "growth"}, exclude_none=True
+        ),
+        policy_text=policy.source.text,
+        occasions=study.occasions,
+        basis=results.basis,
+        measures={name: _plain(each) for name, each in results.instruments.items()},
+        rates=_plain(results.rates),
+        links=_plain(results.links),
+        classrooms=_plain(results.classrooms),
+        diagnostics=_plain(results.diagnostics),
+        support=results.plan and _support(results.plan),
+        students=_students(results, reports),
+        warnings=results.warnings,
+    )
+
+
+def study_backtest_json(backtest: StudyBacktest) -> bytes:
+    """Return a study's backtest in UTF-8."""
+    return _document(**_plain(backtest))
+
+
+def _document(**fields: Any) -> bytes:
+    versions = {"format_version": FORMAT_VERSION, "product_version": __version__}
+    return to_json(versions | fields, inf_nan_mode="null") + b"\n"
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def _support(plan: SupportPlan) -> dict[str, Any]:
+    return {
+        "objective": plan.objective,
+        "candidates": int(plan.candidates.sum()),
+        "cut_measure": plan.cut_measure,
+        "points": plan.points,
+        "rules": {
+            rule: outcome._asdict() | {"seats": int(outcome.seats.sum())}
+            for rule, outcome in plan.outcomes.items()
+        },
+    }
+
+
+def _students(results: GrowthResults, reports: Sequence[str] | None) -> list[dict[str, Any]]:
+    study, plan = results.study, results.plan
+    fields: dict[str, Sequence[Any]] = {
+        "id": [child.id for child in study.children],
+        "name": [child.name for child in study.children],
+        "email": [child.email or None for child in study.children],
+        "school": [school or None for school, _ in study.homes],
+        "classroom": [classroom or None for _, classroom in study.homes],
+        "forecast": [
+            {
+                name: {"mean": mean, "sd": sd, "interval": (low, high)}
+                for name, (mean, sd, low, high) in zip(study.measures, row, strict=True)
+                if mean == mean
+            }
+            for row in np.stack(results.forecasts, axis=2).tolist()
+        ],
+    }
+    if results.chance is not None:
+        fields["benchmark_chance"] = results.chance.tolist()
+    if plan:
+        fields["seat"], fields["cut_score_seat"] = plan.seats.tolist(), plan.cut_seats.tolist()
+        fields["benchmark_chance_with_seat"] = plan.chance_with_seat.tolist()
+    if reports:
+        fields["report"] = reports
+    return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]

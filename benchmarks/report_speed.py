@@ -24,10 +24,8 @@ def main() -> None:
                 start = time.process_time()
                 sizes = [len(page) for _, page in render_pages(results, paths, templates)]
                 seconds.append(time.process_time() - start)
-            each = 1000 * min(seconds) / len(paths)
-            print(
-                f"{title}: {each:.2f} ms of CPU and {sum(sizes) / len(sizes) / 1000:.0f} KB a report"
-            )
+            each, size = 1000 * min(seconds) / len(paths), sum(sizes) / len(sizes) / 1000
+            print(f"{title}: {each:.2f} ms of CPU and {size:.0f} KB a report")
 
 
 if __name__ == "__main__":

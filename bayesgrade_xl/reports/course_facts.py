@@ -5,6 +5,7 @@ from typing import NamedTuple
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Category
 from bayesgrade_xl.reports.spelling import short
+from bayesgrade_xl.reports.wording import sees_forecast
 
 
 class CategoryFacts(NamedTuple):
@@ -28,6 +29,8 @@ class Course(NamedTuple):
     interval: str
     pooled: bool
     by_points: bool
+    missing: str
+    shows_forecast: bool
     decimals: int
     letters: dict[str, str]
     categories: tuple[CategoryFacts, ...]
@@ -62,6 +65,8 @@ def course_facts(results: Results) -> Course:
         interval=short(100 * policy.interval),
         pooled=pooled,
         by_points=not plan.weightings,
+        missing="zero" if results.final else policy.missing,
+        shows_forecast=bool(sees_forecast(results).any()),
         decimals=policy.round,
         letters={letter: short(lowest) for letter, lowest in policy.letters.items()},
         categories=tuple(map(facts, required)),

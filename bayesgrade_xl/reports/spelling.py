@@ -44,8 +44,9 @@ def spelled(values: NDArray[Any], spell: Callable[[Any], str]) -> Texts:
         distinct, places = np.arange(lowest, values.max() + 1), values - lowest
     else:
         distinct, places = np.unique(values, return_inverse=True)
-    texts: Texts = np.array(list(map(spell, distinct.tolist())), dtype=object)
-    return texts.take(places).reshape(values.shape)
+    texts = np.array(list(map(spell, distinct.tolist())), dtype=object)
+    placed: Texts = texts[places.reshape(values.shape)]
+    return placed
 
 
 def joined(where: Flags, *pieces: Texts | str) -> list[str]:

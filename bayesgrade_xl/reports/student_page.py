@@ -21,7 +21,7 @@ from bayesgrade_xl.reports.templating import Templates
 from bayesgrade_xl.reports.wording import letter_chances, openings
 
 _CELLS_AT_A_TIME = 20_000
-_WORTH_A_ROW = 0.005
+_WORTH_A_ROW = 0.02
 
 
 class Chance(NamedTuple):

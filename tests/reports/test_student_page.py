@@ -57,7 +57,7 @@ def test_categories_show_the_sum_that_a_student_would_do(graded, pages):
         EVERY_RULE + "estimator: {quantile: 0.7}\nround: 4",
         EVERY_RULE + "combine: pooled",
         EVERY_RULE + "missing: zero",
-        "ignore: Retake\ncategories: {HW: {}, Bonus: {extra_credit: true}, E: {items: [Mid*, Final]}}",
+        "ignore: Re*\ncategories: {HW: {}, Bonus: {extra_credit: true}, E: {items: [Mi*, Fi*]}}",
         "ignore: Retake\npoints: {Bonus 1: 0}\nletters: {Pass: 60, Fail: 0}",
     ],
 )
@@ -125,7 +125,7 @@ def test_what_counted_as_zero_is_listed_unless_it_was_dropped(graded, pages):
     dropping = WEIGHTED.replace("sigma: 0.15", "drop_lowest: 1")
     text = pages(graded(SMALL, dropping))["b2"].text
     assert "HW 2 No score. Dropped." in text
-    assert "as 0" not in text
+    assert "as 0" not in text.partition("How this was worked out")[0]
 
 
 def test_a_capped_or_set_letter_is_explained_beside_the_grade(graded, pages):
@@ -146,6 +146,24 @@ def test_a_class_without_any_score_has_pages(graded, pages):
     rendered = pages(graded("Student,ID,HW 1\nPoints Possible,,10\nAda,a1,\nBen,b2,\n"))
     assert "No grade, as nothing counts yet: 2." in rendered["class"].text
     assert "no grade yet" in rendered["a1"].text
+
+
+@pytest.mark.parametrize(
+    ("scores", "policy"),
+    [
+        (("0,0", "0,0"), "letters: {P: 0}"),
+        (("-5,-9", "900,3"), "score_range: [-100%, 10000%]"),
+        (("10,10", "10,"), "sigma: 0.001\nestimator: mode\ninterval: 99%"),
+        (("5,5", "5,5"), "ignore: T*\ncategories: {Labs: {expected: 3}}\nforecast: true"),
+        (("5,5", "5,"), "points: {T*: 0}\ncategories: {T: {}, Labs: {expected: 1}}"),
+    ],
+)
+def test_extreme_courses_have_pages_without_broken_numbers(graded, pages, scores, policy):
+    gradebook = "Student,T1,T2\nPoints Possible,10,10\nAda,{}\nBen,{}\n".format(*scores)
+    rendered = pages(graded(gradebook, policy))
+    assert len(rendered) == 3
+    for page in rendered.values():
+        assert not re.search(r"\b(nan|None|inf)\b", page.source)
 
 
 def test_a_report_does_not_change_with_classmates(graded, pages):

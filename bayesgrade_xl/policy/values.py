@@ -49,12 +49,12 @@ def _fraction(typed: object) -> float:
     number, signed = number_and_sign(typed)
     if number > 1 and not signed and isinstance(typed, str):
         raise ValueError(f"{typed} is not a fraction. Write {number / 100:g} or {number:g}%.")
-    return number / 100 if signed else number
+    return round(number / 100, 14) if signed else number
 
 
 def _probability(typed: object) -> float:
     number, signed = number_and_sign(typed)
-    return number / 100 if signed or number > 1 else number
+    return round(number / 100, 14) if signed or number > 1 else number
 
 
 def _percentage(typed: object) -> float:

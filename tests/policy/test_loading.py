@@ -189,3 +189,7 @@ def test_a_mangled_policy_gives_a_result_or_a_clear_error(graded):
         except BayesgradeError as error:
             outcomes.add(not error.problems)
     assert outcomes == {True, False}
+
+
+def test_a_percentage_is_exactly_its_fraction():
+    assert parse_policy("interval: 99.9%").interval == 0.999

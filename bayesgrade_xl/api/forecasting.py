@@ -1,11 +1,62 @@
-"""Adds the forecast to a graded class."""
+"""Adds the forecast to a graded class, and reads the earlier offerings that inform it."""
 
 from dataclasses import replace
+from pathlib import Path
 
+from bayesgrade_xl.errors import BayesgradeError, Problem
+from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.predicting import forecast_course
+from bayesgrade_xl.forecast.replaying import finished
+from bayesgrade_xl.forecast.term import term_of
+from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.plan import compile_plan
+from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.progress import progress
+
+
+class HistoryError(BayesgradeError):
+    """An earlier offering cannot be read."""
 
 
 def with_forecast(results: Results) -> Results:
     """Return the results with their forecast."""
-    return replace(results, forecast=forecast_course(results))
+    own = {sheet.grid.path.resolve() for sheet in results.gradebook.sheets}
+    history = [
+        fit_model(term_of(course))
+        for path, course in read_history(results.plan.policy).items()
+        if path not in own
+    ]
+    return replace(results, forecast=forecast_course(results, history))
+
+
+def read_history(policy: Policy) -> dict[Path, Results]:
+    """Grade the policy's earlier offerings, in its order. The keys are their resolved paths."""
+    offerings = policy.forecast.history if policy.forecast else ()
+    courses, problems = {}, []
+    for number, offering in enumerate(progress(offerings, "Reading the history")):
+        path = policy.path_to(offering.gradebook)
+        try:
+            own = load_policy(policy.path_to(offering.policy)) if offering.policy else None
+            courses[path.resolve()] = read_finished(path, own or _for_another_term(policy))
+        except BayesgradeError as error:
+            place = policy.place("forecast", "history", number)
+            fix = "If its items or rules were different, give it a 'policy' of its own."
+            problem = f"The earlier offering '{offering.gradebook}' cannot be used."
+            is_worth_saying = path.is_file() and not offering.policy
+            problems += [Problem(place, problem, fix * is_worth_saying), *error.problems]
+    if problems:
+        raise HistoryError(problems)
+    return courses
+
+
+def read_finished(path: str | Path, policy: Policy) -> Results:
+    """Grade a past course. What the policy says is open or closed is about another day."""
+    policy = policy.model_copy(update={"open": (), "closed": ()})
+    gradebook = read_gradebook(path, policy)
+    return finished(compile_plan(policy, gradebook.columns, Path(path).stem), gradebook)
+
+
+def _for_another_term(policy: Policy) -> Policy:
+    """Drop the rules that name this term's items, and of which the forecast learns nothing."""
+    return policy.model_copy(update={"curves": {}, "late": (), "minimums": (), "note_column": None})

@@ -18,6 +18,7 @@ from bayesgrade_xl.forecast.normal import logistic, normal_density, normal_quant
 from bayesgrade_xl.forecast.term import Term
 
 _MOST_KNACKS = 12
+_MISSED_Z = -2.5
 _COMMON_SD = 0.8
 _DRIFT_SD = 0.7
 _SECTION_STUDENTS = 10
@@ -55,7 +56,7 @@ class Abilities(NamedTuple):
 
 def usual_links(term: Term, defaults: Defaults) -> Links:
     """Return what is expected of a course with no history."""
-    coursework = defaults.reliability + defaults.reliability_share * np.minimum(term.stakes, 1)
+    coursework = defaults.reliability + defaults.reliability_stakes * np.minimum(term.stakes, 1)
     return Links(
         np.where(term.is_exam, defaults.reliability_exam, coursework),
         np.where(term.is_exam, defaults.common_exam, defaults.common),
@@ -78,6 +79,10 @@ def follow_abilities(term: Term, prior: Links, defaults: Defaults) -> Abilities:
         if item < term.reached:
             covariance[:, 0, 0] += drift * (term.time[item] - now)
             now = term.time[item]
+            # Missed work is a faint reading of low ability, against a class that is on average 0.
+            doubt = covariance[:, 0, 0] * defaults.miss_reading
+            pull = term.missed[:, item] * doubt / (1 + doubt) * (_MISSED_Z - mean[:, 0])
+            mean[:, 0] += pull - pull.mean()
         if not (has_score := known[:, item] > 0).any():
             continue
         expected = mean @ loading + section_shift[term.section, item]

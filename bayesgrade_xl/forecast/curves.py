@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.forecast.defaults import Defaults
 from bayesgrade_xl.forecast.normal import logistic, normal_density, normal_quantile
 from bayesgrade_xl.forecast.term import Term
 
 Z = np.linspace(-4.5, 4.5, 361)
 MASS = normal_density(Z) / normal_density(Z).sum()
+_LEAST_SPREAD = 0.05
 _OWN_STUDENTS = 5
 """This many scores on an open item say as much of it as one whole item of its kind."""
 
@@ -64,7 +65,7 @@ def likeness(term: Term, counts: Floats, defaults: Defaults) -> Floats:
     is_exam = term.is_exam
     other = defaults.other_category * ~(is_exam[:, None] | is_exam)
     weights = np.where(term.strand[:, None] == term.strand, 1.0, other)
-    weights *= np.exp(-defaults.unlike_share * np.abs(term.stakes[:, None] - term.stakes))
+    weights *= np.exp(-defaults.unlike_stakes * np.abs(term.stakes[:, None] - term.stakes))
     now = term.time[max(term.reached - 1, 0)]
     weights *= np.exp(-defaults.recency * np.abs(now - term.time)) * counts / counts.max(initial=1)
     np.fill_diagonal(weights, counts / _OWN_STUDENTS)
@@ -75,18 +76,33 @@ def expected_curves(term: Term, marked: Floats, counts: Floats, defaults: Defaul
     """Return what the class's own marked work suggests of each item."""
     is_exam, weights = term.is_exam, likeness(term, counts, defaults)
     coursework = np.exp(term.stakes) * ~is_exam * counts / counts.max(initial=1)
-    level = (coursework @ marked @ MASS + 0.005 * defaults.usual_score) / (coursework.sum() + 0.005)
-    usual = defaults.usual_score
-    exam = usual + defaults.exam_follows * (level - usual) - defaults.exam_gap
-    prior = usual_curve(np.where(is_exam, exam, usual), defaults)
+    level = np.average([*(marked @ MASS), defaults.usual_score], weights=[*coursework, 0.005])
+    prior = usual_curve(
+        np.where(is_exam, level - defaults.exam_gap, defaults.usual_score), defaults
+    )
     prior_weight = np.where(is_exam, defaults.exam_weight, defaults.usual_weight)
     total = weights.sum(axis=1) + prior_weight
     curves = (weights @ marked + prior_weight[:, None] * prior) / total[:, None]
-    ahead = (weights * (term.time[:, None] - term.time)).sum(axis=1) / total
-    for item, gap in enumerate(ahead):
-        moved = Z * np.exp(defaults.fanning * gap) - defaults.decline * gap
-        curves[item] = np.interp(moved, Z, curves[item])
+
     unmarked = 1 / (1 + counts / _OWN_STUDENTS)
     doubt = defaults.level_sd**2 * unmarked + defaults.unseen_sd**2 * prior_weight / total
     sampling = 1 / (counts.max(initial=0) + 1) / (1 + weights.sum(axis=1))
-    return Curves(curves, np.sqrt(doubt + sampling), defaults.item_sd * np.sqrt(unmarked))
+    # Items to come will differ about as much as the marked ones of their kind have.
+    is_peer = (term.strand[:, None] == term.strand) & (np.arange(len(counts)) < term.reached)
+    squares, freedom = scatter(marked @ MASS / spread_of(curves)[:, None], is_peer)
+    usual = defaults.scatter_items
+    item_variance = (usual * defaults.item_sd**2 + squares) / (usual + freedom)
+    return Curves(curves, np.sqrt(doubt + sampling), np.sqrt(item_variance * unmarked))
+
+
+def spread_of(curves: Floats) -> Floats:
+    """Return the sd of each curve's scores, kept from 0 so that it can divide."""
+    return np.sqrt(curves**2 @ MASS - (curves @ MASS) ** 2 + _LEAST_SPREAD**2)
+
+
+def scatter(values: Floats, counts: Flags) -> tuple[Floats, Floats]:
+    """Return the sum of squares about the mean of each row's values that count, and its freedom."""
+    size = counts.sum(axis=1)
+    mean = (values * counts).sum(axis=1) / np.maximum(size, 1)
+    squares = np.minimum((values - mean[:, None]) ** 2, 1) * counts
+    return squares.sum(axis=1), np.maximum(size - 1.0, 0)

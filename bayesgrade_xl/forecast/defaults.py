@@ -1,64 +1,90 @@
-"""What the forecast assumes of a course before it has seen a score."""
+"""What the forecast assumes of every course before it has seen a score.
+
+These are priors, which a class's own scores soon outweigh. benchmarks/forecast_defaults.py
+checks them by leaving whole courses out. "Stakes" are the log of an item's share of the grade.
+"""
 
 from typing import NamedTuple
 
 
 class Defaults(NamedTuple):
-    reliability: float = 0.2
-    reliability_exam: float = 0.6
-    reliability_share: float = 0.2
+    """One set serves all courses."""
+
+    # How scores go together: see Links.
+    reliability: float = 0.3
+    reliability_exam: float = 0.7
+    reliability_stakes: float = 0.3
     reliability_sd: float = 0.8
     common: float = 1.0
     common_exam: float = 0.5
-    drift: float = 0.0
+    drift: float = -0.2
     pair_overlap: float = 0.15
+    miss_reading: float = 0.15
+    """How much a missed item says of ability, as a precision."""
+    uneven: float = 0.25
+    """The sd of the log of a student's own noise."""
 
+    # What unmarked items are like. Weights are in marked items of the same kind.
     usual_score: float = 0.75
-    usual_weight: float = 0.2
-    usual_spread: float = 0.8
+    usual_weight: float = 0.15
+    usual_spread: float = 0.9
     exam_gap: float = 0.10
-    exam_follows: float = 0.9
-    exam_weight: float = 0.4
-    other_category: float = 0.03
-    unlike_share: float = 0.7
+    """How far exams fall below coursework."""
+    exam_weight: float = 0.3
+    other_category: float = 0.1
+    unlike_stakes: float = 0.7
     recency: float = 1.0
     shape_students: float = 8.0
-    decline: float = 0.2
-    fanning: float = 0.1
+    """With this many scores, an item's own spread counts as much as the usual one."""
+
+    # Errors that the whole class shares, in z.
     level_sd: float = 0.15
     unseen_sd: float = 0.5
-    item_sd: float = 0.25
-    uneven: float = 0.25
-    missing_lowers: float = 0.15
-    foresight: float = 0.5
+    item_sd: float = 0.2
+    scatter_items: float = 3.0
+    """The weight of `item_sd` against how much the marked items have varied."""
+    marking_sd: float = 0.07
+    """What one z of shared error also adds to every score, as a fraction."""
 
-    miss: float = -4.5
-    miss_share: float = -0.5
-    miss_trend: float = 2.0
+    # Log odds of missing an item, and of stopping: see Rates.
+    miss: float = -4.8
+    miss_stakes: float = -0.5
+    miss_trend: float = 2.4
     miss_exam: float = -1.5
-    miss_standing: float = -0.6
+    miss_standing: float = -0.7
     miss_habit: float = 1.6
-    stop: float = -2.0
-    stop_trend: float = 0.0
+    stop: float = -2.3
+    stop_stakes: float = 0.1
+    stop_trend: float = -0.2
     stop_first: float = -2.0
-    stop_exam: float = 0.0
-    stop_standing: float = -0.7
-    stop_habit: float = 0.7
+    """For never starting."""
+    stop_standing: float = -1.0
+    stop_habit: float = 0.8
     habit_change: float = 0.7
+
+    # How far a class may differ from those.
     miss_sd: float = 0.7
-    stop_sd: float = 0.9
+    stop_sd: float = 1.2
     both_sd: float = 0.8
-    trend_sd: float = 0.6
+    """Shared, so that a class which misses nothing is not expected to stop."""
+    trend_sd: float = 0.75
     slope_sd: float = 0.25
     miss_category_sd: float = 0.5
     miss_item_sd: float = 0.4
     stop_item_sd: float = 0.3
 
+    # What one earlier offering is worth.
     history_weight: float = 3.0
-    history_curves: float = 2.0
-    history_follows: float = 0.5
+    """Against these defaults."""
+    history_curves: float = 1.7
+    """Against the class's own marked items."""
+    history_follows: float = 0.4
+    """The weight of expecting this class to be no better or worse than earlier ones."""
     history_narrows: float = 0.6
+    history_scatter: float = 3.0
+    """The weight of the usual doubt against how much offerings have varied."""
     history_ageing: float = 0.7
+    """What each older offering is worth, against the next."""
 
 
 DEFAULTS = Defaults()

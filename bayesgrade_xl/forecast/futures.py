@@ -63,10 +63,14 @@ class Futures:
         shared = model.curves.doubt[items, None] * strands
         shared += model.curves.item_doubt[items, None] * dice.normal(size)
 
+        # A shift in z cannot move scores that are piled at the top, but an easy paper does.
+        self._marking = defaults.marking_sd * shared
+        self._ceiling = float(model.curves.scores.max(initial=1))
+
         self._kept = habit_kept(ahead, defaults)
         fresh = np.sqrt(np.diff(self._kept**-2, prepend=1))[:, None] * dice.normal(size)
         wander = self._kept[:, None] * np.cumsum(fresh, axis=0)
-        self._z = own * self._unevenness + shared - defaults.missing_lowers * wander
+        self._z = own * self._unevenness + shared
 
         rates, doubts = model.handing_in.rates, model.handing_in.doubts
         errors = dice.normal(doubts.miss.shape[1])
@@ -81,7 +85,7 @@ class Futures:
     def draw(self, rows: slice) -> tuple[Singles, Flags]:
         """Return, as items by students by draws, each score and whether it is handed in."""
         model, term, abilities = self.model, self.model.term, self.model.abilities
-        defaults, slopes = model.defaults, model.handing_in.rates.slopes.tolist()
+        slopes = model.handing_in.rates.slopes.tolist()
         below = model.handing_in.states[rows].cumsum(axis=1)[:, :-1]
         state = (below[:, :, None] < self._state_pick).sum(axis=1)
         has_stopped = state == len(HABITS)
@@ -90,7 +94,7 @@ class Futures:
         errors = np.linalg.cholesky(abilities.covariance[rows]) @ self._state_errors
         states = _single(mean[:, :, None] + errors * self._unevenness)
         scale = np.sqrt(1 + np.exp(abilities.links.drift) * abilities.now)
-        standing = _single((mean[:, :1] + defaults.foresight * errors[:, 0]) / scale)
+        standing = _single(mean[:, :1] / scale)
         patience = _single(
             np.where(has_stopped, -1, self._patience * np.exp(-slopes[2] * standing))
         )
@@ -100,18 +104,19 @@ class Futures:
         handed_in = np.empty(scores.shape, dtype=bool)
         for at, item in enumerate(self.items.tolist()):
             habit_then = float(self._kept[at]) * habit
-            z = _single(abilities.loadings[item]) @ states - defaults.missing_lowers * habit_then
+            z = _single(abilities.loadings[item]) @ states
             z += _single(self._z[at] - Z[0])
             z += _single(abilities.section_shift[term.section[rows], item, None])
             place = (z * float(1 / (Z[1] - Z[0])) + 0.5).astype(np.intp)
             _single(model.curves.scores[item]).take(place, mode="clip", out=scores[at])
+            scores[at] += _single(self._marking[at])
             patience -= _single(self._stop[at]) * np.exp(slopes[3] * habit_then)
             miss = slopes[1] * habit_then + _single(self._miss[at])
             if (unsettled := term.unsettled[rows, item]).any():
                 miss[unsettled] += self._if_unsettled[at]
             handed_in[at] = (miss < slack) & (patience > 0)
             handed_in[at, term.handed_in[rows, item]] = True
-        return scores, handed_in
+        return scores.clip(0, self._ceiling, out=scores), handed_in
 
 
 def _single(values: Floats) -> Singles:

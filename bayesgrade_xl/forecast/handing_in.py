@@ -47,11 +47,14 @@ def usual_rates(term: Term, defaults: Defaults) -> Rates:
     """Return what is expected of a course with no history."""
     d, place = defaults, np.arange(len(term.time))
     return Rates(
-        d.miss + d.miss_share * term.stakes + d.miss_trend * term.time + d.miss_exam * term.is_exam,
+        d.miss
+        + d.miss_stakes * term.stakes
+        + d.miss_trend * term.time
+        + d.miss_exam * term.is_exam,
         d.stop
         + d.stop_trend * term.time
-        + d.stop_first * (place == 0)
-        + d.stop_exam * term.is_exam,
+        + d.stop_stakes * term.stakes
+        + d.stop_first * (place == 0),
         # Blanks on the newest items are often just unmarked. Older ones seldom are.
         np.maximum(-1.0 * (term.reached - 1 - place), -3.5),
         np.array([d.miss_standing, d.miss_habit, d.stop_standing, d.stop_habit]),
@@ -90,8 +93,12 @@ def follow_handing_in(
     height, slopes, states = assess(step)
     for _ in range(_MOST_ROUNDS):
         # The students' slopes give the curvature too (Berndt, Hall, Hall and Hausman).
-        curvature = design[seen].T @ (slopes.T @ slopes) @ design[seen] + np.eye(len(step))
-        uphill = slopes.sum(axis=0) @ design[seen] - step
+        # Misses and stops that were expected, and never came, leave no slope but add to it.
+        total = slopes.sum(axis=0)
+        absent = np.maximum(-total, 0) * (np.arange(len(total)) < 2 * reached)
+        information = slopes.T @ slopes + np.diag(absent)
+        curvature = design[seen].T @ information @ design[seen] + np.eye(len(step))
+        uphill = total @ design[seen] - step
         move = np.linalg.solve(curvature, uphill)
         if move @ uphill < 0.02:
             break

@@ -1,58 +1,83 @@
-"""Forecasts the official final grade, by passing possible ends of term through the Plan."""
+"""Forecasts each student's official final grade."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.forecast.futures import Futures
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.errors import listed
+from bayesgrade_xl.forecast.concerns import concerns
+from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model, fit_model
-from bayesgrade_xl.forecast.term import remaining_work, term_of
+from bayesgrade_xl.forecast.outcomes import outcomes
+from bayesgrade_xl.forecast.term import Term, scores_to_come, term_of
 from bayesgrade_xl.grading import Results, letters
-from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.blanks import required
 from bayesgrade_xl.grading.outlook import QUANTILES, Forecast
-from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import tally
-from bayesgrade_xl.plan import Plan
 
 
-def forecast_course(results: Results, history: Sequence[Model] = ()) -> Forecast:
-    """Forecast every student who has a grade."""
-    plan, size = results.plan, len(results.students)
-    term = term_of(results)
-    futures = Futures(fit_model(term, history), 256)
-    remaining = remaining_work(results)
+def forecast_course(
+    results: Results, history: Sequence[Model] = (), defaults: Defaults = DEFAULTS
+) -> Forecast:
+    """Forecast every student who has a grade. With nothing to come, the forecast is the grade."""
+    plan, grade = results.plan, results.belief.official
     tail = (1 - plan.policy.interval) / 2
-    figures = np.full((size, 3 + len(QUANTILES)), np.nan)
-    chances, best = np.full((size, len(plan.letters)), np.nan), np.full((size, 3), np.nan)
-    items = term.items[futures.items]
-    for start in range(0, len(term.students), 16):
-        block = slice(start, start + 16)
-        rows = term.students[block]
-        scores, handed_in = (each.transpose(1, 2, 0) for each in futures.draw(block))
-        for done in (True, handed_in):
-            earned = np.repeat(results.work.earned[rows, None], 256, axis=1)
-            scored = np.repeat(results.work.scored[rows, None], 256, axis=1)
-            new = remaining[rows][:, None, items] & done
-            earned[:, :, items] += scores * new * plan.points[items]
-            scored[:, :, items] |= new
-            owed = ((remaining | results.work.zeroed) & required(plan))[rows, None]
-            flat = (len(rows) * 256, -1)
-            zeroed = (owed & ~scored).reshape(flat)
-            work = Work(earned.reshape(flat), scored.reshape(flat), zeroed, zeroed & False)
-            grades, letter = (each.reshape(len(rows), -1) for each in _graded(plan, work))
-            figures[rows, 0] = grades.mean(axis=1)
-            figures[rows, 1:] = np.quantile(grades, [tail, 1 - tail, *QUANTILES], axis=1).T
-            if done is True:
-                best[rows] = figures[rows, :3]
-        chances[rows] = (letter[:, :, None] == np.arange(len(plan.letters))).mean(axis=1)
-    concerns = tuple("Low scores so far." if each > 0.1 else "" for each in chances[:, -1])
-    shown = all(category.expected is not None for category in plan.categories)
-    return Forecast(*figures.T[:3], figures[:, 3:], chances, chances[:, -1], best, concerns, shown)
+    levels = np.array([tail, 1 - tail, *QUANTILES])
+    every_letter = np.arange(len(plan.letters))
+    figures = np.tile(grade[:, None], 1 + len(levels))
+    if_all = figures[:, :3].copy()
+    letter = letters.letters_of(plan, grade, results.best_letter_allowed)
+    chances = 1.0 * (letter[:, None] == every_letter)
+
+    term, model = term_of(results), None
+    is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade)
+    if is_open.any() and len(term.items):
+        model = fit_model(term, history, defaults)
+        for block in outcomes(results, model):
+            wanted = is_open[block.students]
+            rows = block.students[wanted]
+            figures[rows] = _summary(block.grade[wanted], levels)
+            if_all[rows] = _summary(block.grade_if_all_handed_in[wanted], levels[:2])
+            chances[rows] = (block.letter[wanted, :, None] == every_letter).mean(axis=1)
+    for each in results.decisions:
+        if each.kind == "letter":
+            chances[each.student] = every_letter == each.amount
+    chances[np.isnan(grade)] = np.nan
+    return Forecast(
+        mean=figures[:, 0],
+        low=figures[:, 1],
+        high=figures[:, 2],
+        quantiles=figures[:, 3:],
+        letter_probabilities=chances,
+        fail_chance=chances[:, -1],
+        if_all_handed_in=if_all,
+        concerns=concerns(results, term, model, chances[:, -1], if_all[:, 1]),
+        for_students=all(category.expected is not None for category in plan.categories),
+        warnings=tuple(_warnings(results, term)),
+    )
 
 
-def _graded(plan: Plan, work: Work) -> tuple[Floats, Ints]:
-    marks = apply_score_rules(plan, work)
-    grades = Belief(plan, tally(plan, marks.earned, marks.counted)[1]).official
-    return grades, letters.letters_of(plan, grades)
+def _summary(grades: Floats, levels: Floats) -> Floats:
+    """Return the mean and the quantiles of each row of draws."""
+    ordered = np.sort(grades, axis=1)
+    places = np.clip(levels * grades.shape[1] - 0.5, 0, grades.shape[1] - 1)
+    below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
+    return np.column_stack([grades.mean(axis=1), below + (above - below) * (places % 1)])
+
+
+def _warnings(results: Results, term: Term) -> Iterator[str]:
+    plan = results.plan
+    if results.final:
+        return
+    if unsized := [each.name for each in plan.categories if each.expected is None]:
+        yield (
+            "The forecast takes the gradebook's columns for the whole course, and students do "
+            f"not see it. To change that, give 'expected' for: {listed(unsized)}."
+        )
+    is_early = (term.missed & ~results.work.scored[term.students][:, term.items]).any(axis=0)
+    if early := [
+        plan.items[index].name for index in term.items[term.reached :][is_early[term.reached :]]
+    ]:
+        yield (
+            f"Few students have a score on {listed(early)}, and the forecast keeps the others' "
+            "blanks as 0. If the work is not due yet, list it under 'open'."
+        )

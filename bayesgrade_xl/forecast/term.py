@@ -54,12 +54,11 @@ class Term(NamedTuple):
         return np.array([name == EXAMS for name in self.strands], dtype=bool)[self.strand]
 
 
-def remaining_work(results: Results) -> Flags:
+def scores_to_come(results: Results) -> Flags:
     """Say, for each student and each of the Plan's items, whether a score may still come."""
     work, plan = results.work, results.plan
     is_untouched = ~work.scored.any(axis=0)
-    is_optional = ~required(plan) & is_untouched
-    blank = (results.states == State.BLANK) & (is_untouched | is_optional | work.waiting)
+    blank = (results.states == State.BLANK) & (is_untouched | work.waiting)
     to_come: Flags = (blank | (results.states == State.PENDING)) & results.enrolled[:, None]
     return to_come & (plan.points > 0) & (not results.final)
 
@@ -69,7 +68,7 @@ def term_of(results: Results) -> Term:
     plan, work = results.plan, results.work
     students = np.flatnonzero(results.enrolled)
     scored, pending = work.scored[students], results.states[students] == State.PENDING
-    remaining = remaining_work(results)[students]
+    remaining = scores_to_come(results)[students]
     fraction = ratio(work.earned[students], plan.points)
     handed_in = (fraction > 0) | pending
     owed = scored | remaining | work.zeroed[students]

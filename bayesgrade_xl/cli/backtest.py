@@ -1,0 +1,59 @@
+"""`bayesgrade backtest`."""
+
+from pathlib import Path
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.talking import say, typed, warn
+
+past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
+
+
+@click.command("backtest")
+@past
+@options.policy
+@click.option(
+    "--at",
+    type=click.FloatRange(1, 99),
+    multiple=True,
+    metavar="PERCENT",
+    help="Replay with this percentage of the items marked; may be repeated.  [default: 25, 50, 75]",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help="The calibration plot.  [default: <gradebook>-backtest.svg]",
+)
+@options.as_json
+def command(
+    past: tuple[Path, ...],
+    policy: Path | None,
+    at: tuple[float, ...],
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Show how good the forecast would have been on finished courses.
+
+    Each PAST is one course's gradebook or, under a policy with a growth section, one cohort.
+    """
+    loaded = api.load_policy(policy) if policy else api.Policy()
+    if loaded.growth is not None:
+        if at or output:
+            raise click.UsageError("--at and -o are for courses, not for growth studies.")
+        study = api.backtest_study(past, loaded)
+        if as_json:
+            click.echo(api.study_backtest_json(study), nl=False)
+        say(api.describe_study_backtest(study), err=as_json)
+        return
+    record = api.backtest(past, loaded, at=[each / 100 for each in at or (25, 50, 75)])
+    plot = api.write_calibration_plot(record, output or f"{past[0].stem}-backtest.svg")
+    if as_json:
+        click.echo(api.backtest_json(record), nl=False)
+    say(api.describe_backtest(record), err=as_json)
+    warn(record.warnings, err=as_json)
+    say(f"\nWrote the plot to {plot}. To fit the prior and sigmas to these courses:", err=as_json)
+    say(f"  {typed('calibrate', *past, *(['-p', policy] if policy else []))}", err=as_json)

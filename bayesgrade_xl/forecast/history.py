@@ -1,0 +1,122 @@
+"""Turns earlier offerings into this one's prior, even where their items were different."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.forecast.ability import Links, usual_links
+from bayesgrade_xl.forecast.curves import MASS, Curves, likeness, scatter, spread_of
+from bayesgrade_xl.forecast.defaults import Defaults
+from bayesgrade_xl.forecast.handing_in import Rates, usual_rates
+from bayesgrade_xl.forecast.term import Term
+
+_HALF_WORTH_STUDENTS = 10
+"""An offering with this many students says half as much as a very large one."""
+
+
+class Past(NamedTuple):
+    """What a finished offering passes on."""
+
+    term: Term
+    links: Links
+    rates: Rates
+    marked: Floats
+    """The curve of each item that has scores."""
+
+
+class History:
+    """Earlier offerings, oldest first, matched to a term's items. There may be none."""
+
+    def __init__(self, term: Term, offerings: Sequence[Past], defaults: Defaults) -> None:
+        self.term, self.offerings, self.defaults = term, offerings, defaults
+        self.matches = [
+            _counterparts(term, past.term) * defaults.history_ageing ** (len(offerings) - number)
+            for number, past in enumerate(offerings, start=1)
+        ]
+        self.worth = sum((match.sum(axis=1) for match in self.matches), np.zeros(len(term.time)))
+        self.trust = self.worth / (self.worth + 1 / defaults.history_weight)
+        # For what belongs to a whole course, and not to an item.
+        sizes = np.array([match.sum() for match in self.matches])
+        self.shares = sizes / max(sizes.sum(), 1e-12) * self.trust.mean()
+
+    @property
+    def looseness(self) -> float:
+        """The part of the usual doubt about missing and stopping that is left."""
+        return float(1 - self.defaults.history_narrows * self.trust.mean())
+
+    def links(self) -> Links:
+        """Return the prior on how closely scores go together."""
+        usual = usual_links(self.term, self.defaults)
+        past = [(e.links, usual_links(e.term, self.defaults)) for e in self.offerings]
+        return Links(
+            self._moved(usual.reliability, [a.reliability - b.reliability for a, b in past]),
+            self._moved(usual.common, [a.common - b.common for a, b in past]),
+            usual.drift + float(self.shares @ [a.drift - b.drift for a, b in past]),
+        )
+
+    def rates(self) -> Rates:
+        """Return the prior on missing and stopping."""
+        usual = usual_rates(self.term, self.defaults)
+        past = [(e.rates, usual_rates(e.term, self.defaults)) for e in self.offerings]
+        return usual._replace(
+            miss=self._moved(usual.miss, [a.miss - b.miss for a, b in past]),
+            stop=self._moved(usual.stop, [a.stop - b.stop for a, b in past]),
+            slopes=usual.slopes + self.shares @ [a.slopes - b.slopes for a, b in past],
+        )
+
+    def curves(self, own: Curves, marked: Floats, counts: Floats) -> Curves:
+        """Move the class's own curves towards the past's, and calibrate the doubt about them."""
+        if not self.worth.any():
+            return own
+        term, defaults = self.term, self.defaults
+        earlier = self._recalled([past.marked for past in self.offerings])
+        # A class that has done better than the past so far is expected to keep some of its lead.
+        weights = likeness(term, counts, defaults) * (self.worth > 0)
+        weights /= weights.sum(axis=1, keepdims=True) + defaults.history_follows
+        expected = np.sort(earlier + weights @ (marked - earlier), axis=1)
+        expected = expected.clip(0, max(earlier.max(), 1))
+        weight = self.worth / (self.worth + (1 + counts) / defaults.history_curves)
+        scores = own.scores + weight[:, None] * (expected - own.scores)
+
+        # Where like items have varied much between offerings, the intervals widen to match.
+        sizes = np.array([match.sum(axis=1) for match in self.matches])
+        pairs = zip(self.matches, self.offerings, strict=True)
+        levels = np.array([match @ past.marked @ MASS for match, past in pairs])
+        levels = np.vstack([levels / np.maximum(sizes, 1e-12), marked @ MASS]) / spread_of(scores)
+        squares, freedom = scatter(levels.T, np.vstack([sizes > 0.02, counts > 0]).T)
+        peers = term.strand[:, None] == term.strand
+        peers = peers / np.sqrt(peers.sum(axis=1, keepdims=True))
+        variance, usual = own.doubt**2 + own.item_doubt**2, defaults.history_scatter
+        widening = np.sqrt((usual + peers @ squares / variance) / (usual + peers @ freedom))
+        widening = np.maximum(widening, 1)
+        return Curves(scores, own.doubt * widening, own.item_doubt * widening)
+
+    def _recalled(self, values: Sequence[Floats]) -> Floats:
+        total = sum(match @ value for match, value in zip(self.matches, values, strict=True))
+        return (np.transpose(total) / np.maximum(self.worth, 1e-12)).T
+
+    def _moved(self, usual: Floats, departures: Sequence[Floats]) -> Floats:
+        # What carries over is how an item departed from the defaults, so unlike items can match.
+        return usual + self.trust * self._recalled(departures)
+
+
+def _counterparts(term: Term, past: Term) -> Floats:
+    """Items by an earlier offering's items: how much each of those says of each of these.
+
+    The item of the same name says most. Failing that, items of its kind from the same part of
+    the term say half as much.
+    """
+    strand, past_strand = (np.array(each.strands, dtype=str)[each.strand] for each in (term, past))
+    same_strand = strand[:, None] == past_strand
+    same_kind = term.is_exam[:, None] == past.is_exam
+    same_name = np.array(term.names, dtype=str)[:, None] == np.array(past.names, dtype=str)
+    apart = np.abs(term.time[:, None] - past.time)
+    alike = np.exp(-np.abs(term.stakes[:, None] - past.stakes))
+    alike *= np.arange(len(past.time)) < past.reached
+    near = np.where(same_strand, 1.0, 0.3 * same_kind) * alike * np.exp(-apart / 0.15)
+    near = 0.5 * near / np.maximum(near.sum(axis=1, keepdims=True), 0.3)
+    same = (same_strand & same_name) * alike * np.exp(-apart / 0.3)
+    match: Floats = same + (1 - np.minimum(same.sum(axis=1, keepdims=True), 1)) * near
+    return match * len(past.students) / (len(past.students) + _HALF_WORTH_STUDENTS)

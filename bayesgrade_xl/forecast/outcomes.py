@@ -1,0 +1,142 @@
+"""Grades each possible end of term under the Plan's own rules, as `--final` would."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.forecast.futures import Dice, Futures
+from bayesgrade_xl.forecast.model import Model
+from bayesgrade_xl.forecast.term import scores_to_come
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.blanks import required
+from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
+from bayesgrade_xl.grading.tally import Totals, ratio, tally
+from bayesgrade_xl.progress import progress
+
+_DRAWS = (2048, 1024, 512, 256)
+_CELLS_IN_ALL = 5_000_000
+_CELLS_AT_A_TIME = 250_000
+_TOTALS_AT_A_TIME = 300_000
+_FRACTION_STEPS = 4000
+"""Posteriors are shared among the draws whose category percentages agree to 0.025."""
+
+
+class Outcomes(NamedTuple):
+    """Some students by draws."""
+
+    students: Ints
+    """Rows of the gradebook."""
+    grade: Floats
+    letter: Ints
+    grade_if_all_handed_in: Floats
+
+
+class _Tallied(NamedTuple):
+    """A row for each draw."""
+
+    earned: Floats
+    possible: Floats
+    n: Floats
+    best_letter_allowed: Ints
+
+
+def draws_for(students: int, items: int) -> int:
+    """Return how many ends of term to draw: fewer for a large class, to bound the time."""
+    affordable = (draws for draws in _DRAWS if draws * students * items <= _CELLS_IN_ALL)
+    return next(affordable, _DRAWS[-1])
+
+
+def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
+    """Yield the final grades of the enrolled students, a block at a time."""
+    plan, students = results.plan, model.term.students
+    draws = draws_for(len(students), len(plan.items))
+    simulation = _Simulation(results, Futures(model, draws))
+    few = max(_CELLS_AT_A_TIME // (draws * len(plan.items)), 1)
+    many = few * max(_TOTALS_AT_A_TIME // (few * draws * len(plan.categories)), 1)
+    for start in progress(range(0, len(students), many), "Forecasting"):
+        rows = students[start : start + many]
+        likely, complete, differs = zip(
+            *(
+                simulation.tallies(slice(at, at + few))
+                for at in range(start, start + len(rows), few)
+            ),
+            strict=True,
+        )
+        tallied = _Tallied(*map(np.concatenate, zip(*likely, *complete, strict=True)))
+        grades, size = _official(results, Totals(*tallied[:3])), len(rows) * draws
+        letter = letters.letters_of(plan, grades[:size], tallied.best_letter_allowed[:size])
+        if_all = grades[:size].copy()
+        if_all[np.concatenate(differs)] = grades[size:]
+        yield Outcomes(rows, *(each.reshape(-1, draws) for each in (grades[:size], letter, if_all)))
+
+
+def _official(results: Results, totals: Totals) -> Floats:
+    if results.plan.policy.official != "traditional":
+        rounded = np.rint(totals.fraction * _FRACTION_STEPS) / _FRACTION_STEPS * totals.possible
+        totals = totals._replace(earned=np.where(totals.possible > 0, rounded, totals.earned))
+    return Belief(results.plan, totals).official
+
+
+class _Simulation:
+    def __init__(self, results: Results, futures: Futures) -> None:
+        self.plan, self.work, self.futures = results.plan, results.work, futures
+        term, plan, work = futures.model.term, self.plan, self.work
+        self.to_come = scores_to_come(results)
+        self.owed = required(plan) & (work.scored | work.zeroed | work.waiting | self.to_come)
+        self.items = term.items[futures.items]
+
+        # Extra credit and retakes: a student takes them up about as often as they have so far.
+        is_optional = ~required(plan) & (plan.points > 0)
+        self.optional = np.flatnonzero(is_optional & self.to_come.any(axis=0))
+        offered = is_optional & work.scored.any(axis=0)
+        taken = (work.earned[:, offered] > 0).sum(axis=1)
+        usual = (taken.sum() + 0.5) / (offered.sum() * len(term.students) + 2)
+        self.take_up = np.where(
+            results.states[:, self.optional] == State.PENDING,
+            1.0,
+            ((taken + usual) / (offered.sum() + 1))[:, None],
+        )
+        self.usual_fraction = ratio(work.earned.sum(axis=1), (work.earned > 0) @ plan.points)
+        self.luck = Dice(futures.draws, seed=1).uniform(len(self.optional)).T
+
+    def tallies(self, block: slice) -> tuple[_Tallied, _Tallied, Flags]:
+        """Return the likely totals; those with nothing more missed; and which draws have both."""
+        plan, draws = self.plan, self.futures.draws
+        rows = self.futures.model.term.students[block]
+        fraction, handed_in = self.futures.draw(block)
+        to_come = self.to_come[rows]
+
+        # Items come first while the arrays are filled, so that each is one run of memory.
+        shape = (len(plan.items), len(rows), draws)
+        earned = np.broadcast_to(self.work.earned[rows].T[:, :, None], shape).copy()
+        is_new = to_come[:, self.items].T[:, :, None]
+        earned[self.items] += fraction * (is_new * plan.points[self.items, None, None])
+        lost = np.zeros(shape, dtype=bool)
+        lost[self.items] = is_new & ~handed_in
+        scored = np.broadcast_to((self.work.scored[rows] | to_come).T[:, :, None], shape).copy()
+        for at, item in enumerate(self.optional.tolist()):
+            taken = (self.luck[:, at] < self.take_up[rows, at, None]) & to_come[:, item, None]
+            earned[item] += taken * self.usual_fraction[rows, None] * plan.points[item]
+            scored[item] = taken | self.work.scored[rows, item, None]
+
+        earned, scored, lost = (each.reshape(shape[0], -1) for each in (earned, scored, lost))
+        student, differs = np.repeat(rows, draws), lost.any(axis=0)
+        complete = self._tallied(student[differs], earned.T[differs], scored.T[differs])
+        earned *= ~lost
+        return self._tallied(student, earned.T, (scored & ~lost).T), complete, differs
+
+    def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
+        plan, late = self.plan, self.work.late_days
+        earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
+        zeroed = self.owed[student] & ~scored
+        late_days = None if late is None else late[student]
+        marks = apply_score_rules(
+            plan, Work(earned, scored, zeroed, np.zeros_like(scored), late_days)
+        )
+        totals = tally(plan, marks.earned, marks.counted)[1]
+        is_under = letters.under_minimums(plan, marks.earned, marks.counted, totals)[0]
+        return _Tallied(*totals, letters.best_letters_allowed(plan, is_under))

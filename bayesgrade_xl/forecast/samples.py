@@ -1,0 +1,95 @@
+"""A category's scores from past courses, summed up as Driscoll's model needs them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.noise import noise_of
+from bayesgrade_xl.grading.tally import ratio
+from bayesgrade_xl.names import fold
+
+ABILITIES = (np.arange(300) + 0.5) / 300
+FEWEST_STUDENTS = 5
+_PILED = 0.05
+_JUST_UNDER = 0.03
+
+
+class Sample(NamedTuple):
+    """Scores as fractions. The first four fields have a figure for each student."""
+
+    n: Floats
+    mean: Floats
+    squares: Floats
+    """About the student's mean."""
+    weight_squares: Floats
+    counted: Floats
+    """Each graded student's fraction as the grade counts it, missed work included."""
+    residuals: Floats
+    """Each score less its student's mean."""
+    item_share: float
+    """The part of the residuals' variance that is one item being harder than another."""
+    pile: float
+    """The share of full marks, if that is more than a smooth curve could give; otherwise 0."""
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether enough students have two scores to tell noise from ability."""
+        return bool((self.n > 1).sum() >= FEWEST_STUDENTS)
+
+    def log_cut(self, sigma: float) -> Floats:
+        """Return Driscoll's log q at each of ABILITIES.
+
+        His cut curve can explain a pile of full marks only by giving everybody perfect ability
+        and a huge sigma. So the scores of a piled category are read as plain normal ones.
+        """
+        return noise_of(sigma).log_mass(ABILITIES) * (not self.pile)
+
+
+def prior_mass(mean: Floats, sd: Floats) -> Floats:
+    """Return a normal curve cut to 0-1, as the probability of each of ABILITIES."""
+    mass = np.exp(np.maximum(-(((ABILITIES - mean) / sd) ** 2) / 2, -300))
+    return mass / mass.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def sample_of(category: str, courses: Sequence[Results]) -> Sample:
+    """Gather a category's scores. Blanks and zeros are missed work, and no reading of ability."""
+    students, counted, residuals = [], [], []
+    between, within, full, just_under = 0.0, 0.0, 0, 0
+    for course in courses:
+        plan = course.plan
+        is_it = np.array([fold(each.name) == fold(category) for each in plan.categories])
+        items = [at for at, item in enumerate(plan.items) if item.possible and is_it[item.category]]
+        totals = course.belief.totals
+        counted.append(totals.fraction[(totals.possible > 0) & is_it].clip(0, 1))
+        scored = course.work.earned[:, items] > 0
+        fraction = np.clip(course.marks.earned[:, items] / plan.points[items], 0, 1) * scored
+        count = scored.sum(axis=1, keepdims=True).astype(float)
+        # As in the grade, an item counts by its points, and sigma is for one of average size.
+        weights = scored * plan.possible[items]
+        weights = count * ratio(weights, weights.sum(axis=1, keepdims=True))
+        mean = ratio((weights * fraction).sum(axis=1, keepdims=True), count)
+        strays = (fraction - mean) * scored
+        squares = (weights * strays**2).sum(axis=1)
+        students.append(np.column_stack([count, mean, squares, (weights**2).sum(axis=1)]))
+        residuals.append(strays[scored & (count > 2)])
+        between += (strays.sum(axis=0) ** 2 / np.maximum(scored.sum(axis=0), 1)).sum()
+        within += (strays**2).sum()
+        is_full = fraction >= 1
+        next_mark = np.minimum((fraction * ~is_full).max(axis=0, initial=0), 1 - _JUST_UNDER)
+        full += is_full.sum()
+        just_under += (scored & ~is_full & (fraction >= next_mark)).sum()
+    n, mean, squares, weight_squares = np.vstack(students).T
+    is_piled = full > max(_PILED * n.sum(), 1.25 * just_under + 3 * np.sqrt(just_under))
+    return Sample(
+        n=n,
+        mean=mean,
+        squares=squares,
+        weight_squares=weight_squares,
+        counted=np.concatenate(counted),
+        residuals=np.concatenate(residuals),
+        item_share=float(between / max(within, 1e-12)),
+        pile=float(full / n.sum()) if is_piled else 0.0,
+    )

@@ -10,6 +10,7 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.writeback.copies import Notify
 from bayesgrade_xl.writeback.folder import write_file
 from bayesgrade_xl.writeback.live.workbook import live_workbook
+from bayesgrade_xl.writeback.xlsx.converting import reporting_damage
 from bayesgrade_xl.writeback.xlsx.extending import MOST_SPARE_ROWS
 from bayesgrade_xl.writeback.xlsx.package import is_sealed
 
@@ -44,12 +45,13 @@ def export_workbook(
     if not 1 <= spare_rows <= MOST_SPARE_ROWS:
         raise OutputError.at(output, f"Can have from 1 to {MOST_SPARE_ROWS:,} spare rows.")
     results, output = grade(gradebook, policy, forecast=False), Path(output)
-    book, notices = live_workbook(results, spare_rows, blank=blank)
+    with reporting_damage(results.gradebook.sheets[0].grid):
+        book, notices = live_workbook(results, spare_rows, blank=blank)
+        data = book.package.save(sealed=True)
     if output.suffix.lower() != book.suffix:
         problem = f"Excel opens this workbook only if its name ends in {book.suffix}."
         raise OutputError.at(output, problem, f"Use -o {output.stem or 'live'}{book.suffix}.")
     # An earlier export that has been saved since may hold the only copy of weeks of scores.
-    data = book.package.save(sealed=True)
     write_file(output, data, input_paths(results), overwrite=is_sealed(output))
     if notify:
         for notice in (*(() if blank else results.warnings), *notices):

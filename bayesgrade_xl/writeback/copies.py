@@ -24,11 +24,13 @@ def workbook_with(
 ) -> tuple[str, bytes]:
     """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
     from bayesgrade_xl.writeback.xlsx.book import LIVE_POLICY
-    from bayesgrade_xl.writeback.xlsx.converting import as_workbook, what_is_lost
+    from bayesgrade_xl.writeback.xlsx.converting import as_workbook, reporting_damage, what_is_lost
     from bayesgrade_xl.writeback.xlsx.extending import extend
 
-    book, tab = as_workbook(sheet)
-    notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
+    with reporting_damage(sheet.grid):
+        book, tab = as_workbook(sheet)
+        notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
+        data = book.package.save()
     if policy := book.sheet_marked(LIVE_POLICY):
         notices.append(
             f"{sheet.grid.path.name} is a live workbook. Its copy holds values from the policy "
@@ -39,4 +41,4 @@ def workbook_with(
             notify(notice)
     path = sheet.grid.path
     keeps_name = path.suffix.lower() == book.suffix
-    return path.name if keeps_name else path.stem + book.suffix, book.package.save()
+    return path.name if keeps_name else path.stem + book.suffix, data

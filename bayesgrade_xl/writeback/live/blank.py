@@ -22,7 +22,9 @@ def without_students(plan: Plan, gradebook: Gradebook) -> Gradebook:
         for at, column in enumerate(gradebook.columns)
         if at in graded or column.role is Role.ASSIGNMENT
     }
-    header = grid.rows[layout.header_row]
+    header = list(grid.rows[layout.header_row])
+    for at in layout.identity.values():  # it may be in the upper row of a two-row header
+        header[at] = header[at] or grid.rows[max(layout.header_row - 1, 0)][at]
     notes = fold(plan.policy.note_column or "")
     kept = {*columns, *layout.identity.values()}
     kept |= {at for at, heading in enumerate(header) if notes and fold(heading) == notes}

@@ -14,7 +14,7 @@ _LABEL = Look(align="left")
 _FIXED = Look(align="center")
 _INPUT = Look(align="center", fill="FFF6D6")
 _NOTE = Look(colour="595959", align="left")
-_LINE_HEIGHT = 16
+_LINE_HEIGHT, _ROW_HEIGHT = 16, 18
 
 
 class Numbers(NamedTuple):
@@ -100,9 +100,15 @@ class Form:
         """Add a row that is one wide cell, and return that."""
         at = len(self._rows)
         self._rows.append([(value, look._replace(wrap=True))])
-        self._heights[at] = _LINE_HEIGHT * lines
+        self._heights[at] = _ROW_HEIGHT + _LINE_HEIGHT * (lines - 1)
         self._merges.append(Area(at, 0, at, len(self._widths) - 1))
         return Area(at, 0, at, 0)
+
+    @property
+    def all_inputs(self) -> str:
+        """A range that holds every cell that the instructor may change."""
+        tops, lefts, bottoms, rights = zip(*self.inputs, strict=True)
+        return on_sheet(self.name, Area(min(tops), min(lefts), max(bottoms), max(rights)).fixed)
 
     def rewrite(self, cell: Area, value: Value) -> None:
         """Change a cell's value."""
@@ -138,7 +144,9 @@ class Form:
         sheet.print_to_width(1, "portrait")
         rows = [
             row_of(
-                at, [(value, book.styles.of(look)) for value, look in cells], self._heights.get(at)
+                at,
+                [(value, book.styles.of(look)) for value, look in cells],
+                self._heights.get(at, _ROW_HEIGHT),
             )
             for at, cells in enumerate(self._rows)
         ]

@@ -106,6 +106,15 @@ class Tables:
         """Add one formula, and return its cell."""
         return self.formulas(label, [formula]).each[0]
 
+    def watch(self, label: str, ranges: Iterable[str]) -> str:
+        """Add a cell that is always 1, but is recalculated when any of the ranges changes.
+
+        LibreOffice passes no change on through formulas that it has not worked out yet. So a
+        cell with a stored value must also depend on this, or the first edit would leave it stale.
+        """
+        watchers = self.row(label, [Formula(f"MIN(1,1+COUNTA({each}))", 1) for each in ranges])
+        return self.row(f"{label}, together", [Formula(f"MIN({watchers})", 1)]).each[0]
+
     def add_to(self, book: Book) -> None:
         """Store the sheet."""
         rows = []

@@ -70,8 +70,9 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
     status = form.paragraph(None, STATUS_LOOK, 2)
     form.paragraph(
         "Change a yellow cell, and the grades follow. The policy file does not: make the same "
-        "change there before you grade or export again. Anything else needs a new export.",
-        lines=2.2,
+        "change there before you grade or export again. A yellow cell that holds a formula "
+        "follows the course's setting, or the gradebook's points, until you type over it.",
+        lines=3,
     )
 
     def setting(

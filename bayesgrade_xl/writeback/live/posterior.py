@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
     def height(self, distance: str) -> str:
         """Return the density of a score at a distance from the ability."""
-        # A leading minus would bind tighter than the power; LibreOffice takes an underflow for an error.
+        # A leading minus would bind tighter than the power, and an underflow can be an error.
         return f"EXP(-0.5*MIN(200,({distance}/{self.sigma})^2))/{self.sigma}/{_ROOT_TWO_PI}"
 
 

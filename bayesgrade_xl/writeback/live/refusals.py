@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, Problem
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.entries import read_entry
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.writeback.live.columns import CHECK
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables
 from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Formula
 
@@ -39,6 +42,11 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
                 policy.place("categories", category.name, "drop_highest"),
                 "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
                 "List those items under 'extra_credit' or 'never_drop'.",
+            )
+        if fold(headings.CATEGORY_PREFIX + category.name) == fold(CHECK):
+            problem = f"A live workbook has a column called '{CHECK}' already."
+            yield Problem(
+                policy.place("categories", category.name), problem, "Rename the category."
             )
     if others:
         yield Problem(others[0].grid.path.name, "A live workbook is made from one gradebook.")

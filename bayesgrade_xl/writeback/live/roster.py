@@ -24,6 +24,8 @@ class Roster:
             for fields in (NAMES, IDENTIFIERS)
         )
         self.identity = [*names, *ids]
+        self.used: set[int] = set()
+        """The columns that steps have read so far."""
         self._row = steps.step("Row of the gradebook", "ROW()-1")
         name = steps.step("Name", self._text_of(names))
         self._label = steps.step("Label", f'TRIM({name}&" "&{self._text_of(ids)})')
@@ -43,6 +45,7 @@ class Roster:
 
     def cell(self, at: int) -> str:
         """Return the current row's cell in a column."""
+        self.used.add(at)
         return f"INDEX({self.column(at)},{self._row})"
 
     def heading(self, first: int, last: int | None = None) -> str:

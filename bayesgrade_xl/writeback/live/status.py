@@ -14,7 +14,7 @@ from bayesgrade_xl.writeback.live.formulas import Steps, Tables, number, total
 from bayesgrade_xl.writeback.live.policy_sheet import Settings
 from bayesgrade_xl.writeback.live.posterior import Evidence, Posterior, Rule
 from bayesgrade_xl.writeback.live.roster import Roster
-from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, on_sheet
+from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Formula, on_sheet
 
 ALL_WELL = "Bayes status: OK"
 PROBLEM = "Bayes problem: "
@@ -25,12 +25,19 @@ Check = tuple[str, str]
 _COLUMNS_WATCHED = 200
 
 
-def status_of(tables: Tables, checks: Sequence[Check]) -> str:
-    """Return the cell that names the first trouble. A check that fails to compute is trouble."""
+def status_of(tables: Tables, checks: Sequence[Check], watched: Sequence[str]) -> Formula:
+    """Return the formula that names the first trouble. A check that fails to compute is trouble."""
     flags = tables.formulas("Trouble", (f"IFERROR(IF({test},1,0),1)" for test, _ in checks))
     messages = tables.row("What to say", [message for _, message in checks])
     first = f'"{PROBLEM}"&INDEX({messages},MATCH(1,{flags},0))'
-    return tables.formula("Status", f'IF(SUM({flags})=0,"{ALL_WELL}",{first})')
+    watcher = tables.watch("Watched by the status", watched)
+    return Formula(f'IF({watcher}*SUM({flags})=0,"{ALL_WELL}",{first})', ALL_WELL)
+
+
+def header_around(roster: Roster, status: int) -> tuple[str, str]:
+    """Return the header's cells on each side of the status cell, which cannot look at itself."""
+    beyond = min(status + _COLUMNS_WATCHED, MOST_COLUMNS - 1)
+    return roster.heading(0, status - 1), roster.heading(status + 1, beyond)
 
 
 def known_answers(test: Steps, tables: Tables, rule: Rule) -> Check:
@@ -58,12 +65,11 @@ def columns_added(
     tables: Tables, roster: Roster, settings: Settings, headed: Sequence[int], status: int
 ) -> Check:
     """Count the headings and the columns, around the status cell's own."""
-    beyond = min(status + _COLUMNS_WATCHED, MOST_COLUMNS - 1)
     known = tables.formulas(
         "Heading known",
         (f"IF(ISREF({cell}),COUNTA({cell}),0)" for cell in map(roster.heading, headed)),
     )
-    left, right = roster.heading(0, status - 1), roster.heading(status + 1, beyond)
+    left, right = header_around(roster, status)
     new_headings = f"COUNTA({left})+COUNTA({right})-SUM({known})"
     new_columns = f"COLUMN({roster.heading(status + 1)})-{status + 2}"
     return (
@@ -95,7 +101,7 @@ def roster_checks(
 ) -> Iterator[Check]:
     """Find students who have no grade beside them. `shown` is each result column's step."""
     beyond = total(
-        f"COUNTA({column})-COUNTA(INDEX({column},1):INDEX({column},{steps.rows}))"
+        f"IFERROR(COUNTA({column})-COUNTA(INDEX({column},1):INDEX({column},{steps.rows})),0)"
         for column in map(roster.column, roster.identity)
     )
     yield f"{beyond}>0", "there are more rows than the formulas cover. Export again."

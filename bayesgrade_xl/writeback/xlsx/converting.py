@@ -3,10 +3,12 @@
 import datetime
 import re
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import count
 
 from bayesgrade_xl.gradebook.entries import read_entry
+from bayesgrade_xl.gradebook.formats.package import Package
 from bayesgrade_xl.gradebook.grid import Grid, Tab, tabs_of
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.progress import progress
@@ -52,6 +54,11 @@ def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tupl
     return book, own_name
 
 
+def reporting_damage(grid: Grid) -> AbstractContextManager[None]:
+    """Explain a fault in a part of the workbook that reading the scores did not touch."""
+    return Package(grid.path, grid.data).guarded() if grid.format == "xlsx" else nullcontext()
+
+
 def what_is_lost(grid: Grid) -> list[str]:
     """Return a notice, if the file may hold more than a new workbook can take over."""
     if grid.format not in ("xls", "ods"):
@@ -81,8 +88,9 @@ def _add_gradebook(book: Book, name: str, sheet: Sheet, rows_below: int) -> None
         _width(heading, [row[at] for row in grid.rows[first : first + _ROWS_SAMPLED]])
         for at, heading in enumerate(grid.rows[layout.header_row])
     ]
-    text = book.styles.of(Look(TEXT))  # so that an id typed later keeps its zeros too
-    new.set_columns(widths, [text * (at in identity) for at in range(len(widths))])
+    # So that an id typed later keeps its zeros too.
+    text, score = book.styles.of(Look(TEXT)), book.styles.of(Look(align="center"))
+    new.set_columns(widths, [text if at in identity else score for at in range(len(widths))])
     named = layout.identity.get("name", layout.identity.get("last_name", 0))
     new.freeze(first, 1 + (named if named < 3 else 0))
     new.view.set("tabSelected", "1")
@@ -119,8 +127,11 @@ def _filled(
     @cache
     def ending(text: str, is_text: bool, look: Look) -> str:
         value, number_format = (text, TEXT) if is_text else _typed(text, mark, grid.format == "csv")
-        look = look._replace(number_format=number_format)
-        return after_address(value, 0 if look == plain else book.styles.of(look))
+        is_centred = bool(looks) and not is_text and (len(text) < 13 or value != text)
+        look = look._replace(
+            number_format=number_format, align="center" if is_centred else look.align
+        )
+        return after_address(value, book.styles.of(look))
 
     # Formats are added as cells are met, so the rows cannot wait until the file is saved.
     columns = [(letters(at), at in texts) for at in range(max(map(len, grid.rows), default=0))]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.gradebook.grid import UNCALCULATED
 from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.writeback.columns import Added, place_columns
 from bayesgrade_xl.writeback.xlsx.book import Book
@@ -22,7 +23,7 @@ class Extension:
     """The columns that one run adds to a gradebook sheet, or replaces there."""
 
     def __init__(
-        self, book: Book, name: str, sheet: Sheet, headings: Sequence[str], rows_below: int = 0
+        self, book: Book, name: str, sheet: Sheet, headings: Sequence[str], spare_rows: int = 0
     ) -> None:
         self.sheet, self.headings = sheet, headings
         layout, self._width = sheet.layout, len(sheet.grid.rows[0])
@@ -30,16 +31,21 @@ class Extension:
         graded = [each for each in theirs if each.role is Role.ASSIGNMENT] or theirs
         self._model = max([each.position for each in graded] or layout.identity.values())
         self._last_row = len(sheet.grid.rows) + (
-            MOST_SPARE_ROWS if sheet.own_columns else rows_below
+            MOST_SPARE_ROWS if sheet.own_columns else spare_rows
         )
         self.worksheet = Worksheet(
             book, name, min([self._model, *sheet.own_columns]), self._last_row
         )
-        self._bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
+        self.bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
+        """The last student's row."""
         positions, self._left_over = place_columns(sheet, headings)
-        shift = self._first_free(self._bottom + rows_below) - self._width
-        self.positions = [at + shift * (at >= self._width) for at in positions]
-        if max(self.positions, default=0) >= MOST_COLUMNS:
+        free = self._first_free(self.bottom + spare_rows)
+        self.positions = [at if at < self._width else at + free - self._width for at in positions]
+        self.beyond = max(self.positions, default=self._width - 1) + 1
+        """A column to the right of these, where a cell can stand outside any filter or table."""
+        if self.beyond not in self._left_over:
+            self.beyond = max(self.beyond, free)
+        if self.beyond + 1 >= MOST_COLUMNS:
             raise OutputError.at(
                 sheet.grid.place(layout.header_row),
                 "There is no room for more columns on the right.",
@@ -67,32 +73,42 @@ class Extension:
         model = at if is_replaced else self._model
         number_format = with_decimals(decimals)
         # A workbook that we made has no style to match, so there our columns stand out.
-        own_look = styles.of(_OURS._replace(align=align)) if worksheet.book.is_new else None
+        own_look = styles.of(_OURS) if worksheet.book.is_new else None
         for row, value in cells.items():
             like = worksheet.style(row, model) if own_look is None else own_look
             if own_look is None and not is_replaced and like not in self._usual:
                 like = self._usual[0]
-            worksheet.write(row, at, value, styles.like(like, number_format))
+            worksheet.write(row, at, value, styles.like(like, number_format, align))
         header = layout.header_row
-        worksheet.write(header, at, heading, styles.like(worksheet.style(header, model), "General"))
+        worksheet.write(
+            header, at, heading, styles.like(worksheet.style(header, model), "General", align)
+        )
         if (row := layout.points_row) is not None and row not in cells:
             # Canvas's importer then passes over the column, and makes no assignment of it.
             mark = "(read only)" if layout.lms == "Canvas" else None
             if mark or not is_replaced:
-                worksheet.write(row, at, mark, styles.like(worksheet.style(row, model), "General"))
+                worksheet.write(
+                    row, at, mark, styles.like(worksheet.style(row, model), "General", align)
+                )
         if not is_replaced or self.sheet.grid.rows[header][at].strip() != heading:
             worksheet.show_column(at, width or min(max(len(heading) + 4, 12), 40))
 
-    def finish(self, outside: int = 0) -> list[str]:
-        """Take the columns, but for the last few, into the filter or table. Return any notice."""
+    def shown(self, row: int, column: int) -> str:
+        """Return what a cell showed. A formula with no stored value showed nothing."""
+        rows = self.sheet.grid.rows
+        text = rows[row][column] if row < len(rows) and column < self._width else ""
+        return "" if text == UNCALCULATED else text
+
+    def finish(self) -> list[str]:
+        """Take the columns into the filter or table, and return any notice."""
         layout = self.sheet.layout
-        inside = self.positions[: len(self.positions) - outside]
-        names = dict.fromkeys([*self._left_over, *self.positions], "")
-        names.update(zip(inside, self.headings, strict=False))
+        names = dict.fromkeys(self._left_over, "") | dict(
+            zip(self.positions, self.headings, strict=True)
+        )
         header = self.sheet.grid.rows[layout.header_row]
         last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
-        roster = Area(layout.header_row, max(layout.identity.values()), self._bottom, last)
-        notices = widen_ranges(self.worksheet, roster, names, max(inside, default=0))
+        roster = Area(layout.header_row, min(layout.identity.values()), self.bottom, last)
+        notices = widen_ranges(self.worksheet, roster, names, max(self.positions, default=0))
         self.worksheet.finish()
         return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]
 
@@ -110,14 +126,13 @@ class Extension:
         sheet, worksheet = self.sheet, self.worksheet
         if not sheet.own_columns:
             return
-        layout, grid = sheet.layout, sheet.grid.rows
+        layout = sheet.layout
         ours = {layout.header_row, *layout.student_rows}
         for row in range(layout.header_row, self._last_row + 1):
             for at, spot in worksheet.cells(row).items():
-                if at in sheet.own_columns and spot.is_filled:
-                    shown = grid[row][at] if row < len(grid) else ""
-                    if row in ours or shown in ("", "(read only)"):
-                        worksheet.write(row, at, None, spot.style)
+                is_ours = row in ours or self.shown(row, at) in ("", "(read only)")
+                if at in sheet.own_columns and spot.is_filled and is_ours:
+                    worksheet.write(row, at, None, spot.style)
         worksheet.book.recalculate_on_opening()
 
 

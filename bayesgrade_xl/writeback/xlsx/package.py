@@ -24,7 +24,10 @@ _QUICK_COMPRESSION = 3  # a third of the default's time, for a file that is a te
 
 def parse(xml: bytes) -> Element:
     """Parse a part. lxml keeps prefixes and unused declarations, which Excel insists on."""
-    return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
+    try:
+        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
+    except etree.XMLSyntaxError as error:
+        raise ValueError(error) from error
 
 
 def serialise(root: Element) -> bytes:
@@ -61,7 +64,11 @@ class Package:
         self._edited: dict[str, Element] = {}
         if data is not None:
             archive = zipfile.ZipFile(io.BytesIO(data))
-            self._parts = {name: _stored(archive, name) for name in archive.namelist()}
+            self._parts = {
+                name.replace("\\", "/"): _stored(archive, name)
+                for name in archive.namelist()
+                if not name.endswith("/")
+            }
 
     def content(self, name: str) -> Content:
         """Return a part as it is now."""

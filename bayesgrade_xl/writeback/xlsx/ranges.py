@@ -29,13 +29,14 @@ def widen_ranges(
 
     Args:
         worksheet: The gradebook.
-        roster: The header and the students, in a column that says who they are.
+        roster: The header and the students, from their first identity column to the last heading.
         names: The headings that this run changes, by column. "" is a column that it clears.
         right: Our last column.
     """
 
     def holds_students(area: Area) -> bool:
-        return area.meets_rows(roster.top + 1, roster.bottom) and area.left <= roster.left
+        rows = min(roster.top + 1, roster.bottom), roster.bottom
+        return area.meets_rows(*rows) and area.left <= roster.left <= area.right
 
     notices = []
     for sieve in worksheet.frame.iterfind("{*}autoFilter"):

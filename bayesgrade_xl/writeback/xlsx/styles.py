@@ -66,16 +66,20 @@ class Styles:
             self._known[look] = self._formatted(style, look.number_format)
         return self._known[look]
 
-    def like(self, model: int, number_format: str) -> int:
-        """Return a format with another's font, fill, borders and alignment."""
-        if (model, number_format) not in self._known:
+    def like(self, model: int, number_format: str, align: str) -> int:
+        """Return a format with another's font, fill and borders, and any alignment it has."""
+        key = model, number_format, align
+        if key not in self._known:
             styles = self._list("cellXfs")
             known = styles.findall("{*}xf")
-            style = deepcopy(known[model if model < len(known) else 0])
+            styles.append(style := deepcopy(known[model if model < len(known) else 0]))
             style[:] = style.findall("{*}alignment") + style.findall("{*}protection")  # no checkbox
-            styles.append(style)
-            self._known[model, number_format] = self._formatted(style, number_format)
-        return self._known[model, number_format]
+            alignment = ensure_child(style, "alignment")
+            if alignment.get("horizontal", "general") == "general":
+                alignment.set("horizontal", align)
+                style.set("applyAlignment", "1")
+            self._known[key] = self._formatted(style, number_format)
+        return self._known[key]
 
     def highlight(self, colour: str, fill: str) -> int:
         """Return the number of a format that a conditional rule can lay over a cell."""

@@ -75,7 +75,9 @@ class Survey:
             nonlocal number
             if tag == row_tag and met:
                 _, offset, attributes = met[0]
-                number = int(float(attributes.get("r", number + 2))) - 1
+                above, number = number, int(attributes.get("r", number + 2)) - 1
+                if number <= above:
+                    raise ValueError("The rows are out of order.")
                 row = self.rows[number] = Row(attributes, offset)
                 if len(met) > 1:
                     row.first, row.last = met[1][1], parser.CurrentByteIndex

@@ -1,0 +1,262 @@
+"""What a live workbook holds, and what the export refuses."""
+
+import re
+from pathlib import Path
+
+import pytest
+from lxml import etree
+from openpyxl.formula import Tokenizer
+from openpyxl.worksheet.table import Table
+
+from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
+from tests.workbook.classes import random_course
+from tests.workbook.files import (
+    EXPORT_POLICY,
+    EXPORTS,
+    SHEET,
+    TEACHER,
+    TEACHER_POLICY,
+    column,
+    load,
+    parts_of,
+    small_workbook,
+)
+
+# Each of these was in Excel 2007 already, and LibreOffice and Google Sheets have them too.
+OLD_FUNCTIONS = set(
+    "ABS AND CELL COLUMN COUNT COUNTA COUNTIF COUNTIFS EXP FIND IF IFERROR INDEX INT ISERROR "  # noqa: SIM905
+    "ISNUMBER ISREF ISTEXT LEFT LEN LN MATCH MAX MID MIN NORMSDIST NOT OR REPT RIGHT ROUND ROW "
+    "ROWS SEARCH SMALL SQRT SUBSTITUTE SUM SUMPRODUCT TRIM VALUE".split()
+)
+
+
+def exported(gradebook, policy="", name="live.xlsx", **options):
+    return export_workbook(gradebook, parse_policy(policy, Path("policy.yaml")), name, **options)
+
+
+def wide_course(categories, combine):
+    names = [f"C{at}x{k}" for at in range(categories) for k in range(5)]
+    rows = [
+        ["Student", *names],
+        ["Points Possible", *["10"] * len(names)],
+        ["Ann", *["8"] * len(names)],
+    ]
+    rules = "".join(f"  C{at}x: {{drop_lowest: 1}}\n" for at in range(categories))
+    return "\n".join(
+        map(",".join, rows)
+    ), f"combine: {combine}\nestimator: median\ncategories:\n{rules}"
+
+
+@pytest.mark.parametrize(
+    "course", [*map(random_course, range(4)), wide_course(20, "pooled")], ids=range(5)
+)
+def test_formulas_keep_to_the_functions_and_limits_of_excel_2016(course):
+    Path("g.csv").write_text(course[0], encoding="utf-8")
+    sheets = [
+        data
+        for name, data in parts_of(exported("g.csv", course[1], spare_rows=1)).items()
+        if "worksheets/" in name
+    ]
+    formulas = [each for data in sheets for each in etree.fromstring(data).iter("{*}f")]
+
+    assert {each.get("t") for each in formulas} == {None, "shared"}  # none is an array formula
+    for text in {each.text for each in formulas} - {None}:
+        assert len(text) <= 8192
+        calls = []
+        for token in Tokenizer(f"={text}").items:
+            if token.type == "FUNC" and token.subtype == "OPEN":
+                name = token.value.rpartition(":")[2].removesuffix("(")
+                assert name in OLD_FUNCTIONS
+                # Excel would work these out for one cell of a range, and not for each.
+                assert name not in ("IF", "IFERROR", "INDEX", "AND", "OR") or all(
+                    outer != "SUMPRODUCT" for outer, _ in calls
+                )
+                calls.append([name, 1])
+                assert len(calls) <= 64
+            elif token.type == "FUNC":
+                assert calls.pop()[1] <= 255
+            elif token.type == "SEP":
+                calls[-1][1] += 1
+            elif token.subtype == "TEXT":
+                assert len(token.value) <= 255
+
+
+def test_previews_show_numbers_and_only_the_gradebook_and_the_policy_are_visible():
+    path = exported(small_workbook())
+    book = load(path, data_only=True)
+
+    assert column(book.active, "Traditional")[1][:4] == [None, 80, 83.33, 70]
+    assert book["Policy"]["A2"].value == book.active["K1"].value == "Bayes status: OK"
+    assert [sheet.title for sheet in book if sheet.sheet_state == "visible"] == ["Sheet", "Policy"]
+    assert load(path).active["E3"].data_type == "f"
+    sigma = [rule for rule in book["Policy"].data_validations.dataValidation if "B8" in rule]
+    assert book["Policy"]["A8"].value == "Sigma"
+    assert [(rule.type, rule.formula1, rule.formula2) for rule in sigma] == [
+        ("decimal", "0.001", "1")
+    ]
+
+
+def test_a_teachers_workbook_keeps_its_parts_and_the_same_input_gives_the_same_bytes():
+    first, second = (exported(TEACHER, TEACHER_POLICY, name) for name in ("a.xlsx", "b.xlsx"))
+    before, after = parts_of(TEACHER), parts_of(first)
+
+    assert first.read_bytes() == second.read_bytes()
+    assert {name for name in before if before[name] != after.get(name)} == {
+        *(SHEET, "xl/styles.xml", "xl/workbook.xml", "xl/calcChain.xml"),
+        *("[Content_Types].xml", "xl/_rels/workbook.xml.rels"),
+    }
+    assert all(cell in after[SHEET] for cell in re.findall(rb"<c .*?(?:/>|</c>)", before[SHEET]))
+
+
+def test_exporting_an_export_replaces_our_sheets_and_spares_a_namesake():
+    def own_policy(sheet):
+        sheet.parent.create_sheet("Policy")["A1"] = "No late work."
+        sheet.add_table(Table(displayName="Class", ref="A1:D5"))
+
+    first = exported(small_workbook(own_policy))
+    second = exported(first, name="again.xlsx")
+
+    sheets = {re.sub(rb'priority="\d+"', b"", parts_of(each)[SHEET]) for each in (first, second)}
+    assert len(sheets) == 1
+    book = load(second)
+    assert book.sheetnames == load(first).sheetnames
+    assert book["Policy"]["A1"].value == "No late work."
+    assert book.active.tables["Class"].ref == "A1:J5"
+
+
+def test_the_status_stays_outside_the_table_when_a_graded_copy_is_exported():
+    source = small_workbook(lambda sheet: sheet.add_table(Table(displayName="Class", ref="A1:D5")))
+    copy = write_results(grade(source), "out", reports=False) / "grades.xlsx"
+
+    sheet = load(exported(copy), data_only=True).active
+
+    table = sheet.tables["Class"]
+    assert table.column_names == [cell.value for cell in sheet[table.ref][0]]
+    assert (table.ref, sheet["L1"].value) == ("A1:K5", "Bayes status: OK")
+
+
+def test_grade_takes_a_live_workbook_even_without_its_stored_values(bayesgrade):
+    book = load(exported(small_workbook(), spare_rows=2))
+    book.active["C3"] = 3
+    book.active["A6"], book.active["C6"], book.active["D6"] = "Di Dunn", 10, 20
+    book.save("edited.xlsx")
+
+    run = bayesgrade("grade", "edited.xlsx", "--no-reports")
+
+    sheet = load("edited-bayes/edited.xlsx").active
+    assert column(sheet, "Traditional") == ("E", [None, 60, 83.33, 70, 100, None])
+    assert not any(cell.data_type == "f" for row in sheet[2:7] for cell in row)
+    assert "no longer follows" in run.output
+
+
+def test_an_export_never_replaces_a_workbook_that_has_been_worked_in():
+    source = small_workbook()
+    load(exported(source)).save("used.xlsx")
+    used = Path("used.xlsx").read_bytes()
+
+    assert exported(source, "sigma: 0.1").exists()
+    with pytest.raises(BayesgradeError, match="Exists already"):
+        exported(source, name="used.xlsx")
+    with pytest.raises(BayesgradeError, match="Is an input"):
+        exported("live.xlsx")
+    assert Path("used.xlsx").read_bytes() == used
+
+
+@pytest.mark.parametrize(
+    ("source", "policy"),
+    [
+        (TEACHER, TEACHER_POLICY),
+        *(
+            (EXPORTS / name, EXPORT_POLICY)
+            for name in (
+                "canvas_all_options.csv",
+                "moodle.ods",
+                "gradescope.csv",
+                "google_classroom.csv",
+                "brightspace_weighted.csv",
+            )
+        ),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_a_blank_workbook_has_no_trace_of_any_student_and_takes_new_ones(source, policy):
+    results = grade(source, parse_policy(policy))
+    path = exported(source, policy, blank=True, spare_rows=2)
+
+    everything = b"".join(parts_of(path).values()).decode().casefold()
+    traces = {text for student in results.students for text in student if len(text) > 4}
+    traces |= {word for student in results.students for word in re.findall(r"\w{5,}", student.name)}
+    assert [trace for trace in traces if trace.casefold() in everything] == []
+    assert not any(
+        re.search("comment|drawing|chart|media|docProps|shared", name) for name in parts_of(path)
+    )
+    book = load(path, data_only=True)
+    rows = [row for row in book.active.values if any(row)]
+    assert len(rows) <= 2
+
+    # A student's row, typed in again under the same headings, gets the same grade.
+    sheet = results.gradebook.sheets[0]
+    headings = [heading.strip() for heading in sheet.grid.rows[sheet.layout.header_row]]
+    typed = dict(zip(headings, sheet.grid.rows[sheet.rows[0]], strict=True))
+    for at, heading in enumerate(rows[0], 1):
+        book.active.cell(len(rows) + 1, at, typed.get((heading or "").strip()))
+    book.save("filled.xlsx")
+    assert grade("filled.xlsx", parse_policy(policy)).estimate[0] == results.estimate[0]
+
+
+def test_a_blank_workbook_does_not_depend_on_the_students():
+    Path("a.csv").write_text("Student,HW 1\nPoints Possible,10\nAnn,80%\n", encoding="utf-8")
+    Path("b.csv").write_text(
+        "Top: Bo\nStudent,HW 1,Ask Cy\nPoints Possible,10,\nBo,-0,x\nCy,EX,\n", encoding="utf-8"
+    )
+
+    a, b = (exported(f"{name}.csv", "course: X", f"{name}.xlsx", blank=True) for name in "ab")
+
+    assert a.read_bytes() == b.read_bytes()
+
+
+def test_rules_that_formulas_cannot_follow_are_all_refused_by_name_and_line():
+    policy = """\
+late: {per_day: 10%}
+words: {"-1": excused}
+points: {HW 1: 0}
+score_range: [0%, 500%]
+categories:
+  All: {items: "*", drop_lowest: 1, drop_highest: 1}
+"""
+    with pytest.raises(BayesgradeError) as refused:
+        exported(EXPORTS / "gradescope.csv", policy)
+
+    found = [
+        (each.place, re.findall(r"'(\w+)'", each.problem)[0]) for each in refused.value.problems
+    ]
+    assert found == [
+        ("policy.yaml, line 1", "late"),
+        ("policy.yaml, line 2", "words"),
+        ("policy.yaml, line 6", "drop_highest"),
+    ]
+    assert not Path("live.xlsx").exists()
+
+
+def test_a_policy_past_excels_limits_is_refused():
+    gradebook, policy = wide_course(80, "pooled")
+    Path("g.csv").write_text(gradebook, encoding="utf-8")
+
+    with pytest.raises(BayesgradeError, match=r"line 3.*than Excel allows"):
+        exported("g.csv", policy)
+
+
+def test_a_score_that_is_merged_across_a_team_is_refused():
+    with pytest.raises(BayesgradeError, match="cell C3: Is merged"):
+        exported(small_workbook(lambda sheet: sheet.merge_cells("C3:C4")))
+
+
+def test_the_command_names_what_has_no_live_column_and_insists_on_the_extension(bayesgrade):
+    Path("p.yaml").write_text("sigma: 0.1\ninterval: 80%\n", encoding="utf-8")
+    words = ("export", "workbook", small_workbook(), "-p", "p.yaml", "-o")
+
+    assert (
+        "p.yaml, line 2: A live workbook shows no intervals" in bayesgrade(*words, "l.xlsx").output
+    )
+    assert "Use -o l.xlsx" in bayesgrade(*words, "l.csv").output
+    assert not Path("l.csv").exists()

@@ -6,6 +6,8 @@
 4. Update the classrooms' common volatility and its variety.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
@@ -22,9 +24,13 @@ from bayesgrade_xl.growth.filtering import (
 from bayesgrade_xl.growth.groups import Groups
 from bayesgrade_xl.growth.instruments import Instruments
 from bayesgrade_xl.growth.parameters import Parameters, UnitPrior, starting_point
-from bayesgrade_xl.growth.proposals import Leap, accepts
+from bayesgrade_xl.growth.proposals import LONGEST_STRIDE, Leap, accepts
 
-_SLOW_CORRELATION = 0.6
+WARM_UP = 82
+_SLOW_CORRELATION = 0.65
+_SHORT_STRIDE = 1.6
+# With more measures than this, none says so much of the level that its noise mixes slowly.
+_MOST_MEASURES_LEAPT = 12
 
 
 class Chains:
@@ -46,18 +52,23 @@ class Chains:
         self._slow = np.zeros(0, np.intp)
         self._site = np.zeros((2, len(self._stage_of)))
         self._learnt: list[tuple[Floats, Floats]] = []
-        self._sweeps = 0
+        self._sweeps, self._next_tuning = 0, 20
 
-    def sweep(self, *, learning: bool) -> None:
-        """Move every chain once. While `learning`, gather what `tune` needs."""
+    def sweep(self) -> None:
+        """Move every chain once."""
         design, state = self._design, self.state
         self._sweeps += 1
+        learning = self._sweeps <= WARM_UP or self._sweeps % 12 == 0
         evidence, steps = evidence_of(design, state), steps_of(design, state)
         levels, likelihood = filter_forward(steps, evidence)
         if self._leap is not None:
-            self._take_leap(self._leap, evidence, steps, levels, likelihood, learning)
+            # A short stride shows that the leaps are what holds the chains back.
+            for _ in range(1 if self._leap.stride > _SHORT_STRIDE else 2):
+                self._take_leap(self._leap, evidence, steps, levels, likelihood)
 
-        local = self._leap is None or self._sweeps % 8 == 0
+        local = self._leap is None or self._sweeps % (11 if self._sweeps > WARM_UP else 3) == 0
+        # Two of the updates only back up others, and can sit out most sweeps.
+        is_full = self._sweeps <= WARM_UP or self._sweeps % 3 == 0
         ahead: list[Level] = []
         precision, weighted = evidence.precision[-1], evidence.weighted[-1]
         for groups in reversed(self._groups):
@@ -76,15 +87,17 @@ class Chains:
 
         paths = self._draw_paths(steps, ahead[::-1])
         self._restore_scale(paths)
-        self._instruments.update(state, paths)
-        if self._is_classroom.any():
+        self._instruments.update(state, paths, local=local, shift=is_full)
+        if is_full and self._is_classroom.any():
             self._update_volatility()
-        if learning:
-            self._learnt.append((self._variances(state), state.spread.copy()))
+        self._learnt.append((self._variances(state), state.spread.copy()))
+        if self._sweeps == self._next_tuning:
+            self._next_tuning = int(1.6 * self._sweeps)
+            self._tune()
 
-    def tune(self) -> None:
-        """Shape the proposals from the later sweeps of those that were `learning`."""
-        learnt, self._learnt = self._learnt[len(self._learnt) // 4 :], []
+    def _tune(self) -> None:
+        """Shape the proposals from the later sweeps. This is done ever more rarely, as it must be."""
+        self._learnt = learnt = self._learnt[-2 * self._sweeps // 3 :]
         variances, spreads = (np.array(each) for each in zip(*learnt, strict=True))
         for groups in self._groups:
             groups.tune(spreads[:, :, groups.at])
@@ -92,20 +105,23 @@ class Chains:
         moved = np.square(np.diff(variances, axis=0)).mean(axis=(0, 1))
         is_slow = moved < 2 * (1 - _SLOW_CORRELATION) * variances.var(axis=(0, 1))
         is_slow[self._slow] = True
-        is_slow[-len(self._groups) :] = True
+        is_slow &= len(self._design.scale) <= _MOST_MEASURES_LEAPT
+        is_slow &= self._sweeps > WARM_UP / 2  # on the way in from the start, everything is slow
+        is_slow[len(self._design.scale) :] = True
         is_slow[-1] = self._is_classroom.any()
         self._slow = np.flatnonzero(is_slow)
         draws = variances[:, :, self._slow].reshape(-1, len(self._slow))
-        self._leap = Leap(draws, self._leap.stride if self._leap else 1.0)
+        self._leap = Leap(draws, self._leap.stride if self._leap else LONGEST_STRIDE)
 
     def _variances(self, state: Parameters) -> Floats:
         """Return the noises, the starting sd, the volatilities and their variety.
 
         The slopes set the unit here, so that changing one of these moves no expected score.
+        Their square roots are taken, which are nearer normal when a variance may be close to 0.
         """
         unit = np.exp(np.log(state.slope).mean(axis=1, keepdims=True))
         volatility = unit * np.exp(state.typical[:, 1:])
-        return np.concatenate([state.noise, unit, volatility, state.variety], axis=1)
+        return np.sqrt(np.concatenate([state.noise, unit, volatility, state.variety], axis=1))
 
     def _take_leap(
         self,
@@ -113,15 +129,14 @@ class Chains:
         evidence: Evidence,
         steps: list[Level],
         levels: list[Level],
-        likelihood: Floats,
-        learning: bool,
+        likelihood: Singles,
     ) -> None:
         design, state, measures = self._design, self.state, len(self._design.scale)
         now = self._variances(state)
         values = now.copy()
         values[:, self._slow], log_ratio = leap.propose(now[:, self._slow], self._random)
-        is_possible = (values > 1e-6).all(axis=1)
-        factor = np.where(is_possible[:, None], values / now, 1)
+        is_possible = (values > 1e-3).all(axis=1)
+        factor = np.where(is_possible[:, None], values / now, 1) ** 2
         log_factor = np.log(factor)
         new = state.rows(slice(None))
         new.noise *= factor[:, :measures]
@@ -130,27 +145,23 @@ class Chains:
         new.log_sd[:, self._schools] += log_factor[:, measures, None]
         unit = factor[:, measures, None]
         log_ratio += self._carry_classrooms(state, new) - log_factor[:, measures:-1].sum(axis=1)
+        log_ratio += log_factor.sum(axis=1) / 2
         log_ratio += self._unit_prior(new, unit) - self._unit_prior(state)
 
-        if self._slow[0] <= measures:
-            new.change_unit(unit)
-            new_evidence, new_steps = evidence_of(design, new), steps_of(design, new)
+        if self._slow[0] < measures:
             log_ratio += self._instruments.log_density(new) - self._instruments.log_density(state)
-        else:
-            new_evidence, new_steps = evidence, steps[:1]
-            for step, stage in zip(steps[1:], design.stages[1:], strict=True):
-                new_steps.append(Level(step.mean, wander_of(stage, new.log_sd[:, stage.groups])))
+        new.change_unit(unit)
+        new_evidence, new_steps = evidence_of(design, new), steps_of(design, new)
         new_levels, new_likelihood = filter_forward(new_steps, new_evidence)
-        accepted = accepts(log_ratio + new_likelihood - likelihood, self._random) & is_possible
-        if learning:
-            leap.learn(accepted)
+        log_ratio += (new_likelihood - likelihood).sum(axis=1) / 2
+        accepted = accepts(log_ratio, self._random) & is_possible
+        leap.learn(accepted, min(0.5, 30 / self._sweeps))
         state.adopt(new, accepted)
-        rows = np.flatnonzero(accepted)
-        olds = [*evidence, *(part for each in steps + levels[:-1] for part in each)]
-        news = [*new_evidence, *(part for each in new_steps + new_levels[:-1] for part in each)]
+        rows = accepted[:, None]
+        olds = chain([likelihood], evidence, *steps, *levels[:-1])
+        news = chain([new_likelihood], new_evidence, *new_steps, *new_levels[:-1])
         for old, changed in zip(olds, news, strict=True):
-            if old is not changed:
-                old[..., rows, :] = changed[..., rows, :]
+            np.copyto(old, changed, where=rows)
 
     def _carry_classrooms(self, old: Parameters, new: Parameters) -> Floats:
         """Keep each log volatility at its place in its approximate conditional distribution.

@@ -21,6 +21,7 @@ Singles = NDArray[np.float32]
 GUESSED_RELIABILITY = 0.8
 _MOST_WEIGHT_ON_A_GUESS = 5
 _UNSTATED_EFFECT_SD = 0.5
+_FEW_GROUPS = 32
 
 
 class Stage(NamedTuple):
@@ -38,22 +39,36 @@ class Stage(NamedTuple):
     gap: Singles
     support: Singles | None
     """The gap of those who had support, if any did."""
+    members: Singles | None
+    """Groups by children: the gap of each member. For few groups, products with this are fastest."""
 
     @property
     def is_pooled(self) -> bool:
         """Whether there are several groups, which then share a prior."""
         return len(self.labels) > 1
 
-    def each_child(self, values: Floats) -> Singles:
-        """Spread chains by groups to chains by children."""
+    def over_gap(self, values: Floats) -> Singles:
+        """Return each child's gap times their group's value, from chains by groups."""
         single = values.astype(np.float32)
-        return single.take(self.group, axis=1, mode="wrap") if self.is_pooled else single
+        if not self.is_pooled:
+            return single * self.gap
+        if self.members is not None:
+            return single @ self.members
+        spread = single.take(self.group, axis=1, mode="wrap")
+        spread *= self.gap
+        return spread
 
     def total(self, values: Singles) -> Floats:
         """Sum chains by children to chains by groups."""
         if self.order is not None:
             values = values.take(self.order, axis=1, mode="wrap")
         return np.add.reduceat(values, self.starts, axis=1).astype(float)
+
+    def gap_total(self, values: Singles) -> Floats:
+        """Sum as `total` does, with each value times the child's gap."""
+        if self.members is None:
+            return self.total(values * self.gap)
+        return (values @ self.members.T).astype(float)
 
 
 class Design(NamedTuple):
@@ -164,4 +179,7 @@ def _stage(labels: Ints, first_group: int, gap: Floats, support: Floats) -> Stag
         np.searchsorted(np.sort(group), np.arange(len(names))),
         gap.astype(np.float32),
         support.astype(np.float32) if support.any() else None,
+        (np.eye(len(names))[:, group] * gap).astype(np.float32, order="C")
+        if len(names) <= _FEW_GROUPS
+        else None,
     )

@@ -38,7 +38,7 @@ def evidence_of(design: Design, state: Parameters) -> Evidence:
 
 def drift_of(stage: Stage, at: int, state: Parameters) -> Singles:
     """Return each child's expected step."""
-    drift = stage.each_child(state.mean[:, stage.groups]) * stage.gap
+    drift = stage.over_gap(state.mean[:, stage.groups])
     if stage.support is not None:
         drift += state.support[:, at, None].astype(np.float32) * stage.support
     return drift
@@ -46,7 +46,7 @@ def drift_of(stage: Stage, at: int, state: Parameters) -> Singles:
 
 def wander_of(stage: Stage, log_sd: Floats) -> Singles:
     """Return the variance of each child's step, from the log sds of the stage's groups."""
-    return stage.each_child(np.exp(2 * log_sd)) * stage.gap
+    return stage.over_gap(np.exp(2 * log_sd))
 
 
 def steps_of(design: Design, state: Parameters) -> list[Level]:
@@ -57,25 +57,23 @@ def steps_of(design: Design, state: Parameters) -> list[Level]:
     ]
 
 
-def filter_forward(steps: list[Level], evidence: Evidence) -> tuple[list[Level], Floats]:
-    """Return each occasion's level given the scores so far, and each chain's log likelihood.
+def filter_forward(steps: list[Level], evidence: Evidence) -> tuple[list[Level], Singles]:
+    """Return each occasion's level given the scores so far, and twice each child's log likelihood.
 
-    The likelihood leaves out the terms that hold no level.
+    It leaves out how far an occasion's measures disagree, in which the level plays no part.
     """
     levels: list[Level] = []
-    total: Singles | float = 0.0
+    total = np.zeros_like(steps[0].mean)
     for (mean, variance), precision, weighted in zip(steps, *evidence, strict=True):
         if levels:
             mean, variance = mean + levels[-1].mean, variance + levels[-1].variance
         surprise = weighted - precision * mean
         widening = variance * precision
         widening += 1
-        variance = variance / widening
-        updated = variance * surprise
-        updated += mean
-        levels.append(Level(updated, variance))
-        surprise *= updated
-        surprise += weighted * mean
-        surprise -= np.log(widening, out=widening)
-        total = total + surprise
-    return levels, np.sum(total, axis=1, dtype=float) / 2
+        change = surprise / widening
+        levels.append(Level(mean + variance * change, variance / widening))
+        surprise *= change
+        surprise /= precision
+        total -= surprise
+        total -= np.log(widening, out=widening)
+    return levels, total

@@ -30,7 +30,7 @@ class Groups:
     def tune(self, spreads: Floats) -> None:
         """Shape the proposals from the sweeps that were run with `learning`."""
         self.site = self._site_total / self._site_count
-        self._site_total, self._site_count = np.zeros_like(self.site), 0
+        self._site_total, self._site_count = 2 * self.site, 2
         self._spread_shape = spreads.mean(), spreads.std() + 1e-9
 
     def update(
@@ -65,7 +65,7 @@ class Groups:
         else:
             mean = (self.site[1] + centre / width**2) / precision
             proposed, log_ratio = around(log_sd, mean, sd, self._random)
-        proposed = proposed.clip(-20, 20)
+        proposed = np.minimum(proposed, 20)
         total /= wander_of(stage, proposed) + reading.variance
         squares *= 1 - total
         squares += np.log(total, out=total)
@@ -95,12 +95,11 @@ class Groups:
 
     def _update_means(self, state: Parameters, reading: Level, total: Singles, local: bool) -> None:
         stage, at, random = self.stage, self.at, self._random
-        weight = stage.gap / total
         observed = reading.mean
         if stage.support is not None:
             self._update_support(state, reading, total)
             observed = observed - state.support[:, at, None].astype(np.float32) * stage.support
-        precision, weighted = stage.total(weight * stage.gap), stage.total(weight * observed)
+        precision, weighted = stage.gap_total(stage.gap / total), stage.gap_total(observed / total)
 
         spread = np.zeros((len(precision), 1))
         if stage.is_pooled:

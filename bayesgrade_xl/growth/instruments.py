@@ -1,5 +1,7 @@
 """Updates the measures' intercepts, slopes and noise, given a draw of every child's path."""
 
+from functools import cached_property
+
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
@@ -7,6 +9,9 @@ from bayesgrade_xl.growth import parameters as prior
 from bayesgrade_xl.growth.design import Design, Singles
 from bayesgrade_xl.growth.groups import draw_normal
 from bayesgrade_xl.growth.parameters import Parameters
+from bayesgrade_xl.growth.proposals import accepts
+
+_OVERSHOOT = 0.6
 
 
 class Instruments:
@@ -31,15 +36,32 @@ class Instruments:
             self._products += [(gaps * scored) @ gaps.T for scored in design.scored[at]]
         self._stage_of = np.repeat(np.arange(stages), [len(each.labels) for each in design.stages])
 
+    @cached_property
+    def _by_pattern(self) -> tuple[Floats, Floats]:
+        """Each set of measures that some child took together, and those cells' sums of products."""
+        cells = self._cells.reshape(-1, self._cells.shape[2]).astype(float)
+        taken = cells[:, len(self._counts) :]
+        keys = taken @ 2.0 ** np.arange(taken.shape[1])
+        order = keys.argsort(kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)[int(not keys.all()) :]
+        products = [(cells[part].T @ cells[part]).ravel() for part in parts]
+        return taken[[part[0] for part in parts]].T, np.array(products).T
+
     def log_density(self, state: Parameters) -> Floats:
-        """Return the noise's prior, with the terms of the likelihood that the filter leaves out."""
+        """Return the noise's prior, with the part of the likelihood that the filter leaves out."""
         design, intercept = self._design, state.intercept
         squares = self._squares + intercept * (intercept * self._counts - 2 * self._sums)
         rate = squares / 2 + design.noise_shape * design.noise_guess
         power = self._counts + 2 * design.noise_shape + 1
-        return np.asarray(-(power * np.log(state.noise) + rate / state.noise**2).sum(axis=1))
+        weight = state.slope / state.noise**2
+        terms = np.concatenate([weight, -weight * intercept], axis=1)
+        taken, products = self._by_pattern
+        agreed = (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), -1) @ products
+        agreed /= (weight * state.slope) @ taken
+        apart = power * np.log(state.noise) + rate / state.noise**2
+        return np.asarray(agreed.sum(axis=1) / 2 - apart.sum(axis=1))
 
-    def update(self, state: Parameters, paths: Singles) -> None:
+    def update(self, state: Parameters, paths: Singles, *, local: bool, shift: bool) -> None:
         """Draw each measure's line and noise. `paths` is occasions by chains by children."""
         design, random, counts, sums = self._design, self._random, self._counts, self._sums
         both = (paths @ self._cells).sum(axis=0, dtype=float)
@@ -61,8 +83,18 @@ class Instruments:
         left += slope * (slope * squares + 2 * (intercept * levels - products))
         rate = design.noise_shape * design.noise_guess + left.clip(0) / 2
         shape = design.noise_shape + counts / 2
-        state.noise = np.sqrt(rate / random.standard_gamma(shape, rate.shape))
-        self._shift(state, paths, levels)
+        if local:
+            state.noise = np.sqrt(rate / random.standard_gamma(shape, rate.shape))
+        else:
+            # The paths hold the noise near its last value, so overshoot its conditional mode.
+            now = np.log(rate / (shape * variance))
+            error = np.sqrt((1 - _OVERSHOOT**2) / shape) * random.standard_normal(now.shape)
+            both = np.array([error - _OVERSHOOT * now, now])
+            misfit = shape * (both - np.exp(both) + both**2 / 2)
+            change = np.where(accepts(misfit[0] - misfit[1], random), both[1] - both[0], 0)
+            state.noise = state.noise * np.exp(change / 2)
+        if shift:
+            self._shift(state, paths, levels)
 
     def _shift(self, state: Parameters, paths: Singles, levels: Floats) -> None:
         """Redraw the intercepts and average rates together, keeping each child's own departures.

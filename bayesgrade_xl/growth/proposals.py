@@ -6,8 +6,9 @@ from bayesgrade_xl.arrays import Flags, Floats
 
 # A logistic of this scale is a little wider than a standard normal, and has heavier tails.
 _LOGISTIC_SCALE = 0.62
-_FREEDOM = 10
-_LEAST_ACCEPTANCE = 0.3
+_FREEDOM = 12
+_LEAST_ACCEPTANCE = 0.42
+LONGEST_STRIDE = 2.1
 
 
 def accepts(log_ratio: Floats, random: np.random.Generator) -> Flags:
@@ -30,7 +31,8 @@ def around(
 class Leap:
     """Proposes several values together, from a Student t fitted to their earlier draws.
 
-    Where the fit is poor, the stride shrinks and each proposal keeps part of the present values.
+    The stride is an angle. At a right angle a proposal forgets the present values; past it, it
+    leans to the far side, which makes up for rejections. Where the fit is poor, it shrinks.
     """
 
     def __init__(self, draws: Floats, stride: float) -> None:
@@ -46,13 +48,13 @@ class Leap:
         power = (_FREEDOM + now.shape[1]) / 2
         place = (now - self._mean) @ self._inverse
         before = _FREEDOM + np.square(place).sum(axis=1)
-        width = self.stride * np.sqrt(before / 2 / random.standard_gamma(power, len(now)))
-        place *= np.sqrt(1 - self.stride**2)
+        width = np.sin(self.stride) * np.sqrt(before / 2 / random.standard_gamma(power, len(now)))
+        place *= np.cos(self.stride)
         place += width[:, None] * random.standard_normal(now.shape)
         after = _FREEDOM + np.square(place).sum(axis=1)
         return self._mean + place @ self._root, power * np.log(after / before)
 
-    def learn(self, accepted: Flags) -> None:
+    def learn(self, accepted: Flags, gain: float) -> None:
         """Lengthen the stride while enough proposals are accepted, and else shorten it."""
-        change = np.exp(0.5 * (accepted.mean() - _LEAST_ACCEPTANCE))
-        self.stride = float(np.clip(self.stride * change, 0.02, 1))
+        change = np.exp(gain * (accepted.mean() - _LEAST_ACCEPTANCE))
+        self.stride = float(np.clip(self.stride * change, 0.02, LONGEST_STRIDE))

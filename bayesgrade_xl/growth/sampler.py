@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.growth.chains import Chains
+from bayesgrade_xl.growth.chains import WARM_UP, Chains
 from bayesgrade_xl.growth.design import Design, Singles
 from bayesgrade_xl.growth.diagnostics import diagnose
 from bayesgrade_xl.growth.parameters import Parameters
@@ -16,7 +16,6 @@ from bayesgrade_xl.progress import progress
 MOST_RHAT = 1.01
 LEAST_ESS = 400
 MOST_SWEEPS = 40_000
-_WARM_UP = (25, 25, 30)
 _MOST_GROUPS_WATCHED = 300
 _KEPT_DRAWS = 400
 
@@ -104,18 +103,16 @@ class _Trace:
 def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEEPS) -> Posterior:
     """Fit the model, or raise ConvergenceError."""
     # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
-    count = int(np.clip(16_000 // design.scored[:, 0].size, 4, 20))
+    count = int(np.clip(15_000 // design.scored[:, 0].size, 4, 20))
     chains = Chains(design, count, seed)
-    for window in _WARM_UP:
-        for _ in _steps(window, "Warming up"):
-            chains.sweep(learning=True)
-        chains.tune()
+    for _ in _steps(WARM_UP, "Warming up"):
+        chains.sweep()
 
-    trace, more, best = _Trace(design, count), 500 if count > 8 else 700, np.inf
+    trace, more, best = _Trace(design, count), 400 if count > 8 else 600, np.inf
     while True:
         label = "Fitting" if best == np.inf else f"Fitting (R-hat {best:.3f})"
         for _ in _steps(more, label):
-            chains.sweep(learning=False)
+            chains.sweep()
             trace.add(chains.state)
         draws = trace.draws()
         rhat, ess = diagnose(draws)
@@ -135,10 +132,7 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
         short = max((best - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())
         more = int(len(trace.values) * np.clip(short - 0.9, 0.2, 1))
         if short > 2.5:
-            for _ in _steps(min(more // 3, 600), "Tuning"):
-                chains.sweep(learning=True)
-            chains.tune()
-            trace.forget(len(trace.values) // 3)
+            trace.forget(len(trace.values) // 3)  # the warm-up was evidently too short
 
 
 def _steps(count: int, label: str) -> Iterator[int]:

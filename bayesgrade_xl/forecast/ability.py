@@ -169,19 +169,15 @@ def _fitted_links(term: Term, z: Floats, known: Floats, prior: Links, defaults: 
 def _section_shifts(term: Term, z: Floats, known: Floats) -> Floats:
     """Give each section a level and a rate, shrunk by how little the sections really differ."""
     sizes = np.bincount(term.section)
-    shifts = np.zeros((len(sizes), len(term.time)))
     if len(sizes) < 2 or len(z) < len(sizes) + _SECTION_STUDENTS or not term.reached:
-        return shifts
-    past = term.time[: term.reached]
-    # A section's lead is carried on only as far again as it has been seen to grow.
+        return np.zeros((len(sizes), len(term.time)))
+    past, has_score = term.time[: term.reached], known > 0
+    # A section's lead is carried on only half as far again as it has been seen to grow.
     elapsed = np.minimum(term.time, 2 * past[-1] - past.mean()) - past.mean()
-    for shape in (np.ones(len(term.time)), elapsed):
-        has_score = known > 0
-        centred = z - (z.sum(axis=1) / np.maximum(has_score.sum(axis=1), 1))[:, None] * (
-            shape is elapsed
-        )
-        own = (centred * has_score) @ shape / np.maximum(has_score @ shape**2, 1e-2)
-        shifts += _shrunk_means(own, term.section, sizes)[:, None] * shape
+    level = z.sum(axis=1) / np.maximum(has_score.sum(axis=1), 1)
+    rate = ((z - level[:, None]) * has_score) @ elapsed / np.maximum(has_score @ elapsed**2, 1e-2)
+    levels, rates = (_shrunk_means(each, term.section, sizes)[:, None] for each in (level, rate))
+    shifts: Floats = levels + rates * elapsed
     return shifts
 
 

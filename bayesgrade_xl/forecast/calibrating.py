@@ -91,7 +91,7 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
     sharing = [name for name in samples if name not in own]
     if policy.combine == "pooled":
         sharing = list(samples)
-    elif _differ([(samples[name], *alone[name][:2]) for name in sharing]):
+    elif _differ([(samples[name], alone[name][0], alone[name][1]) for name in sharing]):
         sharing = []
         warnings.append("The categories' scores are at unlike levels, so each has its own prior.")
     groups: dict[str | None, list[str]] = {None: sharing} if sharing else {}

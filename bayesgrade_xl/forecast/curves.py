@@ -97,7 +97,8 @@ def expected_curves(term: Term, marked: Floats, counts: Floats, defaults: Defaul
 
 def spread_of(curves: Floats) -> Floats:
     """Return the sd of each curve's scores, kept from 0 so that it can divide."""
-    return np.sqrt(curves**2 @ MASS - (curves @ MASS) ** 2 + _LEAST_SPREAD**2)
+    spread: Floats = np.sqrt(curves**2 @ MASS - (curves @ MASS) ** 2 + _LEAST_SPREAD**2)
+    return spread
 
 
 def scatter(values: Floats, counts: Flags) -> tuple[Floats, Floats]:

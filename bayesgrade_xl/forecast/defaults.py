@@ -39,7 +39,7 @@ class Defaults(NamedTuple):
 
     # Errors that the whole class shares, in z.
     level_sd: float = 0.15
-    unseen_sd: float = 0.5
+    unseen_sd: float = 0.4
     item_sd: float = 0.2
     scatter_items: float = 3.0
     """The weight of `item_sd` against how much the marked items have varied."""
@@ -53,18 +53,20 @@ class Defaults(NamedTuple):
     miss_exam: float = -1.5
     miss_standing: float = -0.7
     miss_habit: float = 1.6
-    stop: float = -2.3
+    stop: float = -2.2
     stop_stakes: float = 0.1
     stop_trend: float = -0.2
-    stop_first: float = -2.0
+    stop_first: float = -2.6
     """For never starting."""
-    stop_standing: float = -1.0
+    stop_standing: float = -0.9
     stop_habit: float = 0.8
     habit_change: float = 0.7
+    comeback: float = 0.08
+    """The chance that a student who seems to have stopped takes up the work again."""
 
     # How far a class may differ from those.
     miss_sd: float = 0.7
-    stop_sd: float = 1.2
+    stop_sd: float = 1.3
     both_sd: float = 0.8
     """Shared, so that a class which misses nothing is not expected to stop."""
     trend_sd: float = 0.75
@@ -76,7 +78,7 @@ class Defaults(NamedTuple):
     # What one earlier offering is worth.
     history_weight: float = 3.0
     """Against these defaults."""
-    history_curves: float = 1.7
+    history_curves: float = 1.0
     """Against the class's own marked items."""
     history_follows: float = 0.4
     """The weight of expecting this class to be no better or worse than earlier ones."""

@@ -14,7 +14,10 @@ from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.normal import logistic, normal_quantile
 
 Singles = NDArray[np.float32]
-_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+_PRIMES = (2, 3, 5, 7)
+_RETURNING_HABIT = 3
+_STILL_COMES = 6
+"""However reliable the student, a blank is filled at most this many times its item's rate."""
 
 
 class Dice:
@@ -78,7 +81,9 @@ class Futures:
         self._miss = rates.miss[items, None] + doubts.miss[items] @ errors
         self._miss += rates.slopes[1] * wander - np.log(luck / (1 - luck))
         # A blank on work that classmates have scores for is likelier to stay one.
-        self._if_unsettled = -np.log(logistic(rates.unmarked[items]))
+        unmarked = logistic(rates.unmarked[items, None])
+        is_lost = dice.uniform(size) > _STILL_COMES * unmarked
+        self._if_unsettled = np.where(is_lost, np.inf, -np.log(unmarked))
         stop = rates.stop[items, None] + doubts.stop[items] @ errors + rates.slopes[3] * wander
         self._stop = np.exp(stop) * steps
 
@@ -86,7 +91,9 @@ class Futures:
         """Return, as items by students by draws, each score and whether it is handed in."""
         model, term, abilities = self.model, self.model.term, self.model.abilities
         slopes = model.handing_in.rates.slopes.tolist()
-        below = model.handing_in.states[rows].cumsum(axis=1)[:, :-1]
+        chances = model.handing_in.states[rows].copy()
+        chances[:, _RETURNING_HABIT] += model.defaults.comeback * chances[:, -1]
+        below = chances.cumsum(axis=1)[:, :-1]
         state = (below[:, :, None] < self._state_pick).sum(axis=1)
         has_stopped = state == len(HABITS)
         habit = _single(np.append(HABITS, HABITS[-2])[state])

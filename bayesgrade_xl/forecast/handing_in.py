@@ -18,6 +18,7 @@ HABITS = np.linspace(-2, 3, 6)
 """In sds of the class. A higher habit misses more."""
 _AT_FIRST = normal_density(HABITS) / normal_density(HABITS).sum()
 _MOST_ROUNDS = 25
+_MOST_ITEM_ERRORS = 120
 _CELLS_AT_A_TIME = 40_000
 
 
@@ -46,6 +47,7 @@ class HandingIn(NamedTuple):
 def usual_rates(term: Term, defaults: Defaults) -> Rates:
     """Return what is expected of a course with no history."""
     d, place = defaults, np.arange(len(term.time))
+    blank_odds = (term.unsettled.sum(axis=0) + 0.5) / (term.handed_in.sum(axis=0) + 0.5)
     return Rates(
         d.miss
         + d.miss_stakes * term.stakes
@@ -55,8 +57,8 @@ def usual_rates(term: Term, defaults: Defaults) -> Rates:
         + d.stop_trend * term.time
         + d.stop_stakes * term.stakes
         + d.stop_first * (place == 0),
-        # Blanks on the newest items are often just unmarked. Older ones seldom are.
-        np.maximum(-1.0 * (term.reached - 1 - place), -3.5),
+        # Many blanks on a new item are often just unmarked. Few, or old ones, seldom are.
+        np.clip(np.minimum(place + 1 - term.reached, np.log(blank_odds)), -3.5, 0),
         np.array([d.miss_standing, d.miss_habit, d.stop_standing, d.stop_habit]),
     )
 
@@ -109,14 +111,16 @@ def follow_handing_in(
             move /= 2
         step += move
         height, slopes, states = tried
-    doubts = np.linalg.solve(np.linalg.cholesky(curvature), design.T).T
+    doubts = np.linalg.solve(np.linalg.cholesky(curvature), design.T).T.astype(np.float64)
     return HandingIn(rates_of(centre + design @ step), rates_of(doubts), states)
 
 
 def _design(term: Term, defaults: Defaults, looseness: float) -> Floats:
     """Return the prior's independent errors of one sd, as columns over the stacked Rates."""
     d, size = defaults, len(term.time)
-    ones, each = np.ones((size, 1)), np.eye(size)
+    # In a very long course, neighbouring items share their errors.
+    columns = min(size, _MOST_ITEM_ERRORS)
+    ones, each = np.ones((size, 1)), np.eye(columns)[np.arange(size) * columns // size]
     trend, strands = (term.time - 0.3)[:, None], np.eye(len(term.strands))[term.strand]
     blocks = [
         looseness
@@ -130,7 +134,7 @@ def _design(term: Term, defaults: Defaults, looseness: float) -> Floats:
         ),
         looseness
         * np.hstack([d.stop_sd * ones, d.trend_sd * trend, each[:, :1], d.stop_item_sd * each]),
-        1.5 * each[:, term.unsettled.any(axis=0)],
+        1.5 * each[:, term.unsettled.any(axis=0) @ each > 0],
         looseness * d.slope_sd * np.eye(4),
     ]
     design = np.zeros((3 * size + 4, 1 + sum(block.shape[1] for block in blocks)))
@@ -161,22 +165,23 @@ def _smooth(
     reached = term.reached
     # Arrays run over items, habits and students.
     handed_in, missed, unsettled, level = (
-        np.ascontiguousarray(each[rows, :reached].T)[:, None]
+        np.ascontiguousarray(each[rows, :reached].T, dtype=np.float64)[:, None]
         for each in (term.handed_in, term.missed, term.unsettled, standing)
     )
     habit, students = HABITS[:, None], level.shape[2]
 
     def chance(logit: Floats, on_standing: float, on_habit: float) -> Floats:
         against = np.exp(-logit[:, None, None] - on_standing * level) * np.exp(-on_habit * habit)
-        return 1 / (1 + 1e-9 + against)
+        chances: Floats = 1 / (1 + 1e-9 + against)
+        return chances
 
     miss = chance(rates.miss[:reached], *rates.slopes[:2])
     stop = chance(rates.stop[:reached] + np.log(elapsed), *rates.slopes[2:])
     is_open = term.unsettled[:, :reached].any(axis=0)
     unmarked = (logistic(rates.unmarked[:reached]) * is_open)[:, None, None]
     # The chance of what was seen, if the work was done and if it was not.
-    if_done = np.where(handed_in, 1 - unmarked, np.where(unsettled, unmarked, ~missed))
-    if_not = 1.0 - handed_in
+    if_done = np.where(handed_in, 1 - unmarked, np.where(unsettled, unmarked, 1 - missed))
+    if_not = 1 - handed_in
     seen = if_done + (if_not - if_done) * miss
     going_on = (1 - stop) * seen
 
@@ -201,9 +206,7 @@ def _smooth(
     per_seen = went_on * (1 - miss) / seen
     on_miss = per_seen * miss * (if_not - if_done)
     on_stop = stop * (before * gave_up * (1 - stop) - went_on)
-    on_unmarked = (
-        per_seen.sum(axis=1) * (unmarked * (1 - unmarked) * (1.0 * unsettled - handed_in))[:, 0]
-    )
+    on_unmarked = per_seen.sum(axis=1) * (unmarked * (1 - unmarked) * (unsettled - handed_in))[:, 0]
     by_item = [on_miss.sum(axis=1), on_stop.sum(axis=1)]
     on_slopes = [
         slope

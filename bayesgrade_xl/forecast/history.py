@@ -95,7 +95,8 @@ class History:
 
     def _recalled(self, values: Sequence[Floats]) -> Floats:
         total = sum(match @ value for match, value in zip(self.matches, values, strict=True))
-        return (np.transpose(total) / np.maximum(self.worth, 1e-12)).T
+        mean: Floats = (np.transpose(total) / np.maximum(self.worth, 1e-12)).T
+        return mean
 
     def _moved(self, usual: Floats, departures: Sequence[Floats]) -> Floats:
         # What carries over is how an item departed from the defaults, so unlike items can match.

@@ -27,4 +27,5 @@ def normal_density(z: Floats) -> Floats:
 
 def logistic(logit: Floats) -> Floats:
     """Turn log odds into a probability, which is never quite 0 or 1."""
-    return 1 / (1 + np.exp(-np.clip(logit, -25, 25)))
+    probability: Floats = 1 / (1 + np.exp(-np.clip(logit, -25, 25)))
+    return probability

@@ -17,7 +17,7 @@ from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
 from bayesgrade_xl.grading.tally import Totals, ratio, tally
 from bayesgrade_xl.progress import progress
 
-_DRAWS = (2048, 1024, 512, 256)
+DRAWS = (2048, 1024, 512, 256)
 _CELLS_IN_ALL = 5_000_000
 _CELLS_AT_A_TIME = 250_000
 _TOTALS_AT_A_TIME = 300_000
@@ -46,8 +46,8 @@ class _Tallied(NamedTuple):
 
 def draws_for(students: int, items: int) -> int:
     """Return how many ends of term to draw: fewer for a large class, to bound the time."""
-    affordable = (draws for draws in _DRAWS if draws * students * items <= _CELLS_IN_ALL)
-    return next(affordable, _DRAWS[-1])
+    affordable = (draws for draws in DRAWS if draws * students * items <= _CELLS_IN_ALL)
+    return next(affordable, DRAWS[-1])
 
 
 def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
@@ -71,7 +71,10 @@ def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
         letter = letters.letters_of(plan, grades[:size], tallied.best_letter_allowed[:size])
         if_all = grades[:size].copy()
         if_all[np.concatenate(differs)] = grades[size:]
-        yield Outcomes(rows, *(each.reshape(-1, draws) for each in (grades[:size], letter, if_all)))
+        shape = (len(rows), draws)
+        yield Outcomes(
+            rows, grades[:size].reshape(shape), letter.reshape(shape), if_all.reshape(shape)
+        )
 
 
 def _official(results: Results, totals: Totals) -> Floats:
@@ -123,11 +126,12 @@ class _Simulation:
             earned[item] += taken * self.usual_fraction[rows, None] * plan.points[item]
             scored[item] = taken | self.work.scored[rows, item, None]
 
-        earned, scored, lost = (each.reshape(shape[0], -1) for each in (earned, scored, lost))
-        student, differs = np.repeat(rows, draws), lost.any(axis=0)
-        complete = self._tallied(student[differs], earned.T[differs], scored.T[differs])
-        earned *= ~lost
-        return self._tallied(student, earned.T, (scored & ~lost).T), complete, differs
+        flat = (len(plan.items), -1)
+        points, done, missed = earned.reshape(flat).T, scored.reshape(flat).T, lost.reshape(flat).T
+        student, differs = np.repeat(rows, draws), np.asarray(missed.any(axis=1))
+        complete = self._tallied(student[differs], points[differs], done[differs])
+        points *= ~missed
+        return self._tallied(student, points, done & ~missed), complete, differs
 
     def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
         plan, late = self.plan, self.work.late_days

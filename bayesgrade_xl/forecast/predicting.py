@@ -14,6 +14,8 @@ from bayesgrade_xl.forecast.term import Term, scores_to_come, term_of
 from bayesgrade_xl.grading import Results, letters
 from bayesgrade_xl.grading.outlook import QUANTILES, Forecast
 
+_EARLY = 0.2
+
 
 def forecast_course(
     results: Results, history: Sequence[Model] = (), defaults: Defaults = DEFAULTS
@@ -52,7 +54,7 @@ def forecast_course(
         if_all_handed_in=if_all,
         concerns=concerns(results, term, model, chances[:, -1], if_all[:, 1]),
         for_students=all(category.expected is not None for category in plan.categories),
-        warnings=tuple(_warnings(results, term)),
+        warnings=tuple(_warnings(results, term, bool(history))),
     )
 
 
@@ -64,7 +66,7 @@ def _summary(grades: Floats, levels: Floats) -> Floats:
     return np.column_stack([grades.mean(axis=1), below + (above - below) * (places % 1)])
 
 
-def _warnings(results: Results, term: Term) -> Iterator[str]:
+def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
     plan = results.plan
     if results.final:
         return
@@ -73,10 +75,16 @@ def _warnings(results: Results, term: Term) -> Iterator[str]:
             "The forecast takes the gradebook's columns for the whole course, and students do "
             f"not see it. To change that, give 'expected' for: {listed(unsized)}."
         )
-    is_early = (term.missed & ~results.work.scored[term.students][:, term.items]).any(axis=0)
-    if early := [
-        plan.items[index].name for index in term.items[term.reached :][is_early[term.reached :]]
-    ]:
+    if plan.policy.missing == "skip" and results.provisional:
+        yield "The forecast is of the grade under --final, where work that never comes counts as 0."
+    if not has_history and 0 < term.reached < _EARLY * len(term.items):
+        yield (
+            "So little is marked that the forecast is wide, and still allows for many students "
+            "leaving. An earlier offering under 'history' would tell it what to expect."
+        )
+    later = term.items[term.reached :]
+    is_early = results.work.zeroed[:, later].any(axis=0) & results.work.scored[:, later].any(axis=0)
+    if early := [plan.items[index].name for index in later[is_early]]:
         yield (
             f"Few students have a score on {listed(early)}, and the forecast keeps the others' "
             "blanks as 0. If the work is not due yet, list it under 'open'."

@@ -72,8 +72,7 @@ def finished(plan: Plan, gradebook: Gradebook) -> Results:
 
 def used_items(course: Results) -> list[int]:
     """Return the items on which somebody has a score, in time order."""
-    is_used = course.work.scored.any(axis=0)
-    return [index for index in course.plan.time_order if is_used[index]]
+    return [index for index in course.plan.time_order if course.work.scored[:, index].any()]
 
 
 def items_seen(point: float, items: int) -> int:

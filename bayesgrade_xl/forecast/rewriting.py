@@ -67,8 +67,10 @@ def with_value(text: str, keys: Keys, value: str) -> str:
     while keys and node.keys and keys[0] in node.keys:
         node, keys = node.keys[keys[0]][1], keys[1:]
     if node.keys is None:
-        space = " " * (text[node.start - 1] == ":")
-        return text[: node.start] + space + _nested(keys, value) + text[node.end :]
+        old, new = text[node.start : node.end], _nested(keys, value)
+        if keys and old.startswith("*"):
+            new = f"{{<<: {old}, {new[1:]}"
+        return text[: node.start] + " " * (text[node.start - 1] == ":") + new + text[node.end :]
 
     entry = f"{keys[0]}: {_nested(keys[1:], value)}"
     if node.is_flow:

@@ -73,7 +73,11 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
         mean = ratio((weights * fraction).sum(axis=1, keepdims=True), count)
         strays = (fraction - mean) * scored
         squares = (weights * strays**2).sum(axis=1)
-        students.append(np.column_stack([count, mean, squares, (weights**2).sum(axis=1)]))
+        # The mean uses up one score if small items are noisier, as the model has it, and more if
+        # they are not. Real courses lie between the two.
+        weight_squares = (weights**2).sum(axis=1, keepdims=True)
+        squares *= ratio(count - 1, count - (1 + ratio(weight_squares, count)) / 2)[:, 0]
+        students.append(np.column_stack([count, mean, squares, weight_squares]))
         residuals.append(strays[scored & (count > 2)])
         between += (strays.sum(axis=0) ** 2 / np.maximum(scored.sum(axis=0), 1)).sum()
         within += (strays**2).sum()

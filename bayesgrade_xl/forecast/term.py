@@ -122,4 +122,5 @@ def _times(plan: Plan, items: Ints) -> Floats:
     days = np.sort([due.toordinal() for index in items if (due := plan.items[index].due)])
     if len(days) < max(len(items), 2) or days[0] == days[-1]:
         return even
-    return (even + np.interp(days, days[[0, -1]], even[[0, -1]])) / 2
+    times: Floats = (even + np.interp(days, days[[0, -1]], even[[0, -1]])) / 2
+    return times

@@ -76,11 +76,11 @@ class Explainer:
         states, is_graded = self.results.scores.states[student], self.plan.scale > 0
         is_blank = np.isin(states, (State.BLANK, State.PENDING)) & is_graded & self.plan.has_column
         is_blank &= states == self.results.states[student]
-        zeroed = self.results.work.zeroed[student]
+        zeroed = self.results.work.zeroed[student] & is_graded
         if self.blanks_count and (left_out := is_blank & ~zeroed).any():
             yield f"Left out here, but 0 in {self.lms}: {self._names(left_out)}."
-        elif not self.blanks_count and (zeroed & is_graded).any():
-            yield f"Blank, so 0 here, but left out in {self.lms}: {self._names(zeroed & is_graded)}."
+        elif not self.blanks_count and zeroed.any():
+            yield f"Blank, so 0 here, but left out in {self.lms}: {self._names(zeroed)}."
 
     def _changes(self, student: int) -> Iterator[str]:
         added = self.results.scores.states[student] == State.SCORED
@@ -117,9 +117,14 @@ class Explainer:
         figures = {
             name: self.totals.read(each)[self.way] for name, each in self.totals.groups.items()
         }
-        if self.comparison.in_points:
+        if self.comparison.in_points or np.isnan(list(figures.values())).all():
             return {}
-        return {name: each for name, each in figures.items() if not np.isnan(each).all()}
+        ours = {fold(category.name) for category in self.plan.categories}
+        return {
+            name: each
+            for name, each in figures.items()
+            if fold(name) in ours or not np.isnan(each).all()
+        }
 
     @cached_property
     def _groups(self) -> dict[int, Floats]:
@@ -157,7 +162,7 @@ class Explainer:
         if self.totals.agree(self.percent[self.sample, number], theirs).mean() > 0.9:
             return "it agrees for most others, so a score or the total may be out of date"
         members = [at for at in category.items if plan.has_column[at]]
-        part = np.ix_(self.sample, members)
+        part = np.ix_(self.sample, np.array(members, dtype=np.intp))
         counts = scores.states[part] <= (State.PENDING if self.blanks_count else State.SCORED)
         rows = Rows(scores.earned[part], counts, plan.points[members])
         status = [NEVER_DROP if plan.items[at].never_drop else DROPPABLE for at in members]
@@ -187,7 +192,7 @@ class Explainer:
     def _weights(self) -> str:
         names = [category.name for category in self.plan.categories]
         if not self._shown_groups:
-            return f"The export does not show why; compare the items, drops and weights with {self.lms}'s."
+            return f"The export does not show whether {self.lms}'s items, drops or weights differ."
         if len(self._groups) < len(names) or len(names) < len(self._shown_groups):
             groups = listed(list(self._shown_groups))
             return f"The categories are not {self.lms}'s groups ({groups})."

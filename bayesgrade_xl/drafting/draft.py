@@ -14,7 +14,7 @@ from bayesgrade_xl.drafting.items import Cells, find_items
 from bayesgrade_xl.drafting.letter_scheme import guess_letters
 from bayesgrade_xl.drafting.lms_totals import find_totals, positions_in
 from bayesgrade_xl.drafting.policy_text import GUESSED, policy_text
-from bayesgrade_xl.drafting.reconciling import reconcile
+from bayesgrade_xl.drafting.reconciling import Reconciliation, reconcile
 from bayesgrade_xl.drafting.sketch import Group, Sketch
 from bayesgrade_xl.errors import BayesgradeError, GradebookError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook
@@ -45,10 +45,19 @@ def draft_for(gradebook: Gradebook) -> Draft:
         place, fix = gradebook.sheets[0].grid.path, "Export the gradebook with its assignments."
         raise GradebookError.at(place, "No column holds scores that count.", fix)
     results, problems = _tried(gradebook, policy_text(sketch, gradebook.columns, [], False))
-    fit, notes = _fit(results) if results else ("The draft could not be tried out yet.", [])
+    comparison = reconcile(results) if results else None
+    notes: list[str] = []
+    if comparison:
+        sketch.skips_blanks = _lies_between(comparison)
+        fit, notes = _fit(comparison, sketch.skips_blanks)
+    elif results:
+        fit = "The export has no course totals to compare the draft with."
+    else:
+        fit = "The draft cannot be tried out yet."
     files = listed([sheet.grid.path.name for sheet in gradebook.sheets])
     opening = [
-        f"Drafted by `bayesgrade init` from {files}. {fit}",
+        f"Drafted by `bayesgrade init` from {files}.",
+        fit,
         f'Check it against your syllabus, above all where it says "{GUESSED}".',
     ]
     weight = sum(group.weight or 0 for group in sketch.groups)
@@ -117,25 +126,39 @@ def _tried(gradebook: Gradebook, text: str) -> tuple[Results | None, tuple[Probl
     return None, problems
 
 
-def _fit(results: Results) -> tuple[str, list[str]]:
-    comparison = reconcile(results)
-    if comparison is None:
-        return "The export has no course totals to compare it with.", []
-    lms, total = comparison.totals.lms, int(comparison.compared.sum())
-    fitting = int(comparison.fitting.sum())
-    matches = f"matches {lms} for {fitting:,} of {counted(total, 'student')}"
-    if fitting < total:
-        misfits = np.flatnonzero(comparison.compared & ~comparison.fitting)
-        names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
-        note = f"The totals differ for: {names}. `bayesgrade check` compares them with the grades."
-        return f"The draft does not fit: it {matches}.", [note]
-    ours = comparison.figure(results.belief)
-    moved = int((comparison.compared & ~comparison.totals.agree(ours, comparison.current)).sum())
-    note = (
-        f"That treats blanks as {lms} does. When grading, a blank counts as 0 once its item is "
-        f"plainly marked, which takes {counted(moved, 'student')} away from what {lms} shows."
+def _lies_between(comparison: Reconciliation) -> bool:
+    """Say whether `missing: auto` gives the class neither its Current nor its Final scores."""
+    ours = comparison.results.belief.traditional.grade[comparison.compared]
+    return (
+        comparison.totals.lms == "Canvas"
+        and not any(
+            np.allclose(ours, both.traditional.grade[comparison.compared], equal_nan=True)
+            for both in (comparison.recount(False), comparison.recount(True))
+        )
+        and len(comparison.results.gradebook.sheets) == 1
     )
-    return f"The draft {matches}.", [note] * bool(moved)
+
+
+def _fit(comparison: Reconciliation, skips_blanks: bool) -> tuple[str, list[str]]:
+    results, lms = comparison.results, comparison.totals.lms
+    total, fitting = int(comparison.compared.sum()), int(comparison.fitting.sum())
+    matches = f"matches {lms} for {fitting:,} of {counted(total, 'student')}"
+    notes = []
+    if misfits := np.flatnonzero(comparison.compared & ~comparison.fitting).tolist():
+        names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
+        notes.append(f"The totals differ for: {names}. `bayesgrade check` shows how.")
+    zeroed = counted(int(results.work.zeroed.any(axis=1).sum()), "student")
+    if skips_blanks:
+        notes.append(
+            f"Work that looks missed is left out for {zeroed}, as in Canvas's Current Score. "
+            "To count it as 0 from now on, change `missing` to auto."
+        )
+    elif results.work.zeroed.any():
+        whose = (
+            "as in Canvas's Final Score" if lms == "Canvas" else f"though {lms} may leave it out"
+        )
+        notes.append(f"A blank on marked work counts as 0 for {zeroed}, {whose}.")
+    return f"The draft does not fit: it {matches}." if misfits else f"The draft {matches}.", notes
 
 
 def _requests(sketch: Sketch, work_remains: bool) -> list[str]:

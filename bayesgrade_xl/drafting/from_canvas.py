@@ -23,12 +23,10 @@ def sketch_from_canvas(
     if not named or not is_shown.any() or not items:
         return
     columns, points = list(items), np.array(list(items.values()))
-    # A Final row tells nothing new unless the student has a blank.
-    has_blank = (cells.owed & ~cells.scored)[:, columns].any(axis=1)
-    current, final = (
-        np.flatnonzero(is_shown[0]),
-        np.flatnonzero(is_shown[1] & (has_blank | ~is_shown[0])),
-    )
+    # A Final row tells nothing new if it is the Current one over again.
+    is_new = (cells.owed & ~cells.scored)[:, columns].any(axis=1)
+    is_new |= ~totals.agree(figures[:, 0], figures[:, 1]).all(axis=0)
+    current, final = np.flatnonzero(is_shown[0]), np.flatnonzero(is_shown[1] & is_new)
     both = cells.rows(current, columns, points, False), cells.rows(final, columns, points, True)
     rows = Rows(
         np.vstack([each.earned for each in both]),
@@ -46,7 +44,7 @@ def sketch_from_canvas(
     sketch.gives_totals = clues.missed([each.guess for each in found]) <= STALE
 
     sketch.source = "Canvas's group totals"
-    is_graded = cells.scored[:, columns].any(axis=0)
+    is_graded = cells.scored[:, columns].sum(axis=0) > 0
     used = []
     for number, (name, (guess, fits)) in enumerate(zip(totals.groups, found, strict=True)):
         members = np.flatnonzero(guess.status)
@@ -79,13 +77,15 @@ def _weigh(
     sums = np.array([rows.sums(each.guess) for each in found])
     ours = percent_of(sums[:, 0], sums[:, 1])
     percents = np.where(totals.agree(ours, shown), ours, shown).T
-    weights, missed = fit_weights(percents, course, totals.slack, bool(sketch.empty_groups))
+    # Canvas's own group scores are rounded, which adds to the error.
+    slack = totals.slack * (1 if all(each.fits for each in found) else 2)
+    weights, missed = fit_weights(percents, course, slack, bool(sketch.empty_groups))
     if missed and totals.agree(percent_of(*sums.sum(axis=0)), course).mean() > 1 - missed:
         return  # a total-points course whose Points columns were deleted
     unseen = np.flatnonzero(~np.nan_to_num(percents).any(axis=0))
     if len(unseen):
         points = np.array([rows.points @ (found[at].guess.status > 0) for at in unseen])
-        rest = weights[unseen] @ (points > 0)
+        rest = float(weights[unseen] @ (points > 0))
         weights[unseen] = in_whole_numbers(points, rest) if points.any() else 0
     seen = np.nan_to_num(np.delete(percents, unseen, axis=1))
     is_settled = np.linalg.matrix_rank(seen, tol=0.1) == seen.shape[1] if seen.size else False

@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.drafting.group_fit import MOST_DROPS, Guess, Rows, percent_of
 from bayesgrade_xl.drafting.items import Cells
 from bayesgrade_xl.drafting.lms_totals import LmsTotals
 from bayesgrade_xl.drafting.naming import groups_by_name, likeness, stem_of
 from bayesgrade_xl.drafting.sketch import Group, Sketch
-from bayesgrade_xl.drafting.weights import fit_weights
+from bayesgrade_xl.drafting.weights import distance_from_mean, fit_weights
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.names import fold
 
 _MOST_STUDENTS = 300
+_MOST_TRIALS = 243
 _ENOUGH = 0.8
 
 
@@ -92,22 +95,53 @@ def learn_from_totals(
     if not sketch.asks_for_weights or np.isnan(course).all():
         return
     for blanks_count in (False, True):
-        sums = np.array([_sums(group, rows_of(group, blanks_count)) for group in sketch.groups])
-        if _share_agreeing(*sums.sum(axis=0), course, totals) >= _ENOUGH:
-            sketch.asks_for_weights = False
-            return
-        ours = percent_of(sums[:, 0], sums[:, 1])
-        stated = [
-            shown.get(fold(each.name), own) for each, own in zip(sketch.groups, ours, strict=True)
-        ]
-        for percents in (ours, np.array(stated)):
-            weights, missed = fit_weights(percents.T, course, totals.slack, False)
-            # Sums of points add up with a "weight" of 100 each.
-            if missed <= 1 - _ENOUGH and len(students) > len(weights) and weights.sum() < 150:
-                sketch.asks_for_weights = False
-                for group, weight in zip(sketch.groups, weights.tolist(), strict=True):
-                    group.weight = weight
+        rows = [rows_of(group, blanks_count) for group in sketch.groups]
+        likeliest = [] if shown else [_with_likeliest_drops(sketch.groups, rows, course)]
+        for groups in (sketch.groups, *likeliest):
+            if _gives_course_total(groups, rows, shown, course, totals):
+                sketch.groups, sketch.asks_for_weights = groups, False
                 return
+
+
+def _gives_course_total(
+    groups: list[Group],
+    rows: list[Rows],
+    shown: dict[str, Floats],
+    course: Floats,
+    totals: LmsTotals,
+) -> bool:
+    """Say whether points or some weights give the total, and give the groups those weights."""
+    sums = np.array(list(map(_sums, groups, rows)))
+    if _share_agreeing(sums[:, 0].sum(axis=0), sums[:, 1].sum(axis=0), course, totals) >= _ENOUGH:
+        return True
+    ours = percent_of(sums[:, 0], sums[:, 1])
+    stated = [shown.get(fold(each.name), own) for each, own in zip(groups, ours, strict=True)]
+    for percents in (ours, np.array(stated)):
+        weights, missed = fit_weights(percents.T, course, totals.slack, False)
+        # Sums of points add up with a "weight" of 100 each.
+        if missed <= 1 - _ENOUGH and len(course) > len(weights) + 1 and weights.sum() < 150:
+            for group, weight in zip(groups, weights.tolist(), strict=True):
+                group.weight = weight
+            return True
+    return False
+
+
+def _with_likeliest_drops(groups: list[Group], rows: list[Rows], course: Floats) -> list[Group]:
+    """Return the groups with the drops under which the course total is most nearly their mean."""
+    options = [
+        [replace(group, drop_lowest=drops) for drops in range(min(3, len(group.members)))]
+        for group in groups
+    ]
+    sums = [[_sums(each, own) for each in some] for some, own in zip(options, rows, strict=True)]
+
+    def error(drops: tuple[int, ...]) -> float:
+        earned, possible = np.stack([sums[at][count] for at, count in enumerate(drops)], axis=2)
+        by_points = percent_of(earned.sum(axis=1), possible.sum(axis=1)) - course
+        by_weights = distance_from_mean(percent_of(earned, possible), course)
+        return min(float(np.abs(np.nan_to_num(by_points)).mean()), by_weights)
+
+    best = min(islice(product(*(range(len(some)) for some in options)), _MOST_TRIALS), key=error)
+    return [some[count] for some, count in zip(options, best, strict=True)]
 
 
 def _sums(group: Group, rows: Rows) -> tuple[Floats, Floats]:
@@ -132,12 +166,14 @@ def _learn_rules(
     group: Group, rows: Rows, shown: Floats, totals: LmsTotals, sketch: Sketch
 ) -> bool:
     is_guessed = np.array([at in sketch.points for at in group.members])
-    ways = [group.within, *["equal"] * (group.within == "points" and bool(rows.points.all()))]
+    ways = [group.within]
+    if group.within == "points" and rows.points.all():
+        ways.append("equal")
     best, chosen = _ENOUGH - 1e-9, None
     for points in _likely_points(rows, shown, is_guessed):
         for within in ways:
             for drops in range(min(MOST_DROPS, len(points))):
-                trial = Group(group.name, group.members, drop_lowest=drops, within=within)  # type: ignore[arg-type]
+                trial = replace(group, drop_lowest=drops, within=within)
                 share = _share_agreeing(*_sums(trial, rows._replace(points=points)), shown, totals)
                 if share > best:
                     best, chosen = share, (trial, points)
@@ -151,7 +187,7 @@ def _learn_rules(
     return chosen is not None
 
 
-def _likely_points(rows: Rows, shown: Floats, is_guessed: Floats) -> Iterator[Floats]:
+def _likely_points(rows: Rows, shown: Floats, is_guessed: Flags) -> Iterator[Floats]:
     """Yield the points as guessed, then with each guess put right by a percentage total."""
     yield rows.points
     usable = shown > 0

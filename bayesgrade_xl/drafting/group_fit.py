@@ -190,4 +190,4 @@ class Clues(NamedTuple):
 
 def spread_out(among: Ints, most: int) -> Ints:
     """Return at most so many, evenly spaced."""
-    return among[np.linspace(0, len(among) - 1, min(most, len(among))).astype(int)]
+    return among.take(np.linspace(0, len(among) - 1, min(most, len(among)), dtype=np.intp))

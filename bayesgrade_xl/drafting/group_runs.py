@@ -8,6 +8,7 @@ import numpy as np
 from bayesgrade_xl.arrays import States
 from bayesgrade_xl.drafting.group_fit import MOST_DROPS, STALE, Clues, Guess, Judge
 from bayesgrade_xl.drafting.lms_totals import HALF_CENT
+from bayesgrade_xl.progress import progress
 
 _MOST_RULES = 6
 _MOST_WAYS = 150
@@ -32,7 +33,7 @@ def as_runs(clues: Clues, judges: list[Judge]) -> list[Guess] | None:
     size = len(clues.stems)
     # For each column reached, the cheapest way there with each total of points.
     reached: dict[int, dict[float, tuple[float, list[Guess]]]] = {0: {0.0: (0.0, [])}}
-    for number, judge in enumerate(judges):
+    for number, judge in enumerate(progress(judges, "Finding the groups", len(judges))):
         earlier, reached = reached, {}
         for start, ways in earlier.items():
             cheapest = sorted(ways.items(), key=lambda way: way[1][0])[:_MOST_WAYS]

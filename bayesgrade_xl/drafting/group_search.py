@@ -24,9 +24,10 @@ from bayesgrade_xl.drafting.group_fit import (
 )
 from bayesgrade_xl.drafting.group_runs import as_runs, runs_from
 from bayesgrade_xl.drafting.lms_totals import HALF_CENT
+from bayesgrade_xl.progress import progress
 
 _ROWS_TO_SCREEN, _ROWS_TO_SEARCH = 24, 48
-_WORK = 150_000_000
+_WORK = 110_000_000
 """Cells that the wider search may look at; about a second."""
 _WORK_OF_A_STEP = 25_000
 
@@ -55,9 +56,8 @@ class _Search:
     def __init__(self, clues: Clues, judges: list[Judge]) -> None:
         self.clues, self.whole = clues, judges
         rows = clues.rows
-        self.is_graded: Flags = (rows.counted & clues.is_current[:, None]).any(
-            axis=0
-        ) | rows.earned.any(axis=0)
+        seen = (rows.counted & clues.is_current[:, None]) | (rows.earned != 0)
+        self.is_graded: Flags = seen.sum(axis=0) > 0
         among = None if self.is_graded.all() else np.flatnonzero(clues.is_current)
         self.so_far = clues.judges(_ROWS_TO_SEARCH, among if clues.is_current.any() else None)
         self.likeness, self.stems = clues.likeness, np.array(clues.stems)
@@ -74,8 +74,10 @@ class _Search:
             for group, guess in zip(self.so_far, guesses, strict=True)
         ]
         self._adopt_strays(guesses, fits)
+        self._place_the_rest(guesses, fits)
         self._make_points_add_up(guesses)
-        return list(map(Found, guesses, fits))
+        missed = map(Judge.share_missed, self.whole, guesses)
+        return [Found(guess, share <= STALE) for guess, share in zip(guesses, missed, strict=True)]
 
     def _graded_members(self, runs: list[Guess] | None) -> list[Guess]:
         best = [
@@ -87,7 +89,7 @@ class _Search:
         best = [
             (missed, guess._replace(status=guess.status * self.is_graded)) for missed, guess in best
         ]
-        for attempt in range(60):
+        for attempt in progress(range(60), "Searching for the groups"):
             for number, group in enumerate(self.so_far):
                 if best[number][0] == 0 or self.work > 0.85 * _WORK:
                     continue
@@ -115,13 +117,31 @@ class _Search:
             size = len(free)
             starts = range(0, size, 1 + size // 40)
             seeds = np.vstack([runs_from(start, size)[1:25] for start in starts])
-            seeds = np.vstack([best.status, self.likeness[number] > 0, seeds]) * free
+            seeds = (
+                np.vstack(
+                    [best.status, self.likeness[number] > 0, seeds, self._likeliest(number, free)]
+                )
+                * free
+            )
             self.work += seeds.size * len(gauge.percent) // 4
             return seeds[gauge.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
         if attempt == 1:
             return free.astype(np.int8)
         share = self.random.uniform(0.1, 0.7)
         return np.array([each and self.random.random() < share for each in free], dtype=np.int8)
+
+    def _likeliest(self, number: int, free: Flags) -> Flags:
+        """Return the best one, two and so on of the columns that predict the score."""
+        gauge = self.so_far[number].many
+        possible = gauge.rows.counted * gauge.rows.points
+        ranks = np.full(len(free), len(free))
+        # The members' merits cancel out, so they are the direction in which merits vary least.
+        merit = gauge.merit[:, free]
+        spread = merit.T @ merit
+        ridge = (1e-3 * np.diag(spread) + 1e-6) * np.eye(len(spread))
+        pull = np.linalg.solve(spread + ridge, possible[:, free].sum(axis=0))
+        ranks[free] = np.argsort(np.argsort(-pull, kind="stable"))
+        return ranks <= np.arange(min(free.sum(), 60))[:, None]
 
     def _walk(
         self, group: Judge, status: States, free: Flags, steps: int, attempt: int
@@ -225,12 +245,16 @@ class _Search:
                     if fits[number] and group.share_missed(wider) <= min(missed, STALE):
                         guesses[number] = wider
                         break
-        if not all(fits):
-            closeness = self._closeness(guesses) - 10 * np.array(fits)[:, None]
-            strays = ~self._claimed(guesses)
-            for number in np.flatnonzero(~np.array(fits)).tolist():
-                taken = strays & (closeness.argmax(axis=0) == number)
-                guesses[number] = Guess((guesses[number].status + taken).astype(np.int8))
+
+    def _place_the_rest(self, guesses: list[Guess], fits: list[bool]) -> None:
+        """Where a group is unexplained, no column is left out merely for want of a home."""
+        is_lacking = np.array(list(map(Judge.share_missed, self.whole, guesses))) > STALE
+        may_take = np.where(self.is_graded, ~np.array(fits)[:, None], is_lacking[:, None])
+        homes = (self._closeness(guesses) + 10 * may_take).argmax(axis=0)
+        strays = ~self._claimed(guesses)
+        for number, guess in enumerate(guesses):
+            taken = strays & (homes == number) & may_take[number]
+            guesses[number] = guess._replace(status=guess.status + taken)
 
     def _make_points_add_up(self, guesses: list[Guess]) -> None:
         """In a total-points course, drops and members that a group's score hides still show."""

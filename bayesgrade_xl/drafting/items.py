@@ -44,7 +44,7 @@ class Cells(NamedTuple):
 
     def rows(self, students: Ints, columns: list[int], points: Floats, blanks_count: bool) -> Rows:
         """Return some students' scores in some columns, which are out of `points`."""
-        part = np.ix_(students, columns)
+        part = np.ix_(students, np.array(columns))
         earned = self.amounts[part] * np.where(self.is_percent[part], points / 100, 1)
         counted = (self.owed if blanks_count else self.scored)[part]
         return Rows(earned * self.scored[part], counted, points)
@@ -61,7 +61,9 @@ def find_items(gradebook: Gradebook, cells: Cells, sketch: Sketch) -> dict[int, 
             continue
         if column.points is not None or column.holds == "percentages":
             items[at] = 100.0 if column.points is None else column.points
-        elif column.role is Role.ASSIGNMENT or (column.sheet not in with_points and _looks_like_work(column, series)):
+        elif column.role is Role.ASSIGNMENT or (
+            column.sheet not in with_points and _looks_like_work(column, series)
+        ):
             items[at] = None
         elif column.holds == "numbers":
             sketch.ignored[at] = "it has no points possible"

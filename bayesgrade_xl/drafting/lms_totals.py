@@ -85,7 +85,7 @@ class LmsTotals(NamedTuple):
 
     def agree(self, ours: Floats, theirs: Floats) -> Flags:
         """Say where our unrounded figure is the LMS's, or both have none."""
-        return (np.abs(ours - theirs) <= self.slack) | (np.isnan(ours) & np.isnan(theirs))  # type: ignore[no-any-return]
+        return (np.abs(ours - theirs) <= self.slack) | (np.isnan(ours) & np.isnan(theirs))
 
 
 def positions_in(gradebook: Gradebook, sheet: Sheet) -> dict[int, int]:

@@ -30,9 +30,14 @@ def policy_text(
         "",
         _line("course:", "the title that students see"),
         _line("official: higher", "nobody gets less than the syllabus promised"),
-        "# A blank counts as 0 once its item is plainly marked. To change that, add",
-        "# `missing: skip` (never; Canvas's Current Score) or `missing: zero` (its Final Score).",
     ]
+    if sketch.skips_blanks:
+        lines.append(_line("missing: skip", "as in Canvas's Current Score, until `grade --final`"))
+        lines.append(_line("", "`auto` counts a blank as 0 once its item is plainly marked"))
+    else:
+        lines.append(
+            _line("# missing: auto", "a blank is 0 once its item is marked; or skip, zero")
+        )
     if work_remains:
         lines.append(_line("forecast: true", "students see it once every `expected` is filled in"))
     if sketch.letters:

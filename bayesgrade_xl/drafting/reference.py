@@ -41,7 +41,10 @@ categories:
 | probability | `0.9`, `90%` or `90` |
 | score | Points (`5`), or a share of the item's points (`50%`) |
 | date | `2027-03-15` |
-| names | One name or a list. For items, `*` stands for any text, and case and extra spaces do not matter. Put quotes around a name that starts with a symbol or holds `:`, `,` or `#` |
+| names | One name, or a list |
+
+In the names of items, `*` stands for any text, and case and extra spaces do not matter. Put quotes
+around a name that starts with a symbol, or holds `:`, `,` or `#`.
 
 ## For the syllabus, and for an editor
 

@@ -36,4 +36,6 @@ class Sketch:
     points: dict[int, float] = field(default_factory=dict)
     """Guessed, for columns that have none."""
     words: dict[str, str] = field(default_factory=dict)
+    skips_blanks: bool = False
+    """Only by leaving blanks out does it give a total that Canvas shows."""
     letters: dict[str, float] = field(default_factory=dict)

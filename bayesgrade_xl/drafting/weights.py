@@ -57,7 +57,18 @@ def in_whole_numbers(shares: Floats, total: float) -> Floats:
     shares = shares if shares.sum() > 0 else np.ones(len(shares))
     ends = np.minimum(np.round(np.cumsum(shares) / shares.sum() * total), total)
     ends[-1] = total
-    return np.diff(ends, prepend=0).round(6)
+    return np.diff(ends, prepend=0).round(6)  # type: ignore[no-any-return]
+
+
+def distance_from_mean(percents: Floats, course: Floats) -> float:
+    """Return how far, on average, the course figure lies from the closest weighted mean."""
+    is_shown = ~np.isnan(course)
+    terms, targets = _scaled_up(percents[is_shown], course[is_shown])
+    return float(np.abs(terms @ _least_squares(terms, targets) - targets).mean()) / 100
+
+
+def _least_squares(terms: Floats, targets: Floats) -> Floats:
+    return np.asarray(np.linalg.lstsq(terms, targets, rcond=1e-9)[0], dtype=float)
 
 
 def _scaled_up(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
@@ -76,11 +87,11 @@ def _solve(terms: Floats, targets: Floats) -> tuple[Floats, Flags]:
     """Solve by least squares, and return which rows were not set aside as out of date."""
     trust = np.ones(len(targets))
     for _ in range(12):
-        weights = np.linalg.lstsq(terms * trust[:, None], targets * trust, rcond=1e-9)[0]
+        weights = _least_squares(terms * trust[:, None], targets * trust)
         errors = np.abs(terms @ weights - targets)
         trust = 1 / np.sqrt(np.maximum(errors, 1))
     is_sound = errors <= max(2, 3 * np.median(errors))
-    return np.linalg.lstsq(terms[is_sound], targets[is_sound], rcond=1e-9)[0], is_sound
+    return _least_squares(terms[is_sound], targets[is_sound]), is_sound
 
 
 def _candidates(
@@ -94,7 +105,7 @@ def _candidates(
         terms, targets = terms[is_sound], targets[is_sound]
         if is_scaled:
             terms, targets = np.vstack([terms, np.full(len(weights), 1e3)]), np.append(targets, 1e5)
-            weights = np.linalg.lstsq(terms, targets, rcond=1e-9)[0]
+            weights = _least_squares(terms, targets)
         systems.append((terms, targets, weights))
     scaled = systems[0][2]
     for step in _STEPS:
@@ -124,7 +135,7 @@ def _on_grid(
 ) -> Iterator[Floats]:
     """Fix one weight at a time, for as long as the others can still make up the difference."""
     tries[0] -= 1
-    weights = np.linalg.lstsq(terms, targets, rcond=1e-9)[0]
+    weights = _least_squares(terms, targets)
     if np.mean((terms @ weights - targets) ** 2) > slack**2:
         return
     if not len(weights):
@@ -148,7 +159,7 @@ def _minimax(terms: Floats, targets: Floats) -> Floats:
     trust = np.ones(len(targets))
     for _ in range(60):
         root = np.sqrt(trust)
-        weights = np.linalg.lstsq(terms * root[:, None], targets * root, rcond=1e-9)[0]
+        weights = _least_squares(terms * root[:, None], targets * root)
         trust *= np.abs(terms @ weights - targets) + 1e-3
         trust /= trust.max()
     return weights

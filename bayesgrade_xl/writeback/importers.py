@@ -11,7 +11,7 @@ class Importer(NamedTuple):
     """One LMS's import."""
 
     keys: tuple[dict[str, str], ...]
-    """Choices of leading headings, with their fields. One marked `?` is kept if the export has it."""
+    """Choices of leading headings, with their fields. One with `?` is written only if known."""
     item: re.Pattern[str]
     """Fits the heading of an item that exists in the LMS."""
     new_heading: str
@@ -50,7 +50,7 @@ IMPORTERS = {
         "set its grade posting policy to manual.",
         about_new_column="A column that Canvas's import makes counts toward every student's total, "
         'until you tick "Do not count this assignment towards the final grade".',
-        how_to_import="In Canvas, open Grades, choose Import, and review the changes before saving.",
+        how_to_import="In Canvas, open Grades, choose Import, and review the changes.",
         override=("Override Score",),
         about_override="This replaces each student's course grade in Canvas. It works only if the "
         "course allows final grade override.",
@@ -72,7 +72,7 @@ IMPORTERS = {
         item=re.compile(r" (?:Points|Text) Grade(?: ?<.*>)?$"),
         item_heading=lambda column: re.sub(r" ?<[^<]*>$", "", column.heading),
         new_heading="{} Text Grade",
-        how_to_make="In Brightspace's Manage Grades, add a Text item called '{}'. Text never counts.",
+        how_to_make="In Brightspace's Manage Grades, add a Text item called '{}'.",
         about_new_column="The import offers to make the item. Keep its type as Text, which never "
         "counts toward the final grade.",
         how_to_import="In Brightspace, open Grades, then Enter Grades, and choose Import.",

@@ -141,10 +141,10 @@ def _existing_heading(
         raise UploadError.at(
             place,
             f"Has no {lms} item called '{name}' to hold the grades. {nearest}"
-            f"{importer.about_new_column}",
-            f"\nMake it yourself. {importer.how_to_make.format(name)}\n"
+            f"Make it yourself, so that it does not count toward the total.",
+            f"{importer.how_to_make.format(name)} "
             "Then export the gradebook again, and run this on the new file. "
-            "Or add --new-column, to have the import make it.",
+            f"Or add --new-column. {importer.about_new_column}",
         )
     if len(found) > 1:
         both = listed([column.heading for _, column in found])
@@ -161,9 +161,7 @@ def _dangers(
     gradebook, lms = results.gradebook, sheet.layout.lms
     place = sheet.grid.place(sheet.layout.header_row, column.position)
     if any(item.column == index for item in results.plan.items):
-        problem = (
-            f"'{column.name}' is graded by the policy, and the upload would replace its scores."
-        )
+        problem = f"'{column.name}' is graded, and the upload would replace its scores."
         yield Problem(place, problem, "If you made it for the upload, list it under 'ignore'.")
         return
     is_filled = any(
@@ -185,7 +183,7 @@ def _dangers(
         if counts_in_canvas(gradebook, index):
             yield Problem(
                 place,
-                f"Canvas's totals show that '{column.name}' counts, so the upload would change them.",
+                f"Canvas's totals show that '{column.name}' counts toward them.",
                 'Tick "Do not count this assignment towards the final grade", and export again.',
             )
     elif lms == "Brightspace" and (column.group_weight or (column.weight and not column.group)):
@@ -233,7 +231,7 @@ def _left_out(results: Results, unknown: list[int], lms: str) -> Iterator[str]:
         (unknown, f"not known to {lms}"),
     ):
         if students:
-            yield f"Left out, and so left as they are in {lms} ({why}): {_names(results, students)}."
+            yield f"Left as they are in {lms} ({why}): {_names(results, students)}."
 
 
 def _other_letters(results: Results) -> Iterator[str]:

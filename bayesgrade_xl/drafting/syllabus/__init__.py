@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from bayesgrade_xl.drafting.syllabus.example import worked_example
+from bayesgrade_xl.drafting.syllabus.invented import invented_plan
 from bayesgrade_xl.drafting.syllabus.markup import as_html, as_markdown
 from bayesgrade_xl.drafting.syllabus.wording import rules_in_words
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.gradebook import Column
+from bayesgrade_xl.plan import compile_plan
 from bayesgrade_xl.policy import Policy
 
 
@@ -14,5 +16,6 @@ def syllabus_for(policy: Policy, columns: Sequence[Column] | None, *, html: bool
     """Return the text. Without a gradebook's columns, the example's items are invented too."""
     if policy.growth and not policy.categories:
         raise PolicyError.at(policy.place("growth"), "A growth study has no grades to describe.")
-    blocks = [*rules_in_words(policy), *worked_example(policy, columns)]
+    plan = invented_plan(policy) if columns is None else compile_plan(policy, columns)
+    blocks = [*rules_in_words(policy, plan), *worked_example(plan, columns is None)]
     return as_html(blocks) if html else as_markdown(blocks)

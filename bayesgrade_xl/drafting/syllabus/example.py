@@ -4,29 +4,27 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayesgrade_xl.drafting.syllabus.invented import invented_plan
+from bayesgrade_xl.drafting.naming import stem_of
 from bayesgrade_xl.drafting.syllabus.markup import Block, Heading, Table
-from bayesgrade_xl.gradebook import Column, Gradebook, State, Student
+from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.grading.letters import as_shown
 from bayesgrade_xl.grading.reasons import in_words
 from bayesgrade_xl.grading.steady import STEADY_SCORES, steady_students
 from bayesgrade_xl.names import natural
-from bayesgrade_xl.plan import Plan, Scores, compile_plan
-from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.plan import Plan, Scores
 
 _SHARES = (0.85, 0.9, 0.6, 0.8, 0.95, 0.75, 0.9)
 _STAND_IN_SHARE, _REPLACED_SHARE = 0.88, 0.65
 _MINUTES_A_DAY = 24 * 60
 
 
-def worked_example(policy: Policy, columns: Sequence[Column] | None) -> Iterator[Block]:
+def worked_example(plan: Plan, items_are_invented: bool) -> Iterator[Block]:
     """Yield the scores, what the rules do to them, and the grade."""
-    plan = invented_plan(policy) if columns is None else compile_plan(policy, columns)
     results = example_results(plan)
     yield Heading("An example")
-    invented = "scores, and the items and their points, are" if columns is None else "scores are"
-    yield f"The student is invented, and so the {invented} only for illustration."
+    items = ", and so are the items and their points" * items_are_invented
+    yield f"This student's scores are invented{items}."
     yield _scores(results)
     yield _categories(results)
     yield list(_outcome(results))
@@ -59,7 +57,10 @@ def example_results(plan: Plan) -> Results:
 
 
 def _in_order(plan: Plan, items: Sequence[int]) -> list[int]:
-    return sorted(items, key=lambda index: natural(plan.items[index].name))
+    """Keep each series together, in the order of its numbers."""
+    stems = [stem_of(plan.items[index].name) for index in items]
+    series = {index: stems.index(stem) for index, stem in zip(items, stems, strict=True)}
+    return sorted(items, key=lambda index: (series[index], natural(plan.items[index].name)))
 
 
 def _shown(plan: Plan, figure: float, decimals: int | None = None) -> str:

@@ -50,16 +50,18 @@ def invented_plan(policy: Policy) -> Plan:
         "categories": {title: narrowed(title) for title in categories},
         **dict.fromkeys(("open", "closed", "ignore"), ()),
         **{key: _by_item(getattr(policy, key), names) for key in ("points", "due", "curves")},
-        "late": tuple(rule for rule in policy.late if _fitting(rule.items, names)),
-        "replace": tuple(rule for rule in policy.replace if _fitting(rule.items, homes)),
+        **{
+            key: tuple(
+                rule.model_copy(update={"items": items})
+                for rule in getattr(policy, key)
+                if (items := _fitting(rule.items, homes))
+            )
+            for key in ("late", "replace")
+        },
         "minimums": tuple(
             rule for rule in policy.minimums if not rule.item or _fitting([rule.item], names)
         ),
     }
-    for key in ("late", "replace"):
-        changes[key] = tuple(
-            rule.model_copy(update={"items": _fitting(rule.items, names)}) for rule in changes[key]
-        )
     return compile_plan(policy.model_copy(update=changes), columns)
 
 
@@ -68,7 +70,8 @@ def _items(policy: Policy, categories: dict[str, CategoryPolicy]) -> dict[str, s
     patterns = {title: each.items or (f"{title}*",) for title, each in categories.items()}
     stand_ins = [rule.by for rule in policy.replace]
     mentioned = [*policy.curves, *policy.points, *(each.item or "" for each in policy.minimums)]
-    mentioned += [name for rule in (*policy.late, *policy.replace) for name in rule.items]
+    mentioned += [name for rule in policy.late for name in rule.items]
+    mentioned += [name for rule in policy.replace for name in rule.items]
     homes: dict[str, str] = {}
     for title, category in categories.items():
         own = patterns[title] if policy.categories else ("*",)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from bayesgrade_xl.drafting.syllabus.invented import invented_plan
 from bayesgrade_xl.drafting.syllabus.markup import Block, Heading, Table
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.plan import Category, Plan
@@ -35,9 +34,8 @@ _MEANINGS = {
 }
 
 
-def rules_in_words(policy: Policy) -> Iterator[Block]:
+def rules_in_words(policy: Policy, plan: Plan) -> Iterator[Block]:
     """Yield the rules, from what counts to the letter."""
-    plan = invented_plan(policy)
     yield Heading(f"How {policy.course or 'this course'} is graded", 2)
     yield (
         "You will see two figures: your average, and an estimate of your level of mastery that "
@@ -122,8 +120,8 @@ def _rules_of(category: Category, stated: CategoryPolicy) -> Iterator[str]:
     for which, count in (("lowest", stated.drop_lowest), ("highest", stated.drop_highest)):
         if count:
             yield f"{scores(which, count)} {'is' if count == 1 else 'are'} dropped."
-    if stated.keep_best:
-        yield f"{scores('best', stated.keep_best)} {'counts' if stated.keep_best == 1 else 'count'}."
+    if best := stated.keep_best:
+        yield f"{scores('best', best)} {'counts' if best == 1 else 'count'}."
     if stated.never_drop:
         yield f"Never dropped: {_named(stated.never_drop)}."
 
@@ -164,12 +162,11 @@ def _score_rules(policy: Policy) -> Iterator[str]:
             text += "your earliest late work first."
         yield text
     for rule in policy.replace:
-        which = (
-            "every lower score"
-            if rule.which == "all"
-            else "the one lower score where it helps most"
-        )
-        yield f"Your percentage on {rule.by} replaces {which}, among {_named(rule.items)}."
+        which = "one score, where that helps you most," if rule.which == "one" else "each score"
+        if len(rule.items) == 1 and "*" not in rule.items[0]:
+            which = "your score"
+        items = _named(rule.items)
+        yield f"If it is higher, your percentage on {rule.by} replaces {which} on {items}."
 
 
 def _model(policy: Policy, plan: Plan) -> Iterator[Block]:

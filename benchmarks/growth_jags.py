@@ -20,7 +20,7 @@ from bayesgrade_xl.growth import sampler
 from bayesgrade_xl.growth.design import design_of, variance_within_occasions
 from bayesgrade_xl.growth.diagnostics import diagnose
 
-WATCHED = "a b om g0 psi lam xi kap mu sig gc tau".split()
+WATCHED = ["a", "b", "om", "g0", "psi", "lam", "xi", "kap", "mu", "sig", "gc", "tau"]
 
 
 def r_dump(values):

@@ -18,6 +18,8 @@ from bayesgrade_xl.growth.backtest import accuracy, halves, hiding_last
 from bayesgrade_xl.growth.reading import read_study
 
 CASES = ("folds", "schools", "children", "none")
+HEADINGS = ("", "case", "children", "bias", "RMSE", "regression", "ratio", "held", "CPU s/fit")
+LINE = "{:16}{:9}" + "{:>11}" * 7
 
 
 def trials(study, case):
@@ -35,21 +37,18 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     arguments = parser.parse_args()
-    print(
-        "study, measure      case      children    bias    RMSE  regression  ratio  held  CPU s a fit"
-    )
+    print(LINE.format(*HEADINGS))
     for name in arguments.names or sorted(path.stem for path in arguments.folder.glob("*.yaml")):
         path = arguments.folder / f"{name}.csv"
         study, _ = read_study([path], load_policy(path.with_suffix(".yaml")))
         for case in arguments.cases:
             start, tried = time.process_time(), trials(study, case)
             for row in list(accuracy(case, tried)):
-                print(
-                    f"{f'{name}, {row.measure}':20}{case:10}{row.children:8}{row.bias:8.3g}{row.rmse:8.4g}"
-                    f"{row.regression_rmse:12.4g}{row.rmse / row.regression_rmse:7.3f}{100 * row.coverage:6.1f}"
-                    f"{(time.process_time() - start) / len(tried):13.1f}",
-                    flush=True,
-                )
+                errors = [f"{each:.4g}" for each in (row.bias, row.rmse, row.regression_rmse)]
+                shares = f"{row.rmse / row.regression_rmse:.3f}", f"{row.coverage:.1%}"
+                seconds = round((time.process_time() - start) / len(tried))
+                label = f"{name}, {row.measure}"
+                print(LINE.format(label, case, row.children, *errors, *shares, seconds), flush=True)
 
 
 if __name__ == "__main__":

@@ -107,9 +107,7 @@ def planning(folder, arguments):
             outcomes[rule].append(
                 [(short == 0).sum() / 200, short.sum() / 200, outcome.weakest_seated]
             )
-    print(
-        f"{'':12}{'reach it':>9}{'over the cut score':>20}{'points short':>14}{'over the cut score':>20}  weakest seated"
-    )
+    print(f"{'':12}{'reach it':>9}{'change':>20}{'points short':>14}{'change':>20}  weakest seated")
     for rule, each in outcomes.items():
         mean, change = np.mean(each, axis=0), np.subtract(each, outcomes["cut_score"])
         error = change.std(axis=0, ddof=1) / np.sqrt(len(change))

@@ -9,8 +9,8 @@ from simulate_study import simulate
 
 FOLDER = Path(__file__).parent.parent / "examples" / "study"
 MEASURES = ("LW", "LNF", "NWF")
-GIVEN = "Ada Ben Chloé Dev Emi Femi Gus Hana Iván Jo Kai Lena".split()
-FAMILY = "Abara Brook Chen Díaz Ellis Farah Grant Haddad Ito Jones".split()
+GIVEN = ["Ada", "Ben", "Chloé", "Dev", "Emi", "Femi", "Gus", "Hana", "Iván", "Jo", "Kai", "Lena"]
+FAMILY = ["Abara", "Brook", "Chen", "Díaz", "Ellis", "Farah", "Grant", "Haddad", "Ito", "Jones"]
 
 
 def write(name, year, seed, until, named):

@@ -82,7 +82,7 @@ def hiding_last(study: Study, children: Flags) -> Trial:
     is_judged = children & study.tested[:, :-1].any(axis=1)
     truth = np.where(is_judged[:, None], study.scores[:, -1], np.nan)[: len(study.children)]
     study = study.hiding(hidden)
-    given = study.scored.any(axis=(0, 1))
+    given = study.scored.sum(axis=(0, 1)) > 0
     measures = tuple(name for name, kept in zip(study.measures, given, strict=True) if kept)
     return Trial(
         replace(study, measures=measures, scores=study.scores[:, :, given]), truth[:, given]

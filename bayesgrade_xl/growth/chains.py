@@ -19,7 +19,6 @@ from bayesgrade_xl.growth.filtering import (
     evidence_of,
     filter_forward,
     steps_of,
-    wander_of,
 )
 from bayesgrade_xl.growth.groups import Groups
 from bayesgrade_xl.growth.instruments import Instruments
@@ -96,7 +95,7 @@ class Chains:
             self._tune()
 
     def _tune(self) -> None:
-        """Shape the proposals from the later sweeps. This is done ever more rarely, as it must be."""
+        """Shape the proposals from the later sweeps, ever more rarely so that it fades out."""
         self._learnt = learnt = self._learnt[-2 * self._sweeps // 3 :]
         variances, spreads = (np.array(each) for each in zip(*learnt, strict=True))
         for groups in self._groups:
@@ -119,9 +118,9 @@ class Chains:
         The slopes set the unit here, so that changing one of these moves no expected score.
         Their square roots are taken, which are nearer normal when a variance may be close to 0.
         """
-        unit = np.exp(np.log(state.slope).mean(axis=1, keepdims=True))
+        unit = np.exp(state.log_slope)
         volatility = unit * np.exp(state.typical[:, 1:])
-        return np.sqrt(np.concatenate([state.noise, unit, volatility, state.variety], axis=1))
+        return np.asarray(np.sqrt(np.hstack([state.noise, unit, volatility, state.variety])))
 
     def _take_leap(
         self,
@@ -135,7 +134,7 @@ class Chains:
         now = self._variances(state)
         values = now.copy()
         values[:, self._slow], log_ratio = leap.propose(now[:, self._slow], self._random)
-        is_possible = (values > 1e-3).all(axis=1)
+        is_possible = values.min(axis=1) > 1e-3
         factor = np.where(is_possible[:, None], values / now, 1) ** 2
         log_factor = np.log(factor)
         new = state.rows(slice(None))
@@ -172,7 +171,7 @@ class Chains:
         typical = np.array([old.typical, new.typical]).take(self._stage_of, axis=2)
         pull = 1 / np.square([old.variety, new.variety])
         precision = self._site[0] + pull
-        mean = (self._site[1] + typical * pull) / precision
+        mean = (self._site[1] - self._site[0] * old.log_slope + typical * pull) / precision
         stretch = np.sqrt(precision[0] / precision[1])
         new.log_sd[:, rooms] = mean[1] + (old.log_sd[:, rooms] - mean[0]) * stretch
         squares = np.square(np.array([old.log_sd[:, rooms], new.log_sd[:, rooms]]) - typical) * pull

@@ -40,7 +40,7 @@ class Stage(NamedTuple):
     support: Singles | None
     """The gap of those who had support, if any did."""
     members: Singles | None
-    """Groups by children: the gap of each member. For few groups, products with this are fastest."""
+    """Groups by children: the gap of each member. For a few groups, this is the fastest way."""
 
     @property
     def is_pooled(self) -> bool:

@@ -34,6 +34,7 @@ def draft_growth(grid: Grid) -> str | None:
     scored = np.flatnonzero(~np.isnan(records.score))
     example = records.measure.codes[scored[-1]]
     typical = np.median(records.score[scored][records.measure.codes[scored] == example])
+    goal = f"measure: {_quoted(records.measure.distinct[example])}, score: {typical:g}"
     lines = [
         "# A growth study, drafted from its table. Check each line before you run it.",
         f"course: {_quoted(grid.path.stem)}",
@@ -49,7 +50,7 @@ def draft_growth(grid: Grid) -> str | None:
         "  measures:",
         *(f"    {_quoted(name)}: {{}}" for name in measures),
         "  # The score to reach at the last occasion:",
-        f"  # benchmark: {{measure: {_quoted(records.measure.distinct[example])}, score: {typical:g}}}",
+        f"  # benchmark: {{{goal}}}",
         "  # An earlier cohort's table makes a mid-year forecast much better:",
         "  # history: [last-year.csv]",
         "  # To propose children for support. The objective is benchmark, shortfall or reserved:",

@@ -23,6 +23,7 @@ class Groups:
         self._spread_sd = prior.CLASSROOM_SPREAD_SD if at else prior.SCHOOL_SPREAD_SD
         self._centre_precision = 1 / prior.RATE_SD**2 if at else 1e-9
         # Each group's likelihood in its log sd, as a normal: precision, and mean times precision.
+        # It is kept free of the latent unit, or moves that change the unit would not reverse.
         self.site = np.zeros((2, len(self.stage.labels)))
         self._site_total, self._site_count = np.zeros_like(self.site), 0
         self._spread_shape: tuple[Floats, Floats] | None = None
@@ -50,7 +51,7 @@ class Groups:
             score = stage.total(share * (squares - 1))
             self._site_total += (
                 information.mean(axis=0),
-                (information * log_sd + score).mean(axis=0),
+                (information * (log_sd + state.log_slope) + score).mean(axis=0),
             )
             self._site_count += 1
             if self._spread_shape is None:
@@ -63,7 +64,7 @@ class Groups:
             proposed = log_sd + 2 * sd * self._random.standard_normal(log_sd.shape)
             log_ratio = np.zeros(log_sd.shape)
         else:
-            mean = (self.site[1] + centre / width**2) / precision
+            mean = (self.site[1] - self.site[0] * state.log_slope + centre / width**2) / precision
             proposed, log_ratio = around(log_sd, mean, sd, self._random)
         proposed = np.minimum(proposed, 20)
         total /= wander_of(stage, proposed) + reading.variance

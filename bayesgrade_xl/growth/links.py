@@ -34,7 +34,7 @@ class Link(NamedTuple):
 
 def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
     """Return the links and notes on weak ones, or raise StudyError if nothing can be fitted."""
-    given = study.scored[:, : study.seen].any(axis=0)
+    given = study.scored[:, : study.seen].sum(axis=0) > 0
     pairs = [
         (measure, int(earlier), int(later))
         for measure, column in enumerate(given.T)
@@ -88,7 +88,7 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
             f"Cut off from the scale: {occasions}. No measure given there ({measures}) was also "
             f"given at {others}, so growth cannot be told from the change of test.",
             f"To link them, add scores on one of {their_measures} at {occasions}, or on one of "
-            f"{measures} at {others}: from some of the children, or an earlier cohort in 'history'.",
+            f"{measures} at {others}: from some children, or an earlier cohort in 'history'.",
         )
 
 

@@ -108,7 +108,7 @@ def place_in_time(
 
 def _years_earlier(days: Floats, windows: Floats) -> int:
     """Return by how many whole years an earlier cohort's dates best move into the windows."""
-    guess = round((windows[0, 0] - days.min()) / _DAYS_IN_YEAR)
+    guess = round(float(windows[0, 0] - days.min()) / _DAYS_IN_YEAR)
 
     def inside(years: int) -> int:
         moved = days + _DAYS_IN_YEAR * years

@@ -46,6 +46,11 @@ class Parameters:
     log_sd: Floats
     """By group [log sigma, log tau]."""
 
+    @property
+    def log_slope(self) -> Floats:
+        """The mean log slope, as a column. Added to a log sd, it gives one free of the unit."""
+        return np.asarray(np.log(self.slope).sum(axis=1, keepdims=True) / self.slope.shape[1])
+
     def rows(self, which: Ints | slice) -> Self:
         """Return a copy of some rows."""
         return type(self)(**{name: each[which].copy() for name, each in vars(self).items()})

@@ -106,7 +106,7 @@ def normal_below(z: Floats) -> Floats:
 
 def _shortfall(margin: Floats, sd: Floats) -> Floats:
     """Return the expected distance under the benchmark, counting 0 for a score over it."""
-    return sd * normal_density(margin / sd) - margin * normal_below(-margin / sd)
+    return np.asarray(sd * normal_density(margin / sd) - margin * normal_below(-margin / sd))
 
 
 def _pools(study: Study, support: Support) -> tuple[Ints, Ints]:

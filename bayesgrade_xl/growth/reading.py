@@ -50,7 +50,7 @@ def read_study(paths: Sequence[Path], policy: Policy) -> tuple[Study, Records]:
     if not scored[: len(tables[0].children)].any():
         raise StudyError.at(paths[0].name, "Has no scores.", "Check that it is the right file.")
 
-    given, held = scored.any(axis=(0, 1)), scored.any(axis=(0, 2))
+    given, held = scored.sum(axis=(0, 1)) > 0, scored.sum(axis=(0, 2)) > 0
     held[np.flatnonzero(held)[-1] :] = True
     notes = builder.notes
     for kept, names in ((given, builder.measures), (held, calendar.names)):

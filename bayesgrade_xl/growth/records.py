@@ -197,7 +197,7 @@ class _Reader:
         is_read = measure.each(self._is_read).astype(bool).reshape(-1, size)
         scores = [self._scores(at, r) for (_, _, at), r in zip(scored, is_read, strict=True)]
         supported = [self._supported(b.fields.get("supported")) for b, _, _ in scored]
-        children, child = self._children(~np.isnan(scores).all(axis=0))
+        children, child = self._children(np.isfinite(scores).sum(axis=0) > 0)
         if self.layout.shape == "long":
             unnamed = (measure.each(len) == 0) & ~np.isnan(scores[0])
             self.refuse(

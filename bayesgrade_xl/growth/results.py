@@ -68,9 +68,8 @@ def fit_study(study: Study) -> GrowthResults:
     mean, variance = (each[:size] for each in _forecast(study, design, posterior))
     # A measure that is not given at the last occasion is forecast only until the child is tested.
     is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
-    benchmark = settings.benchmark and study.measure(settings.benchmark.measure)
-    if benchmark is not None:
-        is_due[:, benchmark] = True
+    benchmark = study.main_measure
+    is_due[:, benchmark] = True
     mean = np.where(is_due & ~study.scored[:size, -1], mean, np.nan)
     sd = np.where(np.isnan(mean), np.nan, np.sqrt(variance))
     reach = NormalDist().inv_cdf((1 + study.policy.interval) / 2) * sd
@@ -79,7 +78,7 @@ def fit_study(study: Study) -> GrowthResults:
 
     instruments = instruments_of(study, design, posterior)
     chance = plan = None
-    if settings.benchmark and benchmark is not None:
+    if settings.benchmark:
         margin = mean[:, benchmark] - _continuous(study, benchmark, settings.benchmark.score)
         is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
         standard = np.nan_to_num(margin / sd[:, benchmark])
@@ -142,7 +141,7 @@ def _cautions(study: Study, mean: Floats) -> list[str]:
     last, finished = study.occasions[-1], int(study.tested[:, -1].sum())
     if not finished:
         return [
-            f"Nobody has a score at {last} yet, so the latest rate of growth is carried forward and "
+            f"Nobody has a score at {last} yet, so the latest rate is carried forward and "
             "the intervals are wider. All the forecasts may be too high or too low together. An "
             "earlier cohort under 'history' would make them much better."
         ]

@@ -193,10 +193,11 @@ class GrowthSettings(Section):
     def _names_agree(self) -> Self:
         if self.support and not self.benchmark:
             raise ValueError("Support is planned against a benchmark. Add 'benchmark'.")
+        measures, occasions = list(self.measures), list(self.occasions)
         named = [
-            (self.benchmark and self.benchmark.measure, self.measures, "measures"),
-            (self.support and self.support.cut_measure, self.measures, "measures"),
-            (self.standardise_at, self.occasions, "occasions"),
+            (self.benchmark and self.benchmark.measure, measures, "measures"),
+            (self.support and self.support.cut_measure, measures, "measures"),
+            (self.standardise_at, occasions, "occasions"),
         ]
         for name, known, kind in named:
             if name and known and fold(name) not in map(fold, known):

@@ -1,4 +1,4 @@
-"""Lays out a study's charts. Places are percentages, so a chart fits any width with its text whole."""
+"""Lays out a study's charts. Places are percentages, so text keeps its size at any width."""
 
 import math
 from collections.abc import Sequence
@@ -33,11 +33,11 @@ class Fan(NamedTuple):
 
 
 def round_levels(low: float, high: float) -> list[float]:
-    """Return a few round numbers whose range takes in these two."""
-    rough = max(high - low, 1e-9) / 4
+    """Return a few round numbers between these two."""
+    rough = max(high - low, 1e-9) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
-    return [count * step for count in range(math.floor(low / step), math.ceil(high / step) + 1)]
+    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def fan(
@@ -55,16 +55,16 @@ def fan(
     if not values:
         return None
     values += [] if benchmark is None else [benchmark]
-    margin = 0.06 * (max(values) - min(values)) or 1
-    bottom = min(values) - margin
-    levels = round_levels(max(bottom, 0) if min(values) >= 0 else bottom, max(values) + margin)
+    margin = 0.12 * (max(values) - min(values)) or 1
+    bottom, top = min(values) - margin, max(values) + margin
+    levels = round_levels(max(bottom, 0) if min(values) >= 0 else bottom, top)
     xs = [
         round(4 + 92 * (month - months[0]) / max(months[-1] - months[0], 1e-9), 1)
         for month in months
     ]
 
     def y(score: float) -> float:
-        return round(100 * (levels[-1] - score) / (levels[-1] - levels[0]), 1)
+        return round(100 * (top - score) / (top - bottom), 1)
 
     def shape(*heights: float) -> str:
         if mean != mean:

@@ -150,7 +150,7 @@ class ChildPages:
                 headline = "Reached the goal" if chance else "Still working toward the goal"
             if chance < 0.7:
                 said.append(
-                    "Practice and teaching can change this. The teacher can suggest what would help most."
+                    "Practice can change this, and the teacher can say what would help most."
                 )
         if main.forecast and self._results.basis == "carried forward":
             said.append(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bayesgrade_xl.drafting.reconciling import reconcile
+from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.gradebook import Gradebook, read_gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.plan import compile_plan, read_scores
@@ -35,6 +36,9 @@ def grade(
         BayesgradeError: With the place, the problem and the fix for all that is wrong.
     """
     policy = as_policy(policy)
+    if policy.growth is not None and not policy.categories:
+        problem = "This policy describes a growth study."
+        raise PolicyError.at(policy.place("growth"), problem, "Use 'bayesgrade growth'.")
     if not isinstance(gradebook, Gradebook):
         gradebook = read_gradebook(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)

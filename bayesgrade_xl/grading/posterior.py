@@ -104,7 +104,7 @@ class Posterior:
         quantiles = self.mean.copy()
         for rows in self._blocks():
             ability, target = quantiles[rows], tail * self.area[rows]
-            for _ in range(8 if tail < 0.3 else 5):
+            for _ in range(5 if tail > 0.45 else 10):
                 span = ability - edge[rows]
                 density = self.density(edge[rows, None] + span[:, None] * np.append(nodes, 1), rows)
                 mass = np.abs(span) * np.einsum("ij,j->i", density[:, :-1], weights)

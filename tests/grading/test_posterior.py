@@ -96,7 +96,7 @@ def test_pooling_uses_the_prior_once_and_lets_sigmas_decide(graded):
     )
 
 
-@pytest.mark.parametrize("estimator", ["mode", "median", "{quantile: 0.6}", "{quantile: 5%}"])
+@pytest.mark.parametrize("estimator", ["mode", "median", "{quantile: 0.7}", "{quantile: 5%}"])
 def test_each_estimator_is_weighted_by_category(graded, estimator):
     policy = f"""
     estimator: {estimator}
@@ -108,7 +108,7 @@ def test_each_estimator_is_weighted_by_category(graded, estimator):
         SlowPosterior(([1, 0.9], 0.15), mean=0.9, sd=0.2),
         SlowPosterior(([0.7], 0.06), mean=0.6, sd=0.2),
     )
-    point = {"median": 0.5, "{quantile: 0.6}": 0.6, "{quantile: 5%}": 0.05}.get(estimator)
+    point = {"median": 0.5, "{quantile: 0.7}": 0.7, "{quantile: 5%}": 0.05}.get(estimator)
     homework, exam = (part.quantile(point) if point else part.mode for part in parts)
     results = graded(one_student(H=[1, 0.9], E=[0.7]), policy)
     assert results.estimate[0] == pytest.approx(0.4 * homework + 0.6 * exam, abs=0.001)

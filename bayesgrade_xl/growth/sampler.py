@@ -15,6 +15,7 @@ from bayesgrade_xl.progress import progress
 
 MOST_RHAT = 1.01
 LEAST_ESS = 400
+FIRST_SWEEPS = 400
 MOST_SWEEPS = 40_000
 _MOST_GROUPS_WATCHED = 300
 _KEPT_DRAWS = 400
@@ -108,7 +109,11 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
     for _ in _steps(WARM_UP, "Warming up"):
         chains.sweep()
 
-    trace, more, best = _Trace(design, count), 400 if count > 8 else 600, np.inf
+    trace, more, best = (
+        _Trace(design, count),
+        FIRST_SWEEPS if count > 8 else 3 * FIRST_SWEEPS // 2,
+        np.inf,
+    )
     while True:
         label = "Fitting" if best == np.inf else f"Fitting (R-hat {best:.3f})"
         for _ in _steps(more, label):

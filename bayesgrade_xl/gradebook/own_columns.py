@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.gradebook.grid import UNCALCULATED, Grid
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.names import fold
 
@@ -22,7 +22,8 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ())
     assignments = {column.position for column in layout.columns if column.role is Role.ASSIGNMENT}
     own: list[int] = []
     for at, heading in enumerate(header):
-        is_category = heading.startswith(_PREFIX) and own[-1:] == [at - 1]
+        # A live workbook's last heading is a formula.
+        is_category = heading.startswith((_PREFIX, fold(UNCALCULATED))) and own[-1:] == [at - 1]
         if at not in assignments and (heading in known or is_category):
             own.append(at)
     return tuple(own)

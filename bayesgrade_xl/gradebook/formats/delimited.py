@@ -64,7 +64,7 @@ def _clean_cells(sample: str, delimiter: str) -> int:
 
 def _is_spaced(sample: str, delimiter: str) -> bool:
     """Say whether quotes open after a space, as in `7, "Lee, Sam"`."""
-    if not re.search(f'{re.escape(delimiter)} +"', sample):
+    if ' "' not in sample:
         return False
     return any(
         cell.startswith(" ") and cell.lstrip().startswith('"')

@@ -39,6 +39,8 @@ def _text(cell: Attributes, shown: str) -> str:
         value = float(cell["office:value"])
         if "table:formula" in cell and shown.startswith(("#", "Err:")) and shown.strip("#"):
             return shown
+        if shown.endswith("%"):  # a sign that the format adds, without scaling
+            return f"{plain(value)}%"
         return shown if _PADDED.fullmatch(shown) and float(shown) == value else plain(value)
     if kind == "date":
         return cell["office:date-value"][:19].replace("T", " ").removesuffix(" 00:00:00")

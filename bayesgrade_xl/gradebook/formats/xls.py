@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
+import olefile
 import xlrd
 
 from bayesgrade_xl.errors import GradebookError
@@ -17,8 +18,11 @@ from bayesgrade_xl.gradebook.grid import Grid, Tab, squared
 def tabs(path: Path, data: bytes) -> dict[str, Tab]:
     """Return the workbook's sheets by name, in order."""
     with _guarded(path):
+        # xlrd can unwrap the file too, but follows a loop in a damaged one until memory runs out.
+        container = olefile.OleFileIO(io.BytesIO(data))
+        stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=stream, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
     return {
         sheet.name: Tab(sheet.visibility == 0, partial(_grid, path, data, book, sheet))

@@ -12,8 +12,8 @@ _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
 _DISPLAYS = ("real", "percentage", "letter", "feedback")
 _ACTIVITY = (
     r"(?i)(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool"
-    r"|h5p|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?|checklist|journal"
-    r"|wiki|bigbluebutton|zoom meeting): ?"
+    r"|h5p|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?"
+    r"|checklist|journal|wiki|bigbluebutton|zoom meeting): ?"
 )
 _TRANSLATED_ACTIVITY = r"[^\d:]{1,30}: ?"
 _TOTAL = r"(?is)(.*) total"

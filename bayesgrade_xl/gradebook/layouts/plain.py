@@ -31,8 +31,8 @@ def find(table: Table) -> Layout:
 
 def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
     """Read the columns that no layout accounts for, such as those added to an export by hand."""
-    taken = {*known, *table.identity.values()}
     points_row = table.rows.points
+    taken = {*known, *table.identity.values()}
     found = []
     for at, heading in enumerate(table.headings):
         if at in taken:

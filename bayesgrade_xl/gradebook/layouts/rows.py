@@ -47,10 +47,10 @@ class Rows:
     def _sort(self) -> None:
         rows, first = self._grid.rows, self._header.row + 1
         names, ids = self._joined(self._names), self._joined(self._ids)
-        has_both = 2 * sum(map(all, zip(names, ids, strict=True))) > sum(map(bool, names))
         key = (self._ids or self._names)[0]
         heading = self._header.headings[key].casefold()
         doubts: dict[int, str] = {}
+        partial: dict[int, str] = {}
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
             label = name or identifiers
             if not label:
@@ -61,10 +61,17 @@ class Rows:
                 self._label(at, kind, is_early=not self.students)
             elif _TEST_STUDENT.fullmatch(name):
                 continue
-            elif not (name and identifiers) and (kind or has_both or self._is_lone(at)):
+            elif name and identifiers:
+                self.students.append(at)
+            elif kind or self._is_lone(at):
                 doubts[at] = label
             else:
-                self.students.append(at)
+                partial[at] = label
+        has_both = len(self.students) > len(partial)
+        if has_both:
+            doubts |= partial
+        else:
+            self.students = sorted([*self.students, *partial])
         kept = [at for at, label in doubts.items() if self._is_student(at, label, has_both)]
         self.students = sorted(self.students + kept)
 
@@ -111,7 +118,8 @@ class Rows:
         if not sure or sure[0] < at < sure[-1]:
             return True
         is_early = at < sure[0]
-        if kind and (lacks_what_others_have or fold(label).strip(".:") not in ("max", "min")):
+        is_likely_name = " " in label or fold(label) in ("max", "min")
+        if kind and (lacks_what_others_have or not is_likely_name):
             self._label(at, kind, is_early)
             return False
         if kind == "maximum" and is_early and self.points is None and self._is_ceiling(at):

@@ -63,6 +63,19 @@ class Table:
             problem = f"No column says who the students are. The headings are: {shown}."
             fix = f'Head one Student or ID, or put in the policy: columns: {{id: "{example}"}}.'
             raise NotAGradebookError.at(self.grid.place(self.header.row), problem, fix)
+        rows = Rows(self.grid, self.header, self.notation)
+        if rows.points is None:
+            return rows
+        # Whatever its heading, a column with points possible is an item.
+        points = self.grid.rows[rows.points]
+        identity = {
+            field: at
+            for field, at in self.identity.items()
+            if field in self._named or not self.number(points[at])
+        }
+        if identity == self.identity or identity.keys() <= {"section"}:
+            return rows
+        self.header = self.header._replace(identity=identity)
         return Rows(self.grid, self.header, self.notation)
 
     def texts(self, column: int, most: int | None = None) -> list[str]:

@@ -30,9 +30,7 @@ _MOST_PARTS = 100
 
 def _words(name: str) -> list[str]:
     """Split a heading, leaving out a weight or points such as `(30%)` and `/100`."""
-    return re.findall(
-        r"[^\W\d_]+|\d+|%", re.sub(r"\([^()]*\d[^()]*\)|/ ?\d+|\d+ ?%", "", fold(name))
-    )
+    return re.findall(r"[^\W\d_]+|\d+|%", re.sub(r"\([^()]*\d[^()]*\)|/ ?\d+|\d+%", "", fold(name)))
 
 
 def is_course_total(name: str) -> bool:

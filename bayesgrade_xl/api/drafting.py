@@ -2,25 +2,36 @@
 
 from pathlib import Path
 
-from bayesgrade_xl.api.grading import Paths
+from bayesgrade_xl.api.grading import Paths, as_policy
 from bayesgrade_xl.drafting.draft import Draft, draft_for
 from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.growth.drafting import draft_growth
+from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.writeback.folder import write_file
 
 
-def draft_policy(gradebook: Paths, output: str | Path | None = None) -> Draft:
+def draft_policy(
+    gradebook: Paths,
+    output: str | Path | None = None,
+    *,
+    sheet: str | None = None,
+    reading: str | Path | Policy | None = None,
+) -> Draft:
     """Draft a commented policy for a gradebook, or for a growth study's table.
 
     Args:
         gradebook: A file, or several that are joined on id, login or email.
         output: Where to write the draft, if anywhere. An existing file is never replaced.
+        sheet: The workbook's sheet that holds the gradebook.
+        reading: A policy whose `sheet`, `columns` and `decimal` say how to read the file.
     """
+    reading = as_policy(reading)
+    reading = reading.model_copy(update={"sheet": sheet or reading.sheet})
     paths = [Path(gradebook)] if isinstance(gradebook, str | Path) else list(map(Path, gradebook))
-    study = draft_growth(read_grid(paths[0])) if len(paths) == 1 else None
+    study = None if len(paths) != 1 or reading.sheet else draft_growth(read_grid(paths[0]))
     if study is None:
-        draft = draft_for(read_gradebook(paths))
+        draft = draft_for(read_gradebook(paths, reading), reading)
     else:
         draft = Draft(study, "The file is a growth study's table.", is_study=True)
     if output is not None:

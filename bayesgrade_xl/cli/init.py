@@ -20,13 +20,22 @@ from bayesgrade_xl.cli.talking import say, typed, warn
     show_default=True,
     help="Where to write it. An existing file is never replaced.",
 )
-def command(gradebooks: tuple[Path, ...], output: Path) -> None:
+@click.option("--sheet", metavar="NAME", help="The workbook's sheet that holds the gradebook.")
+@click.option(
+    "--reading",
+    type=options.PATH,
+    metavar="FILE",
+    help="A policy whose `sheet`, `columns` and `decimal` say how to read an unusual file.",
+)
+def command(
+    gradebooks: tuple[Path, ...], output: Path, sheet: str | None, reading: Path | None
+) -> None:
     """Draft a commented policy from an export.
 
     From Canvas's totals it works out the groups, weights and drops. Otherwise it goes by the
     headings and names. What it guessed is marked.
     """
-    draft = api.draft_policy(gradebooks, output)
+    draft = api.draft_policy(gradebooks, output, sheet=sheet, reading=reading)
     say("\n".join([f"Wrote {output}.", *(f"  {line}" for line in draft.outline), draft.fit]))
     warn(draft.notes)
     if draft.problems:

@@ -21,7 +21,9 @@ from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
-from bayesgrade_xl.policy import parse_policy
+from bayesgrade_xl.policy import Policy, parse_policy
+
+_READING_KEYS = {"sheet", "columns", "decimal", "note_column"}
 
 
 class Draft(NamedTuple):
@@ -38,9 +40,10 @@ class Draft(NamedTuple):
     is_study: bool = False
 
 
-def draft_for(gradebook: Gradebook) -> Draft:
-    """Return a policy that grades the gradebook."""
+def draft_for(gradebook: Gradebook, reading: Policy) -> Draft:
+    """Return a policy that grades the gradebook, which was read under the policy `reading`."""
     sketch = sketch_of(gradebook)
+    sketch.reading = reading.model_dump(include=_READING_KEYS, exclude_none=True)
     if not sketch.groups:
         place, fix = gradebook.sheets[0].grid.path, "Export the gradebook with its assignments."
         raise GradebookError.at(place, "No column holds scores that count.", fix)

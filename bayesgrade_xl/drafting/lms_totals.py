@@ -12,14 +12,11 @@ from bayesgrade_xl.gradebook.model import Sheet
 
 HALF_CENT = 0.005 + 1e-9
 
-_CANVAS = re.compile(
-    r"(?:(.*?) )??(Unposted )?(Current|Final) (Score|Points|Grade)(?: \((?!\d+\)$).*\))?", re.DOTALL
-)
-_MOODLE = re.compile(r"(.*) total \((Real|Percentage)\)", re.DOTALL)
-_BRIGHTSPACE = re.compile(r"(?:(.*) Subtotal|Calculated Final Grade) (Numerator|Denominator)")
-_BLACKBOARD = re.compile(
-    r"(Total|Weighted Total|Overall Grade) \[Total Pts: up to .* (Score|Percentage)\].*"
-)
+# Each is compiled only for its own LMS, as every run of `grade` comes this way.
+_CANVAS = r"(?:(.*?) )??(Unposted )?(Current|Final) (Score|Points|Grade)(?: \((?!\d+\)$).*\))?"
+_MOODLE = r"(.*) total \((Real|Percentage)\)"
+_BRIGHTSPACE = r"(?:(.*) Subtotal|Calculated Final Grade) (Numerator|Denominator)"
+_BLACKBOARD = r"(Total|Weighted Total|Overall Grade) \[Total Pts: up to .* (Score|Percentage)\].*"
 
 
 class Total(NamedTuple):
@@ -112,7 +109,7 @@ def find_totals(gradebook: Gradebook) -> LmsTotals | None:
 def _canvas(sheet: Sheet, header: list[str]) -> LmsTotals:
     found = []
     for at, text in enumerate(header):
-        if match := _CANVAS.fullmatch(text):
+        if match := re.fullmatch(_CANVAS, text):
             group, repeats = match[1] or "", header[:at].count(text)
             group += f" {repeats + 1}" if group and repeats else ""
             found.append((bool(match[2]), at, group, match[3], match[4]))
@@ -133,7 +130,9 @@ def _canvas(sheet: Sheet, header: list[str]) -> LmsTotals:
 def _moodle(sheet: Sheet, header: list[str]) -> LmsTotals:
     totals: dict[str, Total] = {}
     for at, text in enumerate(header):
-        if (match := _MOODLE.fullmatch(text)) and (match[1] not in totals or match[2] != "Real"):
+        if (match := re.fullmatch(_MOODLE, text)) and (
+            match[1] not in totals or match[2] != "Real"
+        ):
             totals[match[1]] = Total(at, may_be_points=match[2] == "Real")
     return LmsTotals(sheet, totals.pop("Course", Total()), totals)
 
@@ -142,7 +141,7 @@ def _brightspace(sheet: Sheet, header: list[str]) -> LmsTotals:
     found = {
         (match[1] or "", match[2]): at
         for at, text in enumerate(header)
-        if (match := _BRIGHTSPACE.fullmatch(text))
+        if (match := re.fullmatch(_BRIGHTSPACE, text))
     }
     totals = {
         group: Total(at, out_of=found[group, "Denominator"])
@@ -157,7 +156,7 @@ def _blackboard(sheet: Sheet, header: list[str]) -> LmsTotals:
     found = [
         (match[1] != "Total", at, match[2] == "Score")
         for at, text in enumerate(header)
-        if (match := _BLACKBOARD.fullmatch(text))
+        if (match := re.fullmatch(_BLACKBOARD, text))
     ]
     totals = LmsTotals(sheet, Total(), {})
     # A course has a Weighted Total from the start, which is empty until it is set up.

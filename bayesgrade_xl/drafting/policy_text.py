@@ -38,6 +38,9 @@ def policy_text(
         lines.append(
             _line("# missing: auto", "a blank is 0 once its item is marked; or skip, zero")
         )
+    for key, value in sketch.reading.items():
+        text = quoted(value) if isinstance(value, str) else _mapping(value)
+        lines.append(f"{key}: {text}")
     if work_remains:
         lines.append(_line("forecast: true", "students see it once every `expected` is filled in"))
     if sketch.letters:
@@ -71,6 +74,10 @@ def quoted(text: str) -> str:
         each if each.isprintable() and each not in _CURLY_QUOTES else f"\\U{ord(each):08x}"
         for each in json.dumps(text, ensure_ascii=False)
     )
+
+
+def _mapping(values: dict[str, str]) -> str:
+    return f"{{{', '.join(f'{key}: {quoted(value)}' for key, value in values.items())}}}"
 
 
 def _category(

@@ -3,6 +3,7 @@ import io
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
@@ -155,6 +156,18 @@ def test_brightspace_weights_within_a_category_are_kept(drafted):
     ]
     rows = [["OrgDefinedId", *items, "End-of-Line Indicator"], ["#1", 10, 6, "#"]]
     assert drafted(as_csv(rows))[1].traditional.tolist() == [70]
+
+
+def test_the_keys_that_read_an_unusual_file_go_into_the_draft(bayesgrade):
+    book = openpyxl.Workbook()
+    for title, score in (("Fall", 4), ("Spring", 9)):
+        sheet = book.create_sheet(title)
+        for row in (["Badge", "HW 1"], ["Points Possible", 10], ["a", score]):
+            sheet.append(row)
+    book.save("grades.xlsx")
+    Path("reading.yaml").write_text("columns: {id: Badge}")
+    bayesgrade("init", "grades.xlsx", "--sheet", "Spring", "--reading", "reading.yaml")
+    assert grade("grades.xlsx", "policy.yaml").traditional.tolist() == [90]
 
 
 def test_a_roster_alone_is_refused(bayesgrade):

@@ -99,7 +99,8 @@ def _categories(results: Results) -> Table:
 
 def _outcome(results: Results) -> Iterator[str]:
     plan, belief = results.plan, results.belief
-    yield f"The average is {_shown(plan, results.traditional[0])}."
+    how = "the sum of each percentage times its weight"
+    yield f"The average, {how}, is {_shown(plan, results.traditional[0])}."
     low, high = (_shown(plan, end[0]) for end in (belief.spread.low, belief.spread.high))
     text = f"The estimate is {_shown(plan, results.estimate[0])}, with a range of {low} to {high}."
     if belief.estimate.weighting[0] != belief.traditional.weighting[0]:

@@ -56,8 +56,13 @@ def rules_in_words(policy: Policy, plan: Plan) -> Iterator[Block]:
 
 
 def _named(patterns: Iterable[str]) -> str:
-    names = ["all items" if each == "*" else each.replace("*", "…") for each in patterns]
+    names = [_spoken(pattern) if "*" in pattern else pattern for pattern in patterns]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _spoken(pattern: str) -> str:
+    words = pattern.strip("* ").replace("*", "…")
+    return f'the "{words}" items' if words else "all items"
 
 
 def _percent(fraction: float) -> str:
@@ -74,7 +79,7 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
     for number, category in enumerate(plan.categories):
         stated = policy.categories.get(category.name, CategoryPolicy(items=("*",)))
         work = _named(stated.items or [f"{category.name}*"])
-        work += f" ({counted(stated.expected, 'item')})" if stated.expected else ""
+        work += f" ({stated.expected} in all)" if stated.expected else ""
         weights = [f"{'+' * category.on_top}{way.weights[number]:g}%" for way in plan.weightings]
         rows.append([category.name, work, *weights, " ".join(_rules_of(category, stated))])
     if plan.weightings:
@@ -97,8 +102,11 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
             "The lowest scores are those whose removal raises that category's percentage most. "
             "At least one score is always kept."
         )
-    notes += [f"{_named([name])}: out of {points:g}." for name, points in policy.points.items()]
-    notes += [f"{_named([name])}: due on {day.isoformat()}." for name, day in policy.due.items()]
+    notes += [
+        f"Points possible on {_named([name])}: {points:g}."
+        for name, points in policy.points.items()
+    ]
+    notes += [f"Due on {day.isoformat()}: {_named([name])}." for name, day in policy.due.items()]
     yield notes + [f"Not part of the grade: {_named(policy.ignore)}."] * bool(policy.ignore)
 
 

@@ -49,6 +49,8 @@ def grade(
 
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
     results = grade_course(plan, gradebook, scores, decisions, final=final)
+    if adjustments is not None:
+        results = replace(results, adjustments_file=Path(adjustments))
     if (comparison := reconcile(results)) and comparison.notices:
         results = replace(results, notices=(*results.notices, *comparison.notices))
     if forecast and policy.forecast:

@@ -52,8 +52,18 @@ def to_json(results: Results) -> bytes:
 
 def input_paths(results: Results) -> list[Path]:
     """Return the files that the results came from, which no output may replace."""
-    paths = [sheet.grid.path for sheet in results.gradebook.sheets]
-    return [*paths, *filter(None, [results.plan.policy.source.path])]
+    policy = results.plan.policy
+    history = policy.forecast.history if policy.forecast else ()
+    return [
+        *(sheet.grid.path for sheet in results.gradebook.sheets),
+        *filter(None, [policy.source.path, results.adjustments_file]),
+        *(
+            policy.path_to(name)
+            for each in history
+            for name in (each.gradebook, each.policy)
+            if name
+        ),
+    ]
 
 
 def _copies(results: Results, xlsx: bool, notify: Notify | None) -> Iterator[tuple[str, bytes]]:

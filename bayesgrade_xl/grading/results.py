@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class Results:
     forecast: Forecast | None = None
     notices: tuple[str, ...] = ()
     """Warnings that later stages add."""
+    adjustments_file: Path | None = None
 
     @property
     def students(self) -> tuple[Student, ...]:

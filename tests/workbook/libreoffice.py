@@ -69,20 +69,24 @@ class Session:
         source, target = (f'sheet.getCellRangeByName("{each}")' for each in (cells, to))
         self.do(f"sheet.copyRange({target}.CellAddress, {source}.RangeAddress)")
 
-    def record(self, path, expression):
-        """Append a Basic expression's value to a text file."""
-        self.do(f"Record({_spelt(Path(path).absolute().as_uri())}, {expression})")
-
     def save(self, path):
         name, options = _FILTERS[Path(path).suffix]
         settings = f'Array(Pair("FilterName", "{name}"), Pair("FilterOptions", "{options}"))'
         self.do(f"doc.storeToURL({_spelt(Path(path).absolute().as_uri())}, {settings})")
 
+    def prepare(self):
+        """The first start makes a profile, and would overwrite a macro in it."""
+        if not (self._folder / "profile").exists():
+            self._start("--terminate_after_init")
+
+    def _start(self, task):
+        profile = f"-env:UserInstallation={(self._folder / 'profile').as_uri()}"
+        command = [self._program, profile, "--headless", task]
+        subprocess.run(command, check=True, timeout=900, capture_output=True)
+
     def run(self):
+        self.prepare()
         profile, log = self._folder / "profile", self._folder / "macro-error.txt"
-        start = [self._program, f"-env:UserInstallation={profile.as_uri()}", "--headless"]
-        quiet = {"check": True, "timeout": 600, "capture_output": True}
-        subprocess.run([*start, "--terminate_after_init"], **quiet)
         body = "\n".join(self._lines)
         failed = f'Record("{log.as_uri()}", "line " & Erl & ": " & Error$)'
         macro = (
@@ -93,7 +97,7 @@ class Session:
             f' script:language="StarBasic">{escape(macro)}</script:module>',
             encoding="utf-8",
         )
-        subprocess.run([*start, "macro:///Standard.Module1.Main"], **quiet)
+        self._start("macro:///Standard.Module1.Main")
         assert not log.exists(), log.read_text(encoding="utf-8")
 
 

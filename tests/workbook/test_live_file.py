@@ -9,6 +9,7 @@ from openpyxl.formula import Tokenizer
 from openpyxl.worksheet.table import Table
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl.policy.model import CategoryPolicy, Policy
 from tests.workbook.classes import random_course
 from tests.workbook.files import (
     EXPORT_POLICY,
@@ -236,6 +237,20 @@ categories:
         ("policy.yaml, line 6", "drop_highest"),
     ]
     assert not Path("live.xlsx").exists()
+
+
+def test_every_key_of_the_policy_is_followed_refused_or_announced():
+    followed = {
+        *("course", "prior", "sigma", "estimator", "official", "combine", "missing", "open"),
+        *("closed", "letters", "round", "total_weight", "score_range", "categories", "ignore"),
+        *("points", "words", "curves", "replace", "weightings", "minimums", "items", "weight"),
+        *("drop_lowest", "drop_highest", "keep_best", "never_drop", "within", "extra_credit"),
+        *("expected", "sheet", "columns", "decimal"),
+    }
+    no_part_of_the_grade = {"due", "kind", "note_column", "growth", "interval", "forecast"}
+
+    keys = {*Policy.model_fields, *CategoryPolicy.model_fields}
+    assert keys - followed - no_part_of_the_grade == {"late"}
 
 
 def test_a_policy_past_excels_limits_is_refused():

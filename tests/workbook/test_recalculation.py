@@ -14,7 +14,7 @@ from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 
 SEEDS = range(15)
 LAYOUTS = [
-    *("canvas_all_options.csv", "gradescope.csv", "moodle.ods", "brightspace_weighted.csv"),
+    *("canvas_all_options.csv", "moodle.ods"),
     "sakai_semicolon_decimal_comma.csv",
 ]
 CLASS = """\
@@ -38,6 +38,17 @@ CHANGED = POLICY.replace("0.15", "0.08").replace("40", "30").replace("60", "70")
     "sigma: 0.1\nprior: {mean: 0.6}\nmissing: zero\nletters: {A: 85, A-: 83, B+: 82, B: 81, "
     "B-: 80, C+: 77, C: 74, C-: 70, D+: 67, D: 64, D-: 61, F: 0}"
 )
+# Layouts in which another column, or the heading, changes what a score cell means.
+COMPANIONS = {
+    "handed in": "Name,SID,Email,HW,HW - Max Points,HW - Submission Time,HW - Lateness (H:M:S)\n"
+    "Ann,1,a@example.edu,8,10,2027-01-05 10:00:00 -0800,00:00:00\n"
+    "Bo,2,b@example.edu,,10,2027-01-05 10:00:00 -0800,00:00:00\nCy,3,c@example.edu,,10,,00:00:00\n",
+    "exempt": "OrgDefinedId,Username,HW Points Grade <Numeric MaxPoints:10>,"
+    "HW Scheme Symbol <Numeric MaxPoints:10>,End-of-Line Indicator\n"
+    "#1,#ann,8,B,#\n#2,#bo,3,Exempt,#\n#3,#cy,,,#\n",
+    "in percent": "Last Name,First Name,Username,Student ID,HW [Total Pts: 10 Percentage] |11\n"
+    "Ames,Ann,ann,1,80\nByrd,Bo,bo,2,Needs Grading\nCole,Cy,cy,3,0%\n",
+}
 TYPOS = ["abc", "8 of 10", "e*", "=1/0", "16", "-1", "850%", '="1,234"', '="1.2.3"', '="3/4"']
 
 
@@ -122,12 +133,26 @@ def use(office, folder):
     office.close()
 
 
+def fill_in_blank(office, folder):
+    path = folder / "blank.xlsx"
+    export_workbook(folder / "class.csv", parse_policy(POLICY), path, blank=True, spare_rows=3)
+    office.open(path)
+    for row, typed in ((3, ["Ann", "01", "", 9, 12, 41, 77]), (4, ["Bo", "02", "", "EX", 20, 0])):
+        for column, value in zip("ABCDEFG", typed, strict=False):
+            office.type(f"{column}{row}", value)
+    office.save(folder / "fill in a blank one.csv")
+    office.close()
+
+
 @pytest.fixture(scope="module")
 def calculated(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("calculated")
     office = Session(program("soffice"), folder)
     courses = {name: (EXPORTS / name, EXPORT_POLICY) for name in LAYOUTS}
     courses["teacher"] = TEACHER, TEACHER_POLICY
+    for name, gradebook in COMPANIONS.items():
+        (folder / f"{name}.txt").write_text(gradebook, encoding="utf-8")
+        courses[name] = folder / f"{name}.txt", "missing: zero"
     for seed in SEEDS:
         gradebook, policy = random_course(seed)
         (folder / f"{seed}.txt").write_text(gradebook, encoding="utf-8")
@@ -147,6 +172,7 @@ def calculated(program, tmp_path_factory):
     office.save(folder / "copy.csv")
     office.close()
     use(office, folder)
+    fill_in_blank(office, folder)
     office.run()
     return folder, results
 
@@ -161,11 +187,18 @@ def status_in(path):
     return status
 
 
-@pytest.mark.parametrize("name", [*SEEDS, *LAYOUTS, "teacher"])
+@pytest.mark.parametrize("name", [*SEEDS, *LAYOUTS, *COMPANIONS, "teacher"])
 def test_formulas_without_stored_values_give_the_grades_of_grade(calculated, name):
     folder, results = calculated
 
     assert_agrees(folder / f"{name}.csv", results[name])
+
+
+@pytest.mark.parametrize("name", COMPANIONS)
+def test_a_companion_column_decides_between_no_grade_and_a_zero(calculated, name):
+    header, *rows = rows_of(calculated[0] / f"{name}.csv")
+
+    assert [row[header.index("Traditional")] for row in rows[:3]] == ["80.00", "", "0.00"]
 
 
 def test_rows_that_are_not_students_get_no_grade(calculated):
@@ -191,7 +224,17 @@ def test_libreoffice_opens_the_copy_of_a_teachers_workbook(calculated):
 
 
 @pytest.mark.parametrize(
-    "step", ["edit", "sort", "sort the scores alone", "add", "delete", "insert", "add a title"]
+    "step",
+    [
+        "edit",
+        "sort",
+        "sort the scores alone",
+        "add",
+        "delete",
+        "insert",
+        "add a title",
+        "fill in a blank one",
+    ],
 )
 def test_every_student_keeps_their_own_grade_through_use(calculated, step):
     path = calculated[0] / f"{step}.csv"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bayesgrade_xl.writeback.live.formulas import Cells, Steps, Tables, cases
 
-ROUNDS = 8
-"""Classes need three or four. A student for whom these are too few gets no grade, but a message."""
+ROUNDS = 12
+"""Three or four are usual. A student for whom these are too few gets a message, and no grade."""
 _OUT_OF_REACH = "1E+9"
 _TIE = "1E-12"
 

@@ -143,7 +143,8 @@ def _filled(
             for text, (column, is_text) in zip(row, columns, strict=True)
             if text or look is not plain
         ]
-        tall = ' ht="48" customHeight="1"' if look is HEADING else ""
+        height = 62 if look is HEADING and max(map(len, row)) > 18 else 34
+        tall = f' ht="{height}" customHeight="1"' if look is HEADING else ""
         rows.append(f'<row r="{number}"{tall}>{"".join(cells)}</row>')
     return new.content(lambda: rows)
 

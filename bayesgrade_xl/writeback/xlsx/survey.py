@@ -8,6 +8,8 @@ from xml.parsers import expat
 from bayesgrade_xl.gradebook.formats.xlsx import column_number
 from bayesgrade_xl.writeback.xlsx.cells import letters
 
+_LONGEST_TAG = 100
+
 
 class Spot(NamedTuple):
     """One cell, and the bytes that it takes up."""
@@ -45,9 +47,16 @@ class Survey:
         self._first_column, self._last_row = first_column, last_row
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._before_rows
+        offset, seam = 0, b""
         for chunk in chunks:
-            self._parser.Parse(chunk)
-        self._parser.Parse(b"", True)
+            if self._parser.StartElementHandler:
+                self._parser.Parse(chunk)
+            elif not self.end:
+                # A million formatted rows may follow, and all that matters is where they stop.
+                # Should a comment mislead this, what is left without the rows fails to parse.
+                found = (seam + chunk).find(f"</{self.prefix}sheetData".encode())
+                self.end = 0 if found < 0 else offset - len(seam) + found
+            offset, seam = offset + len(chunk), chunk[-_LONGEST_TAG:]
         starts = [row.start for row in self.rows.values()]
         for row, end in zip(self.rows.values(), [*starts[1:], self.end], strict=False):
             row.end = end

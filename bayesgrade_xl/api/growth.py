@@ -80,7 +80,7 @@ def backtest_study(
     given = [Path(each) for each in ([tables] if isinstance(tables, str | Path) else tables)]
     named = {path.resolve() for path in given}
     earlier = [path for path in _history(policy) if path.resolve() not in named]
-    return backtest(read_study([*given[::-1], *earlier], policy)[0])
+    return backtest(read_study([*given[::-1], *earlier], policy, is_past=True)[0])
 
 
 def _loaded(policy: str | Path | Policy | None) -> Policy:

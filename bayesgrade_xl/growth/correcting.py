@@ -43,7 +43,7 @@ def corrected(study: Study, design: Design, base: Forecast, fallback: Forecast) 
         if known.sum() >= FEWEST_CHILDREN and learner.is_ready and outcome[known].std() > 0:
             is_learnt[measure] = True
             start = Forecast(base.mean[order, measure], base.variance[order, measure])
-            mean[:, measure], variance[:, measure] = learner.learn(outcome, known, start)
+            mean[:, measure], variance[:, measure] = learner.learn(measure, outcome, known, start)
             surprises[:, measure] = (outcome - mean[:, measure]) / np.sqrt(variance[:, measure])
     if is_learnt.sum() > 1:
         shift, share = _from_other_measures(surprises[:, is_learnt])
@@ -71,6 +71,7 @@ class _Learner:
         self._imputer = Imputer(self._cells)
         self._filled = self._imputer.fill(self._cells)
         self._is_recent = kept // len(study.measures) == kept[-1] // len(study.measures)
+        self._measure_of = kept % len(study.measures)
         self._is_present = study.tested[order, latest]
         months = design.months[order]
         self._circumstances = [
@@ -82,7 +83,7 @@ class _Learner:
         self._school = study.cohort[order] * self._schools + study.school[order, -1]
         self._rooms = design.rooms[order, latest], design.rooms[order, -1]
 
-    def learn(self, outcome: Floats, known: Flags, base: Forecast) -> Forecast:
+    def learn(self, measure: int, outcome: Floats, known: Flags, base: Forecast) -> Forecast:
         """Forecast one measure. For the known outcomes, forecast each as if it were not."""
         filled, recent = self._filled, self._filled[:, self._is_recent]
         standing, doubt = self._plain_regression(outcome, known)
@@ -96,7 +97,9 @@ class _Learner:
         ]
         blocks = [
             base.mean[:, None],
-            filled[:, ~self._is_recent],
+            self._lasting(self._measure_of == measure),
+            filled[:, self._measure_of == measure],
+            filled[:, (self._measure_of != measure) & ~self._is_recent],
             recent,
             np.abs(bent[:, None] - knots),
             np.hstack([recent.clip(-3, 3) ** 2, recent.clip(-3, 3) * bent[:, None]]),
@@ -115,6 +118,11 @@ class _Learner:
         shape = np.column_stack([bent, bent**2, np.log(base.variance), np.log(doubt)])
         variance *= self._widening(squares, known, shape)
         return Forecast(base.mean + mean + inherited, variance)
+
+    def _lasting(self, is_own: Flags) -> Floats:
+        """Return averages of a measure's own scores, over all occasions and mostly the latest."""
+        own = self._filled[:, is_own]
+        return own @ np.power.outer([1.0, 0.6], np.arange(own.shape[1])[::-1]).T
 
     def _plain_regression(self, outcome: Floats, known: Flags) -> tuple[Floats, Floats]:
         """Return a standardised first forecast, and its variance relative to a full record's."""
@@ -157,7 +165,7 @@ class _Learner:
         terms = (shape - shape[known].mean(axis=0)) / (shape[known].std(axis=0) + 1e-3)
         terms = np.column_stack([np.ones(len(terms)), terms.clip(-4, 4)])
         seen, squares = terms[known], squares[known].clip(0, 12)
-        penalty = np.diag([0, *[200.0] * shape.shape[1]])
+        penalty = np.diag([20, *[200.0] * shape.shape[1]])
         weights = np.zeros(terms.shape[1])
         for _ in range(12):
             score = seen.T @ (squares * np.exp(-seen @ weights) - 1) - penalty @ weights

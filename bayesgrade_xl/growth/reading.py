@@ -29,8 +29,13 @@ class _Cohort(NamedTuple):
     supported: Flags
 
 
-def read_study(paths: Sequence[Path], policy: Policy) -> tuple[Study, Records]:
-    """Read this cohort's table, which comes first, and the others. Return its records too."""
+def read_study(
+    paths: Sequence[Path], policy: Policy, *, is_past: bool = False
+) -> tuple[Study, Records]:
+    """Read this cohort's table, which comes first, and the others. Return its records too.
+
+    The dates of an earlier cohort, and of this one if it `is_past`, may be whole years early.
+    """
     settings = policy.growth or GrowthSettings()
     tables = [read_records(path, policy) for path in paths]
     for at, table in enumerate(tables):
@@ -42,7 +47,9 @@ def read_study(paths: Sequence[Path], policy: Policy) -> tuple[Study, Records]:
         problem = "With 'history', the occasions must be listed."
         raise StudyError.at(policy.place("growth", "history"), problem, "Add 'occasions'.")
     builder = _Builder(policy, calendar, tables)
-    cohorts = [builder.cohort(number, table) for number, table in enumerate(tables)]
+    cohorts = [
+        builder.cohort(number, table, is_past or number > 0) for number, table in enumerate(tables)
+    ]
     if builder.problems:
         raise StudyError(builder.problems)
     joined = _Cohort(*(np.concatenate(parts) for parts in zip(*cohorts, strict=True)))
@@ -111,8 +118,8 @@ class _Builder:
                 problem = f"The study has {size:,} {what}, and the limit is {most:,}."
                 raise StudyError.at(tables[0].grid.path.name, problem)
 
-    def cohort(self, number: int, table: Records) -> _Cohort:
-        occasion, time = place_in_time(table, self.calendar, self.problems, is_earlier=number > 0)
+    def cohort(self, number: int, table: Records, is_earlier: bool) -> _Cohort:
+        occasion, time = place_in_time(table, self.calendar, self.problems, is_earlier=is_earlier)
         measure = self._measure_of(table)
         shape = len(table.children), len(self.calendar.names)
         placed = occasion != UNKNOWN

@@ -9,8 +9,9 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.growth.study import UNKNOWN
 
 _WARM_UP, _KEPT = 50, 250
-# The priors' guesses at a term's and a group's sd, as shares of the noise; each is worth one case.
-_TERM_SD, _GROUP_SD = 0.03, 0.12
+# The priors' guesses at a term's and a group's sd, as shares of the noise's.
+_TERM_SD, _GROUP_SD = 0.02, 0.12
+_TERM_CASES = 2
 
 
 class Regression(NamedTuple):
@@ -64,8 +65,10 @@ def regress(
         target += np.linalg.cholesky(precision) @ random.standard_normal(len(slopes))
         drawn = np.linalg.solve(precision, target)
         left, slopes = left - seen @ (drawn - slopes), drawn
-        squares = np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + noise * _TERM_SD**2
-        term_variances = squares / random.chisquare(sizes + 1)
+        squares = (
+            np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + _TERM_CASES * noise * _TERM_SD**2
+        )
+        term_variances = squares / random.chisquare(sizes + _TERM_CASES)
         for at, (member, mass, effect) in enumerate(zip(members, masses, effects, strict=True)):
             has = mass > 0
             spread = has / (mass / noise + 1 / group_variances[at])

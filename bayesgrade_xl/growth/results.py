@@ -1,5 +1,6 @@
 """Fits a study, and gathers all that is reported of it, on the measures' own scales."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.growth import equating
 from bayesgrade_xl.growth.carrying import carried_forward
 from bayesgrade_xl.growth.correcting import corrected
 from bayesgrade_xl.growth.design import Design, design_of
@@ -24,7 +26,9 @@ from bayesgrade_xl.growth.latent import Forecast, latent_forecast
 from bayesgrade_xl.growth.links import Link, check_scale
 from bayesgrade_xl.growth.planning import SupportPlan, normal_below, plan_support
 from bayesgrade_xl.growth.sampler import Diagnostics, Posterior, sample
-from bayesgrade_xl.growth.study import Study
+from bayesgrade_xl.growth.study import ConvergenceError, Study
+
+_SWEEPS_BEFORE_RESCALING = 8000
 
 
 class Forecasts(NamedTuple):
@@ -63,9 +67,16 @@ def fit_study(study: Study) -> GrowthResults:
     """Check the scale, fit the model, forecast and plan."""
     links, notes = check_scale(study)
     study = _without_planned_support(study)
-    design, settings, size = design_of(study), study.settings, len(study.children)
-    posterior = sample(study, design, settings.seed)
-    mean, variance = (each[:size] for each in _forecast(study, design, posterior))
+    settings, size = study.settings, len(study.children)
+    design, posterior, rescaling = _sampled(study)
+    fitted, gain = study, np.ones(len(study.measures))
+    if rescaling:
+        fitted, gain = rescaling.study, rescaling.gain
+        notes.append(equating.NOTE)
+    forecast = _forecast(fitted, design, posterior)
+    mean, variance = (
+        each[:size] for each in (rescaling.restored(forecast) if rescaling else forecast)
+    )
     # A measure that is not given at the last occasion is forecast only until the child is tested.
     is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
     benchmark = study.main_measure
@@ -76,7 +87,7 @@ def fit_study(study: Study) -> GrowthResults:
     floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
     shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
 
-    instruments = instruments_of(study, design, posterior)
+    instruments = instruments_of(fitted, design, posterior)
     chance = plan = None
     if settings.benchmark:
         margin = mean[:, benchmark] - _continuous(study, benchmark, settings.benchmark.score)
@@ -86,7 +97,7 @@ def fit_study(study: Study) -> GrowthResults:
         if settings.support:
             months = design.months
             share = (months[:size, -1] - months[:size, study.latest]).clip(0) / design.span
-            points = share * instruments[study.measures[benchmark]].slope.mean
+            points = share * instruments[study.measures[benchmark]].slope.mean * gain[benchmark]
             plan = plan_support(study, settings.support, margin, sd[:, benchmark], points)
     basis = _basis(study)
     return GrowthResults(
@@ -103,6 +114,17 @@ def fit_study(study: Study) -> GrowthResults:
         design.months[:size],
         (*study.notes, *notes, *_cautions(study, mean)),
     )
+
+
+def _sampled(study: Study) -> tuple[Design, Posterior, equating.Equated | None]:
+    design, seed = design_of(study), study.settings.seed
+    if study.settings.model == "paper":
+        return design, sample(study, design, seed), None
+    with suppress(ConvergenceError):
+        return design, sample(study, design, seed, _SWEEPS_BEFORE_RESCALING), None
+    rescaling = equating.equated(study, design.months)
+    design = design_of(rescaling.study)
+    return design, sample(rescaling.study, design, seed), rescaling
 
 
 def _forecast(study: Study, design: Design, posterior: Posterior) -> Forecast:

@@ -18,6 +18,7 @@ LEAST_ESS = 400
 FIRST_SWEEPS = 400
 MOST_SWEEPS = 40_000
 _MOST_GROUPS_WATCHED = 300
+_HOPELESS_RHAT = 1.4
 _KEPT_DRAWS = 400
 
 
@@ -125,7 +126,8 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
         if best <= MOST_RHAT and ess.min() >= LEAST_ESS:
             found = Diagnostics(best, float(ess.min()), count, draws.shape[2], len(draws))
             return trace.posterior(draws, found)
-        if trace.sweeps >= most_sweeps or not np.isfinite(draws).all():
+        is_hopeless = best > _HOPELESS_RHAT and trace.sweeps > 2 * FIRST_SWEEPS
+        if is_hopeless or trace.sweeps >= most_sweeps or not np.isfinite(draws).all():
             raise ConvergenceError.at(
                 study.paths[0].name,
                 f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {best:.3f}, effective "
@@ -136,6 +138,7 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
         # R-hat's excess over 1 falls about as the chains lengthen.
         short = max((best - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())
         more = int(len(trace.values) * np.clip(short - 0.9, 0.2, 1))
+        more = min(more, most_sweeps - trace.sweeps)
         if short > 2.5:
             trace.forget(len(trace.values) // 3)  # the warm-up was evidently too short
 

@@ -4,6 +4,8 @@ import pytest
 from bayesgrade_xl.growth.backtest import accuracy, backtest, hiding_last, least_squares
 from bayesgrade_xl.growth.imputing import Imputer
 from bayesgrade_xl.growth.results import fit_study
+from bayesgrade_xl.growth.sampler import sample
+from bayesgrade_xl.growth.study import ConvergenceError
 from benchmarks.simulate_study import simulate
 from tests.growth.studies import HEADER, season, study_of
 
@@ -99,3 +101,25 @@ def test_imputing_gives_the_conditional_normal():
     imputer, child = Imputer(scores), np.array([[1.0, np.nan]])
     assert imputer.fill(child)[0] == pytest.approx([1, 0.8], abs=0.04)
     assert imputer.doubt(child, np.array([0, 1])) == pytest.approx(0.36, abs=0.03)
+
+
+def test_auto_rescales_measures_that_the_papers_model_cannot_fit(monkeypatch):
+    spreads = {"fall": 1, "winter": 4, "spring": 12}
+    rows = [
+        (*row[:5], (row[5] - 380) * spreads[season(row[3])] if row[4] == "LW" else row[5])
+        for row in simulate(400)[0]
+    ]
+    tries = []
+
+    def failing_at_first(*arguments):
+        tries.append(arguments)
+        if len(tries) == 1:
+            raise ConvergenceError.at("", "")
+        return sample(*arguments)
+
+    monkeypatch.setattr("bayesgrade_xl.growth.results.sample", failing_at_first)
+    study, truth = hiding_last(study_of(rows), np.arange(400) % 2 == 0)
+    results, lw = fit_study(study), study.measure("LW")
+    errors = results.forecasts.mean[:, lw] - truth[:, lw]
+    assert np.sqrt(np.nanmean(errors**2)) / 12 == pytest.approx(15, abs=2)
+    assert "rescaled" in results.warnings[0]

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from bayesgrade_xl import fit_growth, write_growth
+from bayesgrade_xl.shipped import shipped
 from benchmarks.simulate_study import simulate
 from tests.growth.studies import HEADER, OCCASIONS, by_child, policy, season, write
 from tests.reports.browser import chromium, inspect_page  # noqa: F401
@@ -114,3 +115,9 @@ def test_awkward_names_stay_text(quick_fits, inspect_page):  # noqa: F811
     assert ",'=ليلى" in (folder / "scores-forecasts.csv").read_text("utf-8")
     assert "No scores yet" in pages[-1].read_text("utf-8")
     assert inspect_page(pages[2], widths=[360]) == []
+
+
+def test_last_year_is_backtested_under_this_years_policy(bayesgrade, quick_fits):
+    folder = shipped("examples") / "study"
+    run = bayesgrade("backtest", folder / "last-year.csv", "-p", folder / "policy.yaml")
+    assert "the scores at spring were hidden" in run.stdout

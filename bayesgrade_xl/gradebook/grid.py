@@ -30,9 +30,10 @@ class Dialect(NamedTuple):
 class Grid(NamedTuple):
     """One sheet's cells as text. Row 0, column 0 is cell A1, and all rows are equally long.
 
-    A workbook's numbers are written out with a dot, and percent-formatted ones as `85%`. Its
-    dates read `2026-03-02` or `2026-03-02 14:30:00`, its durations `26:30:00`, its errors
-    `#DIV/0!` and so on, and a formula with no stored value UNCALCULATED.
+    A workbook's numbers are written out with a dot: percent-formatted ones as `85%`, and 1.234
+    as `1.2340`, which cannot be taken for thousands. Its dates read `2026-03-02` or
+    `2026-03-02 14:30:00`, its durations `26:30:00`, its errors `#DIV/0!` and so on, and a formula
+    with no stored value UNCALCULATED.
     """
 
     path: Path

@@ -23,8 +23,8 @@ class Notation(NamedTuple):
     def read(self, text: str) -> Entry:
         """Return what a cell means. 8.5 and 8,5 each have one meaning, whatever the file."""
         if len(text) > 4 and (found := TWO_WAYS.fullmatch(text)):
-            if found[1] in self.two_ways:
-                return read_entry(text, self.two_ways[found[1]])
+            if mark := found[1] if "%" in text else self.two_ways.get(found[1]):
+                return read_entry(text, mark)
             problem = f"'{text.strip()}' can be read two ways: '{found[1]}' may mark thousands."
             return unreadable(
                 text, problem, "Put 'decimal: dot' or 'decimal: comma' in the policy."
@@ -45,20 +45,21 @@ def notation_of(
 ) -> Notation:
     """Go by the policy's `decimal`, or else by the numbers outside the skipped columns."""
     mark = {"dot": ".", "comma": ",", None: None}[declared]
-    if grid.format != "csv":
-        # Real numbers come with a dot, so only those typed as text can be in doubt.
-        return Notation(".", {".": "."} | ({",": mark} if mark else {}))
     if mark:
-        return Notation(mark, dict.fromkeys(".,", mark))
-    seen = _evidence(grid.rows[first_row : first_row + _ROWS_AT_A_TIME], skipped)
+        return Notation(mark if grid.format == "csv" else ".", dict.fromkeys(".,", mark))
+    if grid.format != "csv":
+        # Only numbers typed as text can be in doubt, and the dots of real ones say nothing of them.
+        commas = (text for text in _texts(grid.rows[first_row:], skipped) if "," in text)
+        return Notation(".", {",": ","} if marks_used(commas)[","] else {".": "."})
+    seen = marks_used(_texts(grid.rows[first_row : first_row + _ROWS_AT_A_TIME], skipped))
     if not any(seen.values()):
-        seen = _evidence(grid.rows[first_row + _ROWS_AT_A_TIME :], skipped)
+        seen = marks_used(_texts(grid.rows[first_row + _ROWS_AT_A_TIME :], skipped))
     if not any(seen.values()):
         return Notation(",", {}) if grid.dialect.delimiter == ";" else Notation(".", {".": "."})
     mark = max(seen, key=seen.__getitem__)
     return Notation(mark, dict.fromkeys(mark if all(seen.values()) else ".,", mark))
 
 
-def _evidence(rows: Iterable[list[str]], skipped: Collection[int]) -> dict[str, int]:
+def _texts(rows: Iterable[list[str]], skipped: Collection[int]) -> set[str]:
     columns = (cells for at, cells in enumerate(zip(*rows, strict=True)) if at not in skipped)
-    return marks_used(chain.from_iterable(columns))
+    return set(chain.from_iterable(columns))

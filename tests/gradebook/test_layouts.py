@@ -167,6 +167,7 @@ def test_moodle_does_not_take_points_from_rounded_percentages_that_fit_many():
     text = "First name,Surname,Email address,A (Real),A (Percentage)\nA,B,a@example.edu,{},{} %\n"
     assert items(read(text.format("10.00", "33.33"))) == {"A": 30}
     assert items(read(text.format("11.00", "100.00"))) == {"A": None}
+    assert items(read(text.format("1.00", "0.67"))) == {"A": None}
 
 
 def test_moodle_is_recognised_in_another_language():

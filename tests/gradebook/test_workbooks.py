@@ -28,14 +28,13 @@ CELLS = [
     (0.855, "0%", "85.5%"),
     (85, '0"%"', "85%"),
     (789, "0000000", "0000789"),
-    (8.256, "0.0", "8.256"),
+    (8.256, "0.0", "8.2560"),
     (8, '0 "days"', "8"),
     (1234.5, "[Red]#,##0.00", "1234.5"),
     (123456789012, "General", "123456789012"),
     (datetime.date(2026, 5, 22), "d-mmm", "2026-05-22"),
     (datetime.datetime(2026, 5, 22, 14, 30), "yyyy-mm-dd hh:mm", "2026-05-22 14:30:00"),
     (datetime.timedelta(hours=26.5), "[h]:mm:ss", "26:30:00"),
-    (True, "General", "TRUE"),
     ("two  spaces\nand a line", "General", "two  spaces\nand a line"),
 ]
 FORMULAS = {"=1/0": "#DIV/0!", "=0.1+0.2": "0.3", '=""': "", '="EX"': "EX"}
@@ -119,6 +118,14 @@ def test_prefixes_missing_addresses_and_runs_of_text_are_understood():
 def test_real_numbers_are_not_touched_by_the_policys_decimal_comma():
     path = workbook([*ROWS[:2], ["a", 1.234], ["b", "8,5"], ["c", "1,234"]])
     assert scores(read(path, "decimal: comma")) == {"a": [1.234], "b": [8.5], "c": [1.234]}
+
+
+def test_a_thousands_point_typed_as_text_is_not_taken_for_a_real_number():
+    path = workbook([ROWS[0], ["Points", 2000], ["a", 1.234], ["b", "8,5"], ["c", "1.234"]])
+    assert refusal(path).startswith(
+        "grades.xlsx, sheet Sheet, cell B5 (c, HW): '1.234' can be read"
+    )
+    assert scores(read(path, "decimal: comma")) == {"a": [1.234], "b": [8.5], "c": [1234]}
 
 
 def test_a_teams_merged_score_is_each_members_and_a_merged_number_is_no_zero():

@@ -36,7 +36,11 @@ def writer_for(number: int, code: str | None, from_1904: bool) -> Writer:
 
 def plain(value: float) -> str:
     """Write the 15 digits that a spreadsheet keeps, and so 0.3 for 0.1 + 0.2."""
-    return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
+    if value.is_integer() and abs(value) < 1e20:
+        return f"{value:.0f}"
+    text = f"{value:.15g}"
+    # Typed as text, 1.234 may mean a thousand and more. A real number must not look like that.
+    return text + "0" if text[-4:-3] == "." and 1 <= abs(value) < 1000 else text
 
 
 def percentage(value: float) -> str:

@@ -1,5 +1,6 @@
 """Moodle's grade export. It has no points possible, and every word of it may be translated."""
 
+import math
 import re
 from collections import Counter
 
@@ -114,20 +115,21 @@ def _column(table: Table, title: str, displays: dict[str, int], is_english: bool
 
 
 def _points(table: Table, real: int, percentage: int) -> float | None:
-    """Return the roundest points possible that fit every row, given that both were rounded."""
-    pairs = {
-        (score, share)
-        for texts in set(zip(table.texts(real), table.texts(percentage), strict=True))
-        # Moodle shows extra credit as 100%.
-        if (score := table.number(texts[0])) and 0 < (share := table.number(texts[1]) or 0) < 100
-    }
-    slack = 0.00501 if any(share % 1 or score % 1 for score, share in pairs) else 0.0
-    if not pairs or any(share <= slack for _, share in pairs):
-        return None
-    low = max(100 * (score - slack) / (share + slack) for score, share in pairs)
-    high = min(100 * (score + slack) / (share - slack) for score, share in pairs)
-    fits = (round((low + high) / 2, decimals) for decimals in range(3))
-    return next((points for points in fits if low - 1e-9 <= points <= high + 1e-9), None)
+    """Return the roundest points possible that fit every row, if only one such number does."""
+    low, high = 0.0, math.inf
+    for score_text, share_text in set(zip(table.texts(real), table.texts(percentage), strict=True)):
+        score, share = table.number(score_text) or 0, table.number(share_text) or 0
+        # Both were rounded to as many decimals as the percentage shows. Extra credit shows as 100%.
+        decimals = re.search(r"[.,](\d+)", share_text)
+        slack = 0.501 / 10 ** (min(len(decimals[1]), 9) if decimals else 0)
+        if score > 0 and slack < share < 100:
+            low = max(low, 100 * (score - slack) / (share + slack))
+            high = min(high, 100 * (score + slack) / (share - slack))
+    for parts in (1, 2, 10, 100) if high < math.inf else ():
+        first, last = math.ceil(low * parts), math.floor(high * parts)
+        if first <= last:
+            return first / parts if first == last else None
+    return None
 
 
 def _grouped(columns: list[Column]) -> list[Column]:

@@ -46,7 +46,9 @@ def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
 
 def points_in(table: Table, text: str) -> float | None:
     """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
-    found = text and table.number(text) is None and re.fullmatch(_POINTS_CELL, text)
+    if not any(map(str.isdecimal, text)):
+        return None
+    found = table.number(text) is None and re.fullmatch(_POINTS_CELL, text)
     entry = table.notation.read(found[1] if found else text)
     # Any percentage but 100 is more likely a weight.
     is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0

@@ -1,18 +1,16 @@
 """Makes one Gradebook of several files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bayesgrade_xl.errors import Problem, counted, listed
-from bayesgrade_xl.gradebook.matching import described, match_students
+from bayesgrade_xl.gradebook.matching import MOST_NAMED, described, match_students
 from bayesgrade_xl.gradebook.model import Entry, Gradebook, Role, State
 from bayesgrade_xl.gradebook.one_file import is_named
-from bayesgrade_xl.gradebook.shared_items import ABSENT, merge_shared_items
+from bayesgrade_xl.gradebook.shared_items import ABSENT, is_item, merge_shared_items
 from bayesgrade_xl.policy import Policy
-
-_MOST_NAMED = 50
 
 
 def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
@@ -46,7 +44,9 @@ def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
         tuple(notes) if noted else None,
         (*(warning for part in parts for warning in part.warnings), *map(str, warnings)),
     )
-    return _with_absences_reported(merge_shared_items(side_by_side, policy), policy)
+    joined = merge_shared_items(side_by_side, policy)
+    absences = map(str, _absences(joined, has_scores, policy))
+    return replace(joined, warnings=(*joined.warnings, *absences))
 
 
 def _has_scores(part: Gradebook, policy: Policy) -> bool:
@@ -59,29 +59,24 @@ def _has_scores(part: Gradebook, policy: Policy) -> bool:
     )
 
 
-def _with_absences_reported(gradebook: Gradebook, policy: Policy) -> Gradebook:
-    warnings = []
+def _absences(
+    gradebook: Gradebook, has_scores: Sequence[bool], policy: Policy
+) -> Iterator[Problem]:
+    is_in = np.array([sheet.rows for sheet in gradebook.sheets]) >= 0
+    is_in_several = is_in[np.array(has_scores)].sum(axis=0) > 1
     for number, sheet in enumerate(gradebook.sheets):
-        owed = [
-            at
-            for at, column in enumerate(gradebook.columns)
-            if column.sheet == number
-            and (column.role is Role.ASSIGNMENT or is_named(column, list(policy.points)))
-            and not is_named(column, policy.ignore)
-        ]
-        is_absent = np.array(sheet.rows) < 0
-        if any(
-            column.sheet == number or number in dict(column.also)
-            for column in gradebook.columns
-            if column.role is Role.ASSIGNMENT
-        ):
-            # Another file may hold the same items, as when each section has its own.
-            is_absent &= (gradebook.cells[:, owed] == 0).any(axis=1)
-        absent = [gradebook.students[at] for at in np.flatnonzero(is_absent)]
-        if absent:
-            names = listed([described(each) for each in absent], _MOST_NAMED)
+        is_absent = ~is_in[number]
+        if has_scores[number] and not is_in_several[is_in[number]].any():
+            # One section's file. The other sections lack only the items that are in it alone.
+            own = [
+                at
+                for at, column in enumerate(gradebook.columns)
+                if column.sheet == number and is_item(column, policy)
+            ]
+            is_absent &= (gradebook.cells[:, own] == 0).any(axis=1)
+        if absent := [described(gradebook.students[at]) for at in np.flatnonzero(is_absent)]:
+            names = listed(absent, MOST_NAMED)
             problem = f"Has no row for {counted(len(absent), 'student')}: {names}."
-            fix = "Their scores there are pending, not 0. " if owed else ""
-            fix += "Check their ids and emails, or withdraw them in an adjustments file."
-            warnings.append(str(Problem(sheet.grid.path.name, problem, fix)))
-    return replace(gradebook, warnings=(*gradebook.warnings, *warnings))
+            fix = "Check their ids and emails, or withdraw them in an adjustments file."
+            pending = "Their scores there are pending, not 0. " if has_scores[number] else ""
+            yield Problem(sheet.grid.path.name, problem, pending + fix)

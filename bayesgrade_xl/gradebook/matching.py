@@ -13,6 +13,8 @@ from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
 from bayesgrade_xl.gradebook.students import with_distinct_ids
 from bayesgrade_xl.names import fold
 
+MOST_NAMED = 50
+
 _Key = tuple[str, str]
 
 
@@ -52,7 +54,7 @@ def match_students(
         home[found[number]] = np.arange(len(found[number]))
         homes.append(home[order])
         if others := sorted(set(found[number]) - set(order)):
-            names = listed([described(people.students[each]) for each in others], 50)
+            names = listed([described(people.students[each]) for each in others], MOST_NAMED)
             problem = f"Lists {counted(len(others), 'student')} with no row of scores: {names}."
             people.warnings.append(Problem(_file(part), problem, "They get no grade."))
     students = with_distinct_ids([people.students[person] for person in order])

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
-from bayesgrade_xl.gradebook.matching import described
+from bayesgrade_xl.gradebook.matching import MOST_NAMED, described
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State
 from bayesgrade_xl.gradebook.one_file import is_named
 from bayesgrade_xl.names import fold
@@ -19,11 +19,21 @@ ABSENT = "not in file"
 
 _ROUNDING = 0.00501
 _SMALLEST_PROOF = 5
+_NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # how much a cell says
 
 
 def merge_shared_items(gradebook: Gradebook, policy: Policy) -> Gradebook:
     """Take the files' columns side by side, and return them with each item once."""
     return _Merger(gradebook, policy).merged()
+
+
+def is_item(column: Column, policy: Policy) -> bool:
+    """Say whether a column may come to count in the grade."""
+    if column.role is Role.SUMMARY or is_named(column, policy.ignore):
+        return False
+    if column.role is Role.ASSIGNMENT or column.points is not None:
+        return True
+    return column.holds in ("numbers", "percentages") or is_named(column, list(policy.points))
 
 
 def _key(name: str) -> tuple[str, ...]:
@@ -44,11 +54,12 @@ class _Merger:
         self._words = np.array(
             [fold(entry.text)[:60] if entry.state is State.UNREADABLE else "" for entry in entries]
         )
-        # How much a cell says: nothing, blank, pending, or a result.
         self._says = np.select(
-            [self._states == State.BLANK, self._states == State.PENDING], [1, 2], 3
+            [self._states == State.BLANK, self._states == State.PENDING],
+            [_BLANK, _PENDING],
+            _RESULT,
         )
-        self._says[0] = 0
+        self._says[0] = _NOTHING
         self._problems: list[Problem] = []
 
     def merged(self) -> Gradebook:
@@ -64,7 +75,7 @@ class _Merger:
         self._problems += self._look_alikes(kept)
         if self._problems:
             raise GradebookError(self._problems)
-        names = listed(list(dict.fromkeys(combined)), 50)
+        names = listed(list(dict.fromkeys(combined)), MOST_NAMED)
         warning = (
             f"These items are in more than one file, and count once: {names}. "
             "A score in one file fills a blank in another."
@@ -80,22 +91,12 @@ class _Merger:
     def _in_file(self, column: Column) -> str:
         return f"{column.name} in {self._gradebook.sheets[column.sheet].grid.path.name}"
 
-    def _is_item(self, column: Column) -> bool:
-        if column.role is Role.SUMMARY or is_named(column, self._policy.ignore):
-            return False
-        has_numbers = column.holds in ("numbers", "percentages") or column.points is not None
-        return (
-            column.role is Role.ASSIGNMENT
-            or has_numbers
-            or is_named(column, list(self._policy.points))
-        )
-
     def _namesakes(self) -> Iterator[list[int]]:
         """Yield the columns of each shared item, less those that the policy sets aside by file."""
         groups: dict[tuple[object, ...], list[int]] = {}
         seen: dict[tuple[object, ...], int] = {}
         for at, column in enumerate(self._columns):
-            if self._is_item(column):
+            if is_item(column, self._policy):
                 own = (column.sheet, _key(column.name))
                 seen[own] = seen.get(own, 0) + 1  # the second of a name meets the second
                 groups.setdefault((_key(column.name), seen[own]), []).append(at)
@@ -119,7 +120,7 @@ class _Merger:
         points = one.points or two.points or one.points
         differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
         differs |= np.abs(self._earned(a, points) - self._earned(b, points)) > _ROUNDING
-        clashes = np.flatnonzero(differs & (self._says[a] == 3) & (self._says[b] == 3))
+        clashes = np.flatnonzero(differs & (self._says[a] == _RESULT) & (self._says[b] == _RESULT))
         fix = f'Leave one out, like ignore: ["{self._in_file(one)}"], or correct the files.'
         place = f"{self._in_file(one)} and {self._in_file(two)}"
         if one.points and two.points and one.points != two.points:
@@ -131,7 +132,7 @@ class _Merger:
             example = f"{described(who)}: {entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}"
             problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
             self._problems.append(Problem(place, problem, fix))
-        self._cells[:, first] = np.where(self._says[b] > self._says[a], b, a)
+        self._cells[:, first] = self._fuller(a, b)
         if self._late is not None:
             self._late[:, first] = self._late[:, [first, other]].max(axis=1)
         self._columns[first] = one._replace(
@@ -144,9 +145,19 @@ class _Merger:
             also=(*one.also, (two.sheet, two.position)),
         )
 
+    def _fuller(self, a: Ints, b: Ints) -> Ints:
+        """Take whichever cell says more."""
+        both = np.where(self._says[b] > self._says[a], b, a)
+        for blanks, source in ((a, b), (b, a)):
+            # Where one file only stands in for the other, its blank does not mean missing work.
+            is_blank = self._says[blanks] == _BLANK
+            if (self._says[source[is_blank]] == _RESULT).any():
+                both[is_blank & (source == 0)] = 0
+        return both
+
     def _look_alikes(self, kept: list[int]) -> Iterator[Problem]:
         """Find an item that two files have under different names: its scores give it away."""
-        items = [at for at in kept if self._is_item(self._columns[at])]
+        items = [at for at in kept if is_item(self._columns[at], self._policy)]
         earned = np.where(self._states == State.SCORED, self._amounts, np.nan)[
             self._cells[:, items]
         ]

@@ -181,6 +181,14 @@ def test_moodle_is_recognised_in_another_language():
     assert book.students[0].email == "z@example.edu"
 
 
+def test_spanish_moodle_says_real_too_and_its_total_is_still_no_item():
+    book = read(
+        "Nombre,Apellido(s),Dirección de correo,Examen:Redes (Real),Total del curso (Real)\n"
+        "Inés,Núñez,i@example.edu,8.00,8.00\n"
+    )
+    assert (items(book), book.students[0].name) == ({"Redes": None}, "Inés Núñez")
+
+
 GRADESCOPE = (
     "Name,SID,Email,HW,HW - Max Points,HW - Submission Time,HW - Lateness (H:M:S)\n"
     "Ann,1,a@example.edu,8,10,2026-02-10 01:04:00 -0500,225:07:30\n"

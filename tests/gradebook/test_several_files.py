@@ -74,6 +74,12 @@ def test_a_student_who_is_absent_from_a_file_is_reported_and_not_zeroed():
     assert averages(paths, "words: {not in file: 0}", final=True)["2"] == 6
 
 
+def test_an_empty_stand_in_column_does_not_zero_a_student_whom_the_real_one_lacks():
+    book = read(files("ID,Exam\nPoints,90\n1,\n2,\n3,\n", "ID,Exam\nPoints,90\n1,72\n2,\n"))
+    assert scores(book) == {"1": [72], "2": ["blank"], "3": ["pending"]}
+    assert "b.csv: Has no row for 1 student: 3" in book.warnings[1]
+
+
 def test_each_section_may_have_its_own_file():
     book = read(files(HOMEWORK, "Name,ID,HW 1\nPoints Possible,,10\nCy,3,5\n"))
     assert (scores(book), book.warnings) == ({"1": [8], "2": [6], "3": [5]}, ())

@@ -10,6 +10,7 @@ from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
 
 _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
+_ENGLISH = ("first name", "course total", "last downloaded")
 _DISPLAYS = ("real", "percentage", "letter", "feedback")
 _ACTIVITY = (
     r"(?i)(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool"
@@ -33,15 +34,15 @@ def find(table: Table) -> Layout | None:
     stamps = _timestamps(table, max(shown)) if shown else []
     if not stamps and not _is_english_export(table, english):
         return None
-    is_english = len(english) * 2 > len(shown)
-    if not is_english:
+    shown = shown if stamps else english
+    # Spanish and Portuguese say `Real` too.
+    is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
+    if stamps and not is_english:
         _identify_by_position(table, min(shown))
-    # The teacher's columns and ours follow the timestamp.
-    shown = english if is_english else {at: each for at, each in shown.items() if at < stamps[0]}
     items: list[dict[str, int]] = []
     titles: list[str] = []
     for at, found in shown.items():
-        display = found[2].lower() if is_english else _display_of(table, at)
+        display = found[2].lower() if at in english else _display_of(table, at)
         if titles[-1:] != [found[1]] or display in items[-1]:
             items.append({})
             titles.append(found[1])

@@ -111,7 +111,9 @@ def measure(paths, each):
             first.forecast.mean,
             first.forecast.quantiles,
         )
-        single["one score", family, "Forecast"][0].append([each[rows] for each in figures])
+        single["one score", family, "Forecast, from one item"][0].append(
+            [each[rows] for each in figures]
+        )
     return found | single
 
 

@@ -2,8 +2,8 @@
 
     python benchmarks/forecast_defaults.py DATA/courses
 
-Each default is tried lower and higher. For each course in turn, the changes that help the
-other courses are made together, and scored on the one left out. So are some simpler models.
+Each of the main defaults is nudged by a fifth. For each course in turn, the nudges that help
+the other courses are made together, and scored on the one left out. So are some simpler models.
 """
 
 import argparse
@@ -22,6 +22,11 @@ from bayesgrade_xl.forecast.term import term_of
 
 STUDENTS = 200
 WORTHWHILE = 0.001
+TUNED = (
+    *("reliability_exam", "usual_score", "usual_weight", "usual_spread", "exam_gap"),
+    *("miss", "miss_stakes", "miss_trend", "miss_standing", "miss_habit"),
+    *("stop", "stop_standing", "stop_habit", "history_curves"),
+)
 SIMPLER = {
     "Nobody stops": {"stop": -15.0},
     "No personal habit of missing": {"miss_habit": 0.0, "stop_habit": 0.0, "slope_sd": 0.01},
@@ -72,11 +77,11 @@ def main():
     print("| Change in CRPS |", " | ".join(courses), "|\n" + "|---" * (len(courses) + 1) + "|")
     for label, changes in SIMPLER.items():
         show(label, log_crps(courses, DEFAULTS._replace(**changes)) - usual)
-    gains = {
-        (name, value): usual - log_crps(courses, DEFAULTS._replace(**{name: value}))
-        for name, now in DEFAULTS._asdict().items()
-        for value in (now * 0.8, now * 1.2)
-    }
+    gains = {}
+    for name in TUNED:
+        now = getattr(DEFAULTS, name)
+        gain = usual - log_crps(courses, DEFAULTS._replace(**{name: now * 1.2}))
+        gains[name, now * 1.2], gains[name, now * 0.8] = gain, -gain
     held_out = []
     for at, name in enumerate(courses):
         others = {change: np.delete(gain, at).mean() for change, gain in gains.items()}

@@ -18,6 +18,7 @@ from bayesgrade_xl.grading.tally import Totals, ratio, tally
 from bayesgrade_xl.progress import progress
 
 DRAWS = (2048, 1024, 512, 256)
+_HUGE_CELLS, _FEWEST_DRAWS = 100_000, 192
 _CELLS_IN_ALL = 5_000_000
 _CELLS_AT_A_TIME = 250_000
 _TOTALS_AT_A_TIME = 300_000
@@ -46,6 +47,8 @@ class _Tallied(NamedTuple):
 
 def draws_for(students: int, items: int) -> int:
     """Return how many ends of term to draw: fewer for a large class, to bound the time."""
+    if students * items > _HUGE_CELLS:
+        return _FEWEST_DRAWS
     affordable = (draws for draws in DRAWS if draws * students * items <= _CELLS_IN_ALL)
     return next(affordable, DRAWS[-1])
 

@@ -95,6 +95,10 @@ def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
         fields, rest = _fields({at: h for at, h in header.items() if at not in own}, known)
         if not fields.keys() & set(WHO):
             continue
+        if "time" in fields and _names_occasions(
+            grid.rows[row + 1 : row + 50], fields["time"], settings
+        ):
+            fields["occasion"] = fields.pop("time")
         is_timed = bool(fields.keys() & {"time", "occasion"})
         if is_timed and fields.keys() >= {"measure", "score"}:
             return StudyLayout("long", row, fields, (Block(fields, {}),), own)
@@ -124,6 +128,13 @@ def _fields(
     for (field, _), at in sorted((match, at) for at, match in found.items() if match):
         fields.setdefault(field, at)
     return fields, {at: text for at, text in header.items() if not (found[at] or is_detail(text))}
+
+
+def _names_occasions(rows: list[list[str]], column: int, settings: GrowthSettings) -> bool:
+    """Say whether a column holds words like 'fall' in place of times."""
+    texts = {words(row[column]) for row in rows} - {""}
+    names = {words(name) for name in settings.occasions if not name[0].isdecimal()}
+    return any(text in names or re.fullmatch(_OCCASION, text) for text in texts)
 
 
 def _numbered(headings: Mapping[int, str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Reads a study's table into one record for each score cell, whatever the table's shape."""
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -131,7 +132,7 @@ class _Reader:
             for at, row in enumerate(grid.rows[first:], first)
             if (row[0].strip() or "".join(row).strip()) and row != header
         ]
-        while rows and _is_statistic(next(filter(None, map(str.strip, grid.rows[rows[-1]])))):
+        while rows and _is_footer(grid.rows[rows[-1]]):
             rows.pop()
         self.rows = np.array(rows, np.intp)
         self._cells = [grid.rows[at] for at in rows]
@@ -326,7 +327,7 @@ class _Reader:
         known = [ids.distinct[number] for number in numbers.tolist() if number >= 0]
 
         def one_each(texts: Texts, at: int | None, what: str) -> list[str]:
-            texts = texts.merged(fold)
+            texts = texts.merged(_letters if what == "name" else fold)
             given = (texts.each(len) > 0) & is_named
             chosen = np.full(len(known) + 1, -1)
             chosen[child[given][::-1]] = texts.codes[given][::-1]
@@ -349,8 +350,17 @@ class _Reader:
         return tuple(students), child
 
 
-def _is_statistic(label: str) -> bool:
+def _is_footer(row: list[str]) -> bool:
+    """Say whether a last row is a class statistic or a footnote, and no child's."""
+    label, *others = filter(None, map(str.strip, row))
+    if not others and (len(label.split()) > 3 or not any(map(str.isalnum, label))):
+        return True
     return kind_of(label) == "statistic" and (fold(label) == "mean" or not may_be_a_name(label))
+
+
+def _letters(name: str) -> str:
+    """Return what stays of a name however its accents and apostrophes were typed."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", fold(name))))
 
 
 def _without_placeholders(labels: Texts) -> Texts:

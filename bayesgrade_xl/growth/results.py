@@ -94,7 +94,7 @@ def fit_study(study: Study) -> GrowthResults:
         is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
         standard = np.nan_to_num(margin / sd[:, benchmark])
         chance = np.where(np.isnan(margin), is_reached, normal_below(standard))
-        if settings.support:
+        if settings.support and not np.isnan(margin).all():
             months = design.months
             share = (months[:size, -1] - months[:size, study.latest]).clip(0) / design.span
             points = share * instruments[study.measures[benchmark]].slope.mean * gain[benchmark]

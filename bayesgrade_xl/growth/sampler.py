@@ -20,6 +20,10 @@ MOST_SWEEPS = 40_000
 _MOST_GROUPS_WATCHED = 300
 _HOPELESS_RHAT = 1.4
 _KEPT_DRAWS = 400
+_FIX = (
+    "Check that the measures rise together and keep one scale over time, and leave out any that "
+    "does not with 'ignore'. Stating reliabilities also helps."
+)
 
 
 class Diagnostics(NamedTuple):
@@ -104,6 +108,15 @@ class _Trace:
 
 def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEEPS) -> Posterior:
     """Fit the model, or raise ConvergenceError."""
+    try:
+        with np.errstate(all="ignore"):  # a wild proposal may overflow, and is then turned down
+            return _run(study, design, seed, most_sweeps)
+    except np.linalg.LinAlgError:
+        problem = "The fit broke down, so there is no forecast."
+        raise ConvergenceError.at(study.paths[0].name, problem, _FIX) from None
+
+
+def _run(study: Study, design: Design, seed: int, most_sweeps: int) -> Posterior:
     # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
     count = int(np.clip(15_000 // design.scored[:, 0].size, 4, 20))
     chains = Chains(design, count, seed)
@@ -132,8 +145,7 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
                 study.paths[0].name,
                 f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {best:.3f}, effective "
                 f"draws {ess.min():.0f}), so there is no forecast.",
-                "Check that the measures rise together and keep one scale over time, and leave "
-                "out any that does not with 'ignore'. Stating reliabilities also helps.",
+                _FIX,
             )
         # R-hat's excess over 1 falls about as the chains lengthen.
         short = max((best - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())

@@ -45,8 +45,8 @@ def test_the_order_of_rows_changes_nothing_that_the_sampler_sees():
 def test_a_table_as_people_type_it():
     study = read(
         "Reading, 2026\n\nStudent ID;Name;Date;Test;Score\n"
-        "007; Inés ;15.09.2026;lw ;350,5\n\n007;Inés;20.01.2027;LW;NA\n008;Bo;20.01.2027;LW;361\n"
-        "Average;;;;355\n",
+        "007; Inés ;15.09.2026;lw ;350,5\n\n007;Ines;20.01.2027;LW;NA\n008;Bo;20.01.2027;LW;361\n"
+        "Average;;;;355\nExported on 21 January 2027\n",
         DATED,
     )
     assert [(child.id, child.name) for child in study.children] == [("007", "Inés"), ("008", "Bo")]
@@ -85,6 +85,12 @@ def test_an_earlier_cohort_moves_by_whole_years_and_keeps_its_own_classrooms():
 def test_a_room_name_is_another_classroom_in_each_school():
     study = read("student,school,class,time,LW\na,North,R1,1,5\nb,South,R1,1,6\n", OCCASIONS)
     assert len(study.classrooms) == 2
+
+
+@pytest.mark.parametrize("heading", ["time", "season"])
+def test_occasions_may_be_named_in_place_of_times(heading):
+    study = read(f"student,{heading},LW\na,Winter,6\na,Fall,5\n", OCCASIONS)
+    np.testing.assert_array_equal(study.scores[0, :, 0], [5, 6, np.nan])
 
 
 def test_a_retest_is_averaged_and_noted():

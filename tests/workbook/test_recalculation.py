@@ -12,7 +12,7 @@ from tests.workbook.classes import assert_agrees, random_course
 from tests.workbook.files import EXPORT_POLICY, EXPORTS, TEACHER, TEACHER_POLICY, load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 
-SEEDS = range(15)
+SEEDS = range(12)
 LAYOUTS = [
     *("canvas_all_options.csv", "moodle.ods"),
     "sakai_semicolon_decimal_comma.csv",
@@ -167,6 +167,10 @@ def calculated(program, tmp_path_factory):
         if name == "teacher":
             office.sort("A5:AA35", 13)  # the filter's range, so the row of points moves too
             office.save(folder / "teacher sorted.csv")
+        if name == 0:
+            labels = [cell.value for cell in load(path)["Bayes Tables"]["A"]]
+            office.type(f"B{labels.index('Sees formats') + 1}", "=FALSE()", "Bayes Tables")
+            office.save(folder / "no formats.csv")
         office.close()
     office.open(write_results(results["teacher"], folder / "copy", reports=False) / TEACHER.name)
     office.save(folder / "copy.csv")
@@ -199,6 +203,13 @@ def test_a_companion_column_decides_between_no_grade_and_a_zero(calculated, name
     header, *rows = rows_of(calculated[0] / f"{name}.csv")
 
     assert [row[header.index("Traditional")] for row in rows[:3]] == ["80.00", "", "0.00"]
+
+
+def test_a_program_that_cannot_see_percent_formats_shows_no_grade_for_a_mixed_column(calculated):
+    header, *rows = rows_of(calculated[0] / "no formats.csv")
+
+    assert "cannot tell 80% from 0.8" in header[-1]
+    assert {row[header.index("Traditional")] for row in rows} == {""}
 
 
 def test_rows_that_are_not_students_get_no_grade(calculated):

@@ -50,6 +50,7 @@ def grade_row(
     message = steps.step(
         "Message",
         cases(
+            (scores.needs_formats, f'"{TO_CHECK}the status."'),
             (f'{scores.typo}<>""', f'"{TO_CHECK}"&{scores.typo}'),
             (has_failed, f'"{TO_CHECK}the policy: this grade cannot be worked out."'),
             (f"{unsettled}>0", f'"{TO_CHECK}with bayesgrade grade: the drops did not settle."'),

@@ -61,6 +61,7 @@ class Package:
 
     def __init__(self, data: bytes | None = None) -> None:
         self._parts: dict[str, Content] = {}
+        self._parsed: dict[str, Element] = {}
         self._edited: dict[str, Element] = {}
         if data is not None:
             archive = zipfile.ZipFile(io.BytesIO(data))
@@ -76,7 +77,9 @@ class Package:
 
     def read(self, name: str) -> Element:
         """Return a part's XML, to look at."""
-        return self._edited[name] if name in self._edited else parse(b"".join(self._parts[name]()))
+        if name not in self._parsed:
+            self._parsed[name] = parse(b"".join(self._parts[name]()))
+        return self._parsed[name]
 
     def edit(self, name: str) -> Element:
         """Return a part's XML. Changes to it are saved."""
@@ -85,6 +88,7 @@ class Package:
     def put(self, name: str, content: Content | str) -> None:
         """Replace a part, or add one that needs no entry in the package's lists."""
         self._parts[name] = (lambda: [content.encode()]) if isinstance(content, str) else content
+        self._parsed.pop(name, None)
         self._edited.pop(name, None)
 
     def related(self, source: str, kind: str) -> dict[str, str]:

@@ -108,7 +108,9 @@ def _too_little(study: Study) -> Iterator[Problem]:
         variances = variance_within_occasions(study.scores)
         for at in np.flatnonzero(variances <= 1e-12 * np.nanmean(study.scores**2, axis=(0, 1))):
             problem = f"{study.measures[at]} does not differ between children."
-            yield Problem(place, problem, "Add it to 'ignore' under 'growth'.")
+            if study.scored[:, :, at].sum(axis=0).max() < 2:
+                problem = f"No two children took '{study.measures[at]}' at one occasion."
+            yield Problem(place, problem, "Correct its name, or add it to 'ignore' under 'growth'.")
 
 
 def _opposed(study: Study) -> Iterator[Problem]:

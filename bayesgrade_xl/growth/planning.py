@@ -101,7 +101,7 @@ def plan_support(
 
 def normal_below(z: Floats) -> Floats:
     """Return the standard normal probability below each z, exactly even far into the tails."""
-    return np.fromiter(map(math.erfc, (-z / math.sqrt(2)).tolist()), float, len(z)) / 2
+    return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z.tolist()])
 
 
 def _shortfall(margin: Floats, sd: Floats) -> Floats:

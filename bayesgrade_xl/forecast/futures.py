@@ -49,7 +49,8 @@ class Futures:
         term, abilities, defaults = model.term, model.abilities, model.defaults
         self.model, self.draws = model, draws
         self.items = items = np.flatnonzero(term.remaining.any(axis=0))
-        dice, size = Dice(draws), len(items)
+        # Every item has its numbers, used or not, so filling in a blank does not shift the rest.
+        dice, size = Dice(draws), len(term.items)
         self._state_pick, self._patience = dice.leading(), -np.log(dice.leading())
         self._state_errors = dice.normal(abilities.mean.shape[1])
         self._state_errors[0] = normal_quantile(dice.leading())
@@ -57,32 +58,34 @@ class Futures:
 
         ahead = np.maximum(term.time[items] - abilities.now, 0)
         steps = np.diff(ahead, prepend=0)[:, None]
-        walk = np.cumsum(np.sqrt(np.exp(abilities.links.drift) * steps) * dice.normal(size), axis=0)
+        walk = np.cumsum(
+            np.sqrt(np.exp(abilities.links.drift) * steps) * dice.normal(size)[items], axis=0
+        )
         # Some students are steadier than others, which a few scores cannot show.
         self._unevenness = np.exp(defaults.uneven * (dice.normal(1) - defaults.uneven))
         own = abilities.loadings[items, :1] * walk
-        own += np.sqrt(abilities.noise[items, None]) * dice.normal(size)
+        own += np.sqrt(abilities.noise[items, None]) * dice.normal(size)[items]
         strands = 0.6 * level + 0.8 * dice.normal(len(term.strands))[term.strand[items]]
         shared = model.curves.doubt[items, None] * strands
-        shared += model.curves.item_doubt[items, None] * dice.normal(size)
+        shared += model.curves.item_doubt[items, None] * dice.normal(size)[items]
 
         # A shift in z cannot move scores that are piled at the top, but an easy paper does.
         self._marking = defaults.marking_sd * shared
         self._ceiling = float(model.curves.scores.max(initial=1))
 
         self._kept = habit_kept(ahead, defaults)
-        fresh = np.sqrt(np.diff(self._kept**-2, prepend=1))[:, None] * dice.normal(size)
+        fresh = np.sqrt(np.diff(self._kept**-2, prepend=1))[:, None] * dice.normal(size)[items]
         wander = self._kept[:, None] * np.cumsum(fresh, axis=0)
         self._z = own * self._unevenness + shared
 
         rates, doubts = model.handing_in.rates, model.handing_in.doubts
-        errors = dice.normal(doubts.miss.shape[1])
-        luck = dice.uniform(size)
+        errors = Dice(draws, seed=2).normal(doubts.miss.shape[1])
+        luck = dice.uniform(size)[items]
         self._miss = rates.miss[items, None] + doubts.miss[items] @ errors
         self._miss += rates.slopes[1] * wander - np.log(luck / (1 - luck))
         # A blank on work that classmates have scores for is likelier to stay one.
         unmarked = logistic(rates.unmarked[items, None])
-        is_lost = dice.uniform(size) > _STILL_COMES * unmarked
+        is_lost = dice.uniform(size)[items] > _STILL_COMES * unmarked
         self._if_unsettled = np.where(is_lost, np.inf, -np.log(unmarked))
         stop = rates.stop[items, None] + doubts.stop[items] @ errors + rates.slopes[3] * wander
         self._stop = np.exp(stop) * steps

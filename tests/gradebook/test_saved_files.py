@@ -153,7 +153,9 @@ def test_a_thousands_mark_is_never_guessed(text):
     assert "can be read two ways" in refusal(text)
 
 
-@pytest.mark.parametrize("name", ["Max", "Min", '"Low, Min"', "Sophea Mean", "STD 001", "=1+1"])
+@pytest.mark.parametrize(
+    "name", ["Max", "Min (she/her)", '"Low, Min"', "Sophea Mean", "STD 001", "=1+1"]
+)
 @pytest.mark.parametrize("at", range(3))
 def test_a_student_whose_name_looks_like_a_label_is_still_a_student(name, at):
     rows = ["Ann,8,4", "Bo,5,9"]
@@ -168,6 +170,12 @@ def test_a_student_without_scores_or_without_an_id_is_still_a_student():
         "05",
     ]
     assert list(averages("Name,A\nPoints,10\nAnn,8\nBo de la Cruz,\n")) == ["Ann", "Bo de la Cruz"]
+
+
+def test_a_sheet_of_names_alone_tells_its_labels_from_its_students():
+    assert averages("Name,Grade\nPoints,10\nMax,8\n") == {"Max": 80}
+    text = "Name,A\nPoints,10\nAnn,8\nStudent 2001,\nAverage (n=1),8\nNumber graded,1\n"
+    assert list(averages(text)) == ["Ann", "Student 2001"]
 
 
 def role_of(heading, points, cells=(31, 12, 77, 50)):

@@ -15,6 +15,7 @@ STATISTICS = (
 )
 """A row is a statistic of the class if its label has one of these words, and only fillers else."""
 _FILLERS = {
+    *("number", "graded", "submitted", "missing"),
     *("class", "section", "course", "group", "overall", "grand", "all", "the", "of", "for", "de"),
     *("score", "scores", "grade", "grades", "mark", "marks", "points", "percent", "percentage"),
     *(
@@ -49,15 +50,20 @@ _VOCABULARY = {*STATISTICS, *_FILLERS, "period", *_WORD.findall(" ".join(_KINDS.
 _STEMS = {word[:3] for word in _VOCABULARY}
 
 
+def _words(label: str) -> list[str]:
+    """Split a label, leaving out an aside such as `(n=30)`."""
+    return _WORD.findall(re.sub(r"(?<=\w) ?\([^()]*\)$", "", fold(label)))
+
+
 def kind_of(label: str) -> Kind | None:
     """Return what a row with this label holds, or None if it may be a student's."""
     start = label[:3].lower()
     if start.isalpha() and start not in _STEMS and start.isascii():
         return None  # nearly every name leaves here
-    words = _WORD.findall(fold(label))
+    words = _words(label)
     if not words or words[0][:3] not in _STEMS:
         return None
-    text = " ".join(words)
+    text = " ".join(words).replace("number ", "count ")
     if text.startswith("points possible"):
         return "points"
     for kind, pattern in _KINDS.items():
@@ -70,11 +76,11 @@ def kind_of(label: str) -> Kind | None:
 
 def may_be_a_name(label: str) -> bool:
     """Say whether somebody could be called this, like Max or Min Low."""
-    return _ALSO_NAMES.issuperset(_WORD.findall(fold(label)))
+    return _ALSO_NAMES.issuperset(_words(label))
 
 
 def is_remark(text: str) -> bool:
     """Say whether a row's only cell is a footnote or a subheading, and not a name or an id."""
-    signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\w+ .*\b(?:19|20)\d\d\b|(?:\S+\s+){6}"
+    signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\S+ \S+ .*\b20\d\d\b|(?:\S+\s+){6}"
     openings = r"(?:section|period|group|class|notes?|end of|total|exported|generated|printed)\b"
     return bool(re.match(f"{signs}|{openings}", text[:200], re.IGNORECASE))

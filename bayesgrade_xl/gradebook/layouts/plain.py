@@ -26,7 +26,10 @@ def find(table: Table) -> Layout:
         names = [row[0] for row in below if row[0]]
         if names and all(table.number(name) is None for name in names):
             table.identify(name=0)
-    return table.layout("plain", other_columns(table))
+    columns = other_columns(table)
+    if len(columns) == 1 and columns[0].points:  # a lone `Grade` has nothing to sum up
+        columns = [columns[0]._replace(role=Role.ASSIGNMENT)]
+    return table.layout("plain", columns)
 
 
 def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:

@@ -11,6 +11,8 @@ from bayesgrade_xl.gradebook.layouts.labels import Kind, is_remark, kind_of, may
 from bayesgrade_xl.gradebook.notation import Notation
 from bayesgrade_xl.names import fold
 
+_Labels = dict[int, str]
+
 _TEST_STUDENT = re.compile(r"student,?\s+test|test,?\s+student", re.IGNORECASE)
 _MOST_COMPARED = 8
 
@@ -49,8 +51,9 @@ class Rows:
         names, ids = self._joined(self._names), self._joined(self._ids)
         key = (self._ids or self._names)[0]
         heading = self._header.headings[key].casefold()
-        doubts: dict[int, str] = {}
-        partial: dict[int, str] = {}
+        lone: _Labels = {}
+        labelled: _Labels = {}
+        partial: _Labels = {}
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
             label = name or identifiers
             if not label:
@@ -63,16 +66,17 @@ class Rows:
                 continue
             elif name and identifiers:
                 self.students.append(at)
-            elif kind or self._is_lone(at):
-                doubts[at] = label
             else:
-                partial[at] = label
-        has_both = len(self.students) > len(partial)
-        if has_both:
-            doubts |= partial
-        else:
-            self.students = sorted([*self.students, *partial])
-        kept = [at for at, label in doubts.items() if self._is_student(at, label, has_both)]
+                (lone if self._is_lone(at) else labelled if kind else partial)[at] = label
+        self._settle(lone, labelled, partial)
+
+    def _settle(self, lone: _Labels, labelled: _Labels, partial: _Labels) -> None:
+        """Decide on the rows that have only a name or only an id."""
+        have_both = len(self.students) > len(partial)
+        kept = [at for at, label in lone.items() if self._is_lone_student(at, label, have_both)]
+        self.students = sorted([*self.students, *kept, *(() if have_both else partial)])
+        doubts = labelled | partial if have_both else labelled
+        kept = [at for at, label in doubts.items() if self._is_student(at, label, have_both)]
         self.students = sorted(self.students + kept)
 
     def _joined(self, columns: list[int]) -> list[str]:
@@ -107,19 +111,21 @@ class Rows:
             fix = "Give each table a sheet or a file of its own."
             self.problems.append(Problem(self._grid.place(at), problem, fix))
 
-    def _is_student(self, at: int, label: str, lacks_what_others_have: bool) -> bool:
-        """Settle a row that has only a name or only an id, by comparing it with the sure ones."""
+    def _is_lone_student(self, at: int, label: str, others_have_both: bool) -> bool:
+        """Tell a student who has no scores yet from a footnote or a subheading."""
+        if kind_of(label) or is_remark(label):
+            return False
+        is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
+        return is_id or not others_have_both or self._left_out(at, label)
+
+    def _is_student(self, at: int, label: str, others_have_both: bool) -> bool:
+        """Tell a student from the points or a statistic, which stand above or below the rest."""
         sure, kind = self.students, kind_of(label)
-        if self._is_lone(at):
-            if kind or is_remark(label):
-                return False
-            is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
-            return is_id or not lacks_what_others_have or self._left_out(at, label)
-        if not sure or sure[0] < at < sure[-1]:
+        if sure and sure[0] < at < sure[-1]:
             return True
-        is_early = at < sure[0]
+        is_early = not sure or at < sure[0]
         is_likely_name = " " in label or fold(label) in ("max", "min")
-        if kind and (lacks_what_others_have or not is_likely_name):
+        if kind and (others_have_both or not is_likely_name):
             self._label(at, kind, is_early)
             return False
         if kind == "maximum" and is_early and self.points is None and self._is_ceiling(at):

@@ -57,6 +57,7 @@ class _Judge:
     def __init__(self, table: Table, columns: Sequence[Column]) -> None:
         self._table, self.columns = table, list(columns)
         self._words = [_words(column.name) for column in columns]
+        self._groups = [_words(column.group or "") for column in columns]
         self._names = {" ".join(["", *words]) for words in self._words}
 
     def is_total(self, at: int) -> bool:
@@ -106,10 +107,10 @@ class _Judge:
     def _has_parts(self, at: int, stem: list[str]) -> bool:
         """Say whether other columns belong under a name, as `HW 2` does under `Homework`."""
         is_numbered = any(map(str.isdecimal, stem))
-        for column, words in zip(self.columns, self._words, strict=True):
-            if not words or words[-1] in _SUMS or column is self.columns[at]:
+        for other, words in enumerate(self._words):
+            if not words or words[-1] in _SUMS or other == at:
                 continue
-            if words[: len(stem)] == stem or _words(column.group or "") == stem:
+            if words[: len(stem)] == stem or self._groups[other] == stem:
                 return True
             letters = iter(stem[0])
             is_short_for = words[0][0] == stem[0][0] and all(each in letters for each in words[0])
@@ -124,6 +125,8 @@ class _Judge:
 
     def _adds_up_a_run(self, at: int) -> bool:
         """Say whether a column is in proportion to the sum of some neighbouring others."""
+        if len(set(self._scores[:, at].tolist())) < 3:
+            return False  # so few numbers are in proportion to anything
         near = range(max(at - _MOST_PARTS, 0), min(at + _MOST_PARTS, len(self.columns)))
         parts = [
             each for each in near if each != at and self.columns[each].role is not Role.SUMMARY

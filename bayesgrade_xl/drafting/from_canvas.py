@@ -22,6 +22,8 @@ def sketch_from_canvas(
     is_shown = ~np.isnan(figures[1:]).all(axis=0)
     if not named or not is_shown.any() or not items:
         return
+    # Beside a Final score, a blank Current one says that nothing counts yet.
+    is_shown[0] |= is_shown[1] & all(total.current is not None for total in named)
     columns, points = list(items), np.array(list(items.values()))
     # A Final row tells nothing new if it is the Current one over again.
     is_new = (cells.owed & ~cells.scored)[:, columns].any(axis=1)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import States
+from bayesgrade_xl.arrays import Flags, States
 from bayesgrade_xl.drafting.group_fit import MOST_DROPS, STALE, Clues, Guess, Judge
 from bayesgrade_xl.drafting.lms_totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 
 _MOST_RULES = 6
 _MOST_WAYS = 150
+_LONGEST_WITH_A_GAP = 14
 
 
 class _Run(NamedTuple):
@@ -26,6 +27,21 @@ def runs_from(start: int, size: int) -> States:
     """Return the status of every column for each run from `start`, the empty one first."""
     at = np.arange(size)
     return ((at >= start) & (at < np.arange(start, size + 1)[:, None])).astype(np.int8)
+
+
+def runs_with_a_gap(free: Flags) -> States:
+    """Return short runs of the free columns that pass over one, as an uncounted item makes them."""
+    places = np.cumsum(free) - 1
+    triples = np.array(
+        [
+            (first, gap, last)
+            for first in range(free.sum())
+            for last in range(first, min(first + _LONGEST_WITH_A_GAP, free.sum()))
+            for gap in (-1, *range(first + 1, last))
+        ]
+    ).reshape(-1, 3, 1)
+    inside = (places >= triples[:, 0]) & (places <= triples[:, 2]) & (places != triples[:, 1])
+    return np.asarray(inside & free, dtype=np.int8)
 
 
 def as_runs(clues: Clues, judges: list[Judge]) -> list[Guess] | None:
@@ -70,7 +86,7 @@ def _fitting_runs(clues: Clues, number: int, judge: Judge, start: int) -> Iterat
             if (missed := judge.share_missed(guess)) > STALE:
                 continue
             cost = 1e6 * missed + 0.25 * lowest + 0.5 * highest + 0.6 * splits_a_series
-            points = 0 if clues.points_total is None else judge.few.rows.sums(guess)[1].sum()
+            points = 0 if clues.points_total is None else judge.many.rows.sums(guess)[1].sum()
             yield _Run(end, guess, cost - clues.likeness[number] @ guess.status, points)
             if not missed and clues.points_total is None:
                 break

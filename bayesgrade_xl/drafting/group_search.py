@@ -22,7 +22,7 @@ from bayesgrade_xl.drafting.group_fit import (
     Guess,
     Judge,
 )
-from bayesgrade_xl.drafting.group_runs import as_runs, runs_from
+from bayesgrade_xl.drafting.group_runs import as_runs, runs_from, runs_with_a_gap
 from bayesgrade_xl.drafting.lms_totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 
@@ -127,6 +127,11 @@ class _Search:
             return seeds[gauge.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
         if attempt == 1:
             return free.astype(np.int8)
+        if attempt == 2 and 0 < free.sum() <= 60 and len(gauge.percent) < _ROWS_TO_SEARCH:
+            seeds = runs_with_a_gap(free)
+            errors = gauge.errors(seeds, 3)
+            self.work += errors.size * 12
+            return seeds[errors.mean(axis=3).min(axis=(1, 2)).argmin()]  # type: ignore[no-any-return]
         share = self.random.uniform(0.1, 0.7)
         return np.array([each and self.random.random() < share for each in free], dtype=np.int8)
 
@@ -260,7 +265,9 @@ class _Search:
         """In a total-points course, drops and members that a group's score hides still show."""
         least = self.clues.course_missed(guesses)
         for number, guess in enumerate(list(guesses)):
-            hidden = np.flatnonzero((guess.status != OUT) & ~self.is_graded)
+            hidden = np.flatnonzero(
+                (guess.status != OUT) & ~(self.is_graded & (self.clues.rows.points > 0))
+            )
             statuses = [
                 guess.status,
                 *(guess.status * (np.arange(len(self.stems)) != at) for at in hidden),

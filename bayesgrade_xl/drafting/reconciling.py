@@ -98,13 +98,9 @@ class Reconciliation:
         if self.totals.lms != "Canvas":
             agrees = self.totals.agree(without, self.current)
             return self.compared & (agrees | self.totals.agree(with_zeros, self.current))
-        fits = self.compared.copy()
-        for ours, theirs, column in (
-            (without, self.current, course.current),
-            (with_zeros, self.final, course.final),
-        ):
-            fits &= self._agrees(ours, theirs, column) | np.isnan(theirs).all()
-        return fits
+        fits = self.totals.agree(without, self.current) | (course.current is None)
+        fits &= self.totals.agree(with_zeros, self.final) | np.isnan(self.final).all()
+        return self.compared & fits
 
     @property
     def all_agree(self) -> bool:

@@ -116,6 +116,13 @@ def test_weights_of_unmarked_groups_are_marked_as_guessed():
     assert ["guessed" in line for line in weights] == [False, True, True]
 
 
+def test_an_uncounted_item_is_ignored_even_if_nothing_else_is_marked():
+    items = [Item("Practice", 40, counts=False), Item("Essay", 60, is_graded=False)]
+    draft, is_reproduced = draft_of(course_of(Group("Work", items, Fraction(100), drop_highest=1)))
+    assert is_reproduced
+    assert parse_policy(draft.text).ignore == ("Practice",)
+
+
 def test_one_stale_row_does_not_hide_the_course():
     course = course_of(
         Group("Labs", [Item(name, 40) for name in "abc"], Fraction(35), drop_lowest=1),

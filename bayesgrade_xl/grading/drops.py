@@ -27,15 +27,16 @@ def kept_after_drops(
     kept = _best_subset(earned, possible, counted, droppable, lowest, 1)
     if not category.drop_highest:
         return kept
+    highest = np.where(lowest + category.drop_highest < available, category.drop_highest, 0)
     # With both rules Canvas's first step may keep zero-point items alone; see docs/grade.md.
     bonus = droppable & (possible == 0)
     spare = bonus.sum(axis=1) - (available - lowest)
     has_points = (counted & protected & (possible > 0)).any(axis=1)
-    bonus_only = (lowest > 0) & (spare >= 0) & ~has_points & (bonus & (earned > 0)).any(axis=1)
+    bonus_only = (lowest > 0) & (highest > 0) & (spare >= 0) & ~has_points
+    bonus_only &= (bonus & (earned > 0)).any(axis=1)
     kept[bonus_only] = _without_lowest(
         np.where(bonus, earned, np.inf), bonus | (counted & protected), np.maximum(spare, 0)
     )[bonus_only]
-    highest = np.where(lowest + category.drop_highest < available, category.drop_highest, 0)
     return _best_subset(earned, possible, kept, kept & ~protected, highest, -1)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.tally import Totals
+from bayesgrade_xl.grading.tally import Totals, out_of
 from bayesgrade_xl.plan import Plan
 
 _CELLS_AT_A_TIME = 150_000
@@ -61,5 +61,8 @@ def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Float
         for total, each in zip(sums, added, strict=True):
             np.cumsum(kept[:, own] * each, axis=1, out=total[:, 1:])
         np.minimum(sums[2], final_n[:, number, None], out=sums[2])
+        if plan.keeps_own_points(number):
+            points = np.cumsum(kept[:, own] * plan.points[own] * (plan.possible[own] > 0), axis=1)
+            sums[:, :, 1:] = np.array(out_of(Totals(*sums[:, :, 1:]), points))
         totals[:, number] = sums.take(belongs.cumsum(), axis=2)
     return Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1))

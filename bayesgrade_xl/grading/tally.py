@@ -58,7 +58,16 @@ def tally_category(plan: Plan, number: int, earned: Floats, counted: Flags) -> t
     points = np.einsum("ij,j->i", kept, possible)
     count = (counted & (possible > 0)).sum(axis=1) - (counted & ~kept).sum(axis=1)
     count = np.where(points > 0, np.maximum(count, 1.0), 0.0)
-    return kept, Totals(np.einsum("ij,ij->i", kept, earned), points, count)
+    totals = Totals(np.einsum("ij,ij->i", kept, earned), points, count)
+    if plan.keeps_own_points(number):
+        totals = out_of(totals, np.einsum("ij,j->i", kept, plan.points[members] * (possible > 0)))
+    return kept, totals
+
+
+def out_of(totals: Totals, points: Floats) -> Totals:
+    """Return the same fractions, out of other points."""
+    earned = np.where(totals.possible > 0, totals.fraction * points, totals.earned)
+    return Totals(earned, points, totals.n)
 
 
 def tally(plan: Plan, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:

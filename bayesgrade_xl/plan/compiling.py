@@ -118,6 +118,9 @@ class _Compiler:
         if category.within != "points":
             self._weigh_within(name, members, finder)
         self._check_drops(name, members, weight)
+        if category.prior and policy.combine == "pooled":
+            problem = f"Under pooled, this prior shapes only the column 'Bayes {name}'."
+            self.doubts.append(Problem(policy.place("categories", name, "prior"), problem))
         overrides = category.prior.model_dump(exclude_unset=True) if category.prior else {}
         return Category(
             name=name,
@@ -157,7 +160,7 @@ class _Compiler:
             problem = f"These items have no points to take a share of: {listed(pointless)}."
             self.problems.append(Problem(place, problem, "Give them 'points' in the policy."))
             return
-        # The category keeps its total points, which are its weight in a total-points course.
+        # The category keeps its total points, so that extra credit keeps its size.
         weighed = [at for at in weights if weights[at]]
         required = [
             at for at in weighed if items[at].column is not None and not items[at].extra_credit
@@ -192,7 +195,7 @@ class _Compiler:
             (drops or category.keep_best)
             and weight is None
             and len(self.categories) > 1
-            and len({round(item.possible, 9) for item in droppable}) > 1
+            and len({(item.points, round(item.possible, 9)) for item in droppable}) > 1
         ):
             problem = (
                 f"'{name}' drops among unequal items in a total-points course, so a higher score "

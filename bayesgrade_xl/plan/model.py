@@ -167,6 +167,10 @@ class Plan:
             [number for number, each in enumerate(self.categories) if each.kind == "exam"],
         )
 
+    def keeps_own_points(self, category: int) -> bool:
+        """Say whether a category weighs by its items' points although `within` reweighs them."""
+        return not self.weightings and self.categories[category].within != "points"
+
     def subject_of(self, cap: LetterCap) -> str:
         """Return the name of the item or category that a minimum is set on."""
         return (

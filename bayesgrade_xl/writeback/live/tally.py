@@ -57,6 +57,7 @@ class Tally:
         items = [plan.items[index] for index in self._scales]
         self.has_points = any(item.possible for item in items)
         self.drops = None
+        self._own_points = None
         if not items:
             return
         self._possible = tables.formulas(
@@ -66,6 +67,11 @@ class Tally:
                 for index, scale in self._scales.items()
             ),
         )
+        if plan.keeps_own_points(number):
+            points = (
+                settings.points[at] if plan.items[at].possible else "0" for at in self._scales
+            )
+            self._own_points = tables.formulas(f"{name}: own points", points)
         if any(counts := settings.categories[number].drops):
             droppable = [not item.never_drop for item in items]
             pointless = any(not item.never_drop and not item.possible for item in items)
@@ -87,7 +93,10 @@ class Tally:
         bottom = steps.step(f"{name}: possible in all", f"SUMPRODUCT({self._possible}*{kept})")
         count = f"SUMPRODUCT({counted}*({self._possible}>0))-SUM({counted})+SUM({kept})"
         n = steps.step(f"{name}: n", f"IF({bottom}>0,MAX(1,{count}),0)")
-        return Totals(top, bottom, n, steps.step(f"{name}: fraction", ratio(top, bottom)))
+        fraction = steps.step(f"{name}: fraction", ratio(top, bottom))
+        if self._own_points:
+            bottom = steps.step(f"{name}: own points", f"SUMPRODUCT({self._own_points}*{kept})")
+        return Totals(top, bottom, n, fraction)
 
 
 def shares_under_each_weighting(
@@ -119,7 +128,6 @@ def _scales(tables: Tables, plan: Plan, settings: Settings, number: int) -> dict
     category, members = plan.categories[number], plan.counting_order[number]
     if category.within == "points" or not members:
         return dict.fromkeys(members, "1")
-    # The category keeps its total points, which are its weight in a total-points course.
     required = [
         at for at in members if plan.items[at].column is not None and plan.items[at].possible
     ] or members

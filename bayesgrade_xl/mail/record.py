@@ -62,10 +62,7 @@ def read_history(course: Course) -> History:
         if set(each.course.given_titles) & set(course.given_titles):
             course = course._replace(given_titles=[*course.given_titles, *each.course.given_titles])
     entries = [
-        (each, entry)
-        for each in rounds
-        if same_course(course, each.course)
-        for entry in _read_log(each.path / LOG)
+        (each, entry) for each in _rounds_of(course, rounds) for entry in _read_log(each.path / LOG)
     ]
     renamed = (
         each.course.title
@@ -73,6 +70,17 @@ def read_history(course: Course) -> History:
         if titles_differ(course, each.course) and same_scores(course, each.course)
     )
     return History(entries, None if entries else next(renamed, None))
+
+
+def _rounds_of(course: Course, rounds: list[Round]) -> list[Round]:
+    """Follow the course back from round to round, as corrections add up over a term."""
+    own: list[Round] = []
+    for each in reversed(rounds):
+        later = [course, *(found.course for found in own[:1])]
+        is_linked = any(same_course(other, each.course) for other in later)
+        if is_linked and not titles_differ(course, each.course):
+            own.insert(0, each)
+    return own
 
 
 @contextmanager

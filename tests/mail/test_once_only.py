@@ -34,6 +34,12 @@ def test_a_new_download_mails_nobody_and_one_fix_mails_one(mailed, policy):
     assert mailed(FIXED, policy, "2027-01-08_Grades") == []
 
 
+def test_corrections_that_add_up_over_a_term_never_mail_the_others_again(mailed):
+    assert mailed(CLASS, "", "first") == EVERYONE
+    assert mailed(FIXED, "", "second") == [BEN]
+    assert mailed(FIXED.replace("9,8,91", "9,8,95"), "", "third") == [ANA]
+
+
 def test_order_an_empty_new_column_and_naming_the_course_change_nothing(mailed):
     mailed()
     rows = [line.split(",") for line in CLASS.splitlines()]

@@ -79,14 +79,14 @@ def _decided(scores: Scores, decisions: Sequence[Decision]) -> Scores:
 
 
 def _refuse_pending(plan: Plan, gradebook: Gradebook, pending: Flags) -> None:
-    problems = [
-        Problem(
-            gradebook.place(student, column),
-            "Handed in but not marked, so the grades cannot be final.",
-            "Mark or excuse it.",
-        )
-        for student, item in np.argwhere(pending).tolist()
-        if (column := plan.items[item].column) is not None
-    ]
+    problems = []
+    for student, item in np.argwhere(pending).tolist():
+        column = plan.items[item].column or 0
+        if gradebook.sheets[gradebook.columns[column].sheet].rows[student] < 0:
+            problem, fix = "Has no row in this file", "Check the id, or withdraw or excuse them."
+        else:
+            problem, fix = "Handed in but not marked", "Mark or excuse it."
+        place = gradebook.place(student, column)
+        problems.append(Problem(place, f"{problem}, so the grades cannot be final.", fix))
     if problems:
         raise GradebookError(problems)

@@ -66,9 +66,9 @@ class WeightedSum:
         is_cut_off = np.column_stack(
             [each.posterior.is_cut_off[each.rows] for each in self._abilities]
         )
-        steps: Floats = np.minimum(np.where(blur > 1e-7, blur / 8, np.inf), self.sd[:, None] / 12)
-        steps = np.where(is_cut_off & (self._shares > 0), steps, np.inf).min(axis=1)
-        return np.clip(steps, _SHORTEST_STEP, _LONGEST_STEP)
+        steps = np.minimum(np.where(blur > 1e-7, blur / 8, np.inf), self.sd[:, None] / 12)
+        longest: Floats = np.where(is_cut_off & (self._shares > 0), steps, np.inf).min(axis=1)
+        return longest.clip(_SHORTEST_STEP, _LONGEST_STEP)
 
     def _lattice(self, students: Ints, size: int, step: Floats) -> "_Lattice":
         spectrum = np.ones((len(students), size // 2 + 1), dtype=complex)

@@ -129,8 +129,17 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
     for rule in _other_rules(plan):
         form.paragraph(rule, Look(align="left"), math.ceil(len(rule) / _LETTERS_ON_A_LINE))
     return Settings(
-        *(status, (mean.cell, sd.cell), quantile, (low, high), others.cell),
-        *(categories, letters, cutoffs, points, shares, blanks),
+        status,
+        (mean.cell, sd.cell),
+        quantile,
+        (low, high),
+        others.cell,
+        categories,
+        letters,
+        cutoffs,
+        points,
+        shares,
+        blanks,
     )
 
 

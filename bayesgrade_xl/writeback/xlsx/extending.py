@@ -83,12 +83,12 @@ class Extension:
         worksheet.write(
             header, at, heading, styles.like(worksheet.style(header, model), "General", align)
         )
-        if (row := layout.points_row) is not None and row not in cells:
+        if (points := layout.points_row) is not None and points not in cells:
             # Canvas's importer then passes over the column, and makes no assignment of it.
             mark = "(read only)" if layout.lms == "Canvas" else None
             if mark or not is_replaced:
                 worksheet.write(
-                    row, at, mark, styles.like(worksheet.style(row, model), "General", align)
+                    points, at, mark, styles.like(worksheet.style(points, model), "General", align)
                 )
         if not is_replaced or self.sheet.grid.rows[header][at].strip() != heading:
             worksheet.show_column(at, width or min(max(len(heading) + 4, 12), 40))

@@ -49,7 +49,7 @@ class Survey:
         self._parser.StartElementHandler = self._before_rows
         offset, seam = 0, b""
         for chunk in chunks:
-            if self._parser.StartElementHandler:
+            if self._parser.StartElementHandler is not None:
                 self._parser.Parse(chunk)
             elif not self.end:
                 # A million formatted rows may follow, and all that matters is where they stop.

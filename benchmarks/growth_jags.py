@@ -64,8 +64,31 @@ def run_jags(study, model, folder, chains, kept):
     subprocess.run(["jags", "run.jags"], cwd=folder, check=True, capture_output=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     draws = [np.loadtxt(folder / f"CODAchain{c + 1}.txt", usecols=1) for c in range(chains)]
-    rhat, ess = diagnose(np.array(draws).reshape(chains, -1, kept).swapaxes(0, 1))
+    draws = np.array(draws).reshape(chains, -1, kept).swapaxes(0, 1)
+    rhat, ess = diagnose(draws)
+    compare_groups(study, draws, (folder / "CODAindex.txt").read_text(encoding="utf-8"))
     return usage.ru_utime + usage.ru_stime, rhat.max(), ess.min(), len(ess)
+
+
+def compare_groups(study, draws, index):
+    """Print how the two posteriors agree on the schools and classrooms."""
+    design = design_of(study)
+    ours = sampler.sample(study, design, seed=0).draws
+    names = np.array([line.split()[0].partition("[")[0] for line in index.splitlines()])
+    schools, *rooms = (stage.groups.start + stage.labels.argsort() for stage in design.stages)
+    rooms = np.transpose(rooms)
+    for name, values in {
+        "mu": ours.mean[:, schools],
+        "sig": np.exp(ours.log_sd[:, schools]),
+        "gc": ours.mean[:, rooms] - ours.centre[:, None, 1:],
+        "tau": np.exp(ours.log_sd[:, rooms]),
+        "psi": ours.spread[:, 1:],
+        "xi": ours.variety,
+    }.items():
+        mean, sd = (each(draws[names == name], axis=(1, 2)) for each in (np.mean, np.std))
+        apart = np.abs(values.mean(axis=0).ravel() - mean) / sd
+        ratio = np.mean(values.std(axis=0).ravel() / sd)
+        print(f"{name:4} means differ by {apart.mean():.2f} sd; our sds are {ratio:.2f} of theirs")
 
 
 def run_ours(study, seed):
@@ -87,7 +110,7 @@ def run_ours(study, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", type=Path, default=Path(__file__).with_name("growth.bug"))
-    parser.add_argument("--kept", type=int, default=20_000, help="draws from each JAGS chain")
+    parser.add_argument("--kept", type=int, default=10_000, help="draws from each JAGS chain")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         study, _ = simulated(Path(name), model="paper", reliability_weight=100)

@@ -104,6 +104,10 @@ def classrooms_of(
         if not at or not stage.is_pooled:
             continue
         effects = (draws.mean[:, stage.groups] - draws.centre[:, at, None]) * np.median(stage.gap)
+        if study.settings.model == "auto":
+            # Resampling by the spread gives it a prior that avoids 0, where ranges would collapse.
+            shares = draws.spread[:, at].cumsum() / draws.spread[:, at].sum()
+            effects = effects[np.searchsorted(shares, (np.arange(1000) + 0.5) / 1000)]
         summary = np.vstack([effects.mean(axis=0), np.quantile(effects, [tail, 1 - tail], axis=0)])
         counts = np.bincount(stage.group, study.tested[design.order, at]).astype(int).tolist()
         for label, count, figures in zip(stage.labels, counts, summary.T.tolist(), strict=True):

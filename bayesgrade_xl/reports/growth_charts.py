@@ -76,7 +76,11 @@ def fan(
 
     is_crowded = len(occasions) > 6
     dots = [
-        Mark(xs[at], y(score), "" if is_crowded and at != taken[-1][0] else f"{round(score, decimals + 1):g}")
+        Mark(
+            xs[at],
+            y(score),
+            "" if is_crowded and at != taken[-1][0] else f"{round(score, decimals + 1):g}",
+        )
         for at, score in taken
     ]
     labelled = [len(xs) - 1]

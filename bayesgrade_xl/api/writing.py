@@ -38,7 +38,7 @@ def write_results(
         if reports:
             yield from _pages(results, None if templates is None else Path(templates))
 
-    write_folder(folder, files(), input_paths(results), with_reports=reports)
+    write_folder(folder, files(), input_paths(results), with_reports=reports, notify=notify)
     clear_preview(folder)
     return folder
 

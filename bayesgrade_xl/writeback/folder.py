@@ -7,8 +7,9 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ MANIFEST_VERSION = 1
 REPORTS = "reports/"
 
 _ABANDONED_SECONDS = 3600
+_NOT_SPREADSHEETS = (".html", ".json", ".eml")
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _OUR_MARKS = [
     mark.encode(encoding)
@@ -47,11 +49,17 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_folder(
-    folder: Path, files: Iterable[tuple[str, bytes]], inputs: Sequence[Path], *, with_reports: bool
+    folder: Path,
+    files: Iterable[tuple[str, bytes]],
+    inputs: Sequence[Path],
+    *,
+    with_reports: bool,
+    notify: Callable[[str], object] | None = None,
 ) -> None:
     """Write the files. If anything fails, the folder stays as it was.
 
-    A run `with_reports` also removes the reports that earlier runs wrote and it did not.
+    A run `with_reports` also removes the reports that earlier runs wrote and it did not. A
+    spreadsheet that the user has edited is kept under another name, and `notify` is told.
     """
     earlier = read_manifest(folder)
     with _explained(folder), _staging(folder) as staging:
@@ -82,7 +90,18 @@ def write_folder(
         _refuse_inputs(folder, present, inputs)
         for name in present - earlier.files.keys() - {MANIFEST}:
             _refuse_foreign(folder / name)
-        _swap_in(folder, staging, names, present)
+        sheets = [name for name in written if not name.endswith(_NOT_SPREADSHEETS)]
+        edited = {
+            name: _spare_name(folder / name)
+            for name in sheets
+            if name in present and _is_edited(folder / name, earlier.files.get(name))
+        }
+        for name in sheets:
+            os.utime(staging / "new" / name, (time.time(), int(time.time())))
+        _swap_in(folder, staging, names, present, edited)
+    for name, kept_as in edited.items():
+        if notify:
+            notify(f"{name} had edits, which were not graded. They are kept in {kept_as}.")
 
 
 def write_file(path: Path, data: bytes, inputs: Sequence[Path], *, overwrite: bool = True) -> Path:
@@ -157,7 +176,19 @@ def _create(path: str, data: bytes) -> None:
         file.write(data)
 
 
-def _swap_in(folder: Path, staging: Path, names: list[str], present: set[str]) -> None:
+def _is_edited(path: Path, crc: int | None) -> bool:
+    # A copy written alone has no manifest. We date it to a whole second, as no other save is.
+    return path.stat().st_mtime % 1 > 0 if crc is None else zlib.crc32(path.read_bytes()) != crc
+
+
+def _spare_name(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem} (edited {number})") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _swap_in(
+    folder: Path, staging: Path, names: list[str], present: set[str], edited: dict[str, Path]
+) -> None:
     # A subfolder that holds only our files moves in one piece, so the swap takes an instant.
     subfolders = {name.partition("/")[0] for name in names if "/" in name}
     whole = {name for name in subfolders if _holds_only(folder, name, present)}
@@ -171,7 +202,7 @@ def _swap_in(folder: Path, staging: Path, names: list[str], present: set[str]) -
     # The manifest leaves first and returns last, so a folder that has one is never half new.
     for number, name in enumerate(dict.fromkeys([MANIFEST, *sorted(leaving), *arriving])):
         if name in leaving:
-            moves.append((folder / name, staging / f"old-{number}"))
+            moves.append((folder / name, edited.get(name, staging / f"old-{number}")))
         if name in arriving and name != MANIFEST:
             moves.append((staging / "new" / name, folder / name))
     if MANIFEST in arriving:

@@ -105,6 +105,18 @@ def test_a_failure_at_any_step_leaves_everything_as_it_was(
     assert 5 < step < 99
 
 
+@pytest.mark.parametrize("reports", [True, False])
+def test_scores_typed_into_our_copy_are_kept_aside(graded, reports):
+    notices = []
+    for _ in range(2):
+        copy = write_results(graded(BOOK), reports=reports, notify=notices.append) / "grades.csv"
+    edited = copy.read_bytes() + b"Di,010,8\n"
+    copy.write_bytes(edited)
+    write_results(graded(BOOK), reports=reports, notify=notices.append)
+    assert copy.with_stem("grades (edited 1)").read_bytes() == edited != copy.read_bytes()
+    assert len(notices) == 1
+
+
 def test_the_input_is_never_replaced(graded):
     with pytest.raises(BayesgradeError, match="Is an input, and the output would replace it"):
         write_results(graded(BOOK), ".")

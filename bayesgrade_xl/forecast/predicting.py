@@ -41,7 +41,7 @@ def forecast_course(
             if_all[rows] = _summary(block.grade_if_all_handed_in[wanted], levels[:2])
             chances[rows] = (block.letter[wanted, :, None] == every_letter).mean(axis=1)
     for each in results.decisions:
-        if each.kind == "letter":
+        if each.kind == "letter" and each.amount in every_letter:
             chances[each.student] = every_letter == each.amount
     chances[np.isnan(grade)] = np.nan
     return Forecast(

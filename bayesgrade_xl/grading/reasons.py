@@ -39,7 +39,7 @@ class Reason(NamedTuple):
     before: float | None = None
     after: float | None = None
     amount: float = 0
-    """Days late; or an index into the Plan's items, weightings, letter caps or letters."""
+    """Days late; or an index into the Plan's items, weightings, letter caps or overrides."""
     note: str = ""
     """The instructor's own words."""
 
@@ -110,4 +110,4 @@ def _sentence(reason: Reason, plan: Plan) -> str:
                 f"so the letter can be {plan.letters[cap.letter]} at best."
             )
         case _:
-            return f"Your instructor set the letter to {plan.letters[amount]}."
+            return f"Your instructor set the letter to {plan.overrides[amount]}."

@@ -82,7 +82,7 @@ class Results:
         official = self.letters_of(self.official)
         for each in self.decisions:
             if each.kind == "letter" and self.enrolled[each.student]:
-                official[each.student] = self.plan.letters[int(each.amount)]
+                official[each.student] = self.plan.overrides[int(each.amount)]
         return official
 
     @cached_property
@@ -128,6 +128,7 @@ class Results:
         return (
             *self.gradebook.warnings,
             *self.plan.warnings,
+            *self._implausible(),
             *self.notices,
             *(self.forecast.warnings if self.forecast else ()),
             *([still_open] if names else []),
@@ -153,6 +154,12 @@ class Results:
             names[index]
             for index in letters.letters_of(self.plan, grades, self.best_letter_allowed).tolist()
         ]
+
+    def _implausible(self) -> Iterator[str]:
+        """A typo on a zero-point item has no points to be judged by, but shows in the grade."""
+        limit = 100 * max(self.plan.policy.score_range[1], 1.5)
+        if names := [self.students[at].id for at in np.flatnonzero(self.traditional > limit)]:
+            yield f"Look for a typo in the extra credit: {listed(names)} scored over {limit:g}."
 
     @cached_property
     def _minimums(self) -> tuple[Flags, Floats]:

@@ -118,6 +118,11 @@ class _Compiler:
         if category.within != "points":
             self._weigh_within(name, members, finder)
         self._check_drops(name, members, weight)
+        items = [self.items[index] for index in members]
+        if weight and items and extra is not True and not any(item.possible for item in items):
+            problem = f"'{name}' has no points possible, so it adds nothing, as in Canvas."
+            fix = "For a bonus, give its items 'points' and set 'extra_credit: true'."
+            self.doubts.append(Problem(policy.place("categories", name), problem, fix))
         if category.prior and policy.combine == "pooled":
             problem = f"Under pooled, this prior shapes only the column 'Bayes {name}'."
             self.doubts.append(Problem(policy.place("categories", name, "prior"), problem))

@@ -23,7 +23,7 @@ class Decision(NamedTuple):
     kind: Literal["excuse", "score", "on_time", "slip_days", "letter", "withdrawn"]
     item: int | None
     amount: float
-    """Points, days, or an index into Plan.letters."""
+    """Points, days, or an index into Plan.overrides."""
     reason: str
 
 
@@ -90,8 +90,8 @@ def _decisions(
         yield Decision(student, "slip_days", None, entry.slip_days, entry.reason)
     if entry.withdrawn:
         yield Decision(student, "withdrawn", None, 0, entry.reason)
-    if entry.letter in plan.letters:
-        yield Decision(student, "letter", None, plan.letters.index(entry.letter), entry.reason)
+    if entry.letter in plan.overrides:
+        yield Decision(student, "letter", None, plan.overrides.index(entry.letter), entry.reason)
     elif entry.letter:
-        fix = f"Use one of {', '.join(plan.letters)}."
-        problems.append(Problem(place, f"'{entry.letter}' is not a letter in the policy.", fix))
+        fix = f"Use one of {', '.join(plan.overrides)}."
+        problems.append(Problem(place, f"'{entry.letter}' is not a letter or a mark.", fix))

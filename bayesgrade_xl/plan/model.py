@@ -13,6 +13,8 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.model import Prior
 from bayesgrade_xl.policy.rules import Curve, Late
 
+_REGISTRARS_MARKS = ("I", "INC", "IP", "W", "P", "NP", "S", "U", "CR", "NC", "NG", "AU")
+
 
 class Item(NamedTuple):
     """One piece of work."""
@@ -118,6 +120,11 @@ class Plan:
     def letters(self) -> tuple[str, ...]:
         """The letters, best first."""
         return tuple(self.policy.letters)
+
+    @cached_property
+    def overrides(self) -> tuple[str, ...]:
+        """What an instructor can set a letter to: the letters, then marks such as Incomplete."""
+        return tuple(dict.fromkeys([*self.letters, *_REGISTRARS_MARKS]))
 
     @cached_property
     def cutoffs(self) -> Floats:

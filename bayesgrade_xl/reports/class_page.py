@@ -199,7 +199,7 @@ class _Lists:
     def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[str]:
         marks: dict[str | None, str] = {
             None: "",
-            **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.letters},
+            **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.overrides},
         }
         shown = fixed(grades, self._decimals)
         return [grade + marks[letter] for grade, letter in zip(shown, letters, strict=True)]

@@ -31,7 +31,7 @@ def class_summary(results: Results) -> str:
             )
         tallied = Counter(results.official_letter)
         letters = ", ".join(
-            f"{letter} {tallied[letter]}" for letter in plan.letters if tallied[letter]
+            f"{letter} {tallied[letter]}" for letter in plan.overrides if tallied[letter]
         )
         differ = sum(
             a != b for a, b in zip(results.letter, results.traditional_letter, strict=True)

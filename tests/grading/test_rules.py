@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bayesgrade_xl import BayesgradeError, grade, parse_policy
+from bayesgrade_xl import BayesgradeError, grade, parse_policy, write_results
 from bayesgrade_xl.grading.reasons import in_words
 from bayesgrade_xl.writeback.columns import result_columns
 
@@ -151,6 +151,19 @@ def test_adjustments_change_one_student_and_give_the_reason(graded):
     assert {each.heading: each.values for each in result_columns(results)}["Official Letter"][
         1
     ] == "C"
+
+
+def test_an_incomplete_reaches_every_output(graded):
+    policy = WEIGHTED.replace("weight: 20", "weight: 20, expected: 5") + "forecast: true"
+    results = graded(BOOK, policy, "- {student: 008, letter: I}")
+    assert results.official_letter[1] == "I"
+    page = write_results(results) / "reports" / "008.html"
+    assert "set the letter to I." in page.read_text(encoding="utf-8")
+
+
+def test_a_typo_in_a_zero_point_item_is_pointed_out(graded):
+    results = graded("Student,HW,Bonus\nPoints Possible,10,0\nAda,8,100", "round: 1")
+    assert "Ada scored over 150" in results.warnings[0]
 
 
 def test_withdrawn_students_get_no_grade_and_close_no_item(graded):

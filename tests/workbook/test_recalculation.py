@@ -126,6 +126,8 @@ def use(office, folder):
     office.type("E1", "Notes")
     office.type(f"B{rows['Added columns without scores']}", 1, "Policy")
     note("column allowed")
+    office.type("F1", "Exam 2")
+    note("heading retyped")
     office.type("R1", "HW 4")
     note("column on the right")
     office.type("R2", 0.1, "Bayes Tables")
@@ -306,6 +308,7 @@ def test_a_typo_shows_beside_its_student_in_place_of_a_grade(calculated, number)
         ("sigma", "Bayes problem: Policy, cell B8, must be a number from 0.001 to 1"),
         ("column inserted", "Bayes problem: a column has been added"),
         ("column allowed", "Bayes status: OK"),
+        ("heading retyped", "Bayes problem: an item's heading has changed"),
         ("column on the right", "Bayes problem: a column has been added"),
         ("broken", "Bayes problem: this program gets the built-in test wrong"),
     ],

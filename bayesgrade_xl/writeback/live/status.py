@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import posterior
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.policy.model import Prior
@@ -75,6 +76,27 @@ def columns_added(
     return (
         f"MAX({new_headings},{new_columns})>{settings.other_columns}",
         "a column has been added that the formulas do not cover. Export again.",
+    )
+
+
+def headings_retyped(tables: Tables, roster: Roster, plan: Plan, gradebook: Gradebook) -> Check:
+    """Notice an item's new name, as the formulas would go on counting it in its old category."""
+    header = roster.sheet.grid.rows[roster.sheet.layout.header_row]
+    columns = (gradebook.columns[item.column] for item in plan.items if item.column is not None)
+    # Numbers, dates and line breaks read differently from one program to the next.
+    worded = [
+        column.position
+        for column in columns
+        if header[column.position][:1].isalpha() and header[column.position].isprintable()
+    ]
+    before = tables.row("Heading at the export", ["", *(header[at] for at in worded)]).each[1:]
+    tests = (
+        f"IF(ISREF({now}),1*(TRIM({now})<>TRIM({then})),0)"
+        for now, then in zip(map(roster.heading, worded), before, strict=True)
+    )
+    return (
+        f"SUM({tables.formulas('Heading retyped', ['0', *tests])})>0",
+        "an item's heading has changed. Change it back, or export again.",
     )
 
 

@@ -69,6 +69,7 @@ def live_workbook(results: Results, spare_rows: int, *, blank: bool) -> tuple[Bo
         status.known_answers(test, tables, rule),
         (scores.needs_formats, "this program cannot tell 80% from 0.8. Type all scores as points."),
         status.columns_added(tables, roster, settings, visible.headed, visible.status),
+        status.headings_retyped(tables, roster, plan, gradebook),
         *status.policy_checks(tables, plan, settings, form),
         *status.roster_checks(
             steps, roster, dict(zip(visible.positions, shown, strict=True)), outcome.message

@@ -62,7 +62,7 @@ def write_growth(
             yield from _pages(results, None if templates is None else Path(templates))
 
     inputs = [*study.paths, *filter(None, [study.policy.source.path])]
-    write_folder(folder, files(), inputs, with_reports=reports)
+    write_folder(folder, files(), inputs, with_reports=reports, notify=notify)
     clear_preview(folder)
     return folder
 

@@ -8,6 +8,7 @@
 Each name is imported when it is first used, so that a command loads only what it needs.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -101,4 +102,11 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        # Importing makes many objects and no garbage, so collecting meanwhile only costs time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        finally:
+            if was_collecting:
+                gc.enable()

@@ -1,15 +1,11 @@
 """The `bayesgrade` command. Each subcommand is a few calls to the public API."""
 
-import gc
-import io
-import os
-import signal
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
+from bayesgrade_xl.cli.process import run_alone
 from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.version import __version__
 
@@ -55,15 +51,4 @@ def main() -> None:
 
 def run() -> None:
     """Run the command as a process of its own."""
-    # Start-up is most of a run: no scan for plug-ins, no idle threads, few garbage collections.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(1_000_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # undo as cleanly as for Ctrl-C
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a Windows console cannot show every name
-    try:
-        main()
-    finally:
-        gc.freeze()
+    run_alone(main)

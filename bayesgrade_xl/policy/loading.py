@@ -27,7 +27,12 @@ def load_policy(path: str | Path) -> Policy:
 def parse_policy(text: str, path: Path | None = None) -> Policy:
     """Read a policy from its YAML. `path` is used in messages and for relative paths."""
     value, source = read_yaml(text, path)
-    policy = validate(Policy, value, source)
+    model = Policy
+    if isinstance(value, dict) and "growth" in value:
+        from bayesgrade_xl.policy.growth import StudyPolicy
+
+        model = StudyPolicy
+    policy = validate(model, value, source)
     policy._source = source
     if problems := contradictions(policy):
         raise PolicyError(problems)

@@ -1,13 +1,12 @@
 """The policy's keys, their defaults and their meanings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
 
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.policy.forecast import ForecastSettings
-from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.reading import IdentityColumns
 from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
@@ -26,6 +25,11 @@ from bayesgrade_xl.policy.values import (
     number_and_sign,
     one_or_many,
 )
+
+if TYPE_CHECKING:
+    from bayesgrade_xl.policy.growth import GrowthSettings
+else:
+    GrowthSettings = Section  # StudyPolicy has the real one, which grading need not pay to load
 
 CANVAS_LETTERS = {
     **{"A": 94.0, "A-": 90.0, "B+": 87.0, "B": 84.0, "B-": 80.0, "C+": 77.0},
@@ -170,7 +174,7 @@ class Policy(Section):
     forecast: ForecastSettings | None = Field(
         None, description="`true`, or settings, to forecast the end of term."
     )
-    growth: GrowthSettings | None = Field(None, description="A growth study.")
+    growth: GrowthSettings | None = None
 
     _source: Source = PrivateAttr(Source(None, "", {}))
 

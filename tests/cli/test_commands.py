@@ -94,6 +94,19 @@ def test_a_command_loads_only_what_it_needs(book, words, unwanted):
     assert (run.returncode, "click" in loaded, loaded & unwanted) == (0, True, set())
 
 
+def test_pydantic_still_gets_the_rest_of_its_plugin_loader():
+    script = """
+from bayesgrade_xl.cli.process import run_alone
+def command():
+    from pydantic.plugin._loader import PYDANTIC_ENTRY_POINT_GROUP
+    print(PYDANTIC_ENTRY_POINT_GROUP)
+    raise SystemExit(0)
+run_alone(command)
+"""
+    run = process("-c", script)
+    assert (run.returncode, run.stdout.strip()) == (0, b"pydantic")
+
+
 def test_every_public_name_exists_and_is_described():
     for name in bayesgrade_xl.__all__:
         assert getattr(bayesgrade_xl, name).__doc__, name

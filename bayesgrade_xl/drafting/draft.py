@@ -16,8 +16,9 @@ from bayesgrade_xl.drafting.lms_totals import find_totals, positions_in
 from bayesgrade_xl.drafting.policy_text import GUESSED, policy_text
 from bayesgrade_xl.drafting.reconciling import Reconciliation, reconcile
 from bayesgrade_xl.drafting.sketch import Group, Sketch
-from bayesgrade_xl.errors import BayesgradeError, GradebookError, Problem, counted, listed
+from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
@@ -45,8 +46,7 @@ def draft_for(gradebook: Gradebook, reading: Policy) -> Draft:
     sketch = sketch_of(gradebook)
     sketch.reading = reading.model_dump(include=_READING_KEYS, exclude_none=True)
     if not sketch.groups:
-        place, fix = gradebook.sheets[0].grid.path, "Export the gradebook with its assignments."
-        raise GradebookError.at(place, "No column holds scores that count.", fix)
+        raise no_items(gradebook)
     results, problems = _tried(gradebook, policy_text(sketch, gradebook.columns, [], False))
     comparison = reconcile(results) if results else None
     notes: list[str] = []
@@ -92,6 +92,10 @@ def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
     if totals and sketch.groups and not is_from_totals:
         learn_from_totals(cells, items, totals, sketch)
     _keep_twins_together(gradebook, sketch)
+    for group in sketch.groups:
+        for column in (gradebook.columns[at] for at in group.members):
+            if column.doubt:
+                group.guesses["items"] = f"{' '.join(column.name.split())!r} {column.doubt}"
     return sketch
 
 

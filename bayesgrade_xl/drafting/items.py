@@ -59,7 +59,9 @@ def find_items(gradebook: Gradebook, cells: Cells, sketch: Sketch) -> dict[int, 
     for at, column in enumerate(columns):
         if column.role is Role.SUMMARY:
             continue
-        if column.points is not None or column.holds == "percentages":
+        if column.doubt and column.role is Role.OPTIONAL:
+            sketch.ignored[at] = f"it {column.doubt}"
+        elif column.points is not None or column.holds == "percentages":
             items[at] = 100.0 if column.points is None else column.points
         elif column.role is Role.ASSIGNMENT or (
             column.sheet not in with_points and _looks_like_work(column, series)
@@ -72,6 +74,8 @@ def find_items(gradebook: Gradebook, cells: Cells, sketch: Sketch) -> dict[int, 
         stem = fold(stem_of(columns[at].name))
         alike = [highest[each] for each in items if fold(stem_of(columns[each].name)) == stem]
         sketch.points[at] = _points_for(float(highest[at]), [each for each in alike if each])
+        if columns[at].sheet in with_points and kind_of(columns[at].name) == "Extra Credit":
+            sketch.points[at] = 0.0
     sketch.words = _words(gradebook, list(items))
     return {at: sketch.points[at] if points is None else points for at, points in items.items()}
 

@@ -96,7 +96,8 @@ class Picker:
                 continue
             for pattern, fewest in _generalisations(" ".join(self._columns[at].name.split())):
                 meant = self._meant(pattern)
-                if at in meant and meant <= wanted and len(meant) >= fewest:
+                is_sure = not any(self._columns[each].doubt for each in meant)
+                if at in meant and meant <= wanted and len(meant) >= fewest and is_sure:
                     break
             else:
                 pattern = self.exactly(at, wanted)

@@ -70,6 +70,8 @@ class Column(NamedTuple):
     """Its share of its group, where the heading gives it."""
     also: tuple[tuple[int, int], ...] = ()
     """The sheet and position of the same item in the other files."""
+    doubt: str = ""
+    """Why the policy must name it in full or ignore it. Its role is then only a guess."""
 
 
 class Companions(NamedTuple):

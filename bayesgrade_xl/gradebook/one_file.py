@@ -9,6 +9,7 @@ from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.grid import read_grids
 from bayesgrade_xl.gradebook.layouts import find_layout
+from bayesgrade_xl.gradebook.layouts.plain import with_points_missed
 from bayesgrade_xl.gradebook.layouts.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
@@ -44,13 +45,14 @@ def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
     cells = Cells(table, layout, rows, columns)
     if problems := [*_unread_points(table, layout, columns), *_twins(table, layout, cells)]:
         raise GradebookError(problems)
+    is_plain = layout.lms == "plain"
     notes = None
     if note is not None:
         notes = tuple("" if is_failure(row[note]) else row[note].strip() for row in rows)
     return Gradebook(
         (Sheet(grid, layout, layout.student_rows, table.notation.mark, own),),
         students,
-        tuple(cells.columns),
+        tuple(with_points_missed(cells.columns) if is_plain else cells.columns),
         tuple(cells.entries),
         cells.codes,
         cells.minutes_late,

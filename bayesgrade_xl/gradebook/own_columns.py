@@ -10,6 +10,14 @@ from bayesgrade_xl.names import fold
 
 _FIXED = {fold(heading) for heading in headings.FIXED}
 _PREFIX = headings.CATEGORY_PREFIX.lower()
+_LIVE = ("bayes check", "bayes status", "bayes problem")
+_WORD = re.compile(r"\s*[^\W\d_]")
+# A teacher may have a column `Forecast` too. Ours is the one that leads up to `Forecast Low`.
+_LEADERS = {
+    fold(headings.ESTIMATE): fold(headings.TRADITIONAL),
+    fold(headings.OFFICIAL_LETTER): fold(headings.OFFICIAL),
+    fold(headings.FORECAST_LOW): fold(headings.FORECAST),
+}
 _UPLOADED = re.compile(r"bayes(?:ian)? (?:estimate|grade|sd|low|high|letter)|official letter")
 
 
@@ -20,13 +28,20 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ())
         return ()
     known = _FIXED | {_PREFIX + fold(name) for name in categories}
     assignments = {column.position for column in layout.columns if column.role is Role.ASSIGNMENT}
-    own: list[int] = []
+    own: set[int] = set()
     for at, heading in enumerate(header):
-        # A live workbook's last heading is a formula.
-        is_category = heading.startswith((_PREFIX, fold(UNCALCULATED))) and own[-1:] == [at - 1]
-        if at not in assignments and (heading in known or is_category):
-            own.append(at)
-    return tuple(own)
+        if heading in known:
+            is_ours = heading not in _LEADERS.values()
+        elif at - 1 in own and heading.startswith(_PREFIX):
+            # A category that has since been renamed holds numbers, unlike a teacher's remarks.
+            texts = {grid.rows[row][at] for row in layout.student_rows}
+            is_ours = heading.startswith(_LIVE) or not any(map(_WORD.match, texts))
+        else:  # a live workbook's last heading is a formula
+            is_ours = at - 1 in own and heading.startswith(fold(UNCALCULATED))
+        if is_ours and at not in assignments:
+            own.add(at)
+            own.update([k for k in range(at) if header[k] == _LEADERS.get(heading)][-1:])
+    return tuple(sorted(own - assignments))
 
 
 def with_uploads_marked(columns: Iterable[Column]) -> tuple[Column, ...]:

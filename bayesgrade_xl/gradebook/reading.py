@@ -41,6 +41,22 @@ def read_gradebook(
     return join(parts, policy)
 
 
+def no_items(gradebook: Gradebook) -> GradebookError:
+    """Return the error for a gradebook in which nothing counts."""
+    problems = []
+    for grid, layout, *_ in gradebook.sheets:
+        shown = listed([text.strip()[:30] for text in grid.rows[layout.header_row] if text.strip()])
+        problem = (
+            f"No column holds scores that count. This row was taken for the headings: {shown}."
+        )
+        fix = (
+            "If the headings are further down, delete the rows above them. Otherwise add the "
+            "assignments, with a row of Points Possible."
+        )
+        problems.append(Problem(grid.place(layout.header_row), problem, fix))
+    return GradebookError(problems)
+
+
 @contextmanager
 def _without_collecting() -> Iterator[None]:
     """Cells form no cycles, and searching them for some takes a fifth of the time."""

@@ -141,6 +141,7 @@ class _Merger:
             holds=two.holds if one.holds == "nothing" else one.holds,
             due=one.due or two.due,
             unposted=one.unposted or two.unposted,
+            doubt=one.doubt and two.doubt,
             has_lateness=one.has_lateness or two.has_lateness,
             also=(*one.also, (two.sheet, two.position)),
         )

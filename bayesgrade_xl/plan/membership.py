@@ -30,6 +30,8 @@ class Membership:
         self._ignored = set(self._finder.find(policy.ignore, policy.place("ignore")))
         self._given = Finder(columns, []).values(policy.points, policy.place("points"), problems)
         self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}
+        self._settled = set(self._ignored)
+        """The columns that the policy singles out, so that no doubt about them remains."""
 
     def items(self) -> list[Item]:
         """Return the items that have a column, in file order, and then the expected ones."""
@@ -41,12 +43,13 @@ class Membership:
             for at in members:
                 homes.setdefault(at, []).append(number)
         retakes = {at for rule in self._policy.replace for at in self._finder.matching(rule.by)}
-        self._check_homes(homes, retakes)
+        doubtful = self._check_doubts(retakes)
+        self._check_homes(homes, retakes | doubtful)
         items = [
             self._item(at, homes[at][0] if at in homes else None)
             for at in sorted(homes.keys() | retakes)
         ]
-        self._check_points(items)
+        self._check_points([item for item in items if item.column not in doubtful])
         expected = [
             item
             for number, names in enumerate(absent)
@@ -61,6 +64,7 @@ class Membership:
             named = self._finder.named(pattern)
             found = {at for at in self._finder.matching(pattern) if at in named or self._fits(at)}
             members |= found - self._ignored
+            self._settled |= found if len(found) == 1 and pattern != "*" else set(named)
             if not found and pattern != "*":
                 unmatched.append(pattern)
         if not self._policy.categories:
@@ -94,7 +98,21 @@ class Membership:
             column.name, column.heading, self._points(at) or 0.0, at, category, due=column.due
         )
 
-    def _check_homes(self, homes: dict[int, list[int]], retakes: set[int]) -> None:
+    def _check_doubts(self, retakes: set[int]) -> set[int]:
+        """Refuse to guess at the columns that the gradebook leaves in doubt, and return them."""
+        settled = self._settled | retakes | self._named_in_points
+        doubtful = [at for at, each in enumerate(self._columns) if each.doubt and at not in settled]
+        for column in (self._columns[at] for at in doubtful):
+            points = " and give it 'points'" if column.points is None else ""
+            fix = (
+                f"If it counts, name it in full in a category's 'items'{points}. "
+                f'If not, put in the policy: ignore: ["{column.name}"].'
+            )
+            problem = f"The column '{column.name}' {column.doubt}."
+            self._problems.append(Problem(self._policy.place("categories"), problem, fix))
+        return set(doubtful)
+
+    def _check_homes(self, homes: dict[int, list[int]], exempt: set[int]) -> None:
         names, place = list(self._categories), self._policy.place("categories")
         for at, numbers in homes.items():
             if len(numbers) > 1:
@@ -103,7 +121,7 @@ class Membership:
                 self._problems.append(Problem(place, problem, "Narrow their 'items'."))
         homeless, unread = [], []
         for at, column in enumerate(self._columns):
-            if at in homes or at in retakes or at in self._ignored:
+            if at in homes or at in exempt or at in self._ignored:
                 continue
             is_optional = column.role is Role.OPTIONAL
             if (
@@ -138,6 +156,8 @@ class Membership:
         name, category = list(self._categories.items())[number]
         place = self._policy.place("categories", name, "items")
         members = [item for item in items if item.category == number]
+        # A bonus is on top of the work that is expected.
+        members = [item for item in members if item.points] or members
         room = max((category.expected or 0) - len(members), 0)
         if category.expected is not None and category.expected < len(members):
             problem = (
@@ -148,6 +168,12 @@ class Membership:
             )
         for pattern in unmatched[room:]:
             place, problem, fix = self._finder.no_match(pattern, place)
+            if passed := [self._columns[at].name for at in self._finder.matching(pattern)]:
+                problem = (
+                    f"'{pattern}' fits only totals, or columns that have no points possible yet: "
+                    f"{listed(passed)}."
+                )
+                fix = "To count one, name it in full, and see that it has points."
             fix += f" If it is still to come, give '{name}' its 'expected' number of items."
             self._problems.append(Problem(place, problem, fix))
         weighed = category.within if isinstance(category.within, dict) else {}

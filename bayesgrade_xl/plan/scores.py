@@ -10,6 +10,7 @@ from bayesgrade_xl.arrays import Flags, Floats, States
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.model import Entry
+from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan.model import Plan
 from bayesgrade_xl.policy import Policy
@@ -28,6 +29,8 @@ class Scores(NamedTuple):
 
 def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
     """Return the scores, or raise GradebookError naming every cell that is not one."""
+    if not plan.items:
+        raise no_items(gradebook)
     entries = [*entries_under(plan.policy, gradebook), Entry("", State.BLANK)]
     columns = [item.column for item in plan.items if item.column is not None]
     to_come = ((0, 0), (0, len(plan.items) - len(columns)))

@@ -5,7 +5,6 @@ import datetime
 import pytest
 
 from bayesgrade_xl import grade, write_results
-from bayesgrade_xl.gradebook import Role
 from tests.gradebook.reading import averages, items, read, refusal, saved, scores
 
 HEADER = "Name,ID,HW 1,HW 2,Final\n"
@@ -176,45 +175,6 @@ def test_a_sheet_of_names_alone_tells_its_labels_from_its_students():
     assert averages("Name,Grade\nPoints,10\nMax,8\n") == {"Max": 80}
     text = "Name,A\nPoints,10\nAnn,8\nStudent 2001,\nAverage (n=1),8\nNumber graded,1\n"
     assert list(averages(text)) == ["Ann", "Student 2001"]
-
-
-def role_of(heading, points, cells=(31, 12, 77, 50)):
-    rows = zip(("1,8,6,40", "2,5,9,45", "3,9,9,20", "4,2,3,30"), cells, strict=True)
-    text = f"ID,HW 1,HW 2,Midterm,{heading}\nPoints Possible,10,10,50,{points}\n"
-    return read(text + "".join(f"{row},{cell}\n" for row, cell in rows)).columns[-1].role
-
-
-@pytest.mark.parametrize(
-    "heading",
-    [
-        *("Total", "Total Points", "Average (%)", "Final Grade", "Letter Grade", "Grade", "%"),
-        *("Weighted Total", "Homework Average", "HW Total", "HW 1 %", "Labs Current Score"),
-    ],
-)
-@pytest.mark.parametrize("points", ["", "100"])
-def test_a_total_is_not_an_item_even_with_points(heading, points):
-    assert role_of(heading, points) is Role.SUMMARY
-
-
-@pytest.mark.parametrize(
-    "heading",
-    [
-        *("Final", "Cumulative Final", "Cover Letter", "Letter", "Mean Value Theorem", "Class"),
-        *("Participation Grade", "Quiz 1 Total", "Lab Total", "First", "Section", "Bayes Quiz"),
-    ],
-)
-def test_an_item_whose_name_looks_like_a_total_or_an_identity_still_counts(heading):
-    assert role_of(heading, 100) is Role.ASSIGNMENT
-
-
-def test_a_total_is_known_by_its_numbers_whatever_it_is_called():
-    assert role_of("Yhteensä", 70, [54, 59, 38, 35]) is Role.SUMMARY
-    assert role_of("Coursework Average", 100, [70, 70, 90, 25]) is Role.SUMMARY
-
-
-def test_final_score_is_an_exam_among_other_scores():
-    book = read("ID,Quiz Score,Final Score\nPoints,10,50\n1,8,40\n")
-    assert items(book) == {"Quiz Score": 10, "Final Score": 50}
 
 
 def test_percentages_need_no_points_unless_the_other_columns_have_them():

@@ -55,7 +55,31 @@ def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> tuple[int, dict[str,
     best = max(merits, key=merits.__getitem__)
     if not merits[best][0]:
         best = next((at for at, (_, words) in merits.items() if 2 * words > merits[best][1]), best)
-    return best, identities[best]
+    return _below_title_block(grid, best, named) or (best, identities[best])
+
+
+def _below_title_block(
+    grid: Grid, row: int, named: Mapping[str, str]
+) -> tuple[int, dict[str, int]] | None:
+    """Find the real headings, if these are those of a small table about the course."""
+    rows, numbered = grid.rows, 0
+    for at in range(row + 1, min(row + _ROWS_SEARCHED, len(rows) - 1)):
+        if numbered > 1 or _gives_points(rows[at]):
+            break
+        worded = [text if _LETTER.search(text) else "" for text in rows[at]]
+        identity = identity_in(worded, named)
+        numbers = sum(map(bool, rows[at])) - sum(map(bool, worded))
+        is_set_apart = not numbers and not all(map(any, rows[row:at]))
+        has_items = sum(map(bool, rows[at])) > len(identity)
+        is_header = identity.keys() - {"section"} and has_items and rows[at] != rows[row]
+        if is_header and (is_set_apart or any(map(_gives_points, rows[at + 1 : at + 3]))):
+            return at, identity
+        numbered += numbers > 0
+    return None
+
+
+def _gives_points(row: list[str]) -> bool:
+    return kind_of(next(filter(None, row), "").strip()) in ("points", "maximum")
 
 
 def _continues_below(grid: Grid, row: int, identity: Mapping[str, int]) -> bool:

@@ -15,6 +15,8 @@ _HEADINGS = {
     "sid, uid, uin, emplid, banner id, matriculation number, matric no, matrikelnummer, matrikel, "
     "matrikelnr, id-nummer, matricule, numéro d'identification, número de id, matrícula, "
     "identificador, registration number, reg no, roll number, roll no, candidate number, "
+    "candidate no, candidate id, admission number, admission no, adm no, index number, "
+    "enrollment number, enrollment no, enrolment number, registration no, "
     "pupil id, learner id, unique user id, id, id #, id no, user id",
     "lms_id": "canvas id, canvas user id, lms id",
     "login": "sis login id, username, login, login id, netid, user, benutzername, anmeldename, "
@@ -23,8 +25,10 @@ _HEADINGS = {
     "email id, mail, e-mail-adresse, adresse de courriel, adresse e-mail, courriel, correo, "
     "correo electrónico, dirección de correo, endereço de email",
     "name": "student name, full name, student full name, name, student, student's name, "
+    "name of the student, "
     "name of student, sortable name, last name first name, last first, students, names, "
-    "pupil, pupil name, learner, learner name, estudiante, alumno, nombre, nom, nome, naam, "
+    "candidate, candidate name, pupil, pupil name, learner, learner name, "
+    "estudiante, alumno, nombre, nom, nome, naam, "
     "étudiant, élève, schüler",
     "first_name": "first name, given name, given names, forename, student first name, first, "
     "fname, vorname, prénom, voornaam",
@@ -49,6 +53,9 @@ _DETAILS = {
     for heading in (
         *("#", "no", "nr", "row", "index", "unnamed: 0", "phone", "year", "level", "age"),
         *("credits", "units", "crn", "seat", "room", "group", "team", "class", "grade level"),
+        *("absences", "absent", "days absent", "total absences", "unexcused absences", "tardies"),
+        *("tardy", "lates", "late days", "late days used", "slip days", "slip days used"),
+        *("s no", "sr no", "sl no", "grad year", "class year", "missing assignments"),
         *("integration id", "root account", "institution", "department", "suspended"),
         *("last access", "availability", "child course id", "end-of-line indicator"),
         *("last downloaded from this course", "total lateness (h:m:s)"),

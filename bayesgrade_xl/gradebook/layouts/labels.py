@@ -35,10 +35,31 @@ _ALSO_NAMES = {
     *("max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks", "points"),
     *("worth", "perfect", "range", "weight", "count", "média"),
 }
+_WORK = {
+    *("hw", "homework", "homeworks", "quiz", "quizzes", "exam", "exams", "midterm", "midterms"),
+    *("final", "finals", "test", "tests", "project", "projects", "lab", "labs", "essay", "essays"),
+    *("paper", "papers", "assignment", "assignments", "presentation", "participation"),
+    *("classwork", "coursework", "extra", "credit", "bonus"),
+}
+_TOPICS = _WORK | {
+    *("week", "chapter", "unit", "lesson", "module", "topic", "assigned", "attendance"),
+    *("target", "goal", "curve", "answer", "legend", "scale", "letter", "note", "notes"),
+    *("instructor", "teacher", "pass", "passed", "passing", "fail", "failed", "failing", "last"),
+    *("year", "term", "semester", "below", "above", "turned", "handed", "error"),
+}
+_NEVER_IN_NAMES = {
+    *("average", "averages", "avg", "median", "stdev", "deviation", "quartile", "percentile"),
+    *("total", "totals", "maximum", "minimum", "highest", "lowest", "possible", "rate"),
+    *("submitted", "submissions", "grading", "completion", "weights", "weighting", "percent"),
+}
+_COUNTED = {"number", "graded", "missing", "completed", "students", "scores", "grades", "cutoffs"}
+_TELLTALES = _TOPICS | _NEVER_IN_NAMES | _COUNTED
 _KINDS: dict[Kind, str] = {
     "points": r"(?:total |max |maximum )?(?:points|pts|marks|score) (?:possible|available)"
     r"|possible(?: points| pts| marks| score)?|(?:points |marks )?out of|full marks"
-    r"|max(?:imum)? ?(?:points|pts|possible)|point values?|puntos posibles|points possibles",
+    r"|(?:total|highest|poss) (?:possible|pts)(?: points| pts| marks| score)?|(?:pts|points) poss"
+    r"|max(?:imum)? ?(?:points|pts|possible)(?: points| score| marks)?"
+    r"|point values?|puntos posibles|points possibles",
     "maximum": r"points|pts|marks|max(?:imum)?(?: scores?| marks?| grade)?|total (?:points|marks)"
     r"|perfect(?: score)?|worth|puntos|pontos|punkte|punti|punten|barème",
     "due": r"dates?|due(?: dates?| on)?|date due|deadline|fecha|datum",
@@ -76,7 +97,40 @@ def kind_of(label: str) -> Kind | None:
 
 def may_be_a_name(label: str) -> bool:
     """Say whether somebody could be called this, like Max or Min Low."""
-    return _ALSO_NAMES.issuperset(_words(label))
+    return _ALSO_NAMES.issuperset(_words(label)) and kind_of(label) != "points"
+
+
+def is_work(label: str) -> bool:
+    """Say whether a label is only a kind of work, like `Final Exam` or `Labs`."""
+    words = _words(label)
+    return bool(words) and _WORK.issuperset(words)
+
+
+def is_no_name(label: str) -> bool:
+    """Say whether a label such as `Pass rate` or `Week` is plainly nobody's name or id."""
+    if "%" in label or label.startswith("# "):
+        return "@" not in label
+    words = set(_WORD.findall(label.lower()))
+    if _TELLTALES.isdisjoint(words) or "@" in label:
+        return False  # nearly every name leaves here
+    if " " not in label and any(map(str.isdecimal, label)):
+        return False
+    rest = {word for word in words if not word.isdecimal()} - _FILLERS - _ALSO_NAMES
+    rest -= {"test", "in", "no", "std", "key"}
+    if not _COUNTED.isdisjoint(words) and (len(words) != 2 or not label.istitle()):
+        return True
+    return not _NEVER_IN_NAMES.isdisjoint(words) or (bool(rest) and rest <= _TOPICS)
+
+
+def looks_like_a_name(label: str) -> bool:
+    """Say whether a label is written as names are, like `Bo de la Cruz` or `LEE, ANN`."""
+    return not is_phrase(label) and not re.search(r"[\d:=<>#/]", label.partition("(")[0])
+
+
+def is_phrase(label: str) -> bool:
+    """Say whether a label starts with a capital and ends without, as names do not."""
+    words = [] if label.istitle() or "," in label else label.partition("(")[0].split()
+    return len(words) > 1 and words[0].istitle() and words[-1].islower()
 
 
 def is_remark(text: str) -> bool:
@@ -84,3 +138,9 @@ def is_remark(text: str) -> bool:
     signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\S+ \S+ .*\b20\d\d\b|(?:\S+\s+){6}"
     openings = r"(?:section|period|group|class|notes?|end of|total|exported|generated|printed)\b"
     return bool(re.match(f"{signs}|{openings}", text[:200], re.IGNORECASE))
+
+
+def is_group(label: str) -> bool:
+    """Say whether a label may head a part of the class, like `Blue Team` or `Monday Lab`."""
+    groups = r"\b(?:team|group|section|class|lab|block|period|cohort|table|\w+day)\b"
+    return bool(re.search(groups, label, re.IGNORECASE))

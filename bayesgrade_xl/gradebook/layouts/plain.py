@@ -1,12 +1,13 @@
 """A plain gradebook: a header row, a row for each student, and usually a row of points."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from bayesgrade_xl.gradebook.grid import column_letters
 from bayesgrade_xl.gradebook.layouts.identity import is_detail
+from bayesgrade_xl.gradebook.layouts.labels import is_work
 from bayesgrade_xl.gradebook.layouts.table import Table
-from bayesgrade_xl.gradebook.layouts.totals import with_totals_marked
+from bayesgrade_xl.gradebook.layouts.totals import series_of, with_totals_marked
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
 
 _UNIT = r"(?:pts?|points?|marks?)\.?"
@@ -16,6 +17,11 @@ _POINTS_CELL = rf"(?i)\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
 _POINTS_HEADING = (
     rf"(?i)(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
     rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$"
+)
+_SIDE_HEADING = re.compile(
+    r"(?i)(?:(?:min|max)(?:imum)?|cut-? ?offs?|from|to|at least|low(?:er|est)?|high(?:er|est)?"
+    r"|upper|bound(?:ary)?|threshold|weight(?:s|ing)?|percent(?:age)?|score|points|value|gpa"
+    r"|count|of|grade|[ %.()])+"
 )
 
 
@@ -28,7 +34,7 @@ def find(table: Table) -> Layout:
             table.identify(name=0)
     columns = other_columns(table)
     if len(columns) == 1 and columns[0].points:  # a lone `Grade` has nothing to sum up
-        columns = [columns[0]._replace(role=Role.ASSIGNMENT)]
+        columns = [columns[0]._replace(role=Role.ASSIGNMENT, doubt="")]
     return table.layout("plain", columns)
 
 
@@ -44,7 +50,53 @@ def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
         is_margin = not heading and (at < min(table.identity.values()) or not any(table.texts(at)))
         if not is_margin and (points_in(table, text) is not None or not is_detail(heading)):
             found.append(_column(table, at, text))
-    return with_totals_marked(table, found)
+    return with_totals_marked(table, _without_side_tables(table, found), are_all=not known)
+
+
+def _without_side_tables(table: Table, columns: list[Column]) -> list[Column]:
+    """Leave out a grading scale or a list of weights, which only happens to cross the points."""
+    if table.rows.points is None:
+        return columns
+    points = table.grid.rows[table.rows.points]
+    labels = {
+        each.position
+        for each in columns
+        if each.role is Role.OPTIONAL and each.points is None and points[each.position].strip()
+    }
+    kept = []
+    for column in columns:
+        at, is_headed = column.position, bool(table.headings[column.position].strip())
+        if column.points is not None and (not is_headed or _SIDE_HEADING.fullmatch(column.name)):
+            is_apart = _follows_a_gap(table, at)
+            if at - 1 in labels or (is_apart and not labels.isdisjoint((at + 1, at + 2))):
+                labels.add(at)
+                continue
+            if is_apart and not is_headed:
+                column = column._replace(role=Role.OPTIONAL, doubt="has no heading")
+        kept.append(column)
+    return kept
+
+
+def _follows_a_gap(table: Table, at: int) -> bool:
+    return not table.headings[at - 1].strip() and not any(table.texts(at - 1, 50))
+
+
+def with_points_missed(columns: Sequence[Column]) -> list[Column]:
+    """Keep scores whose points cell was left blank from dropping out of the grade."""
+    items = [each for each in columns if each.role is Role.ASSIGNMENT and each.points is not None]
+    series = {series_of(each.name) for each in items} - {()}
+
+    def checked(column: Column) -> Column:
+        is_bare = column.role is Role.OPTIONAL and column.points is None
+        if not (is_bare and column.holds == "numbers" and items):
+            return column
+        if series_of(column.name) in series or is_work(" ".join(series_of(column.name))):
+            return column._replace(role=Role.ASSIGNMENT)
+        if items[0].position < column.position < items[-1].position:
+            return column._replace(doubt="stands among the items, but has no points possible")
+        return column
+
+    return list(map(checked, columns))
 
 
 def points_in(table: Table, text: str) -> float | None:
@@ -58,6 +110,15 @@ def points_in(table: Table, text: str) -> float | None:
     return entry.amount if entry.state is State.SCORED and is_points else None
 
 
+def _is_remarks(table: Table, at: int) -> bool:
+    """Say whether a column is like `HW 1 comments`, which a pattern such as `HW *` cannot mean."""
+    if not re.search(
+        r"(?i)\w\W+(?:comments?|remarks)$|\d\W+(?:notes?|feedback)$", table.headings[at]
+    ):
+        return False
+    return all(table.number(text) is None for text in table.texts(at, 50))
+
+
 def _column(table: Table, at: int, text: str) -> Column:
     name = " ".join(table.headings[at].split()) or f"Column {column_letters(at)}"
     points = points_in(table, text)
@@ -66,7 +127,7 @@ def _column(table: Table, at: int, text: str) -> Column:
         name = name.removesuffix(found[0])
         points = points if text else table.number(found[found.lastindex or 0])
     role = Role.OPTIONAL if points is None else Role.ASSIGNMENT
-    if "read only" in text.lower():
+    if "read only" in text.lower() or (points is None and not text and _is_remarks(table, at)):
         role = Role.SUMMARY
     elif points is None and any(map(str.isalnum, text)):
         # Scores under points that cannot be read must not drop out of the grade.

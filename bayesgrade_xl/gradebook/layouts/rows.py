@@ -1,20 +1,34 @@
 """Sorts the rows into students, points possible, and what is neither."""
 
 import re
+from bisect import bisect_left
+from itertools import islice
 
-from bayesgrade_xl.errors import Problem
+from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import is_failure, tidy
 from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.header import Header
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES
-from bayesgrade_xl.gradebook.layouts.labels import Kind, is_remark, kind_of, may_be_a_name
+from bayesgrade_xl.gradebook.layouts.labels import (
+    Kind,
+    is_group,
+    is_no_name,
+    is_phrase,
+    is_remark,
+    kind_of,
+    looks_like_a_name,
+    may_be_a_name,
+)
 from bayesgrade_xl.gradebook.notation import Notation
 from bayesgrade_xl.names import fold
 
 _Labels = dict[int, str]
 
 _TEST_STUDENT = re.compile(r"student,?\s+test|test,?\s+student", re.IGNORECASE)
+_LETTER_GRADE = re.compile(r"[A-F][+\u2212-]?")
+_REAL_ID = re.compile(r".*@.*|(?=.*\d)[\w-]{4,}(?<!-\d\d)(?<!-100)")
 _MOST_COMPARED = 8
+_MOST_NOTES = 60
 
 
 class Rows:
@@ -54,8 +68,11 @@ class Rows:
         lone: _Labels = {}
         labelled: _Labels = {}
         partial: _Labels = {}
+        notes = self._notes(names, ids)
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
             label = name or identifiers
+            if at in notes:
+                continue
             if not label:
                 self._sort_nameless(at)
             elif heading and rows[at][key].strip().casefold() == heading:
@@ -70,11 +87,70 @@ class Rows:
                 (lone if self._is_lone(at) else labelled if kind else partial)[at] = label
         self._settle(lone, labelled, partial)
 
+    def _notes(self, names: list[str], ids: list[str]) -> set[int]:
+        """Find the weights, the grading scale and the like, below the last plain student."""
+        first = self._header.row + 1
+        labels = [name or identifiers for name, identifiers in zip(names, ids, strict=True)]
+        top = next((k for k, text in enumerate(labels) if text and not kind_of(text)), None)
+        if top is None:
+            return set()
+        has_letters = bool(_LETTER_GRADE.fullmatch(labels[top]))
+        notes: set[int] = set()
+        block: list[int] = []
+        is_notes = False
+        filled = (k for k in range(len(labels) - 1, top, -1) if labels[k] or labels[k - 1])
+        for k in islice(filled, _MOST_NOTES):
+            label, at = labels[k], first + k
+            if not label:  # a gap, so all that stands below it goes together
+                notes.update(block if is_notes else ())
+                block, is_notes = [], False
+                continue
+            kind, is_full = kind_of(label), self._is_full(at, first + top)
+            is_letter = not has_letters and bool(_LETTER_GRADE.fullmatch(label))
+            is_subheading = self._is_lone(at) and re.search(r"\d| \w$|[Ss]tudents", label)
+            if kind in ("points", "maximum", "statistic", "due") or is_subheading:
+                continue
+            is_odd = is_letter or is_no_name(label) or (bool(kind) and not may_be_a_name(label))
+            has_both = bool(names[k] and ids[k])
+            is_enrolled = _REAL_ID.fullmatch(ids[k]) or (has_both and self._count_numbers(at))
+            is_odd &= not (has_both and (is_full or (" " in label and _REAL_ID.fullmatch(ids[k]))))
+            if not is_odd and (is_full or is_enrolled):
+                break
+            block.append(at)
+            if is_odd and (is_letter or not is_full):
+                is_notes = True
+                notes.update(block)
+            elif is_odd:
+                notes.add(at)
+        if shown := [labels[at - first][:30] for at in sorted(notes) if not self._is_lone(at)]:
+            problem = f"These were taken for notes, and not for students: {listed(shown)}."
+            fix = "If one is a student, move the row up among the others."
+            self.warnings.append(Problem(self._grid.place(min(notes)), problem, fix))
+        return notes
+
+    def _is_full(self, at: int, like: int) -> bool:
+        """Say whether a row has over half as many numbers as a student's."""
+        return 2 * self._count_numbers(at) > self._count_numbers(like)
+
+    def _count_numbers(self, at: int) -> int:
+        identity, number = self._header.identity.values(), self._notation.number
+        cells = enumerate(self._grid.rows[at])
+        return sum(number(text) is not None for k, text in cells if k not in identity)
+
     def _settle(self, lone: _Labels, labelled: _Labels, partial: _Labels) -> None:
         """Decide on the rows that have only a name or only an id."""
-        have_both = len(self.students) > len(partial)
+        for labels in (lone, partial):
+            for at in [at for at, label in labels.items() if is_no_name(label)]:
+                label = labels.pop(at)
+                if labels is partial:
+                    self._left_out(at, label)
+        have_both = len(self.students) >= max(len(partial), 1)
         kept = [at for at, label in lone.items() if self._is_lone_student(at, label, have_both)]
         self.students = sorted([*self.students, *kept, *(() if have_both else partial)])
+        if not have_both and len(phrases := [at for at in partial if is_phrase(partial[at])]) < 4:
+            inner = [at for at in self.students if at not in phrases]
+            for at in (at for at in phrases if inner and not inner[0] < at < inner[-1]):
+                self._refuse(at, partial[at], "Write it with capitals")
         doubts = labelled | partial if have_both else labelled
         kept = [at for at, label in doubts.items() if self._is_student(at, label, have_both)]
         self.students = sorted(self.students + kept)
@@ -116,7 +192,17 @@ class Rows:
         if kind_of(label) or is_remark(label):
             return False
         is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
-        return is_id or not others_have_both or self._left_out(at, label)
+        if is_id or not others_have_both:
+            return not (is_phrase(label) and label.count(" ") > 1) or self._left_out(at, label)
+        # A late arrival is written straight under a classmate, and in the same way.
+        k = bisect_left(self.students, at - 1)
+        above = " ".join(self._grid.rows[at - 1][each] for each in self._names)
+        is_alike = all((sign in label) == (sign in above) for sign in ", ")
+        is_next = self.students[k : k + 1] == [at - 1]
+        if not (is_next and is_alike and looks_like_a_name(label) and not is_group(label)):
+            return self._left_out(at, label)
+        self._query(at, label, at - 1)
+        return True
 
     def _is_student(self, at: int, label: str, others_have_both: bool) -> bool:
         """Tell a student from the points or a statistic, which stand above or below the rest."""
@@ -131,7 +217,28 @@ class Rows:
         if kind == "maximum" and is_early and self.points is None and self._is_ceiling(at):
             self._label(at, kind, is_early)
             return self._left_out(at, label)
-        return not self.summarises(at, sure, bool(kind)) or self._left_out(at, label)
+        if self.summarises(at, sure, bool(kind)):
+            return self._left_out(at, label)
+        has_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
+        if others_have_both and not has_id:
+            self._query(at, label, sure[0] if is_early else sure[-1])
+        return True
+
+    def _query(self, at: int, label: str, nearest: int) -> None:
+        """Speak of a row that lacks an id, and stands outside the students who have one."""
+        between = self._grid.rows[min(at, nearest) + 1 : max(at, nearest)][:_MOST_NOTES]
+        is_apart = not all(any(row[each] for each in self._names + self._ids) for row in between)
+        place = self._grid.place(at)
+        if looks_like_a_name(label) and (not is_apart or self._is_full(at, nearest)):
+            problem = f"'{label[:60]}' has no id, and was taken for a student."
+            self.warnings.append(Problem(place, problem, "If it is not one, delete the row."))
+        else:
+            self._refuse(at, label, "Give it an id")
+
+    def _refuse(self, at: int, label: str, remedy: str) -> None:
+        problem = f"'{label[:60]}' may or may not be a student."
+        fix = f"{remedy} if it is one. Otherwise delete the row, or move it to another sheet."
+        self.problems.append(Problem(self._grid.place(at), problem, fix))
 
     def _left_out(self, at: int, label: str) -> bool:
         problem = f"'{label[:60]}' was not taken for a student."

@@ -1,15 +1,21 @@
-"""Tells a sheet's own totals, averages and letters from the work that they sum up."""
+"""Tells a sheet's own totals, averages and letters from the work that they sum up.
+
+A column with points possible is an item, unless its numbers show it to be a total, or its heading
+does and its numbers agree. Where the two leave doubt, the policy must say which it is.
+"""
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import Problem
+from bayesgrade_xl.gradebook.layouts.labels import is_work
+from bayesgrade_xl.gradebook.layouts.sums import Evidence
 from bayesgrade_xl.gradebook.layouts.table import Table
-from bayesgrade_xl.gradebook.model import Column, Role
+from bayesgrade_xl.gradebook.model import Column, Role, State
 from bayesgrade_xl.names import fold
 
 _SUMS = {"total", "totals", "subtotal", "sum", "average", "avg", "mean", "gesamt", "summe"}
@@ -19,13 +25,20 @@ _SHARES = {"percent", "percentage", "pct", "%"}
 _MEASURES = _SHARES | {"grade", "score", "points", "pts", "mark", "marks"}
 _SCOPES = {"final", "current", "course", "term", "semester", "unposted", "override", "cumulative"}
 _FILLERS = {"grand", "class", "running", "earned", "possible", "of", "out", "in", "to", "date"}
+_SHORT = {"hw": "homework", "hwk": "homework", "cw": "classwork", "qz": "quiz"}
+_PICKS = {"lowest", "highest", "best", "dropped", "drop"}
+_VERSIONS = {"raw", "curved", "adjusted", "scaled"}
 _LMS_TOTALS = tuple(
     f" {scope} {measure}"
     for scope in ("current", "unposted final")
     for measure in ("score", "points", "grade")
 )
-_ROWS_SAMPLED = 20
+_ROWS_SAMPLED = 30
 _MOST_PARTS = 100
+
+_Claim = Literal["course", "course or exam", "category", "none"]
+"""What a heading says that its column sums up."""
+_Verdict = Literal["total", "likely total", "likely item", "item"]
 
 
 def _words(name: str) -> list[str]:
@@ -38,113 +51,260 @@ def is_course_total(name: str) -> bool:
     words = set(_words(name))
     if not words <= _WHOLES | _MEASURES | _SCOPES | _FILLERS:
         return False
-    is_bare = len(words) == 1 and words <= _SHARES | {"grade"}
+    is_bare = words and (words <= _SHARES | {"grade"} or words & {"earned", "possible"})
     return bool(words & _WHOLES or (words & _SCOPES and words & _MEASURES) or is_bare)
 
 
-def with_totals_marked(table: Table, columns: Sequence[Column]) -> list[Column]:
-    """Return the columns, with the role SUMMARY for each that sums up others."""
-    judge = _Judge(table, columns)
+def series_of(name: str) -> tuple[str, ...]:
+    """Return what `Quiz 1` and `Quiz 2 Score` have in common."""
+    return tuple(word for word in _words(name) if not word.isdecimal() and word not in _MEASURES)
+
+
+def with_totals_marked(
+    table: Table, columns: Sequence[Column], are_all: bool = True
+) -> list[Column]:
+    """Return the columns, with the role SUMMARY for each total and a doubt for each that may be.
+
+    Unless they `are_all` of the sheet's columns, a total's parts may be among the others.
+    """
+    judge = _Judge(table, columns, are_all)
     for at, column in enumerate(columns):
-        if column.role is not Role.SUMMARY and judge.is_total(at):
+        verdict = "item" if column.role is Role.SUMMARY else judge.verdict(at)
+        if verdict == "total":
             judge.columns[at] = column._replace(role=Role.SUMMARY)
+        elif verdict != "item" and column.points is not None:
+            role = Role.ASSIGNMENT if verdict == "likely item" else Role.OPTIONAL
+            judge.columns[at] = column._replace(role=role, doubt="may be an item or a total")
     return judge.columns
 
 
-class _Judge:
-    """Goes by a column's heading and, where that can be read two ways, by its numbers."""
+def _stem(words: list[str]) -> list[str]:
+    """Return the `homework` of `Homework Total Points`."""
+    return [word for word in words if word not in _MEASURES and word not in _SUMS]
 
-    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
-        self._table, self.columns = table, list(columns)
+
+def _are_alike(one: str, other: str) -> bool:
+    """Say whether two words name one kind of work, as `Quiz` and `Quizzes` do."""
+    short, long = sorted((_SHORT.get(one, one), _SHORT.get(other, other)), key=len)
+    return long.startswith(short) and (len(short) > 2 or short == long)
+
+
+class _Judge:
+    """Weighs each column's heading against its numbers, from left to right."""
+
+    def __init__(self, table: Table, columns: Sequence[Column], are_all: bool) -> None:
+        self._table, self.columns, self._are_all = table, list(columns), are_all
         self._words = [_words(column.name) for column in columns]
         self._groups = [_words(column.group or "") for column in columns]
+        self._series = [series_of(column.name) for column in columns]
         self._names = {" ".join(["", *words]) for words in self._words}
+        self._claims = [self._claim(at) for at in range(len(columns))]
+        self._read: dict[int, Floats] = {}
 
-    def is_total(self, at: int) -> bool:
-        column, words = self.columns[at], self._words[at]
-        name = " ".join(["", *words])
-        is_final = " final " in name and name.replace(" final ", " current ") in self._names
-        if name.endswith(_LMS_TOTALS) or is_final:
-            return True
-        core = [word for word in words if word not in _MEASURES]
-        if core == ["final"] and len(words) > 1:
-            return not self._is_exam(at)
-        if words == ["letter"] and column.points:
-            return not self._scores[:, at].any()  # with marks, it is a piece of writing
-        if is_course_total(column.name):
-            return True
-        stem = [word for word in core if word not in _SUMS]
-        if stem and (core[-1] in _SUMS or (core[0] in _SUMS and len(stem) == 1)):
-            return self._is_subtotal(at, stem)
-        if stem and words[-1] in _SHARES:
-            return " ".join(["", *stem]) in self._names or self._has_parts(at, stem)
-        return self._adds_up_all_before(at)
+    def verdict(self, at: int) -> _Verdict:
+        claim = self._claims[at]
+        if claim == "none":
+            return self._of_unclaimed(at)
+        texts = self._table.texts(self.columns[at].position, _ROWS_SAMPLED)
+        states = {self._table.notation.read(text).state for text in texts}
+        if self._words[at] == ["letter"] and self.columns[at].points and State.SCORED in states:
+            return "item"  # with marks, it is a piece of writing
+        if claim == "category":
+            return self._of_category(at)
+        is_no_score = not {"possible", "rank", "gpa"}.isdisjoint(self._words[at])
+        if (
+            is_no_score
+            or self.columns[at].points is None
+            or states - {State.BLANK} == {State.UNREADABLE}
+        ):
+            return "total"
+        others = self._others(at)
+        evidence = self._evidence(at, others)
+        is_in_range = evidence.share_in_range() >= 0.5
+        if (claim == "course" and is_in_range) or self._is_shown(evidence, others):
+            return "total"
+        # `Total` is one all the same, but `Mean` out of 10 may be the topic of a quiz.
+        is_largest = evidence.points >= min(evidence.part_points.sum(), 100)
+        if claim == "course" and is_largest:
+            fix = "If it is an item, name it in a category."
+            self._warn(at, "does not follow from the scores, but was taken for a total", fix)
+            return "total"
+        return "likely total" if claim == "course" or is_in_range else "likely item"
 
     def _warn(self, at: int, verdict: str, fix: str) -> None:
         column = self.columns[at]
         place = self._table.grid.place(self._table.header.row, column.position)
-        self._table.warnings.append(Problem(place, f"'{column.name}' {verdict}.", fix))
+        policy = self._table.policy
+        named = (name for each in policy.categories.values() for name in each.items or ())
+        if fold(column.name) not in map(fold, (*policy.ignore, *named)):
+            self._table.warnings.append(Problem(place, f"'{column.name}' {verdict}.", fix))
 
-    def _is_exam(self, at: int) -> bool:
-        """`Final Score` is an exam beside `Midterm Score`, and by itself the course's total."""
+    def _claim(self, at: int) -> _Claim:
+        column, words = self.columns[at], self._words[at]
+        name = " ".join(["", *words])
+        is_final = " final " in name and name.replace(" final ", " current ") in self._names
+        if name.endswith(_LMS_TOTALS) or is_final:
+            return "course"
+        core = [word for word in words if word not in _MEASURES]
+        if core in (["final"], ["cumulative"], ["cumulative", "final"]) and core != words:
+            return self._claim_of_final(at)
+        if is_course_total(column.name):
+            if not core and column.points not in (None, 1, 100):
+                return "course or exam" if words == ["grade"] else "none"
+            return "course"
+        stem = _stem(words)
+        is_sum = stem and (core[-1] in _SUMS or (core[0] in _SUMS and len(stem) == 1))
+        return "category" if is_sum or (stem and words[-1] in _SHARES) else "none"
+
+    def _claim_of_final(self, at: int) -> _Claim:
+        """`Final Score` is a total beside `Final Exam`, and an exam beside `Midterm Score`."""
+        others = [words for words in self._words if words != self._words[at]]
+        if any(words == ["final"] or words[:2] == ["final", "exam"] for words in others):
+            return "course"
         measure = self._words[at][-1]
-        peers = [words for words in self._words if words[-1:] == [measure] and "final" not in words]
-        if any("midterm" in words or measure != "grade" for words in peers if words[1:]):
-            return True
-        if self.columns[at].points is not None and measure != "grade":
-            self._warn(at, "was taken for a total", "If it is an exam, name it in a category.")
-        return False
+        peers = [words for words in others if words[1:][-1:] == [measure] and "final" not in words]
+        peers = [words for words in peers if _SUMS.isdisjoint(words) and _stem(words)]
+        is_exam = any("midterm" in words or measure not in {"grade", *_SHARES} for words in peers)
+        return "none" if is_exam else "course or exam"
 
-    def _is_subtotal(self, at: int, stem: list[str]) -> bool:
+    def _of_category(self, at: int) -> _Verdict:
         """`Homework Total` is an item after all if the homework itself is kept elsewhere."""
-        if self._has_parts(at, stem) or self._adds_up_a_run(at):
-            return True
-        if self.columns[at].points is None:
-            return False  # it then counts only if the policy gives it points
-        self._warn(at, "sums up no other columns, so it counts", "If it should not, ignore it.")
-        return False
-
-    def _has_parts(self, at: int, stem: list[str]) -> bool:
-        """Say whether other columns belong under a name, as `HW 2` does under `Homework`."""
+        column, stem = self.columns[at], _stem(self._words[at])
+        others, parts = self._others(at), self._parts(at, stem)
+        evidence = self._evidence(at, parts)
+        if evidence.sums_up_all():
+            return "total"
         is_numbered = any(map(str.isdecimal, stem))
-        for other, words in enumerate(self._words):
-            if not words or words[-1] in _SUMS or other == at:
-                continue
-            if words[: len(stem)] == stem or self._groups[other] == stem:
-                return True
-            letters = iter(stem[0])
-            is_short_for = words[0][0] == stem[0][0] and all(each in letters for each in words[0])
-            if is_short_for and not is_numbered and any(map(str.isdecimal, words)):
-                return True
-        return False
+        wider = self._evidence(at, others)
+        is_shown = self._sums_up_those_before(at) if is_numbered else self._is_shown(wider, others)
+        if is_shown and (wider.variety > 2 or column.points is None):
+            return "total"
+        parts = [each for each in parts if self.columns[each].points != 0]
+        series = [each for each in parts if self._is_in_series(each, stem)]
+        is_copy = any(self._words[each] == stem for each in parts)
+        is_share = self._words[at][-1] in _SHARES
+        is_in_range = evidence.share_in_range() >= 0.8
+        if is_in_range and (len(series) > 1 or (is_copy and is_share)):
+            return "total"
+        if column.points is None:
+            # It then counts only if the policy gives it points.
+            return "total" if len(parts) > 1 else "item"
+        # One column beside `Project Total`, such as its proposal, is not what it is made of.
+        run = [] if is_work(" ".join(series_of(" ".join(stem)))) else self._run_before(at)
+        if (
+            (len(parts) > 1 and is_in_range)
+            or (run and self._evidence(at, run).share_in_range() >= 0.8)
+            or (is_shown and column.points >= 100)
+            or not self._are_all
+        ):
+            return "likely total"
+        if series or is_copy:
+            return "likely item"
+        if not is_share and not is_numbered:
+            self._warn(at, "sums up no other columns, so it counts", "If it should not, ignore it.")
+        return "item"
 
-    @cached_property
-    def _scores(self) -> Floats:
-        texts = [self._table.texts(column.position, _ROWS_SAMPLED) for column in self.columns]
-        return np.array([[self._table.number(text) or 0.0 for text in each] for each in texts]).T
+    def _of_unclaimed(self, at: int) -> _Verdict:
+        """Go by the numbers, and by a name such as `Quizzes` beside `Quiz 1` and `Quiz 2`."""
+        column, words = self.columns[at], self._words[at]
+        stem, series = _stem(words), self._series[at]
+        if words[-1:] == ["grade"] and self._sums_up_those_before(at):
+            return "total" if self._evidence(at, []).variety > 2 else "likely total"
+        if self._is_working(at):
+            return "total" if column.points is None else "likely total"
+        if stem and not any(map(str.isdecimal, stem)):
+            parts = [each for each in self._parts(at, stem) if self._is_in_series(each, stem)]
+            if len(parts) > 1 and (evidence := self._evidence(at, parts)).own.any():
+                if evidence.sums_up_all() and evidence.variety:
+                    return "total"
+                if evidence.share_in_range() == 1:
+                    return "likely total"
+        run = self._run_before(at)
+        if not run or not (evidence := self._evidence(at, run)).is_sum() or evidence.variety < 2:
+            return "item"
+        # Of an exam and its questions, either may be what the policy counts.
+        is_sure = evidence.variety > 2 and not is_work(" ".join(series))
+        return "total" if is_sure else "likely total"
 
-    def _adds_up_a_run(self, at: int) -> bool:
-        """Say whether a column is in proportion to the sum of some neighbouring others."""
-        if len(set(self._scores[:, at].tolist())) < 3:
-            return False  # so few numbers are in proportion to anything
-        near = range(max(at - _MOST_PARTS, 0), min(at + _MOST_PARTS, len(self.columns)))
-        parts = [
-            each for each in near if each != at and self.columns[each].role is not Role.SUMMARY
-        ]
-        own, running = self._scores[:, [at]], np.cumsum(self._scores[:, [at, *parts]], axis=1)
-        for start in range(len(parts) - 1):
-            sums = running[:, start + 2 :] - running[:, [start]]
-            scaled = sums * own.sum() / np.maximum(np.abs(sums.sum(axis=0)), 1e-9)
-            if (np.abs(scaled - own) < 0.1).all(axis=0).any():
-                return True
-        return False
-
-    def _adds_up_all_before(self, at: int) -> bool:
-        """Say whether a column, whatever its name, is the sum of the items to its left."""
-        parts = [each for each in range(at) if self.columns[each].role is Role.ASSIGNMENT]
-        points = sum(self.columns[each].points or 0 for each in parts)
-        if len(parts) < 2 or self.columns[at].points != points:
+    def _is_working(self, at: int) -> bool:
+        """Say whether a heading is like `Lowest Quiz`, or `Exam 1 Curved` beside `Exam 1`."""
+        words = self._words[at]
+        if not _PICKS.isdisjoint(words):
+            rest = set(self._series[at]) - _PICKS - _FILLERS
+            return not rest or is_work(" ".join(rest))
+        if _VERSIONS.isdisjoint(words) or self.columns[at].points is None:
             return False
-        own = self._scores[:, at]
-        gaps = np.abs(self._scores[:, parts].sum(axis=1) - own)
-        return len(set(own.tolist())) > 3 and bool((gaps < 0.011).all())
+        plain = [[word for word in _stem(each) if word not in _VERSIONS] for each in self._words]
+        return plain.count(plain[at]) > 1
+
+    def _sums_up_those_before(self, at: int) -> bool:
+        before = [each for each in reversed(self._others(at)) if each < at]
+        return self._evidence(at, before).sums_up_the_first_few()
+
+    def _is_shown(self, evidence: Evidence, parts: list[int]) -> bool:
+        kinds = [self._series[each] for each in parts]
+        return evidence.sums_up_a_run() or evidence.is_weighted_mean(kinds)
+
+    def _others(self, at: int) -> list[int]:
+        """Return the columns that this one could be made of."""
+        return [
+            each
+            for each in range(max(at - _MOST_PARTS, 0), min(at + _MOST_PARTS, len(self.columns)))
+            if self.columns[each].role is not Role.SUMMARY
+            and (each < at or (each > at and self._claims[each] == "none"))
+            and (self.columns[each].points is not None or self.columns[at].points is None)
+        ]
+
+    def _parts(self, at: int, stem: list[str]) -> list[int]:
+        """Return the columns that belong under a name, as `HW 2` does under `Homework`."""
+        return [
+            each
+            for each in self._others(at)
+            if self._words[each][: len(stem)] == stem
+            or self._is_in_series(each, stem)
+            or (len(stem) == 1 and self._series[each] == (stem[0][0],))
+        ]
+
+    def _is_in_series(self, at: int, stem: list[str]) -> bool:
+        words = self._words[at]
+        if self._groups[at] == stem:
+            return True
+        number = next((k for k, word in enumerate(words) if word.isdecimal()), 0)
+        if not number or any(map(str.isdecimal, stem)):
+            return False
+        if len(stem) > 1 and number == 1:
+            return words[0] == "".join(word[0] for word in stem)
+        return number == len(stem) and all(map(_are_alike, words, stem))
+
+    def _run_before(self, at: int) -> list[int]:
+        """Return the items just to the left whose points add up to this one's, if some do."""
+        run, left = [], self.columns[at].points or 0.0
+        for each in range(at - 1, -1, -1):
+            if left < 1e-6:
+                break
+            if self.columns[each].role is Role.ASSIGNMENT:
+                run.append(each)
+                left -= self.columns[each].points or 0
+        return run if len(run) > 1 and abs(left) < 1e-6 else []
+
+    def _evidence(self, at: int, parts: list[int]) -> Evidence:
+        scores = np.array([self._scores(each) for each in (at, *parts)]).T
+        scores = scores[~np.isnan(scores[:, 0])]
+        points = np.array([self.columns[each].points or 0.0 for each in (at, *parts)])
+        return Evidence(scores[:, 0], float(points[0]), scores[:, 1:], points[1:])
+
+    def _scores(self, at: int) -> Floats:
+        if at not in self._read:
+            column = self.columns[at]
+            texts = self._table.texts(column.position, _ROWS_SAMPLED)
+            share = (column.points or 100) / 100
+            entries = map(self._table.notation.read, texts)
+            self._read[at] = np.array(
+                [
+                    each.amount * (share if each.is_percent else 1)
+                    if each.state is State.SCORED
+                    else np.nan
+                    for each in entries
+                ]
+            )
+        return self._read[at]

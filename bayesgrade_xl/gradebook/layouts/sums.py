@@ -1,0 +1,90 @@
+"""What the numbers say of a column that may sum up others."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+
+_CENTS, _WHOLE = 0.051, 0.501
+_CURVE = 0.1
+_NEAR = 0.015
+_SPARE_STUDENTS = 4
+
+
+class Evidence(NamedTuple):
+    """A column beside its possible parts, for some students who have a number in it."""
+
+    own: Floats
+    points: float
+    """0 where unknown, as in `part_points`."""
+    parts: Floats
+    """Students by parts; NaN for no score."""
+    part_points: Floats
+
+    @property
+    def variety(self) -> int:
+        """How many different scores there are, apart from none and full marks."""
+        return len(set(self.own.tolist()) - {0, self.points})
+
+    def is_sum(self) -> bool:
+        """Say whether the column adds up all the parts."""
+        return bool((np.abs(np.nansum(self.parts, axis=1) - self.own) < _CENTS).all())
+
+    def sums_up_a_run(self) -> bool:
+        """Say whether it is the sum, mean or percentage of two or more neighbouring parts."""
+        return any(self._sums_up_from(start, 2) for start in range(len(self.part_points) - 1))
+
+    def sums_up_the_first_few(self) -> bool:
+        """Say the same of the runs that start at the first part, which takes less time."""
+        return self._sums_up_from(0, 2)
+
+    def sums_up_all(self) -> bool:
+        """Say whether it is the sum, mean or percentage of all the parts."""
+        return bool(self.parts.size) and self._sums_up_from(0, len(self.part_points))
+
+    def _sums_up_from(self, start: int, fewest: int) -> bool:
+        parts, points = self.parts[:, start:], self.part_points[start:]
+        scored, earned = ~np.isnan(parts), np.nan_to_num(parts)
+        sums, own = earned.cumsum(axis=1), self.own[:, None]
+        readings = [sums]
+        # So few numbers are in proportion to anything.
+        if self.variety > 2:
+            readings.append(_ratio(sums * own.sum(), sums.sum(axis=0)))
+        for counted in (scored, np.ones_like(scored)) if self.variety > 1 else ():
+            count, scale = counted.cumsum(axis=1), self.points or 100
+            readings += [
+                _ratio(sums, count),
+                _ratio(scale * sums, (counted * points).cumsum(axis=1)),
+                _ratio(scale * _ratio(earned, points).cumsum(axis=1), count),
+            ]
+        is_rounded = self.variety > 2 and own.max() > 20 and (own == own.round()).all()
+        gaps = np.abs(np.array(readings)[:, :, fewest - 1 :] - own).max(axis=1, initial=0)
+        return bool(self.own.any() and (gaps < (_WHOLE if is_rounded else _CENTS)).any())
+
+    def is_weighted_mean(self, kinds: Sequence[Hashable]) -> bool:
+        """Say whether some weights, for the parts or for their kinds, nearly give the column."""
+        earned = np.nan_to_num(self.parts)
+        members = np.array([[each == kind for kind in dict.fromkeys(kinds)] for each in kinds])
+        for terms in (earned @ members, earned) if kinds else ():
+            if self.variety >= terms.shape[1] + _SPARE_STUDENTS:
+                weights = np.maximum(np.linalg.lstsq(terms, self.own, rcond=None)[0], 0)
+                miss = np.sqrt(np.mean((terms @ weights - self.own) ** 2))
+                if miss < min(_NEAR * self.own.max(), self.own.std() / 8):
+                    return True
+        return False
+
+    def share_in_range(self) -> float:
+        """Return the share of students for whom it lies between their worst and best part."""
+        known = self.part_points > 0
+        if not (self.own.size and self.points and known.any()):
+            return 1.0
+        shares = np.nan_to_num(self.parts[:, known]) / self.part_points[known]
+        own = self.own / self.points
+        fits = (own > shares.min(axis=1) - _CURVE) & (own < shares.max(axis=1) + _CURVE)
+        return float(fits.mean())
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > 0, below, np.inf)

@@ -30,6 +30,10 @@ PEER_POLICY = """category:
   weight: {hw: 30, quiz: 20, exam: 50}
   drop_low: {hw: 2, quiz: 1}
 """
+STUDY_POLICY = """growth:
+  occasions: {fall: [0, 2.75], winter: [2.75, 6.5], spring: [6.5, 10]}
+  benchmark: {measure: LW, score: 400}
+"""
 OUR_API = """
 import sys
 from bayesgrade_xl import grade, write_results
@@ -63,7 +67,7 @@ def fixed_jobs() -> list[Job]:
     return [
         Job("--help", ours("--help")),
         Job("demo", ours("demo -o out")),
-        Job("templates", ours("templates out")),
+        Job("templates", ours("templates -o out")),
         Job("export syllabus", ours("export syllabus -p policy.yaml")),
         Job("export schema", ours("export schema")),
     ]
@@ -111,7 +115,7 @@ def invent_class(folder: Path, students: int, items: int) -> None:
         subprocess.run(
             [sys.executable, script, *arguments], cwd=folder, check=True, capture_output=True
         )
-    shutil.copy(HERE.parent / "examples/study/policy.yaml", folder / "study.yaml")
+    (folder / "study.yaml").write_text(STUDY_POLICY, encoding="utf-8")
     with (folder / "canvas.csv").open(newline="", encoding="utf-8") as file:
         header, points, *rows = csv.reader(file)
     unseen = {at for at in range(5, 5 + items) if at % 2}

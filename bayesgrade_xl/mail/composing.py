@@ -13,6 +13,7 @@ from bayesgrade_xl.mail.addresses import Sender, one_line
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import called
+from bayesgrade_xl.mail.spool import Spool, Spooled
 from bayesgrade_xl.reports.spelling import chance
 from bayesgrade_xl.reports.templating import Templates
 
@@ -37,7 +38,7 @@ class Content(NamedTuple):
 
     subject: str
     text: str
-    mime: bytes
+    mime: Spooled
 
 
 class Composer:
@@ -48,6 +49,7 @@ class Composer:
         if templates is None and folder.outbox.templates:
             templates = Path(folder.outbox.templates)
         self._templates = Templates(templates)
+        self._spool = Spool()
 
     def content(self, row: int) -> Content:
         """Render one student's message."""
@@ -82,12 +84,14 @@ class Composer:
             page = _multipart('related; type="text/html"', page, chart)
         report = _file_part(
             f'text/html; charset="utf-8"\nContent-Disposition: attachment; filename="{ATTACHMENT}"',
-            self._folder.pages[row],
+            self._folder.page(row),
         )
         mime = _multipart(
             "mixed", _multipart("alternative", _text_part("plain", text), page), report
         )
-        return Content(one_line(subject)[:200], text, mime.replace(b"\n", b"\r\n"))
+        return Content(
+            one_line(subject)[:200], text, self._spool.keep(mime.replace(b"\n", b"\r\n"))
+        )
 
     def _chances(self, row: int) -> dict[str, object] | None:
         if (chances := self._folder.outbox.chances) is None:
@@ -130,7 +134,7 @@ def addressed(
         "MIME-Version": "1.0",
     }
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
-    return lines.encode("ascii") + content.mime
+    return lines.encode("ascii") + content.mime()
 
 
 def _from(sender: Sender) -> str:

@@ -27,13 +27,16 @@ class GradedFolder(NamedTuple):
 
     path: Path
     outbox: Outbox
-    pages: list[bytes]
-    """The page of each message."""
+    checksums: dict[str, int]
     written_at: float
+
+    def page(self, row: int) -> bytes:
+        """Return a message's page, checked again in case it has changed meanwhile."""
+        return _checked(self.path, self.outbox.messages[row].page, self.checksums)
 
 
 def read_folder(folder: Path) -> GradedFolder:
-    """Return the folder's messages and pages, each checked against the manifest."""
+    """Return the folder's messages, with every page checked against the manifest."""
     manifest = read_manifest(folder)
     if OUTBOX not in manifest.files:
         problem = "Holds no reports to send." if folder.is_dir() else "Is not a folder."
@@ -42,31 +45,29 @@ def read_folder(folder: Path) -> GradedFolder:
     if not manifest.reports_are_current:
         problem = "Its reports are older than its grades, as the last run had --no-reports."
         raise MailError.at(folder, problem, _AGAIN)
-    problems: list[Problem] = []
-
-    def checked(name: str) -> bytes:
-        try:
-            data = (folder / name).read_bytes() if name in manifest.files else b""
-        except OSError as error:
-            problems.append(
-                Problem(str(folder / name), f"Cannot be read: {error.strerror}.", _AGAIN)
-            )
-            return b""
-        if zlib.crc32(data) != manifest.files.get(name):
-            problem = "Is not the file that was written, so it may be stale or somebody else's."
-            problems.append(Problem(str(folder / name), problem, _AGAIN))
-        return data
-
-    described = checked(OUTBOX)
-    if problems:
-        raise MailError(problems)
-    outbox = _outbox(described, folder / OUTBOX)
+    outbox = _outbox(_checked(folder, OUTBOX, manifest.files), folder / OUTBOX)
     if not all(message.page.startswith(REPORTS) for message in outbox.messages):
         raise MailError.at(folder / OUTBOX, "Names a page that is not a student's.", _AGAIN)
-    pages = [checked(message.page) for message in outbox.messages]
+    problems: list[Problem] = []
+    for message in outbox.messages:
+        try:
+            _checked(folder, message.page, manifest.files)
+        except MailError as error:
+            problems += error.problems
     if problems:
         raise MailError(problems)
-    return GradedFolder(folder, outbox, pages, (folder / OUTBOX).stat().st_mtime)
+    return GradedFolder(folder, outbox, manifest.files, (folder / OUTBOX).stat().st_mtime)
+
+
+def _checked(folder: Path, name: str, checksums: dict[str, int]) -> bytes:
+    try:
+        data = (folder / name).read_bytes() if name in checksums else b""
+    except OSError as error:
+        raise MailError.at(folder / name, f"Cannot be read: {error.strerror}.", _AGAIN) from None
+    if zlib.crc32(data) != checksums.get(name):
+        problem = "Is not the file that was written, so it may be stale or somebody else's."
+        raise MailError.at(folder / name, problem, _AGAIN)
+    return data
 
 
 def _outbox(data: bytes, path: Path) -> Outbox:

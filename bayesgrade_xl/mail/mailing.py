@@ -1,6 +1,7 @@
 """A folder's messages, rendered and checked, and what can then be done with them."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, called, standings
 from bayesgrade_xl.mail.sameness import Course
 from bayesgrade_xl.mail.sending import Parcel, patiently, send_round
+from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.writeback.outbox import clear_preview
@@ -159,7 +161,7 @@ class Mailing:
         return self._deliver(ByHand(), 0, tell)
 
     def _deliver(self, transport: Transport, per_minute: float, tell: Tell) -> Delivery:
-        folder, kept_in = self._folder, None
+        folder, kept_in, spool = self._folder, None, Spool()
         stopped_by: MailError | KeyboardInterrupt | None = None
         with record.sole_sender(tell):
             # Another run may have sent some of these since they were listed.
@@ -170,10 +172,12 @@ class Mailing:
                 if listed.status == current.status == "owed" and listed.attempts == current.attempts
             ]
             try:
-                if parcels := [self._parcel(row) for row in rows]:
+                if parcels := [self._parcel(row, spool) for row in rows]:
                     transport.open()
-                    files = {parcel.name: parcel.message for parcel in parcels}
-                    files["policy.yaml"] = folder.outbox.policy_text.encode()
+                    files = chain(
+                        ((parcel.name, parcel.message()) for parcel in parcels),
+                        [("policy.yaml", folder.outbox.policy_text.encode())],
+                    )
                     kept_in = record.start_round(
                         self._course, folder.written_at, folder.outbox.final, files
                     )
@@ -198,11 +202,11 @@ class Mailing:
                 sent += [after[row]] * (entry.outcome == "sent")
         return Delivery(sent, after, kept_in, stopped_by, len(sent) == len(rows))
 
-    def _parcel(self, row: int) -> Parcel:
+    def _parcel(self, row: int, spool: Spool) -> Parcel:
         recipient = self.recipients[row]
         name = f"messages/{Path(self._folder.outbox.messages[row].page).stem}.eml"
         message = addressed(self._contents[row], self._sender, recipient.address)
-        return Parcel(recipient, name, message)
+        return Parcel(recipient, name, spool.keep(message))
 
     def _signed(self) -> Sender:
         if self._sender is None:

@@ -1,6 +1,6 @@
 """Writes the drafts and the mail-merge sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bayesgrade_xl.gradebook.grid import Dialect
@@ -25,7 +25,18 @@ def write_preview(
 
     Drafts and the sheet can be sent by hand, so what is held back is in neither.
     """
-    files = []
+    clear_preview(folder.path)
+    files = _files(folder, recipients, contents, sender)
+    write_folder(folder.path / PREVIEW, files, (), with_reports=True)
+    return folder.path / PREVIEW
+
+
+def _files(
+    folder: GradedFolder,
+    recipients: Sequence[Recipient],
+    contents: Mapping[int, Content],
+    sender: Sender | None,
+) -> Iterator[tuple[str, bytes]]:
     messages = folder.outbox.messages
     labels = list(dict.fromkeys(label for message in messages for label in message.figures))
     rows = [["Email", "Name", "ID", "Subject", "Headline", *labels, "Message", "Report"]]
@@ -33,9 +44,9 @@ def write_preview(
         recipient, message = recipients[row], messages[row]
         name = f"{Path(message.page).stem}.eml"
         if recipient.status != "owed":
-            files.append((f"held/{name}", addressed(content, sender, "")))
+            yield f"held/{name}", addressed(content, sender, "")
             continue
-        files.append((name, addressed(content, sender, recipient.address, is_draft=True)))
+        yield name, addressed(content, sender, recipient.address, is_draft=True)
         rows.append(
             [
                 recipient.address,
@@ -49,6 +60,4 @@ def write_preview(
             ]
         )
     sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
-    clear_preview(folder.path)
-    write_folder(folder.path / PREVIEW, [*files, (MERGE_SHEET, sheet)], (), with_reports=True)
-    return folder.path / PREVIEW
+    yield MERGE_SHEET, sheet

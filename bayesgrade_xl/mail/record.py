@@ -3,8 +3,9 @@
 import datetime
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -102,7 +103,9 @@ def sole_sender(tell: Callable[[str], None]) -> Iterator[None]:
         lock.release()
 
 
-def start_round(course: Course, graded_at: float, final: bool, files: Mapping[str, bytes]) -> Path:
+def start_round(
+    course: Course, graded_at: float, final: bool, files: Iterable[tuple[str, bytes]]
+) -> Path:
     """Keep a round's messages and policy, and return its folder. Only the sole sender may."""
     number = max(map(_number, _numbered_folders()), default=0) + 1
     (title,) = file_stems([course.title[:40]])
@@ -115,8 +118,8 @@ def start_round(course: Course, graded_at: float, final: bool, files: Mapping[st
         "course": course._asdict(),
     }
     # The log comes last, so a round that has one is whole.
-    contents = {**files, ROUND: to_json(described, fallback=packed)}
-    write_folder(folder, contents.items(), (), with_reports=False)
+    contents = chain(files, [(ROUND, to_json(described, fallback=packed))])
+    write_folder(folder, contents, (), with_reports=False)
     with _writing(folder):
         _flush(folder / ROUND, os.O_RDWR)
         (folder / LOG).touch(0o600)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bayesgrade_xl.mail import record
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.recipients import Recipient
+from bayesgrade_xl.mail.spool import Spooled
 from bayesgrade_xl.mail.transport import RETRY_SECONDS, Reply, Transport
 from bayesgrade_xl.progress import progress
 
@@ -22,7 +23,7 @@ class Parcel(NamedTuple):
     recipient: Recipient
     name: str
     """Its copy's path in the round's folder."""
-    message: bytes
+    message: Spooled
 
 
 def send_round(
@@ -55,7 +56,7 @@ def send_round(
             record.log(folder, entry)
 
         reply = transport.deliver(
-            address, parcel.message, lambda: note("unknown", "stopped before the server answered")
+            address, parcel.message(), lambda: note("unknown", "stopped before the server answered")
         )
         note(reply.outcome, reply.detail)
         return reply

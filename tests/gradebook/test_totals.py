@@ -76,6 +76,12 @@ def test_a_total_is_known_by_its_numbers_whatever_it_is_called():
     assert verdict("Exam 1", 60, [46, 54, 29, 33]) == "doubt"
 
 
+def test_an_average_that_drops_the_lowest_score_is_a_total():
+    rows = "1,8,6,2,70\n2,5,9,10,95\n3,,9,4,65\n4,8,8,8,80\n"
+    book = read(f"ID,Reading 1,Reading 2,Reading 3,Homework Average\nPoints,10,10,10,100\n{rows}")
+    assert book.columns[-1].role is Role.SUMMARY
+
+
 def test_a_final_grade_that_is_a_weighted_mean_is_a_total():
     draw = random.Random(1).randint
     marks = [(draw(0, 10), draw(0, 10), draw(30, 100)) for _ in range(15)]

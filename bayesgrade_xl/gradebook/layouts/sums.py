@@ -9,6 +9,7 @@ from bayesgrade_xl.arrays import Floats
 
 _CENTS, _WHOLE = 0.051, 0.501
 _CURVE = 0.1
+_CLOSE = 0.9
 _NEAR = 0.015
 _SPARE_STUDENTS = 4
 
@@ -59,6 +60,12 @@ class Evidence(NamedTuple):
                 _ratio(scale * sums, (counted * points).cumsum(axis=1)),
                 _ratio(scale * _ratio(earned, points).cumsum(axis=1), count),
             ]
+        if self.variety > 2:  # without the lowest score
+            shares, rest = _ratio(earned, points), np.arange(len(points), dtype=float)
+            kept = sums - np.minimum.accumulate(earned, axis=1)
+            kept_shares = shares.cumsum(axis=1) - np.minimum.accumulate(shares, axis=1)
+            best = [kept, _ratio(kept, rest), _ratio((self.points or 100) * kept_shares, rest)]
+            readings += [np.where(rest > 1, each, np.inf) for each in best]
         is_rounded = self.variety > 2 and own.max() > 20 and (own == own.round()).all()
         gaps = np.abs(np.array(readings)[:, :, fewest - 1 :] - own).max(axis=1, initial=0)
         return bool(self.own.any() and (gaps < (_WHOLE if is_rounded else _CENTS)).any())
@@ -74,6 +81,12 @@ class Evidence(NamedTuple):
                 if miss < min(_NEAR * self.own.max(), self.own.std() / 8):
                     return True
         return False
+
+    def follows_closely(self) -> bool:
+        """Say whether it goes with the sum of the parts more closely than other work would."""
+        sums = np.nansum(self.parts, axis=1)
+        is_telling = self.variety >= 2 * _SPARE_STUDENTS and np.ptp(sums) > 0
+        return bool(is_telling and np.corrcoef(sums, self.own)[0, 1] > _CLOSE)
 
     def share_in_range(self) -> float:
         """Return the share of students for whom it lies between their worst and best part."""

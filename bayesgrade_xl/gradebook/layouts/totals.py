@@ -36,7 +36,7 @@ _LMS_TOTALS = tuple(
 _ROWS_SAMPLED = 30
 _MOST_PARTS = 100
 
-_Claim = Literal["course", "course or exam", "category", "none"]
+_Claim = Literal["course", "course or exam", "exam", "category", "none"]
 """What a heading says that its column sums up."""
 _Verdict = Literal["total", "likely total", "likely item", "item"]
 
@@ -111,6 +111,11 @@ class _Judge:
             return "item"  # with marks, it is a piece of writing
         if claim == "category":
             return self._of_category(at)
+        others, measure = self._others(at), self._words[at][-1:]
+        peers = (self.columns[each] for each in others if self._words[each][-1:] == measure)
+        if claim == "exam" and any(not each.doubt for each in peers):
+            evidence = self._evidence(at, others)
+            return "total" if evidence.variety > 2 and self._is_shown(evidence, others) else "item"
         is_no_score = not {"possible", "rank", "gpa"}.isdisjoint(self._words[at])
         if (
             is_no_score
@@ -118,7 +123,6 @@ class _Judge:
             or states - {State.BLANK} == {State.UNREADABLE}
         ):
             return "total"
-        others = self._others(at)
         evidence = self._evidence(at, others)
         is_in_range = evidence.share_in_range() >= 0.5
         if (claim == "course" and is_in_range) or self._is_shown(evidence, others):
@@ -165,7 +169,7 @@ class _Judge:
         peers = [words for words in others if words[1:][-1:] == [measure] and "final" not in words]
         peers = [words for words in peers if _SUMS.isdisjoint(words) and _stem(words)]
         is_exam = any("midterm" in words or measure not in {"grade", *_SHARES} for words in peers)
-        return "none" if is_exam else "course or exam"
+        return "exam" if is_exam else "course or exam"
 
     def _of_category(self, at: int) -> _Verdict:
         """`Homework Total` is an item after all if the homework itself is kept elsewhere."""
@@ -177,7 +181,7 @@ class _Judge:
         is_numbered = any(map(str.isdecimal, stem))
         wider = self._evidence(at, others)
         is_shown = self._sums_up_those_before(at) if is_numbered else self._is_shown(wider, others)
-        if is_shown and (wider.variety > 2 or column.points is None):
+        if is_shown and (wider.variety > 3 or column.points is None):
             return "total"
         parts = [each for each in parts if self.columns[each].points != 0]
         series = [each for each in parts if self._is_in_series(each, stem)]
@@ -195,6 +199,7 @@ class _Judge:
             (len(parts) > 1 and is_in_range)
             or (run and self._evidence(at, run).share_in_range() >= 0.8)
             or (is_shown and column.points >= 100)
+            or (not is_numbered and self._evidence(at, self._series_before(at)).follows_closely())
             or not self._are_all
         ):
             return "likely total"
@@ -209,7 +214,7 @@ class _Judge:
         column, words = self.columns[at], self._words[at]
         stem, series = _stem(words), self._series[at]
         if words[-1:] == ["grade"] and self._sums_up_those_before(at):
-            return "total" if self._evidence(at, []).variety > 2 else "likely total"
+            return "total" if self._evidence(at, []).variety > 3 else "likely total"
         if self._is_working(at):
             return "total" if column.points is None else "likely total"
         if stem and not any(map(str.isdecimal, stem)):
@@ -223,7 +228,7 @@ class _Judge:
         if not run or not (evidence := self._evidence(at, run)).is_sum() or evidence.variety < 2:
             return "item"
         # Of an exam and its questions, either may be what the policy counts.
-        is_sure = evidence.variety > 2 and not is_work(" ".join(series))
+        is_sure = evidence.variety > 3 and not is_work(" ".join(series))
         return "total" if is_sure else "likely total"
 
     def _is_working(self, at: int) -> bool:
@@ -251,7 +256,7 @@ class _Judge:
             each
             for each in range(max(at - _MOST_PARTS, 0), min(at + _MOST_PARTS, len(self.columns)))
             if self.columns[each].role is not Role.SUMMARY
-            and (each < at or (each > at and self._claims[each] == "none"))
+            and (each < at or (each > at and self._claims[each] in ("none", "exam")))
             and (self.columns[each].points is not None or self.columns[at].points is None)
         ]
 
@@ -275,6 +280,11 @@ class _Judge:
         if len(stem) > 1 and number == 1:
             return words[0] == "".join(word[0] for word in stem)
         return number == len(stem) and all(map(_are_alike, words, stem))
+
+    def _series_before(self, at: int) -> list[int]:
+        """Return the columns of the series that ends just to the left, if one does."""
+        alike = [each for each in range(at) if self._series[each] == self._series[at - 1]]
+        return alike if len(alike) > 2 else []
 
     def _run_before(self, at: int) -> list[int]:
         """Return the items just to the left whose points add up to this one's, if some do."""

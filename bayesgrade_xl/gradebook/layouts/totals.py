@@ -181,7 +181,7 @@ class _Judge:
         is_numbered = any(map(str.isdecimal, stem))
         wider = self._evidence(at, others)
         is_shown = self._sums_up_those_before(at) if is_numbered else self._is_shown(wider, others)
-        if is_shown and (wider.variety > 3 or column.points is None):
+        if is_shown and ((wider.variety > 2 and wider.own.size > 3) or column.points is None):
             return "total"
         parts = [each for each in parts if self.columns[each].points != 0]
         series = [each for each in parts if self._is_in_series(each, stem)]

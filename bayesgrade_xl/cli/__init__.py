@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from bayesgrade_xl.cli.process import run_alone
+from bayesgrade_xl.cli.talking import done_waiting, printable, start_waiting
 from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.version import __version__
 
@@ -32,15 +33,16 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        start_waiting()
         try:
             return super().invoke(ctx)
         except BayesgradeError as error:
-            from bayesgrade_xl.cli.talking import printable
-
             raise click.ClickException(printable(str(error))) from None
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Your files and any earlier output are whole.", err=True)
             ctx.exit(130)
+        finally:
+            done_waiting()
 
 
 @click.group("bayesgrade", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

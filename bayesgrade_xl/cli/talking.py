@@ -1,10 +1,17 @@
 """Prints for the user."""
 
 import re
+import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from threading import Timer
+
+_WORKING = "Working..."
+_timers: "list[Timer]" = []
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -15,7 +22,27 @@ def printable(text: str) -> str:
 
 def say(text: str, *, err: bool = False) -> None:
     """Print text, on standard error if `err`."""
+    done_waiting()
     click.echo(printable(text), err=err)
+
+
+def start_waiting() -> None:
+    """On a terminal, show that work goes on if a second passes with nothing said."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        from threading import Timer
+
+        timer = Timer(1, click.echo, [f"{_WORKING}\r"], {"nl": False, "err": True})
+        _timers.append(timer)
+        timer.start()
+
+
+def done_waiting() -> None:
+    """Take that notice back."""
+    while _timers:
+        timer = _timers.pop()
+        timer.cancel()
+        timer.join()
+        click.echo(f"\r{' ' * len(_WORKING)}\r", nl=False, err=True)
 
 
 def warn(warnings: Iterable[str], *, err: bool = False) -> None:

@@ -8,7 +8,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.talking import printable, say, typed
+from bayesgrade_xl.cli.talking import done_waiting, printable, say, typed
 
 if TYPE_CHECKING:
     from bayesgrade_xl.mail.mailing import Mailing
@@ -127,4 +127,5 @@ def _repeated(asked: dict[str, Any]) -> list[object]:
 def _ask_password(question: str) -> str:
     if not sys.stdin.isatty():
         return ""
+    done_waiting()
     return str(click.prompt(question, default="", hide_input=True, show_default=False))

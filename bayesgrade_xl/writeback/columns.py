@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.gradebook.model import Role, Sheet
+from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.letters import as_shown
 
@@ -65,10 +65,7 @@ def result_columns(results: Results) -> list[Added]:
 def place_columns(sheet: Sheet, new_headings: Sequence[str]) -> Placement:
     """Keep each column where an earlier run put it, and put the others on the right."""
     header = [heading.strip() for heading in sheet.grid.rows[sheet.layout.header_row]]
-    graded = {column.position for column in sheet.layout.columns if column.role is Role.ASSIGNMENT}
-    earlier = {
-        heading: at for at, heading in enumerate(header) if sheet.own_columns and at not in graded
-    }
+    earlier = {header[at]: at for at in sheet.own_columns}
     taken = {earlier.get(heading) for heading in new_headings}
     free = [at for at in sheet.own_columns if at not in taken]
     right = iter(range(len(header), len(header) + len(new_headings)))

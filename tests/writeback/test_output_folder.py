@@ -56,6 +56,15 @@ def test_a_second_run_replaces_our_columns_in_place(graded):
     assert (ada[3], ada[-1]) == ("90.00", "keep")
 
 
+def test_the_teachers_own_columns_survive_any_number_of_runs(graded):
+    book = "Student,ID,Official,HW\nPoints Possible,,,10\nAda,007,mine,9\n"
+    for policy in ("", "official: higher", "official: higher"):
+        copy = write_results(graded(book, policy), reports=False) / "grades.csv"
+        book = copy.read_text(encoding="utf-8")
+    header, _, ada = rows_of(copy)
+    assert (ada[2], header.count("Official"), ada[-2]) == ("mine", 2, "90.00")
+
+
 def test_a_rerun_removes_the_reports_of_students_who_left_and_nothing_else(graded):
     folder = write_results(graded(BOOK))
     (folder / "reports" / "mine.html").write_text("my own", encoding="utf-8")

@@ -203,7 +203,8 @@ class _Judge:
             or not self._are_all
         ):
             return "likely total"
-        if series or is_copy:
+        before = [] if is_numbered else self._series_before(at)
+        if series or is_copy or (before and self._evidence(at, before).share_in_range() == 1):
             return "likely item"
         if not is_share and not is_numbered:
             self._warn(at, "sums up no other columns, so it counts", "If it should not, ignore it.")

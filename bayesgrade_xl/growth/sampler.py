@@ -118,7 +118,7 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
 
 def _run(study: Study, design: Design, seed: int, most_sweeps: int) -> Posterior:
     # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
-    count = int(np.clip(15_000 // design.scored[:, 0].size, 4, 20))
+    count = int(np.clip(15_000 // design.scored[:, 0].size, 4, 14))
     chains = Chains(design, count, seed)
     for _ in _steps(WARM_UP, "Warming up"):
         chains.sweep()

@@ -27,7 +27,13 @@ def class_summary(results: Results) -> str:
             ("Bayes Estimate", results.estimate),
         ):
             rows.append(
-                [title, *(figure(float(of(grades[graded]))) for of in (np.min, np.mean, np.max))]
+                [
+                    title,
+                    *(
+                        figure(float(of(grades[graded])), plan.policy.round)
+                        for of in (np.min, np.mean, np.max)
+                    ),
+                ]
             )
         tallied = Counter(results.official_letter)
         letters = ", ".join(

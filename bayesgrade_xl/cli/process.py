@@ -11,13 +11,16 @@ from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
+
 
 def run_alone(command: Callable[[], object]) -> None:
     """Run a command that has the process to itself."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)
     _turn_off_pydantic_plugins()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # undo as cleanly as for Ctrl-C
+    for number in _INTERRUPTS:
+        signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows console cannot show every name
@@ -28,6 +31,13 @@ def run_alone(command: Callable[[], object]) -> None:
     except SystemExit as ending:
         succeeded.append(not ending.code)
         raise
+
+
+def _interrupt(*_: object) -> None:
+    """Stop the work, and let no second Ctrl-C cut short the putting back of earlier output."""
+    for number in _INTERRUPTS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _turn_off_pydantic_plugins() -> None:

@@ -151,7 +151,10 @@ def _staging(folder: Path) -> Iterator[Path]:
     try:
         yield staging
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            shutil.rmtree(staging, ignore_errors=True)
+        finally:  # an interrupt just now must not leave students' records behind
+            shutil.rmtree(staging, ignore_errors=True)
         if is_new:
             with suppress(OSError):
                 folder.rmdir()  # succeeds only if the run failed and left it empty

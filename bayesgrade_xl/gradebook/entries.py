@@ -97,9 +97,3 @@ def marks_used(texts: Iterable[str]) -> dict[str, int]:
             if mark in text and not TWO_WAYS.fullmatch(text):
                 seen[mark] += read_entry(text, mark).state is State.SCORED
     return seen
-
-
-def decimal_mark_of(texts: Iterable[str]) -> str:
-    """Return the decimal mark under which more of the texts are numbers."""
-    seen = marks_used(texts)
-    return max(seen, key=seen.__getitem__)

@@ -221,12 +221,9 @@ class _Compiler:
             policy.points, policy.place("points")
         )
         for index, item in enumerate(self.items):
+            blanks = "zero" if index in closed else policy.missing
             self.items[index] = item._replace(
-                blanks="skip"
-                if index in still_open or item.column is None
-                else "zero"
-                if index in closed
-                else policy.missing,
+                blanks="skip" if index in still_open or item.column is None else blanks,
                 curve=curves.get(index),
                 due=due.get(index, item.due),
             )

@@ -80,7 +80,6 @@ class Chances(NamedTuple):
     labels: tuple[str, ...]
     values: Floats
     """Students by letters, from 0 to 1. A student with a row of NaN has no table."""
-    is_forecast: bool
 
 
 _OPENINGS: WeakKeyDictionary[Results, list[Opening]] = WeakKeyDictionary()
@@ -92,7 +91,7 @@ def letter_chances(results: Results) -> Chances:
     if results.forecast is not None and has_forecast.any():
         values = np.where(has_forecast[:, None], results.forecast.letter_probabilities, np.nan)
         explanation = "The chance of each final letter. The work that is still to come decides it."
-        return Chances("Where you may finish", explanation, labels, values, True)
+        return Chances("Where you may finish", explanation, labels, values)
     explanation = (
         "Scores vary from day to day, so yours fit more than one level. This is the chance that "
         "the ability you have shown lies in each letter's range. It is not a prediction, and it "
@@ -101,7 +100,7 @@ def letter_chances(results: Results) -> Chances:
     if results.plan.letter_caps:
         explanation += " If a minimum caps your letter, better letters are counted as the cap."
     title = "The level your work shows" + " so far" * (not results.final)
-    return Chances(title, explanation, labels, results.letter_probabilities, False)
+    return Chances(title, explanation, labels, results.letter_probabilities)
 
 
 def sees_forecast(results: Results) -> Flags:

@@ -1,5 +1,7 @@
 """Reads the user's files, within a size limit."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,12 +9,19 @@ from bayesgrade_xl.errors import BayesgradeError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
+Paths = str | Path | Sequence[str | Path]
+
 
 class Text(NamedTuple):
     """A file's text, and how to store it the same way again."""
 
     text: str
     encoding: str
+
+
+def as_paths(given: Paths) -> list[Path]:
+    """Return one path or several as a list."""
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
 def read_bytes(path: Path, most_megabytes: int, error: type[BayesgradeError]) -> bytes:

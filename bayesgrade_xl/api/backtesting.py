@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from bayesgrade_xl.api.forecasting import read_finished, read_history
-from bayesgrade_xl.api.grading import Paths, as_policy
+from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.errors import BayesgradeError, OutputError, Problem
+from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.replaying import POINTS_IN_TERM, Backtest, backtest_courses
 from bayesgrade_xl.forecast.term import term_of
@@ -45,7 +46,7 @@ def backtest(
 
 def read_past(past: Paths, policy: Policy, history: dict[Path, Results]) -> dict[Path, Results]:
     """Grade each finished course once. One that is in the history keeps its own policy."""
-    paths = [Path(past)] if isinstance(past, str | Path) else list(map(Path, past))
+    paths = as_paths(past)
     if not paths:
         raise BayesgradeError.at("", "No gradebook is given.")
     courses, problems = {}, list[Problem]()

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from bayesgrade_xl.api.grading import Paths, as_policy
+from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.drafting.draft import Draft, draft_for
+from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.growth.drafting import draft_growth
@@ -28,7 +29,7 @@ def draft_policy(
     """
     reading = as_policy(reading)
     reading = reading.model_copy(update={"sheet": sheet or reading.sheet})
-    paths = [Path(gradebook)] if isinstance(gradebook, str | Path) else list(map(Path, gradebook))
+    paths = as_paths(gradebook)
     study = None if len(paths) != 1 or reading.sheet else draft_growth(read_grid(paths[0]))
     if study is None:
         draft = draft_for(read_gradebook(paths, reading), reading)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from bayesgrade_xl.api.grading import Paths, as_policy
+from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.api.writing import input_paths
+from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.policy import Policy

@@ -1,18 +1,16 @@
 """Grades a class, and shows the plan."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from bayesgrade_xl.drafting.reconciling import reconcile
 from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook, read_gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.plan.decisions import Decision, bind_adjustments
 from bayesgrade_xl.policy import Policy, load_policy
-
-Paths = str | Path | Sequence[str | Path]
 
 
 def grade(

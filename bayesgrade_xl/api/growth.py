@@ -1,13 +1,15 @@
 """Fits a growth study, writes its folder, and backtests it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
 from bayesgrade_xl.growth.reading import read_study
 from bayesgrade_xl.growth.results import GrowthResults, fit_study
-from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.writeback.copies import Notify, copy_with
 from bayesgrade_xl.writeback.folder import REPORTS, write_folder
 from bayesgrade_xl.writeback.growth_columns import forecast_columns, forecast_table
@@ -28,7 +30,7 @@ def fit_growth(scores: str | Path, policy: str | Path | Policy | None = None) ->
         BayesgradeError: If the table cannot be read, its measures do not link the occasions,
             or the fit does not converge.
     """
-    policy = _loaded(policy)
+    policy = as_policy(policy)
     study, records = read_study([Path(scores), *_history(policy)], policy)
     return replace(fit_study(study), sheet=records.sheet)
 
@@ -67,24 +69,18 @@ def write_growth(
     return folder
 
 
-def backtest_study(
-    tables: str | Path | Sequence[str | Path], policy: str | Path | Policy | None = None
-) -> StudyBacktest:
+def backtest_study(tables: Paths, policy: str | Path | Policy | None = None) -> StudyBacktest:
     """Hide a finished cohort's last occasion, and see how well it is forecast.
 
     Args:
         tables: The cohort's table; or several in time order, of which the last is forecast.
         policy: The policy or its file. Its `history` counts among the earlier cohorts.
     """
-    policy = _loaded(policy)
-    given = [Path(each) for each in ([tables] if isinstance(tables, str | Path) else tables)]
+    policy = as_policy(policy)
+    given = as_paths(tables)
     named = {path.resolve() for path in given}
     earlier = [path for path in _history(policy) if path.resolve() not in named]
     return backtest(read_study([*given[::-1], *earlier], policy, is_past=True)[0])
-
-
-def _loaded(policy: str | Path | Policy | None) -> Policy:
-    return load_policy(policy) if isinstance(policy, str | Path) else policy or Policy()
 
 
 def _history(policy: Policy) -> list[Path]:

@@ -4,7 +4,6 @@ python -m bayesgrade_xl.drafting.reference docs/policy.md
 """
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from bayesgrade_xl.policy.adjustments import Adjustment
+from bayesgrade_xl.policy.explaining import models_in
 from bayesgrade_xl.policy.growth import StudyPolicy
 from bayesgrade_xl.policy.rules import Score
 
@@ -96,7 +96,7 @@ def sections() -> list[tuple[str, type[BaseModel]]]:
 
     def visit(model: type[BaseModel], path: str) -> None:
         for key, field in model.model_fields.items():
-            for inner, suffix in _models_in(field.annotation):
+            for inner, suffix in models_in(field.annotation):
                 if inner not in found:
                     found[inner] = f"`{path}{key}{suffix}`"
                     visit(inner, f"{path}{key}{suffix}.")
@@ -104,14 +104,6 @@ def sections() -> list[tuple[str, type[BaseModel]]]:
     visit(StudyPolicy, "")
     found[Adjustment] = "An entry of the adjustments file"
     return [(title, model) for model, title in found.items()]
-
-
-def _models_in(kind: Any) -> Iterator[tuple[type[BaseModel], str]]:
-    if isinstance(kind, type) and issubclass(kind, BaseModel):
-        yield kind, ""
-    for part in get_args(kind):
-        for model, suffix in _models_in(part):
-            yield model, ".<name>" * (get_origin(kind) is dict) + suffix
 
 
 def _annotated(field: FieldInfo) -> Any:

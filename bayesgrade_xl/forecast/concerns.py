@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import Term
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.tally import ratio
 
 WORTH_EXPLAINING = 0.05
 _NEAR_FAILING = 8

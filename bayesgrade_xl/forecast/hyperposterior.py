@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.forecast.samples import ABILITIES, Sample, prior_mass
-from bayesgrade_xl.grading.tally import ratio
 
 _MEANS = (0.0, 1.0)
 _LOG_SDS = (float(np.log(0.005)), 0.0)

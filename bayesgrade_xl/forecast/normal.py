@@ -8,10 +8,15 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats
 
 
+def normal_below(z: Floats) -> Floats:
+    """Return the standard normal probability below each z, exactly even far into the tails."""
+    return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z.tolist()])
+
+
 @cache
 def _table() -> tuple[Floats, Floats]:
     z = np.linspace(-6, 6, 2401)
-    return z, np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z.tolist()])
+    return z, normal_below(z)
 
 
 def normal_quantile(probability: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.forecast.futures import Dice, Futures
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import scores_to_come
@@ -14,7 +14,7 @@ from bayesgrade_xl.grading import Results, letters
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.blanks import required
 from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import Totals, ratio, tally
+from bayesgrade_xl.grading.tally import Totals, tally
 from bayesgrade_xl.progress import progress
 
 DRAWS = (2048, 1024, 512, 256)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.noise import noise_of
-from bayesgrade_xl.grading.tally import ratio
 from bayesgrade_xl.names import fold
 
 ABILITIES = (np.arange(300) + 0.5) / 300

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.blanks import required
-from bayesgrade_xl.grading.tally import ratio
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 

@@ -2,11 +2,12 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bayesgrade_xl.errors import GradebookError, Problem, did_you_mean, listed
+from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook.grid import NoSuchSheetError
 from bayesgrade_xl.gradebook.model import Gradebook
 from bayesgrade_xl.gradebook.one_file import read_file
@@ -14,9 +15,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
 
-def read_gradebook(
-    paths: str | Path | Sequence[str | Path], policy: Policy | None = None
-) -> Gradebook:
+def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
     """Read a gradebook. The policy is consulted only for how to read the files.
 
     Several files are joined on id, login or email. The layout of each is recognised from its
@@ -26,8 +25,7 @@ def read_gradebook(
         GradebookError: With the place, the problem and the fix for all that is wrong.
     """
     policy = policy or Policy()
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    distinct = {os.path.realpath(path): Path(path) for path in given}
+    distinct = {os.path.realpath(path): path for path in as_paths(paths)}
     if not distinct:
         raise GradebookError.at("", "No gradebook was given.")
     with _without_collecting():

@@ -7,6 +7,7 @@ top ones, take their ratio, and repeat until it stops changing. A few rounds are
 
 import numpy as np
 
+from bayesgrade_xl import arrays
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.plan import Category
 
@@ -81,4 +82,4 @@ def _without_lowest(merit: Floats, counted: Flags, drops: Ints) -> Flags:
 def _ratio(earned: Floats, possible: Floats, kept: Flags) -> Floats:
     points = np.einsum("ij,j->i", kept, possible)
     total = np.einsum("ij,ij->i", kept, earned)
-    return np.divide(total, points, out=np.zeros(len(points)), where=points > 0)  # type: ignore[no-any-return]
+    return arrays.ratio(total, points)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.grading.tally import Totals, ratio
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
+from bayesgrade_xl.grading.tally import Totals
 from bayesgrade_xl.plan import Plan
 
 NO_LETTER = -1

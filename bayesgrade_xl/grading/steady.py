@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Flags, Floats, ratio
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.tally import ratio, tally
+from bayesgrade_xl.grading.tally import tally
 from bayesgrade_xl.plan import Plan
 
 STEADY_SCORES = (60, 70, 80, 88, 95, 100)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Flags, Floats, ratio
 from bayesgrade_xl.grading.drops import kept_after_drops
 from bayesgrade_xl.plan import Plan
 
@@ -36,12 +36,6 @@ class Shares(NamedTuple):
         """Return the weighted sum of a figure for each category, or NaN where there is no grade."""
         total = (self.of_categories * figures + self.bonus).sum(axis=1)
         return np.where(self.of_categories.any(axis=1), total, np.nan)
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """Divide, giving 0 where the divisor is 0."""
-    shape = np.broadcast_shapes(top.shape, bottom.shape)
-    return np.divide(top, bottom, out=np.zeros(shape, order="F"), where=bottom > 0)
 
 
 def tally_category(plan: Plan, number: int, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:

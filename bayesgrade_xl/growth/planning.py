@@ -3,13 +3,12 @@
 Seats cost the same, so filling them in order of expected gain is the best plan for one decision.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.forecast.normal import normal_density
+from bayesgrade_xl.forecast.normal import normal_below, normal_density
 from bayesgrade_xl.growth.design import cell_means
 from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import fold
@@ -97,11 +96,6 @@ def plan_support(
     points = float(support.effect.mean * np.median(points_per_effect))
     with_seat = np.where(candidates, chances[1], np.nan)
     return SupportPlan(support.objective, candidates, outcomes, cut_measure, points, with_seat)
-
-
-def normal_below(z: Floats) -> Floats:
-    """Return the standard normal probability below each z, exactly even far into the tails."""
-    return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z.tolist()])
 
 
 def _shortfall(margin: Floats, sd: Floats) -> Floats:

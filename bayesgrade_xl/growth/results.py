@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import counted
+from bayesgrade_xl.forecast.normal import normal_below
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.growth import equating
 from bayesgrade_xl.growth.carrying import carried_forward
@@ -24,7 +25,7 @@ from bayesgrade_xl.growth.estimates import (
 )
 from bayesgrade_xl.growth.latent import Forecast, latent_forecast
 from bayesgrade_xl.growth.links import Link, check_scale
-from bayesgrade_xl.growth.planning import SupportPlan, normal_below, plan_support
+from bayesgrade_xl.growth.planning import SupportPlan, plan_support
 from bayesgrade_xl.growth.sampler import Diagnostics, Posterior, sample
 from bayesgrade_xl.growth.study import ConvergenceError, Study
 

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesgrade_xl.errors import counted
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.addresses import Found, Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, addressed
@@ -109,7 +110,7 @@ class Mailing:
     def question(self) -> str:
         """Return what to ask before sending. Raises MailError if no account is set up."""
         through = self._transport(_quietly, None).name
-        count = f"{len(self.owed):,} message{'s' * (len(self.owed) != 1)}"
+        count = counted(len(self.owed), "message")
         return (
             f"Send {count} ({listing.domains(self.owed)}) "
             f"from {self._signed().address} through {through}?"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -84,12 +84,14 @@ def _keys_at(model: type[BaseModel], location: KeyPath) -> list[str]:
         field = None if is_name else model.model_fields.get(str(step))
         is_name = field is not None and str(field.annotation).startswith("dict")
         if field is not None:
-            model = next(_models_in(field.annotation), model)
+            model = next((inner for inner, _ in models_in(field.annotation)), model)
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for part in get_args(annotation):
-        yield from _models_in(part)
+def models_in(kind: Any) -> Iterator[tuple[type[BaseModel], str]]:
+    """Yield the sections inside a key's type, each with `.<name>` for every map on the way."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        yield kind, ""
+    for part in get_args(kind):
+        for model, suffix in models_in(part):
+            yield model, ".<name>" * (get_origin(kind) is dict) + suffix

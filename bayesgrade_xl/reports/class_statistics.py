@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.tally import ratio
 
 CLOSE_POINTS = 0.5
 CLOSE_ODDS = 0.1

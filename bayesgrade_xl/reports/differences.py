@@ -4,9 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.arrays import Floats, Ints, ratio
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.tally import ratio
 
 
 class Cause(IntEnum):

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.arrays import Flags, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
-from bayesgrade_xl.grading.tally import ratio
 from bayesgrade_xl.reports.running_chart import band
 from bayesgrade_xl.reports.wording import letter_chances, openings
 from bayesgrade_xl.writeback.outbox import EXCUSED, Chances, Chart, Message, Outbox, mail_templates

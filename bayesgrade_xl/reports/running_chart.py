@@ -10,9 +10,8 @@ from html import escape
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.tally import ratio
 from bayesgrade_xl.reports.spelling import joined, spelled, tenths
 
 _EVERYONE = slice(None)

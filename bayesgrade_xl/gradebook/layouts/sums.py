@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 
 _CENTS, _WHOLE = 0.051, 0.501
 _CURVE = 0.1
@@ -52,19 +52,19 @@ class Evidence(NamedTuple):
         readings = [sums]
         # So few numbers are in proportion to anything.
         if self.variety > 2:
-            readings.append(_ratio(sums * own.sum(), sums.sum(axis=0)))
+            readings.append(ratio(sums * own.sum(), sums.sum(axis=0)))
         for counted in (scored, np.ones_like(scored)) if self.variety > 1 else ():
             count, scale = counted.cumsum(axis=1), self.points or 100
             readings += [
-                _ratio(sums, count),
-                _ratio(scale * sums, (counted * points).cumsum(axis=1)),
-                _ratio(scale * _ratio(earned, points).cumsum(axis=1), count),
+                ratio(sums, count),
+                ratio(scale * sums, (counted * points).cumsum(axis=1)),
+                ratio(scale * ratio(earned, points).cumsum(axis=1), count),
             ]
         if self.variety > 2:  # without the lowest score
-            shares, rest = _ratio(earned, points), np.arange(len(points), dtype=float)
+            shares, rest = ratio(earned, points), np.arange(len(points), dtype=float)
             kept = sums - np.minimum.accumulate(earned, axis=1)
             kept_shares = shares.cumsum(axis=1) - np.minimum.accumulate(shares, axis=1)
-            best = [kept, _ratio(kept, rest), _ratio((self.points or 100) * kept_shares, rest)]
+            best = [kept, ratio(kept, rest), ratio((self.points or 100) * kept_shares, rest)]
             readings += [np.where(rest > 1, each, np.inf) for each in best]
         is_rounded = self.variety > 2 and own.max() > 20 and (own == own.round()).all()
         gaps = np.abs(np.array(readings)[:, :, fewest - 1 :] - own).max(axis=1, initial=0)
@@ -97,7 +97,3 @@ class Evidence(NamedTuple):
         own = self.own / self.points
         fits = (own > shares.min(axis=1) - _CURVE) & (own < shares.max(axis=1) + _CURVE)
         return float(fits.mean())
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 0, below, np.inf)

@@ -59,7 +59,8 @@ def draw(chart: Chart, row: int) -> Picture | None:
         level = float(_height(ticks, np.array(chart.mark[1])))
         for x in range(LEFT, WIDTH, 28):
             pen.line([(x, level), (x + 16, level)], _MARK, 3)
-    pen.line(line, _LINE, 6)
+    if len(line) > 1:
+        pen.line(line, _LINE, 6)
     for points, radius, colour in ((line, 3 if len(line) > 1 else 10, _LINE), (dots, _DOT, _INK)):
         for x, y in points:
             pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour)

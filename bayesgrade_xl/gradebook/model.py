@@ -64,6 +64,8 @@ class Column(NamedTuple):
     unposted: bool = False
     """Its scores may still be hidden from students."""
     has_lateness: bool = False
+    deadline: datetime.datetime | None = None
+    """When it was due, where the export's submission times and lateness show that."""
     group: str | None = None
     group_weight: float | None = None
     weight: float | None = None

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
 
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.policy.forecast import ForecastSettings
-from bayesgrade_xl.policy.reading import IdentityColumns
+from bayesgrade_xl.policy.reading import Encoding, IdentityColumns
 from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
 from bayesgrade_xl.policy.values import (
@@ -118,7 +118,7 @@ class Policy(Section):
         "mean", description="The number reported from each posterior."
     )
     official: Annotated[Literal["bayes", "traditional", "higher"], _ANY_CASE] = Field(
-        "bayes", description="Which figure is the student's grade."
+        "higher", description="Which figure is the student's grade."
     )
     interval: Annotated[Probability, Field(le=0.999)] = Field(
         0.9, description="The probability inside the central interval."
@@ -160,6 +160,20 @@ class Policy(Section):
     )
     minimums: Annotated[tuple[Minimum, ...], _ONE_OR_MANY] = Field(
         (), description="Scores that cap the letter when they are not reached."
+    )
+    adjustments: Name | None = Field(
+        None, description="The adjustments file, used unless `--adjustments` names another."
+    )
+    overrides: Annotated[Literal["keep", "replace"], _ANY_CASE] | None = Field(
+        None,
+        description="Asked when most of the class has an override in the LMS: `keep` if they are "
+        "your decisions, `replace` if they are an earlier upload.",
+    )
+    same_item: dict[Name, Names] = Field(
+        {}, description="Other names of an item, across files or weeks. The first name is used."
+    )
+    encoding: Encoding | None = Field(
+        None, description="The encoding of a CSV file that is not Unicode, like `windows-1250`."
     )
     sheet: Name | None = Field(None, description="The workbook's sheet that holds the gradebook.")
     columns: IdentityColumns | None = Field(

@@ -1,8 +1,21 @@
 """The keys that say how to read a gradebook whose layout is not recognised."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from bayesgrade_xl.policy.values import Name, Section
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"'{name}' is not an encoding. Write it like windows-1250.") from None
+    return name
+
+
+Encoding = Annotated[Name, AfterValidator(_encoding)]
 
 
 class IdentityColumns(Section):

@@ -53,7 +53,18 @@ CHANGES = {
     "forecast": "true",
 }
 TESTED_APART = {"categories", "total_weight"}
-NOT_FOR_STUDENTS = {"score_range", "sheet", "columns", "decimal", "note_column", "growth"}
+NOT_FOR_STUDENTS = {
+    "adjustments",
+    "overrides",
+    "same_item",
+    "encoding",
+    "score_range",
+    "sheet",
+    "columns",
+    "decimal",
+    "note_column",
+    "growth",
+}
 AS_PEOPLE_TYPE = [
     "",
     "course: 101\nofficial: Higher\nsigma: 1e-1\ninterval: 90\nround: '1'\nforecast: Yes",

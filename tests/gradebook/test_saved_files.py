@@ -65,7 +65,7 @@ def test_it_reads_like_the_clean_file(change):
 def test_its_copy_reads_the_same_again(change):
     copy = write_results(grade(saved(SAME[change])), reports=False) / "grades.csv"
     assert scores(read(copy)) == SCORES
-    assert len(read(copy).sheets[0].own_columns) == 7
+    assert len(read(copy).sheets[0].own_columns) == 9
 
 
 @pytest.mark.parametrize(

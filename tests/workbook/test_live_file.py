@@ -87,7 +87,7 @@ def test_previews_show_numbers_and_only_the_gradebook_and_the_policy_are_visible
     book = load(path, data_only=True)
 
     assert column(book.active, "Traditional")[1][:4] == [None, 80, 83.33, 70]
-    assert book["Policy"]["A2"].value == book.active["K1"].value == "Bayes status: OK"
+    assert book["Policy"]["A2"].value == book.active["M1"].value == "Bayes status: OK"
     assert [sheet.title for sheet in book if sheet.sheet_state == "visible"] == ["Sheet", "Policy"]
     assert load(path).active["E3"].data_type == "f"
     sigma = [rule for rule in book["Policy"].data_validations.dataValidation if "B8" in rule]
@@ -122,7 +122,7 @@ def test_exporting_an_export_replaces_our_sheets_and_spares_a_namesake():
     book = load(second)
     assert book.sheetnames == load(first).sheetnames
     assert book["Policy"]["A1"].value == "No late work."
-    assert book.active.tables["Class"].ref == "A1:J5"
+    assert book.active.tables["Class"].ref == "A1:L5"
 
 
 def test_the_status_stays_outside_the_table_when_a_graded_copy_is_exported():
@@ -133,7 +133,7 @@ def test_the_status_stays_outside_the_table_when_a_graded_copy_is_exported():
 
     table = sheet.tables["Class"]
     assert table.column_names == [cell.value for cell in sheet[table.ref][0]]
-    assert (table.ref, sheet["L1"].value) == ("A1:K5", "Bayes status: OK")
+    assert (table.ref, sheet["N1"].value) == ("A1:M5", "Bayes status: OK")
 
 
 def test_grade_takes_a_live_workbook_even_without_its_stored_values(bayesgrade):
@@ -245,12 +245,12 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
         *("closed", "letters", "round", "total_weight", "score_range", "categories", "ignore"),
         *("points", "words", "curves", "replace", "weightings", "minimums", "items", "weight"),
         *("drop_lowest", "drop_highest", "keep_best", "never_drop", "within", "extra_credit"),
-        *("expected", "sheet", "columns", "decimal"),
+        *("expected", "sheet", "columns", "decimal", "encoding", "same_item"),
     }
     no_part_of_the_grade = {"due", "kind", "note_column", "growth", "interval", "forecast"}
 
     keys = {*Policy.model_fields, *CategoryPolicy.model_fields}
-    assert keys - followed - no_part_of_the_grade == {"late"}
+    assert keys - followed - no_part_of_the_grade == {"late", "adjustments", "overrides"}
 
 
 def test_a_policy_past_excels_limits_is_refused():

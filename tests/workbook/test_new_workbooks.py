@@ -46,7 +46,7 @@ def test_scores_become_numbers_while_names_and_ids_stay_text(bayesgrade):
         "0%",
     )
     # The row of points stays put when the students are sorted.
-    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B3", "A2:L4")
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B3", "A2:N4")
 
 
 def test_xls_and_ods_keep_the_values_of_every_sheet_and_the_run_says_what_is_lost(

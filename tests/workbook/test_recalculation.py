@@ -29,6 +29,7 @@ Max,006,01,8,18,22,
 Gil Gray,007,2,6,9,38,
 """
 POLICY = """
+official: bayes
 round: 4
 categories:
   Homework: {items: "HW *", weight: 40, drop_lowest: 1, sigma: 0.15}

@@ -73,9 +73,9 @@ def test_our_columns_match_the_header_and_join_the_filter_and_the_print_area():
     assert (sheet["T4"].font.b, sheet["T4"].fill.fgColor.rgb) == (True, "FF1F3864")
     # Homework 38/50 after its drop, quizzes 39.5/60, exams 188/250.
     assert (sheet["T6"].value, sheet["T6"].number_format) == (73.49, "0.00")
-    assert sheet.auto_filter.ref == "A4:AB35"
-    assert sheet.print_area == "'Grades'!$A$1:$AB$37"
-    assert sheet.dimensions == "A1:AB37"
+    assert sheet.auto_filter.ref == "A4:AD35"
+    assert sheet.print_area == "'Grades'!$A$1:$AD$37"
+    assert sheet.dimensions == "A1:AD37"
 
 
 def test_the_same_input_gives_the_same_bytes_and_a_rerun_the_same_sheet():
@@ -97,7 +97,7 @@ def test_a_rerun_replaces_our_columns_in_place_and_spares_what_the_teacher_added
         "edited.xlsx", SHEET, lambda xml: re.sub(rb"</f><v ?/>|</f><v></v>", b"</f><v>1</v>", xml)
     )
 
-    sheet = load(copied("edited.xlsx")).active
+    sheet = load(copied("edited.xlsx", "official: bayes")).active
 
     assert column(sheet, "Traditional") == ("E", [None, 60, 83.33, 70, None, "=AVERAGE(E3:E5)"])
     assert [cell.value for cell in sheet[1][11:]] == [None, None, "Notes"]
@@ -186,7 +186,7 @@ def test_a_table_takes_in_our_columns_and_lets_go_of_those_that_a_rerun_drops():
     source = small_workbook(lambda sheet: sheet.add_table(Table(displayName="Class", ref="A1:D5")))
     wide = copied(source, "official: higher", "a")
 
-    for copy, reference in ((wide, "A1:M5"), (copied(wide), "A1:K5")):
+    for copy, reference in ((wide, "A1:M5"), (copied(wide, "official: bayes"), "A1:K5")):
         sheet = load(copy).active
         table = sheet.tables["Class"]
         assert table.ref == table.autoFilter.ref == reference
@@ -211,8 +211,8 @@ def test_our_columns_come_out_of_a_hidden_run_of_columns():
 
     runs = load(copied(source)).active.column_dimensions
 
-    assert not any(runs[letter].hidden for letter in "EFGHIJK")
-    assert (runs["L"].hidden, runs["L"].max) == (True, 16384)
+    assert not any(runs[letter].hidden for letter in "EFGHIJKLM")
+    assert (runs["N"].hidden, runs["N"].max) == (True, 16384)
 
 
 def test_a_columns_font_carries_over_but_not_one_students_highlight():

@@ -31,6 +31,7 @@ def test_a_csv_keeps_its_cells_separator_and_decimal_mark(graded):
     assert copy[0][4:] == [
         "Traditional",
         *(f"Bayes {each}" for each in ("Estimate", "SD", "Low", "High", "Letter", "All")),
+        *("Official", "Official Letter"),
     ]
     assert copy[2][4] == "65,00"
     assert list(map(str, contents("grades-bayes"))) == [str(Path("grades-bayes/grades.csv"))]
@@ -49,7 +50,9 @@ def test_a_second_run_replaces_our_columns_in_place(graded):
         encoding="utf-8",
     )
     second = write_results(
-        grade("again.csv", parse_policy("categories: {Work: {items: HW}}")), "two", reports=False
+        grade("again.csv", parse_policy("official: bayes\ncategories: {Work: {items: HW}}")),
+        "two",
+        reports=False,
     )
     header, _, ada, _ = rows_of(second / "again.csv")
     assert header[8:] == ["Bayes Letter", "Bayes Work", "Mine", "Bayes notes"]

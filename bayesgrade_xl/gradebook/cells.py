@@ -10,6 +10,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.dates import read_minutes
+from bayesgrade_xl.gradebook.deadlines import find_deadlines
 from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Companions, Entry, Holds, Layout, Role, State
@@ -72,6 +73,10 @@ class Cells:
             column._replace(holds=holds, has_lateness=at in timed)
             for at, (column, holds) in enumerate(zip(columns, self._holds(columns), strict=True))
         ]
+        if self.minutes_late is not None:
+            times = [each.handed_in for each in self._companions]
+            for at, deadline in enumerate(find_deadlines(rows, times, self.minutes_late)):
+                self.columns[at] = self.columns[at]._replace(deadline=deadline)
 
     def _second_look(self, entry: Entry) -> Entry:
         if entry.text == _MERGED:

@@ -19,6 +19,19 @@ def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
     return by_month if by_month == by_day else [None] * len(texts)
 
 
+def read_times(texts: Sequence[str]) -> list[datetime.datetime | None]:
+    """Return each text's moment. One that names no time zone is taken to be in UTC."""
+    times: list[datetime.datetime | None] = []
+    for text, day in zip(texts, read_dates(texts), strict=True):
+        time: datetime.datetime | None
+        try:
+            time = datetime.datetime.fromisoformat(text.strip())
+        except ValueError:
+            time = datetime.datetime.combine(day, datetime.time()) if day else None
+        times.append(time and time.replace(tzinfo=time.tzinfo or datetime.UTC))
+    return times
+
+
 def _date(text: str, is_day_first: bool) -> datetime.date | None:
     parts = re.findall(_PARTS, text.lower())
     months = [_MONTHS.index(part[:3]) + 1 for part in parts if part[:3] in _MONTHS]

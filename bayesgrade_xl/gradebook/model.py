@@ -65,7 +65,7 @@ class Column(NamedTuple):
     """Its scores may still be hidden from students."""
     has_lateness: bool = False
     deadline: datetime.datetime | None = None
-    """When it was due, where the export's submission times and lateness show that."""
+    """When it was due, with a time zone, if the export has late work that shows that."""
     group: str | None = None
     group_weight: float | None = None
     weight: float | None = None

@@ -140,6 +140,7 @@ class _Merger:
             role=Role.ASSIGNMENT if Role.ASSIGNMENT in (one.role, two.role) else one.role,
             holds=two.holds if one.holds == "nothing" else one.holds,
             due=one.due or two.due,
+            deadline=min(filter(None, (one.deadline, two.deadline)), default=None),
             unposted=one.unposted or two.unposted,
             doubt=one.doubt and two.doubt,
             has_lateness=one.has_lateness or two.has_lateness,

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
+from bayesgrade_xl.api.overrides import override_decisions
 from bayesgrade_xl.drafting.reconciling import reconcile
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.files import Paths
@@ -17,7 +19,7 @@ def grade(
     gradebook: Paths | Gradebook,
     policy: str | Path | Policy | None = None,
     *,
-    adjustments: str | Path | None = None,
+    adjustments: str | Path | Literal[False] | None = None,
     final: bool = False,
     forecast: bool = True,
 ) -> Results:
@@ -26,7 +28,8 @@ def grade(
     Args:
         gradebook: A file, or several that are joined on id, login or email.
         policy: The policy or its file. Without one, every item counts by its points.
-        adjustments: A file of excusals, score changes, letter overrides and withdrawals.
+        adjustments: A file of excusals, score changes, letter overrides and withdrawals. By
+            default, the one that the policy names; False for none.
         final: Close every item, and refuse if any work is still unmarked.
         forecast: Run the forecast, if the policy asks for one.
 
@@ -42,12 +45,15 @@ def grade(
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
     scores = read_scores(plan, gradebook)
     decisions: tuple[Decision, ...] = ()
-    if adjustments is not None:
+    if adjustments is None and policy.adjustments:
+        adjustments = policy.path_to(policy.adjustments)
+    if adjustments:
         from bayesgrade_xl.policy.adjustments import load_adjustments
 
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
+    decisions += tuple(override_decisions(plan, gradebook, decisions))
     results = grade_course(plan, gradebook, scores, decisions, final=final)
-    if adjustments is not None:
+    if adjustments:
         results = replace(results, adjustments_file=Path(adjustments))
     if (comparison := reconcile(results)) and comparison.notices:
         results = replace(results, notices=(*results.notices, *comparison.notices))

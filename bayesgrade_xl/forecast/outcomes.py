@@ -13,8 +13,9 @@ from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results, letters
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.blanks import required
-from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import Totals, tally
+from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.grading.score_rules import Lateness, Work
+from bayesgrade_xl.grading.tally import Totals
 from bayesgrade_xl.progress import progress
 
 DRAWS = (2048, 1024, 512, 256)
@@ -137,13 +138,9 @@ class _Simulation:
         return self._tallied(student, points, done & ~missed), complete, differs
 
     def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
-        plan, late = self.plan, self.work.late_days
         earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
-        zeroed = self.owed[student] & ~scored
-        late_days = None if late is None else late[student]
-        marks = apply_score_rules(
-            plan, Work(earned, scored, zeroed, np.zeros_like(scored), late_days)
-        )
-        totals = tally(plan, marks.earned, marks.counted)[1]
-        is_under = letters.under_minimums(plan, marks.earned, marks.counted, totals)[0]
-        return _Tallied(*totals, letters.best_letters_allowed(plan, is_under))
+        late, nothing = self.work.lateness, np.zeros_like(scored)
+        lateness = late and Lateness(late.minutes[student], late.extra_slip_days[student])
+        work = Work(earned, scored, self.owed[student] & ~scored, nothing, nothing, lateness)
+        ending = evaluate(self.plan, work)
+        return _Tallied(*ending.totals, ending.best_letter_allowed)

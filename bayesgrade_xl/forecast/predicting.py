@@ -21,17 +21,18 @@ def forecast_course(
     results: Results, history: Sequence[Model] = (), defaults: Defaults = DEFAULTS
 ) -> Forecast:
     """Forecast every student who has a grade. With nothing to come, the forecast is the grade."""
-    plan, grade = results.plan, results.belief.official
+    plan, is_overridden = results.plan, results.is_overridden
+    grade = np.where(is_overridden, results.official, results.belief.official)
     tail = (1 - plan.policy.interval) / 2
     levels = np.array([tail, 1 - tail, *QUANTILES])
     every_letter = np.arange(len(plan.letters))
     figures = np.tile(grade[:, None], 1 + len(levels))
     if_all = figures[:, :3].copy()
-    letter = letters.letters_of(plan, grade, results.best_letter_allowed)
+    letter = letters.letters_of(plan, grade, results.best_letter_allowed * ~is_overridden)
     chances = 1.0 * (letter[:, None] == every_letter)
 
     term, model = term_of(results), None
-    is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade)
+    is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade) & ~is_overridden
     if is_open.any() and len(term.items):
         model = fit_model(term, history, defaults)
         for block in outcomes(results, model):
@@ -81,11 +82,4 @@ def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
         yield (
             "So little is marked that the forecast is wide, and still allows for many students "
             "leaving. An earlier offering under 'history' would tell it what to expect."
-        )
-    later = term.items[term.reached :]
-    is_early = results.work.zeroed[:, later].any(axis=0) & results.work.scored[:, later].any(axis=0)
-    if early := [plan.items[index].name for index in later[is_early]]:
-        yield (
-            f"Few students have a score on {listed(early)}, and the forecast keeps the others' "
-            "blanks as 0. If the work is not due yet, list it under 'open'."
         )

@@ -54,12 +54,13 @@ class Term(NamedTuple):
 
 
 def scores_to_come(results: Results) -> Flags:
-    """Say, for each student and each of the Plan's items, whether a score may still come."""
+    """Students by items: the work to come, and the optional work that nobody has taken up yet."""
     work, plan = results.work, results.plan
-    is_untouched = ~work.scored.any(axis=0)
-    blank = (results.states == State.BLANK) & (is_untouched | work.waiting)
-    to_come: Flags = (blank | (results.states == State.PENDING)) & results.enrolled[:, None]
-    return to_come & (plan.points > 0) & (not results.final)
+    is_open = np.array([not (item.is_closed or results.final) for item in plan.items], dtype=bool)
+    is_on_offer = is_open & ~required(plan) & ~work.scored.any(axis=0)
+    optional = is_on_offer & (results.states == State.BLANK) & results.enrolled[:, None]
+    to_come: Flags = (work.to_come | optional) & (plan.points > 0)
+    return to_come
 
 
 def term_of(results: Results) -> Term:

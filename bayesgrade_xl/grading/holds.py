@@ -5,11 +5,9 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.letters import FLOAT_SLACK
 from bayesgrade_xl.grading.results import Results
-from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import tally
 
 MOST_POINTS_FOR_BLANKS = 5
 
@@ -37,20 +35,12 @@ def _unposted(results: Results) -> dict[int, str]:
 def _costly_blanks(results: Results) -> dict[int, str]:
     plan = results.plan
     is_auto = np.array([item.blanks == "auto" for item in plan.items], dtype=bool)
-    zeroed = results.work.zeroed & is_auto & (plan.scale > 0)
+    zeroed = results.missed & is_auto & ~results.is_overridden[:, None]
     students = np.flatnonzero(zeroed.any(axis=1))
     if results.final or not len(students):
         return {}
-    zeroed, work = zeroed[students], results.work
-    spared = Work(
-        work.earned[students],
-        work.scored[students],
-        work.zeroed[students] & ~zeroed,
-        work.waiting[students] | zeroed,
-        None if work.late_days is None else work.late_days[students],
-    )
-    marks = apply_score_rules(plan, spared)
-    without = Belief(plan, tally(plan, marks.earned, marks.counted)[1]).official
+    zeroed, work = zeroed[students], results.work.of(students)
+    without = evaluate(plan, work._replace(zeroed=work.zeroed & ~zeroed)).belief.official
     cost = without - results.belief.official[students]
     # The cost is NaN where the blanks are all that the grade rests on.
     is_costly = ~(cost <= MOST_POINTS_FOR_BLANKS + FLOAT_SLACK)

@@ -31,15 +31,23 @@ def letters_of(plan: Plan, grades: Floats, best_allowed: Ints | int = 0) -> Ints
 
 
 def under_minimums(
-    plan: Plan, earned: Floats, counted: Flags, totals: Totals
+    plan: Plan, earned: Floats, is_judged: Flags, totals: Totals
 ) -> tuple[Flags, Floats]:
-    """Return who is under each of the Plan's letter caps, and with what percentage as shown."""
+    """Return who is under each of the Plan's letter caps, and with what percentage as shown.
+
+    A minimum waits until some of its work counts and is no longer to come, which `is_judged` says.
+    """
     percent = np.full((len(earned), len(plan.letter_caps)), np.nan)
     for number, cap in enumerate(plan.letter_caps):
         if cap.item is not None:
-            top, bottom = earned[:, cap.item], plan.points[cap.item] * counted[:, cap.item]
+            top, bottom = earned[:, cap.item], plan.points[cap.item] * is_judged[:, cap.item]
         else:
-            top, bottom = totals.earned[:, cap.category], totals.possible[:, cap.category]
+            members = plan.counting_order[cap.category or 0]
+            has_begun = (is_judged[:, members] & (plan.possible[members] > 0)).any(axis=1)
+            top, bottom = (
+                totals.earned[:, cap.category],
+                totals.possible[:, cap.category] * has_begun,
+            )
         percent[:, number] = np.where(bottom > 0, 100 * ratio(top, bottom), np.nan)
     percent = as_shown(percent, plan.policy.round)
     return percent < [cap.score for cap in plan.letter_caps], percent

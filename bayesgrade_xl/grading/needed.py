@@ -6,10 +6,8 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading import letters
-from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.results import Results
-from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import tally
 
 OUT_OF_REACH = 101
 _ROUNDS_OF_INTERPOLATION = 4
@@ -31,19 +29,15 @@ class Needed(NamedTuple):
 
 
 def remaining_work(results: Results) -> Flags:
-    """Students by items: required work whose score is still to come."""
-    # Under `missing: zero`, an item that nobody has done yet counts as 0 but is not over.
-    is_unseen = ~results.work.scored.any(axis=0)
-    to_come: Flags = results.outstanding | (results.work.zeroed & is_unseen)
-    return to_come & (results.plan.possible > 0) & (not results.final)
+    """Students by items: the work to come that they owe. Extra credit is not counted on."""
+    return results.to_come & results.plan.is_owed
 
 
 def needed_scores(results: Results) -> Needed:
     """Return what keeps each student's letter, and what earns the next one."""
     remaining = remaining_work(results)
     letter = letters.letters_of(results.plan, results.official, results.best_letter_allowed)
-    applies = remaining.any(axis=1) & (letter != letters.NO_LETTER)
-    applies[[each.student for each in results.decisions if each.kind == "letter"]] = False
+    applies = remaining.any(axis=1) & (letter != letters.NO_LETTER) & ~results.has_set_letter
     found = np.full((2, len(letter)), OUT_OF_REACH)
     best, best_letter = np.full(len(letter), np.nan), letter.copy()
     if len(rows := np.flatnonzero(applies)):
@@ -79,18 +73,13 @@ def _search(
 
 def _outcome(results: Results, remaining: Flags, rows: Ints, percent: Ints) -> tuple[Floats, Ints]:
     """Return the official grade and letter of some students, with `percent` on what remains."""
-    plan, work, remaining = results.plan, results.work, remaining[rows]
-    marks = apply_score_rules(
-        plan,
-        Work(
-            np.where(remaining, percent[:, None] * plan.points / 100, work.earned[rows]),
-            work.scored[rows] | remaining,
-            work.zeroed[rows] & ~remaining,
-            work.waiting[rows] & ~remaining,
-            None if work.late_days is None else work.late_days[rows],
-        ),
+    plan, work, remaining = results.plan, results.work.of(rows), remaining[rows]
+    completed = work._replace(
+        earned=np.where(remaining, percent[:, None] * plan.points / 100, work.earned),
+        scored=work.scored | remaining,
+        zeroed=work.zeroed & ~remaining,
+        waiting=work.waiting & ~remaining,
+        to_come=work.to_come & ~remaining,
     )
-    totals = tally(plan, marks.earned, marks.counted)[1]
-    grade = Belief(plan, totals).official
-    is_under = letters.under_minimums(plan, marks.earned, marks.counted, totals)[0]
-    return grade, letters.letters_of(plan, grade, letters.best_letters_allowed(plan, is_under))
+    outcome = evaluate(plan, completed)
+    return outcome.belief.official, outcome.letter

@@ -18,6 +18,7 @@ class Rule(StrEnum):
     SCORE_CHANGED = "score_changed"
     PENDING = "pending"
     MISSING = "missing"
+    TO_COME = "to_come"
     CURVED = "curved"
     LATENESS_FORGIVEN = "lateness_forgiven"
     SLIP_DAYS = "slip_days"
@@ -27,6 +28,7 @@ class Rule(StrEnum):
     EXTRA_CREDIT = "extra_credit"
     WEIGHTING = "weighting"
     LETTER_CAPPED = "letter_capped"
+    OVERRIDDEN = "overridden"
     LETTER_SET = "letter_set"
 
 
@@ -77,6 +79,7 @@ _FIXED = {
     Rule.NOT_ASSIGNED: "Not assigned to you.",
     Rule.PENDING: "Handed in, not marked yet.",
     Rule.MISSING: "No score, so counted as 0.",
+    Rule.TO_COME: "Still to come, and counted as 0 until it has a score.",
     Rule.LATENESS_FORGIVEN: "Counted as on time.",
     Rule.DROPPED: "Dropped.",
     Rule.EXTRA_CREDIT: "Extra credit.",
@@ -109,5 +112,7 @@ def _sentence(reason: Reason, plan: Plan) -> str:
                 f"{plan.subject_of(cap)} is at {before}%, under the minimum of {cap.score:g}%, "
                 f"so the letter can be {plan.letters[cap.letter]} at best."
             )
+        case Rule.OVERRIDDEN:
+            return f"Your instructor set your grade to {after}, with an override in the gradebook."
         case _:
             return f"Your instructor set the letter to {plan.overrides[amount]}."

@@ -12,6 +12,7 @@ from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.grading import letters
 from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.outlook import Forecast
 from bayesgrade_xl.grading.reasons import Change, Reason, Rule
 from bayesgrade_xl.grading.running import Running, running_grades
@@ -36,11 +37,7 @@ class Results:
     enrolled: Flags
     states: States
     """After the decisions."""
-    work: Work
-    marks: Marks
-    kept: Flags
-    """The scores that are in the grade, after drops."""
-    belief: Belief
+    evaluation: Evaluation
     forecast: Forecast | None = None
     notices: tuple[str, ...] = ()
     """Warnings that later stages add."""
@@ -50,6 +47,26 @@ class Results:
     def students(self) -> tuple[Student, ...]:
         """The students."""
         return self.gradebook.students
+
+    @property
+    def work(self) -> Work:
+        """The scores and blanks, before the rules."""
+        return self.evaluation.work
+
+    @property
+    def marks(self) -> Marks:
+        """The scores after the rules."""
+        return self.evaluation.marks
+
+    @property
+    def kept(self) -> Flags:
+        """The scores that are in the grade, after drops."""
+        return self.evaluation.kept
+
+    @property
+    def belief(self) -> Belief:
+        """The unrounded figures, and their uncertainty."""
+        return self.evaluation.belief
 
     @cached_property
     def traditional(self) -> Floats:
@@ -63,8 +80,20 @@ class Results:
 
     @cached_property
     def official(self) -> Floats:
-        """The student's grade, as shown."""
-        return self.as_shown(self.belief.official)
+        """The student's grade, as shown. An override in the LMS takes the place of ours."""
+        return self.as_shown(np.where(self.is_overridden, self._overrides, self.belief.official))
+
+    @property
+    def is_overridden(self) -> Flags:
+        """Whose grade the instructor has overridden in the LMS."""
+        return ~np.isnan(self._overrides)
+
+    @cached_property
+    def has_set_letter(self) -> Flags:
+        """Whose letter the instructor has decided, so that no score can change it."""
+        has_letter = self.is_overridden
+        has_letter[[each.student for each in self.decisions if each.kind == "letter"]] = True
+        return has_letter
 
     @cached_property
     def letter(self) -> list[str | None]:
@@ -79,9 +108,10 @@ class Results:
     @cached_property
     def official_letter(self) -> list[str | None]:
         """The student's letter, with any override."""
-        official = self.letters_of(self.official)
+        cap = np.where(self.is_overridden, 0, self.best_letter_allowed)
+        official = self._letters_under(cap, self.official)
         for each in self.decisions:
-            if each.kind == "letter" and self.enrolled[each.student]:
+            if each.kind == "letter":
                 official[each.student] = self.plan.overrides[int(each.amount)]
         return official
 
@@ -92,10 +122,10 @@ class Results:
             self.belief.spread.letter_probabilities, self.best_letter_allowed
         )
 
-    @cached_property
+    @property
     def best_letter_allowed(self) -> Ints:
         """An index into Plan.letters; 0 unless a minimum caps the letter."""
-        return letters.best_letters_allowed(self.plan, self._minimums[0])
+        return self.evaluation.best_letter_allowed
 
     @cached_property
     def running(self) -> Running:
@@ -103,10 +133,21 @@ class Results:
         return running_grades(self.plan, self.marks.earned, self.kept, self.belief.totals)
 
     @cached_property
+    def to_come(self) -> Flags:
+        """Students by items: the work still to come that can change the grade or the letter."""
+        is_unmarked = self.states == State.PENDING
+        matters: Flags = np.where(is_unmarked, self.plan.bears_on_grade, self.plan.is_owed)
+        return self.work.to_come & matters
+
+    @cached_property
     def outstanding(self) -> Flags:
-        """Students by items: graded work that is unmarked, or blank and not counted yet."""
-        pending = (self.states == State.PENDING) & self.enrolled[:, None]
-        return (pending | self.work.waiting) & ~self.marks.counted & (self.plan.scale > 0)  # type: ignore[no-any-return]
+        """Students by items: the work to come that does not count as 0 meanwhile."""
+        return self.to_come & ~self.work.zeroed
+
+    @cached_property
+    def missed(self) -> Flags:
+        """Students by items: blanks that count as 0, on work that is over."""
+        return self.work.zeroed & self.plan.is_owed & ~self.to_come
 
     @cached_property
     def open_items(self) -> tuple[int, ...]:
@@ -115,23 +156,20 @@ class Results:
 
     @property
     def provisional(self) -> bool:
-        """Whether any item is still open, or still to come."""
-        return bool(self.open_items) or not (self.final or self.plan.has_column.all())
+        """Whether any work is still to come."""
+        return bool(self.to_come.any())
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What the instructor should know before trusting the grades."""
-        names = [self.plan.items[index].name for index in self.open_items]
-        still_open = (
-            f"The grades are provisional. Blanks do not count yet in: {listed(names, 100)}."
-        )
         return (
             *self.gradebook.warnings,
             *self.plan.warnings,
-            *self._implausible(),
+            *self._about_bonuses(),
             *self.notices,
             *(self.forecast.warnings if self.forecast else ()),
-            *([still_open] if names else []),
+            *self._about_overrides(),
+            *self._about_work_to_come(),
         )
 
     @cached_property
@@ -139,7 +177,7 @@ class Results:
         """For each student, what each rule did to their grade."""
         reasons: list[list[Reason]] = [[] for _ in self.students]
         for student, reason in (*self._before_counting(), *self._in_counting(), *self._on_grade()):
-            if self.enrolled[student] or reason.rule is Rule.WITHDRAWN:
+            if self.enrolled[student] or reason.rule in (Rule.WITHDRAWN, Rule.LETTER_SET):
                 reasons[student].append(reason)
         return reasons
 
@@ -149,23 +187,50 @@ class Results:
 
     def letters_of(self, grades: Floats) -> list[str | None]:
         """Return the letter for a grade of each student, under their cap."""
-        names = (*self.plan.letters, None)
-        return [
-            names[index]
-            for index in letters.letters_of(self.plan, grades, self.best_letter_allowed).tolist()
-        ]
+        return self._letters_under(self.best_letter_allowed, grades)
 
-    def _implausible(self) -> Iterator[str]:
-        """A typo on a zero-point item has no points to be judged by, but shows in the grade."""
-        limit = 100 * max(self.plan.policy.score_range[1], 1.5)
-        if names := [self.students[at].id for at in np.flatnonzero(self.traditional > limit)]:
-            yield f"Look for a typo in the extra credit: {listed(names)} scored over {limit:g}."
+    def _letters_under(self, cap: Ints, grades: Floats) -> list[str | None]:
+        names = (*self.plan.letters, None)
+        return [names[index] for index in letters.letters_of(self.plan, grades, cap).tolist()]
 
     @cached_property
-    def _minimums(self) -> tuple[Flags, Floats]:
-        return letters.under_minimums(
-            self.plan, self.marks.earned, self.marks.counted, self.belief.totals
-        )
+    def _overrides(self) -> Floats:
+        scores = np.full(len(self.students), np.nan)
+        for each in self.decisions:
+            if each.kind == "override":
+                scores[each.student] = each.amount
+        return scores
+
+    def _about_bonuses(self) -> Iterator[str]:
+        limit = 100 * max(self.plan.policy.score_range[1], 1.5)
+        if names := [self.students[at].id for at in np.flatnonzero(self.traditional > limit)]:
+            yield f"Extra credit lifts the grade over {limit:g} for: {listed(names)}."
+
+    def _about_overrides(self) -> Iterator[str]:
+        overridden = [self.students[at] for at in np.flatnonzero(self.is_overridden)]
+        if names := [each.name or each.id for each in overridden]:
+            yield f"The official grade is the override in the export for: {listed(names)}."
+
+    def _about_work_to_come(self) -> Iterator[str]:
+        items = self.plan.items
+        if names := [items[index].name for index in self.open_items]:
+            yield f"The grades are provisional. Blanks do not count yet in: {listed(names, 100)}."
+        early_zeros = (self.to_come & self.work.zeroed).any(axis=0)
+        if names := [items[index].name for index in np.flatnonzero(early_zeros)]:
+            yield (
+                "The grades are provisional. Under 'missing: zero', blanks count as 0 in work "
+                f"that is still to come: {listed(names, 100)}."
+            )
+        for targets, by, _ in self.plan.replacements:
+            is_waiting = self.work.waiting[:, targets].all(axis=1) & self.work.scored[:, by]
+            if items[by].category is None and is_waiting.any():
+                yield (
+                    f"{items[by].name} fills a blank only once that blank counts as 0. To use it "
+                    f"now, list under 'closed': {listed([items[at].name for at in targets])}."
+                )
+        never_set = self.plan.is_owed & ~self.plan.has_column & self.final
+        if names := [items[index].name for index in np.flatnonzero(never_set)]:
+            yield f"Fewer items were set than expected, so these are left out: {listed(names)}."
 
     def _before_counting(self) -> Iterator[tuple[int, Reason]]:
         as_read = self.states == self.scores.states
@@ -186,8 +251,14 @@ class Results:
             yield from Change(rule, as_read & (self.states == State[rule.name])).reasons()
 
     def _in_counting(self) -> Iterator[tuple[int, Reason]]:
+        yield from Change(Rule.MISSING, self.missed).reasons()
+        yield from Change(Rule.TO_COME, self.to_come & self.work.zeroed).reasons()
         for change in self.marks.changes:
             yield from change.reasons()
+        was_in_grade = (self.work.scored & (self.plan.scale > 0)) | (
+            self.work.zeroed & (self.plan.possible > 0)
+        )
+        yield from Change(Rule.DROPPED, was_in_grade & ~self.kept).reasons()
         is_bonus = self.kept & (self.plan.possible == 0) & (self.marks.earned > 0)
         yield from Change(Rule.EXTRA_CREDIT, is_bonus).reasons()
 
@@ -197,14 +268,16 @@ class Results:
             chosen = np.where(
                 uses_estimate, self.belief.estimate.weighting, self.belief.traditional.weighting
             )
-            for student in np.flatnonzero(~np.isnan(self.official)).tolist():
+            for student in np.flatnonzero(~np.isnan(self.traditional)).tolist():
                 yield student, Reason(Rule.WEIGHTING, amount=int(chosen[student]))
-        is_under, percent = self._minimums
-        for student, cap in np.argwhere(is_under).tolist():
+        is_under, percent = self.evaluation.minimums
+        for student, cap in np.argwhere(is_under & ~self.is_overridden[:, None]).tolist():
             yield (
                 student,
                 Reason(Rule.LETTER_CAPPED, before=float(percent[student, cap]), amount=cap),
             )
         for student, kind, _, amount, note in self.decisions:
-            if kind == "letter":
+            if kind == "override":
+                yield student, Reason(Rule.OVERRIDDEN, after=float(self.official[student]))
+            elif kind == "letter":
                 yield student, Reason(Rule.LETTER_SET, amount=amount, note=note)

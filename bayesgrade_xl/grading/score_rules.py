@@ -5,13 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading.reasons import Change, Rule
 from bayesgrade_xl.grading.tally import tally_category
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.plan.model import Replacement
+from bayesgrade_xl.policy.rules import Late
 
 _MINUTES_A_DAY = 24 * 60
+
+
+class Lateness(NamedTuple):
+    """How late each student's work was."""
+
+    minutes: Floats
+    """Students by items, for all that was handed in, marked or not."""
+    extra_slip_days: Floats
+    """Each student's own, on top of the policy's."""
 
 
 class Work(NamedTuple):
@@ -23,8 +33,21 @@ class Work(NamedTuple):
     """Blanks that count as 0."""
     waiting: Flags
     """Blanks that do not count yet."""
-    late_days: Floats | None = None
-    """Days that are penalised, after grace and slip days."""
+    to_come: Flags
+    """Work whose score is still to come, even if it counts as 0 today."""
+    lateness: Lateness | None = None
+
+    def of(self, students: Ints) -> "Work":
+        """Return the rows of some students."""
+        late = self.lateness
+        return Work(
+            self.earned[students],
+            self.scored[students],
+            self.zeroed[students],
+            self.waiting[students],
+            self.to_come[students],
+            late and Lateness(late.minutes[students], late.extra_slip_days[students]),
+        )
 
 
 class Marks(NamedTuple):
@@ -35,22 +58,22 @@ class Marks(NamedTuple):
     changes: tuple[Change, ...]
 
 
-def count_late_days(
-    plan: Plan, minutes_late: Floats, extra_slip_days: Floats
-) -> tuple[Floats, Change]:
+def days_late(rule: Late, minutes: Floats) -> Floats:
+    """Return the days or parts of a day after the grace period."""
+    return np.ceil(np.maximum(minutes - rule.grace_minutes, 0) / _MINUTES_A_DAY)
+
+
+def _spend_slip_days(plan: Plan, lateness: Lateness, scored: Flags) -> tuple[Floats, Floats]:
     """Return the days that are penalised, and the slip days that covered the others."""
-    days, slips = np.zeros_like(minutes_late), np.zeros_like(minutes_late)
-    for rule, members in plan.late_penalties:
-        late = np.ceil(
-            np.maximum(minutes_late[:, members] - rule.grace_minutes, 0) / _MINUTES_A_DAY
-        )
-        spent = np.minimum(late.cumsum(axis=1), rule.slip_days + extra_slip_days[:, None])
+    minutes, extra = lateness.minutes * scored, lateness.extra_slip_days
+    days, slips = np.zeros_like(minutes), np.zeros_like(minutes)
+    for rule, members, _ in plan.late_penalties:
+        late = days_late(rule, minutes[:, members])
+        spent = np.minimum(late.cumsum(axis=1), rule.slip_days + extra[:, None])
         slips[:, members] = np.diff(spent, prepend=0)
         days[:, members] = late - slips[:, members]
-        extra_slip_days = extra_slip_days - np.maximum(
-            spent.max(axis=1, initial=0) - rule.slip_days, 0
-        )
-    return days, Change(Rule.SLIP_DAYS, slips > 0, amount=slips)
+        extra = extra - np.maximum(spent.max(axis=1, initial=0) - rule.slip_days, 0)
+    return days, slips
 
 
 def apply_score_rules(plan: Plan, work: Work) -> Marks:
@@ -61,15 +84,17 @@ def apply_score_rules(plan: Plan, work: Work) -> Marks:
         curved = np.where(work.scored, _curved(plan, earned), earned)
         changes.append(Change(Rule.CURVED, curved != earned, earned, curved))
         earned = curved
-    if work.late_days is not None:
-        lowered = np.maximum(earned - _penalties(plan, work.late_days), np.minimum(earned, 0))
-        changes.append(Change(Rule.LATE, lowered != earned, earned, lowered, work.late_days))
+    if work.lateness is not None:
+        days, slips = _spend_slip_days(plan, work.lateness, work.scored)
+        lowered = np.maximum(earned - _penalties(plan, days), np.minimum(earned, 0))
+        changes.append(Change(Rule.SLIP_DAYS, slips > 0, amount=slips))
+        changes.append(Change(Rule.LATE, lowered != earned, earned, lowered, days))
         earned = lowered
     for replacement in plan.replacements:
         offered = _offered(plan, replacement, earned)
         where = _replaced(plan, replacement, work, earned, counted)
         changes.append(Change(Rule.REPLACED, where, earned, offered, replacement.by))
-        earned, counted = np.where(where, offered, earned), counted | where
+        earned = np.where(where, offered, earned)
     return Marks(earned, counted, tuple(changes))
 
 
@@ -86,7 +111,7 @@ def _curved(plan: Plan, earned: Floats) -> Floats:
 
 def _penalties(plan: Plan, late_days: Floats) -> Floats:
     shares = np.zeros_like(late_days)
-    for rule, members in plan.late_penalties:
+    for rule, members, _ in plan.late_penalties:
         shares[:, members] = np.minimum(late_days[:, members] * rule.per_day, rule.at_most)
     return shares * plan.points
 
@@ -99,9 +124,7 @@ def _replaced(
     plan: Plan, replacement: Replacement, work: Work, earned: Floats, counted: Flags
 ) -> Flags:
     offered, targets = _offered(plan, replacement, earned), list(replacement.items)
-    eligible = counted & (offered > earned + 1e-9)
-    if plan.items[replacement.by].category is None:
-        eligible |= work.waiting & ~counted  # a make-up fills the blank that it was set for
+    eligible = counted & ~work.to_come & (offered > earned + 1e-9)
     where = np.zeros_like(counted)
     where[:, targets] = eligible[:, targets] & work.scored[:, replacement.by, None]
     if replacement.which == "all" or len(targets) == 1:
@@ -112,9 +135,7 @@ def _replaced(
         for target in targets:
             only = where & (np.arange(len(plan.items)) == target)
             category = plan.items[target].category or 0
-            _, totals = tally_category(
-                plan, category, np.where(only, offered, earned), counted | only
-            )
+            _, totals = tally_category(plan, category, np.where(only, offered, earned), counted)
             yield np.where(only[:, target], totals.fraction.round(12), -np.inf)
 
     best = np.array(targets)[np.column_stack(list(outcomes())).argmax(axis=1)]

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Sequence
 
 from bayesgrade_xl.errors import PlanError, Problem, listed
@@ -112,6 +113,11 @@ class _Compiler:
 
         for index in among("never_drop", category.never_drop):
             self.items[index] = self.items[index]._replace(never_drop=True)
+        if category.keep_best:
+            # A zero-point bonus must not take the place of one of the scores that are kept.
+            for index in members:
+                if not self.items[index].points:
+                    self.items[index] = self.items[index]._replace(never_drop=True)
         extra = category.extra_credit
         for index in members if extra is True else among("extra_credit", extra or ()):
             self.items[index] = self.items[index]._replace(extra_credit=True, never_drop=True)
@@ -224,15 +230,12 @@ class _Compiler:
             blanks = "zero" if index in closed else policy.missing
             self.items[index] = item._replace(
                 blanks="skip" if index in still_open or item.column is None else blanks,
+                is_closed=index in closed,
                 curve=curves.get(index),
                 due=due.get(index, item.due),
             )
 
     def _late(self) -> tuple[LatePenalty, ...]:
-        def earliest(index: int) -> tuple[datetime.date, tuple[str, ...], str]:
-            item = self.items[index]
-            return item.due or datetime.date.max, natural(item.name), item.heading
-
         penalties: list[LatePenalty] = []
         for number, rule in enumerate(self.policy.late):
             place = self.policy.place("late", number)
@@ -250,8 +253,24 @@ class _Compiler:
             ]:
                 problem = f"These items have two late rules: {listed(twice)}."
                 self.problems.append(Problem(place, problem, "Narrow their 'items'."))
-            penalties.append(LatePenalty(rule, tuple(sorted(found, key=earliest))))
+            penalties.append(LatePenalty(rule, *self._by_deadline(found)))
         return tuple(penalties)
+
+    def _by_deadline(self, found: list[int]) -> tuple[tuple[int, ...], frozenset[int]]:
+        """Return the items from the earliest to the latest, and those whose place is a guess."""
+        deadlines: dict[int, tuple[datetime.date, datetime.time]] = {}
+        for index in found:
+            item = self.items[index]
+            exported = None if item.column is None else self.columns[item.column].deadline
+            if day := item.due or (exported and exported.date()):
+                deadlines[index] = day, exported.time() if exported else datetime.time.max
+        names = {index: fold(self.items[index].name) for index in found}
+        by_name = sorted(found, key=lambda at: (natural(names[at]), self.items[at].heading))
+        # The dated items are put in order among themselves, and the others keep their places.
+        dated = iter(sorted((at for at in by_name if at in deadlines), key=deadlines.__getitem__))
+        order = tuple(next(dated) if at in deadlines else at for at in by_name)
+        is_one_series = len({re.split(r"\s*\d", name)[0] for name in names.values()}) == 1
+        return order, frozenset(() if is_one_series else set(found) - deadlines.keys())
 
     def _replacements(self) -> tuple[Replacement, ...]:
         replacements = []

@@ -20,10 +20,10 @@ class Decision(NamedTuple):
     """One thing that the instructor decided for one student."""
 
     student: int
-    kind: Literal["excuse", "score", "on_time", "slip_days", "letter", "withdrawn"]
+    kind: Literal["excuse", "score", "on_time", "slip_days", "letter", "withdrawn", "override"]
     item: int | None
     amount: float
-    """Points, days, or an index into Plan.overrides."""
+    """Points, days, a course grade, or an index into Plan.overrides."""
     reason: str
 
 

@@ -31,6 +31,10 @@ class Item(NamedTuple):
     extra_credit: bool = False
     never_drop: bool = False
     blanks: Literal["auto", "zero", "skip"] = "auto"
+    is_closed: bool = False
+    """The policy lists it under `closed`, so it is over whatever the scores suggest."""
+    is_promised: bool = False
+    """It has no column, and the policy singles it out, so the course cannot end without it."""
     due: datetime.date | None = None
     curve: Curve | None = None
 
@@ -77,6 +81,8 @@ class LatePenalty(NamedTuple):
 
     rule: Late
     items: tuple[int, ...]
+    undated: frozenset[int]
+    """The items whose place in that order is not known."""
 
 
 class Replacement(NamedTuple):
@@ -150,6 +156,32 @@ class Plan:
     def has_column(self) -> Flags:
         """Which items are in the gradebook already."""
         return np.array([item.column is not None for item in self.items], dtype=bool)
+
+    @cached_property
+    def bears_on_grade(self) -> Flags:
+        """Which items have a score that can change a grade or a letter."""
+        bears = self._weighed_or_judged.copy()
+        bears[[each.by for each in self.replacements]] = True
+        return bears
+
+    @cached_property
+    def is_owed(self) -> Flags:
+        """Which items are missing work when they are left blank."""
+        is_required = [
+            item.category is not None and not item.extra_credit and item.points > 0
+            for item in self.items
+        ]
+        is_owed: Flags = self._weighed_or_judged & np.array(is_required, dtype=bool)
+        return is_owed
+
+    @cached_property
+    def _weighed_or_judged(self) -> Flags:
+        matters = np.zeros(len(self.items), dtype=bool)
+        for number, members in enumerate(self.counting_order):
+            has_weight = not self.weightings or any(way.weights[number] for way in self.weightings)
+            matters[members] = has_weight or any(cap.category == number for cap in self.letter_caps)
+        matters[[cap.item for cap in self.letter_caps if cap.item is not None]] = True
+        return matters
 
     @cached_property
     def counting_order(self) -> tuple[list[int], ...]:

@@ -102,7 +102,7 @@ def _rules(plan: Plan) -> list[str]:
         if curve := item.curve:
             limit = f", up to {curve.up_to}" if curve.up_to else ""
             rules.append(f"Curve on {item.name}: times {curve.multiply:g}, plus {curve.add}{limit}")
-    for late, items in plan.late_penalties:
+    for late, items, _ in plan.late_penalties:
         rules.append(
             f"Late: {late.per_day * 100:g}% a day, at most {late.at_most * 100:g}%, after "
             f"{late.grace_minutes:g} minutes and {counted(late.slip_days, 'slip day')}, "
@@ -129,7 +129,7 @@ def _open_items(results: Results) -> Iterator[str]:
     plan = results.plan
     pending = (results.outstanding & (results.states == State.PENDING)).sum(axis=0)
     blank = results.outstanding.sum(axis=0) - pending
-    zeroed = (results.work.zeroed & (plan.scale > 0)).sum(axis=0)
+    zeroed = (results.work.zeroed & plan.is_owed).sum(axis=0)
     yield "Open items, whose blanks do not count yet" if results.open_items else "No item is open."
     for index in results.open_items:
         unmarked = f", {pending[index]} handed in but unmarked" if pending[index] else ""

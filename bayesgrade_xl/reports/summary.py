@@ -17,7 +17,7 @@ OFFICIAL_NAMES = {
 
 def class_summary(results: Results) -> str:
     """Return the class's grades in brief."""
-    plan, graded = results.plan, ~np.isnan(results.official)
+    plan, graded = results.plan, ~np.isnan(results.traditional)
     items = counted(int(plan.has_column.sum()), "item")
     lines = [f"{plan.course}: {counted(len(graded), 'student')}, {items}."]
     if graded.any():
@@ -50,6 +50,6 @@ def class_summary(results: Results) -> str:
         ]
     if withdrawn := int((~results.enrolled).sum()):
         lines.append(f"Withdrawn: {counted(withdrawn, 'student')}.")
-    if waiting := int((~graded & results.enrolled).sum()):
+    if waiting := int((np.isnan(results.official) & results.enrolled).sum()):
         lines.append(f"No grade, as nothing counts yet: {counted(waiting, 'student')}.")
     return "\n".join(lines)

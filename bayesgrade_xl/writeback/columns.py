@@ -48,7 +48,7 @@ def result_columns(results: Results) -> list[Added]:
             for number, category in enumerate(plan.categories)
         ),
     ]
-    if plan.policy.official != "bayes" or any(each.kind == "letter" for each in results.decisions):
+    if plan.policy.official != "bayes" or results.has_set_letter.any():
         columns += [
             numbers(headings.OFFICIAL, results.official, decimals),
             Added(headings.OFFICIAL_LETTER, results.official_letter),

@@ -26,6 +26,8 @@ class Importer(NamedTuple):
     about_override: str = ""
     last_column: tuple[str, ...] = ()
     """Its heading and its cell."""
+    keeps_to_maximum: bool = False
+    """By default it rejects, or silently cuts, a number outside the item's range."""
     quotes_all: bool = False
     keeps_dialect: bool = False
     """It reads the separator and decimal mark of the user's language, as it wrote them."""
@@ -59,6 +61,7 @@ IMPORTERS = {
         keys=({"Email address": "email"}, {"ID number": "school_id"}, {"Username": "login"}),
         item=re.compile(r"\([^()\d]+\)$"),
         item_heading=lambda column: column.name,
+        keeps_to_maximum=True,
         new_heading="{}",
         how_to_make="In Moodle's gradebook setup, add a grade item called '{}', with a maximum of "
         "100 and a weight of 0.",
@@ -78,6 +81,7 @@ IMPORTERS = {
         how_to_import="In Brightspace, open Grades, then Enter Grades, and choose Import.",
         override=("Adjusted Final Grade Numerator", "Adjusted Final Grade Denominator"),
         about_override="This replaces each student's adjusted final grade in Brightspace.",
+        keeps_to_maximum=True,
         last_column=("End-of-Line Indicator", "#"),
     ),
     "Blackboard": Importer(

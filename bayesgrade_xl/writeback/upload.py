@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl import headings
+from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.drafting.lms_totals import positions_in
 from bayesgrade_xl.errors import BayesgradeError, Problem, counted, did_you_mean, listed
 from bayesgrade_xl.gradebook import Column, State
 from bayesgrade_xl.gradebook.grid import Dialect
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.gradebook.overrides import has_status
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.letters import letters_of
 from bayesgrade_xl.names import fold
@@ -20,6 +22,7 @@ from bayesgrade_xl.writeback.csv_copy import as_text, cell_texts, delimited
 from bayesgrade_xl.writeback.importers import IMPORTERS, Importer
 
 _OUT_OF = 100
+_ROUNDED_ID = re.compile(r"#?\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _IGNORED_BY_CANVAS = re.compile(
     r"(?:Current|Final) (?:Score|Points|Grade)|Override (?:Score|Grade|Status)"
 )
@@ -38,13 +41,15 @@ class Upload(NamedTuple):
     students: int
     notes: tuple[str, ...]
     how_to_import: str
+    grades: dict[int, float]
+    """What the file holds for each student, by their row in the results."""
 
 
 def upload_for(
     results: Results, column: str | None, *, new_column: bool, override: bool, replace: bool
 ) -> Upload:
     """Return the file. The options are those of `export_upload`."""
-    sheet = _lms_sheet(results)
+    sheet = lms_sheet(results)
     importer, lms = IMPORTERS[sheet.layout.lms], sheet.layout.lms
     name = " ".join((column or headings.ESTIMATE).split())
     if override and (column or new_column):
@@ -61,36 +66,61 @@ def upload_for(
         raise UploadError.at(name, problem, f"Call it '{headings.ESTIMATE}'.")
 
     keys = _key_columns(sheet, importer)
+    _refuse_rounded_ids(sheet, list(keys.values())[importer.matched_on])
+    left_out = _left_out(results, sheet, override)
+    official = np.where(np.any(list(left_out.values()), axis=0), np.nan, results.official)
+    is_bounded = importer.keeps_to_maximum and not titles[0].endswith(" Text Grade")
+    uploaded = np.clip(official, 0, _OUT_OF) if is_bounded else official
     grades = cell_texts(
-        numbers("", results.official, results.plan.policy.round),
+        numbers("", uploaded, results.plan.policy.round),
         sheet.decimal_mark if importer.keeps_dialect else ".",
     )
     rows = [[*keys, *titles, *importer.last_column[:1]]]
     if lms == "Canvas":
         rows.append(["    Points Possible", *[""] * (len(keys) - 1), f"{_OUT_OF}" * new_column])
-    top, unknown = len(rows), []
+    unknown, written = np.zeros(len(grades), dtype=bool), {}
     for at, (grade, row) in enumerate(zip(grades, sheet.rows, strict=True)):
         if not grade:
             continue  # a blank would erase the score that is there
         cells = _key_cells(sheet, keys, row) if row >= 0 else []
         if not cells or not cells[importer.matched_on]:
-            unknown.append(at)
+            unknown[at] = True
             continue
+        written[at] = float(uploaded[at])
         rows.append([*cells, grade, *[f"{_OUT_OF}"] * (len(titles) - 1), *importer.last_column[1:]])
-    if len(rows) == top:
-        raise UploadError.at(sheet.grid.path, f"No student in {lms} has a grade to upload.")
+    notes = [
+        f"Left as they are in {lms} ({why}): {_names(results, students)}."
+        for why, students in (left_out | {f"not known to {lms}": unknown}).items()
+        if students.any()
+    ]
+    if not written:
+        problem = f"No student in {lms} has a grade to upload."
+        raise UploadError.at(sheet.grid.path, " ".join([problem, *notes]))
+    is_written = ~np.isnan(official) & ~unknown
+    if (is_cut := is_written & (uploaded != official)).any():
+        notes.append(
+            f"{lms} takes grades from 0 to {_OUT_OF} only, so the file has the nearest of those "
+            f"for: {_names(results, is_cut)}."
+        )
+    if (has_other := is_written & _has_other_letter(results)).any():
+        notes.append(
+            f"The file holds numbers only. Enter the capped or overridden letter of "
+            f"{counted(int(has_other.sum()), 'student')} yourself: {_names(results, has_other)}."
+        )
     delimiter = ";" if importer.keeps_dialect and sheet.decimal_mark == "," else ","
     return Upload(
         delimited(rows, Dialect(delimiter, quote_all=importer.quotes_all)),
         lms,
         titles[0],
-        len(rows) - top,
-        (*_left_out(results, unknown, lms), *_other_letters(results), caution),
+        len(written),
+        (*notes, caution),
         importer.how_to_import,
+        written,
     )
 
 
-def _lms_sheet(results: Results) -> Sheet:
+def lms_sheet(results: Results) -> Sheet:
+    """Return the export of the LMS that the grades go to."""
     sheets = results.gradebook.sheets
     for sheet in sheets:
         if sheet.layout.lms in IMPORTERS:
@@ -224,29 +254,46 @@ def _key_cells(sheet: Sheet, keys: dict[str, str], at: int) -> list[str]:
     return [cell(field) for field in keys.values()]
 
 
-def _left_out(results: Results, unknown: list[int], lms: str) -> Iterator[str]:
-    for students, why in (
-        (np.flatnonzero(~results.enrolled).tolist(), "withdrawn"),
-        (np.flatnonzero(np.isnan(results.official) & results.enrolled).tolist(), "no grade yet"),
-        (unknown, f"not known to {lms}"),
-    ):
-        if students:
-            yield f"Left as they are in {lms} ({why}): {_names(results, students)}."
+def _refuse_rounded_ids(sheet: Sheet, field: str) -> None:
+    at = sheet.layout.identity[field]
+    for row in sheet.layout.student_rows:
+        if _ROUNDED_ID.fullmatch(text := sheet.grid.rows[row][at].strip()):
+            raise UploadError.at(
+                sheet.grid.place(row, at),
+                f"A spreadsheet has rounded this id to {text}, so {sheet.layout.lms} would not "
+                "know the student, or would take them for another.",
+                "Export the gradebook again, and do not save it from a spreadsheet.",
+            )
 
 
-def _other_letters(results: Results) -> Iterator[str]:
+def _left_out(results: Results, sheet: Sheet, override: bool) -> dict[str, Flags]:
+    """Return the students who get no row, under the reason for it."""
+    enrolled, letters = results.enrolled, (None, *results.plan.letters)
+    has_mark = enrolled & np.array([each not in letters for each in results.official_letter])
+    left_out = {
+        "withdrawn": ~enrolled,
+        "a mark such as Incomplete, which you must enter yourself": has_mark,
+        "no grade yet": enrolled & ~has_mark & np.isnan(results.official),
+    }
+    if override:
+        is_decided = enrolled & (results.is_overridden | np.array(has_status(sheet)))
+        # The LMS would turn the number into a letter that the student is not to have.
+        has_other = _has_other_letter(results) & ~has_mark & ~is_decided
+        left_out["your own override"] = is_decided
+        left_out["a capped or overridden letter, which you must enter yourself"] = has_other
+    return left_out
+
+
+def _has_other_letter(results: Results) -> Flags:
     plain = letters_of(results.plan, results.official).tolist()
-    students = [
-        at
-        for at, letter in enumerate(results.official_letter)
-        if letter is not None and plain[at] >= 0 and letter != results.plan.letters[plain[at]]
-    ]
-    if students:
-        yield (
-            f"The file holds numbers only. Enter the capped or overridden letter of "
-            f"{counted(len(students), 'student')} yourself: {_names(results, students)}."
-        )
+    return np.array(
+        [
+            index >= 0 and letter != results.plan.letters[index]
+            for index, letter in zip(plain, results.official_letter, strict=True)
+        ]
+    )
 
 
-def _names(results: Results, students: list[int]) -> str:
-    return listed([results.students[at].name or results.students[at].id for at in students])
+def _names(results: Results, students: Flags) -> str:
+    chosen = [results.students[at] for at in np.flatnonzero(students)]
+    return listed([each.name or each.id for each in chosen], 100)

@@ -41,7 +41,10 @@ def example_results(path):
 )
 def test_each_layout_is_that_of_its_example(exports, export, example, option):
     export_upload(example_results(exports / export), OUT, **{option: True})
-    assert OUT.read_bytes().splitlines() == (exports / "upload" / example).read_bytes().splitlines()
+    rows = (exports / "upload" / example).read_bytes().splitlines()
+    # In the export with every option, the instructor has overridden the grade of slee2.
+    wanted = [row for row in rows if option != "override" or b"slee2" not in row]
+    assert OUT.read_bytes().splitlines() == wanted
 
 
 def test_sakai_gets_its_own_decimal_mark(exports):

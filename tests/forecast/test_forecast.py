@@ -62,7 +62,7 @@ def test_quantiles_rise_and_letters_add_up(graded):
 
 @pytest.mark.parametrize(("seen", "final"), [(None, False), (6, True)])
 def test_with_nothing_to_come_the_forecast_is_the_grade(graded, seen, final):
-    policy = POLICY.replace("traditional", "higher")
+    policy = POLICY.replace("traditional", "higher") + 'closed: "*"\n' * final
     results = graded(as_csv(scores_of(leaving=0.02), seen), policy, final=final)
     forecast, grade = results.forecast, results.belief.official
     assert all(np.array_equal(each, grade) for each in (forecast.mean, forecast.low, forecast.high))

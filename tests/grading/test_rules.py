@@ -73,9 +73,12 @@ def test_one_or_every_lower_score_is_replaced(graded, which, homework):
 
 def test_a_retake_stands_in_but_is_never_owed(graded):
     book = "Student,Exam,Retake\nPoints Possible,100,50\nAda,60,40\nBo,90,40\nCy,70,\nDi,,35\nEd,,"
-    results = graded(book, "replace: {items: Exam, by: Retake}")
-    assert results.traditional[:4].tolist() == [80, 90, 70, 70]
-    assert np.isnan(results.traditional[4])
+    results = graded(book, "replace: {items: Exam, by: Retake}\nclosed: Exam")
+    assert results.traditional.tolist() == [80, 90, 70, 70, 0]
+
+    while_open = graded(book, "replace: {items: Exam, by: Retake}")
+    assert np.isnan(while_open.traditional[3:]).all()
+    assert "list under 'closed': Exam" in while_open.warnings[-1]
 
 
 def test_each_student_gets_their_best_weighting(graded):
@@ -161,9 +164,11 @@ def test_an_incomplete_reaches_every_output(graded):
     assert "set the letter to I." in page.read_text(encoding="utf-8")
 
 
-def test_a_typo_in_a_zero_point_item_is_pointed_out(graded):
-    results = graded("Student,HW,Bonus\nPoints Possible,10,0\nAda,8,100", "round: 1")
-    assert "Ada scored over 150" in results.warnings[0]
+def test_a_typo_in_a_zero_point_item_stops_the_run(graded):
+    book = "Student,HW,Bonus\nPoints Possible,10,0\nAda,8,100"
+    with pytest.raises(BayesgradeError, match=r"cell C3 .* lifts the grade to 1080%"):
+        graded(book, "round: 1")
+    assert graded(book, "score_range: [0%, 1100%]").traditional[0] == 1080
 
 
 def test_withdrawn_students_get_no_grade_and_close_no_item(graded):

@@ -34,7 +34,7 @@ def test_the_first_screen_gives_the_grade_and_both_figures(graded, pages):
 
 
 def test_a_final_grade_is_not_provisional_and_needs_nothing(graded, pages):
-    text = pages(graded(AWKWARD, EVERY_RULE, final=True))["top"].text
+    text = pages(graded(AWKWARD, EVERY_RULE + "closed: Final", final=True))["top"].text
     assert text.startswith("Your final grade")
     assert not re.search("so far|provisional|What you need|Still to come", text)
 

@@ -49,7 +49,7 @@ def example_results(plan: Plan) -> Results:
         plan.points >= 5, np.round(2 * shares * plan.points) / 2, shares * plan.points
     )
     minutes_late = np.zeros(len(plan.items))
-    for rule, items in plan.late_penalties:
+    for rule, items, _ in plan.late_penalties:
         minutes_late[list(items[:1])] = rule.grace_minutes + (rule.slip_days + 1) * _MINUTES_A_DAY
     states = np.full((1, len(plan.items)), State.SCORED, dtype=np.int8)
     gradebook = Gradebook((), (Student("1", ""),), (), (), np.zeros((1, 0), dtype=np.intp))

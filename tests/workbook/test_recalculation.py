@@ -168,7 +168,8 @@ def calculated(program, tmp_path_factory):
         office.open(without_stored_values(path))
         office.save(folder / f"{name}.csv")
         if name == "teacher":
-            office.sort("A5:AA35", 13)  # the filter's range, so the row of points moves too
+            filtered = load(path).active.auto_filter.ref  # it takes in the row of points
+            office.sort(filtered.replace("A4:", "A5:"), 13)
             office.save(folder / "teacher sorted.csv")
         if name == 0:
             labels = [cell.value for cell in load(path)["Bayes Tables"]["A"]]
@@ -230,6 +231,7 @@ def test_a_sort_that_moves_the_row_of_points_changes_no_grade(calculated):
     )
 
     assert after[0][0] != before[0][0] == "Points possible"
+    assert "Bayes status: OK" in rows_of(calculated[0] / "teacher sorted.csv")[3]
     assert {row[0]: row[19:] for row in after} == {row[0]: row[19:] for row in before}
 
 

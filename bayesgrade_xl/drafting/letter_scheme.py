@@ -3,7 +3,7 @@
 import math
 
 from bayesgrade_xl.drafting.lms_totals import LmsTotals
-from bayesgrade_xl.policy.model import CANVAS_LETTERS
+from bayesgrade_xl.policy.letters import CANVAS_LETTERS
 
 _COMMON = (
     CANVAS_LETTERS,

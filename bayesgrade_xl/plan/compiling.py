@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 from bayesgrade_xl.errors import PlanError, Problem, listed
 from bayesgrade_xl.gradebook import Column
-from bayesgrade_xl.names import fold, natural
+from bayesgrade_xl.names import fold, matches, natural
+from bayesgrade_xl.plan.expected import is_extra_credit
 from bayesgrade_xl.plan.finding import Finder
 from bayesgrade_xl.plan.membership import Membership
 from bayesgrade_xl.plan.model import (
     Category,
+    Item,
     LatePenalty,
     LetterCap,
     Plan,
@@ -19,8 +21,9 @@ from bayesgrade_xl.plan.model import (
     Weighting,
 )
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.loading import contradictions
+from bayesgrade_xl.policy.contradictions import contradictions
 from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.rules import Curve
 
 MOST_ITEMS = 2000
 
@@ -45,11 +48,23 @@ class _Compiler:
         self.items = Membership(
             policy, self.categories, columns, self.problems, self.doubts
         ).items()
-        # While items are still to come, a name that fits nothing may be one of them.
-        self.unmatched = (
-            self.doubts if any(item.column is None for item in self.items) else self.problems
+        self.finder = Finder(self.items, self.problems, self._may_come_later, self.doubts)
+
+    def _may_come_later(self, name: str) -> bool:
+        """Say whether a name that fits nothing could be that of an item which is still to come."""
+        with_room = {item.category for item in self.items if item.column is None}
+        patterns = [
+            fold(pattern)
+            for number, (title, category) in enumerate(self.categories.items())
+            if number in with_room
+            for pattern in category.patterns(title)
+        ]
+        is_optional = any(name == rule.by for rule in self.policy.replace) or any(
+            is_extra_credit(category, name) for category in self.categories.values()
         )
-        self.finder = Finder(self.items, self.unmatched)
+        return bool(with_room) and (
+            is_optional or "*" in name or any(matches(each, fold(name)) for each in patterns)
+        )
 
     def plan(self, course: str) -> Plan:
         if self.policy.source.path and not self.policy.model_fields_set:
@@ -104,7 +119,7 @@ class _Compiler:
     def _category(self, number: int, name: str, weight: float | None) -> Category:
         policy, category = self.policy, self.categories[name]
         members = [index for index, item in enumerate(self.items) if item.category == number]
-        finder = Finder([self.items[index] for index in members], self.unmatched)
+        finder = self.finder.among([self.items[index] for index in members])
 
         def among(key: str, patterns: Sequence[str]) -> list[int]:
             return [
@@ -222,10 +237,9 @@ class _Compiler:
             problem = f"These items are both open and closed: {listed(both)}."
             self.problems.append(Problem(policy.place("closed"), problem, "List each once."))
         curves = finder.values(policy.curves, policy.place("curves"), self.problems)
-        due = Finder(self.items, self.doubts).values(policy.due, policy.place("due"), self.problems)
-        Finder([*self.columns, *self.items], self.doubts).find(
-            policy.points, policy.place("points")
-        )
+        self._check_curves(curves)
+        due = self._lenient(self.items).values(policy.due, policy.place("due"), self.problems)
+        self._lenient([*self.columns, *self.items]).find(policy.points, policy.place("points"))
         for index, item in enumerate(self.items):
             blanks = "zero" if index in closed else policy.missing
             self.items[index] = item._replace(
@@ -234,6 +248,29 @@ class _Compiler:
                 curve=curves.get(index),
                 due=due.get(index, item.due),
             )
+
+    def _lenient(self, things: Sequence[Column | Item]) -> Finder:
+        """Return a finder for names that may be absent from this week's export."""
+        return Finder(things, self.problems, lambda _: True, self.doubts)
+
+    def _check_curves(self, curves: dict[int, Curve]) -> None:
+        """Refuse the amounts that can only have been meant in another unit."""
+        for index, curve in curves.items():
+            name, points = self.items[index].name, self.items[index].points
+            added = curve.add.points(points)
+            limit = curve.up_to.points(points) if curve.up_to else points
+            if not points:
+                continue
+            if added > points:
+                problem = f"The curve adds {added:g} points to '{name}', which has {points:g}."
+            elif not points / 10 < limit <= points * max(self.policy.score_range[1], 2):
+                problem = f"The curve's 'up_to' is {limit:g} points, and '{name}' has {points:g}."
+            elif points * curve.multiply + added < points / 2:
+                problem = f"The curve takes full marks on '{name}' to under half."
+            else:
+                continue
+            fix = "A percentage needs its sign, like 5%. To lift by a tenth, multiply by 1.1."
+            self.problems.append(Problem(self.policy.place("curves"), problem, fix))
 
     def _late(self) -> tuple[LatePenalty, ...]:
         penalties: list[LatePenalty] = []
@@ -290,7 +327,9 @@ class _Compiler:
             elif sources and targets:
                 replacements.append(Replacement(tuple(targets), sources[0], rule.which))
             elif sources:
-                self.unmatched.append(Problem(place, f"'{rule.by}' has no graded item to replace."))
+                is_early = any(item.column is None for item in self.items)
+                problem = f"'{rule.by}' has no graded item to replace."
+                (self.doubts if is_early else self.problems).append(Problem(place, problem))
         return tuple(replacements)
 
     def _letter_caps(self) -> tuple[LetterCap, ...]:
@@ -302,5 +341,11 @@ class _Compiler:
                 caps.append(LetterCap(None, category, minimum.score, letter))
             if minimum.item:
                 found = self.finder.find([minimum.item], self.policy.place("minimums", number))
+                if pointless := [self.items[at].name for at in found if not self.items[at].points]:
+                    problem = (
+                        f"A minimum is a share of points, and there are none: {listed(pointless)}."
+                    )
+                    place = self.policy.place("minimums", number)
+                    self.problems.append(Problem(place, problem, "Give the item 'points'."))
                 caps += [LetterCap(index, None, minimum.score, letter) for index in found]
         return tuple(caps)

@@ -1,6 +1,8 @@
 """Finds the columns or items that a policy's names and patterns mean."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import TypeVar
 
 from bayesgrade_xl.errors import Problem, did_you_mean, listed
@@ -9,12 +11,22 @@ from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.plan.model import Item
 
 _Value = TypeVar("_Value")
+_NEARLY_THE_SAME = 0.8
 
 
 class Finder:
-    """Looks names up, and adds a problem to `unmatched` for each that means nothing."""
+    """Looks names up, and adds a problem to `unmatched` for each that means nothing.
 
-    def __init__(self, things: Sequence[Column | Item], unmatched: list[Problem]) -> None:
+    A name that `may_be_absent` goes to `doubts` instead, unless it is a misspelling.
+    """
+
+    def __init__(
+        self,
+        things: Sequence[Column | Item],
+        unmatched: list[Problem],
+        may_be_absent: Callable[[str], bool] = lambda _: False,
+        doubts: list[Problem] | None = None,
+    ) -> None:
         self._names = [thing.name for thing in things]
         self._folded = [fold(name) for name in self._names]
         self._exact: dict[str, list[int]] = {}
@@ -22,7 +34,12 @@ class Finder:
             # The whole heading tells apart two items of the same name.
             for spelling in {self._folded[index], fold(thing.heading)}:
                 self._exact.setdefault(spelling, []).append(index)
-        self._unmatched = unmatched
+        self._unmatched, self._may_be_absent = unmatched, may_be_absent
+        self._doubts = [] if doubts is None else doubts
+
+    def among(self, things: Sequence[Column | Item]) -> "Finder":
+        """Return a finder of other things, which reports as this one does."""
+        return Finder(things, self._unmatched, self._may_be_absent, self._doubts)
 
     def named(self, name: str) -> list[int]:
         """Return the things that have exactly this name."""
@@ -38,11 +55,20 @@ class Finder:
     def find(self, patterns: Iterable[str], place: str) -> list[int]:
         """Return the things that any of the patterns fits, in order."""
         found: set[int] = set()
+        patterns = list(patterns)
         for pattern in patterns:
             if not (indexes := self.matching(pattern)):
-                self._unmatched.append(self.no_match(pattern, place))
+                is_harmless = self._may_be_absent(pattern) and not self._is_slip(pattern, patterns)
+                problems = self._doubts if is_harmless else self._unmatched
+                problems.append(self.no_match(pattern, place))
             found.update(indexes)
         return sorted(found)
+
+    def _is_slip(self, pattern: str, listed_with: list[str]) -> bool:
+        """Say whether a name misspells one that the same list leaves out. HW 9 is not HW 8."""
+        covered = {index for each in listed_with for index in self.matching(each)}
+        others = (name for index, name in enumerate(self._folded) if index not in covered)
+        return any(_misspells(fold(pattern), name) for name in others)
 
     def no_match(self, pattern: str, place: str) -> Problem:
         """Describe a name that fits nothing."""
@@ -63,3 +89,19 @@ class Finder:
                     problem = f"'{self._names[index]}' fits both '{earlier}' and '{pattern}'."
                     conflicts.append(Problem(place, problem, "Give it an entry of its own."))
         return values
+
+
+def _misspells(typed: str, name: str) -> bool:
+    if "*" in typed:
+        return matches(typed.replace(" ", ""), name.replace(" ", ""))
+    is_alike = SequenceMatcher(None, _letters(typed), _letters(name)).ratio() >= _NEARLY_THE_SAME
+    return is_alike and _labels(typed) == _labels(name)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name))
+
+
+def _labels(name: str) -> list[str]:
+    """Return the numbers and lone letters, which tell the items of a series apart."""
+    return [each.lstrip("0") for each in re.findall(r"\d+|\b(?:[^\W\d]|[ivx]+)\b", name)]

@@ -1,16 +1,15 @@
 """Decides which columns are items, what they are out of, and which category each is in."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count, islice
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook import Column, Role
+from bayesgrade_xl.plan.expected import expected_items, is_extra_credit
 from bayesgrade_xl.plan.finding import Finder
 from bayesgrade_xl.plan.model import Item
+from bayesgrade_xl.plan.retakes import is_named_like_a_retake
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.model import CategoryPolicy
-
-_POINTS_IF_UNKNOWN = 100.0
 
 
 class Membership:
@@ -26,7 +25,7 @@ class Membership:
     ) -> None:
         self._policy, self._categories, self._columns = policy, categories, columns
         self._problems, self._doubts = problems, doubts
-        self._finder = Finder(columns, doubts)
+        self._finder = Finder(columns, problems, lambda _: True, doubts)
         self._ignored = set(self._finder.find(policy.ignore, policy.place("ignore")))
         self._given = Finder(columns, []).values(policy.points, policy.place("points"), problems)
         self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}
@@ -57,16 +56,27 @@ class Membership:
         ]
         return items + expected
 
+    def _swept_up_retakes(self, members: set[int], patterns: Sequence[str]) -> set[int]:
+        """Return the retakes that a pattern such as `Quiz *` would make into work that is owed."""
+        names, found = [column.name for column in self._columns], set()
+        for rule in self._policy.replace:
+            sources = set(self._finder.matching(rule.by))
+            targets = {at for pattern in rule.items for at in self._finder.matching(pattern)}
+            if replaced := [names[at] for at in (targets & members) - sources]:
+                found |= {at for at in sources if is_named_like_a_retake(names[at], replaced)}
+        return found - {at for pattern in patterns for at in self._finder.named(pattern)}
+
     def _members(self, name: str, category: CategoryPolicy) -> tuple[set[int], list[str]]:
         members: set[int] = set()
         unmatched = []
-        for pattern in _patterns(name, category):
+        for pattern in category.patterns(name):
             named = self._finder.named(pattern)
             found = {at for at in self._finder.matching(pattern) if at in named or self._fits(at)}
             members |= found - self._ignored
             self._settled |= found if len(found) == 1 and pattern != "*" else set(named)
             if not found and pattern != "*":
                 unmatched.append(pattern)
+        members -= self._swept_up_retakes(members, category.patterns(name))
         if not self._policy.categories:
             retakes = (at for rule in self._policy.replace for at in self._finder.matching(rule.by))
             members -= set(retakes)
@@ -158,6 +168,9 @@ class Membership:
         members = [item for item in items if item.category == number]
         # A bonus is on top of the work that is expected.
         members = [item for item in members if item.points] or members
+        members = [item for item in members if not is_extra_credit(category, item.name)]
+        if category.expected is not None:
+            unmatched = [each for each in unmatched if not is_extra_credit(category, each)]
         room = max((category.expected or 0) - len(members), 0)
         if category.expected is not None and category.expected < len(members):
             problem = (
@@ -176,25 +189,8 @@ class Membership:
                 fix = "To count one, name it in full, and see that it has points."
             fix += f" If it is still to come, give '{name}' its 'expected' number of items."
             self._problems.append(Problem(place, problem, fix))
-        weighed = category.within if isinstance(category.within, dict) else {}
-        promised = [each for each in weighed if "*" not in each and not self._finder.named(each)]
-        names = list(dict.fromkeys([*promised, *(each for each in unmatched if "*" not in each)]))[
-            :room
-        ]
-        patterns = [each for each in (*unmatched, *_patterns(name, category)) if "*" in each]
-        stem = patterns[0].replace("*", " ").strip() if patterns else ""
-        numbered = (f"{stem or name} {k}" for k in count(len(members) + len(names) + 1))
-        names += islice(
-            (each for each in numbered if not self._finder.named(each)), room - len(names)
+        if not room:
+            return []
+        return expected_items(
+            self._policy, number, members, room, unmatched, items, self._finder, self._problems
         )
-        known = [item.points for item in members if item.points] or [
-            item.points for item in items if item.points
-        ]
-        usual = sorted(known)[len(known) // 2] if known else _POINTS_IF_UNKNOWN
-        coming = [Item(each, each, usual, None, number) for each in names]
-        given = Finder(coming, []).values(self._policy.points, place, self._problems)
-        return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
-
-
-def _patterns(name: str, category: CategoryPolicy) -> tuple[str, ...]:
-    return (f"{name}*",) if category.items is None else category.items

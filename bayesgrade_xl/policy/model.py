@@ -3,10 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.policy.forecast import ForecastSettings
+from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
 from bayesgrade_xl.policy.reading import Encoding, IdentityColumns
 from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
@@ -30,11 +37,6 @@ if TYPE_CHECKING:
     from bayesgrade_xl.policy.growth import GrowthSettings
 else:
     GrowthSettings = Section  # StudyPolicy has the real one, which grading need not pay to load
-
-CANVAS_LETTERS = {
-    **{"A": 94.0, "A-": 90.0, "B+": 87.0, "B": 84.0, "B-": 80.0, "C+": 77.0},
-    **{"C": 74.0, "C-": 70.0, "D+": 67.0, "D": 64.0, "D-": 61.0, "F": 0.0},
-}
 
 Sigma = Annotated[Fraction, Field(ge=0.001, le=1)]
 _ANY_CASE = BeforeValidator(keyword)
@@ -91,11 +93,15 @@ class CategoryPolicy(Section):
         "that is added on top of the others.",
     )
     expected: Count | None = Field(
-        None, description="How many items it will have by the end of term."
+        None, description="How many items it will have by the end of term, besides extra credit."
     )
     kind: Annotated[Literal["coursework", "exam"], _ANY_CASE] = Field(
         "coursework", description="Tells the forecast what to expect of work not yet seen."
     )
+
+    def patterns(self, name: str) -> tuple[str, ...]:
+        """Return the names and patterns of the items of the category called `name`."""
+        return (f"{name}*",) if self.items is None else self.items
 
     @field_validator("within", mode="before")
     @classmethod
@@ -217,17 +223,19 @@ class Policy(Section):
             raise ValueError(f"'{typed}' is not a choice. Use true, false or {{history: [...]}}.")
         return {None: typed, True: {}, False: None}[is_switch(typed)]
 
-    @field_validator("letters")
+    @field_validator("letters", mode="wrap")
     @classmethod
-    def _letters(cls, letters: dict[str, float]) -> dict[str, float]:
-        cutoffs = sorted(letters.values())
-        if not cutoffs or cutoffs[0] != 0:
-            raise ValueError("No letter starts at 0. Add one, like 'F: 0'.")
-        if len(set(cutoffs)) < len(cutoffs):
-            raise ValueError("Two letters have the same cut-off. Give each its own lowest score.")
-        if any(0 < cutoff < 1 for cutoff in cutoffs):
-            raise ValueError("Cut-offs are percentages. Write 90, not 0.9.")
-        return dict(sorted(letters.items(), key=lambda letter: -letter[1]))
+    def _letters(cls, typed: object, read: ValidatorFunctionWrapHandler) -> dict[str, float]:
+        has_signs = isinstance(typed, dict) and any("%" in str(each) for each in typed.values())
+        return best_first(read(typed), has_percent_signs=has_signs)
+
+    @field_validator("curves", mode="before")
+    @classmethod
+    def _curves(cls, typed: object) -> object:
+        """An item that is listed without a value has no curve yet."""
+        if not isinstance(typed, dict):
+            return typed
+        return {name: curve for name, curve in typed.items() if curve is not None}
 
     @field_validator(
         "score_range", mode="before", json_schema_input_type=tuple[float | str, float | str]

@@ -68,6 +68,19 @@ class Curve(Section):
         None, description="The curve lifts no score past this, such as `100%`."
     )
 
+    @model_validator(mode="after")
+    def _changes_scores(self) -> Self:
+        if self.up_to is not None and self.multiply <= 1 and self.add.amount <= 0:
+            raise ValueError(
+                "'up_to' only limits how far a curve lifts a score, and this curve lifts none. "
+                "Give it 'add' or 'multiply', or remove 'up_to'."
+            )
+        if self.multiply == 1 and not self.add.amount:
+            raise ValueError(
+                "This curve changes nothing. Give it 'add' or 'multiply', or remove it."
+            )
+        return self
+
 
 class Late(Section):
     """A penalty for late work, where the export has lateness."""
@@ -83,6 +96,14 @@ class Late(Section):
     slip_days: Count = Field(
         0, description="Free late days for the term, spent on the earliest late items first."
     )
+
+    @model_validator(mode="after")
+    def _can_cost_something(self) -> Self:
+        if self.per_day and not self.at_most:
+            raise ValueError(
+                "With 'at_most: 0', late work loses nothing. For no limit, leave it out."
+            )
+        return self
 
 
 class Replace(Section):
@@ -109,4 +130,10 @@ class Minimum(Section):
             raise ValueError("Give either 'item' or 'category'.")
         if 0 < self.score < 1:
             raise ValueError(f"The score is a percentage. Write {self.score * 100:g}%.")
+        if not 0 < self.score <= 100:
+            who = "everyone" if self.score else "nobody"
+            raise ValueError(
+                f"The score is a percentage, so {who} would be under {self.score:g}. "
+                "Write it like 40%."
+            )
         return self

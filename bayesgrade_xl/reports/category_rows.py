@@ -61,10 +61,11 @@ class CategoryRows:
         category, at = self._plan.categories[number], (rows, number)
         totals = (each[at].tolist() for each in self._totals)
         shares = (each[at].round(_DECIMALS).tolist() for each in (*self._shares, self._stated))
+        on_offer = float((self._plan.points * self._plan.scale)[list(category.items)].sum())
         return [
             CategoryRow(category.name, said, *weight, *figures)
             for said, weight, *figures in zip(
-                (_counted(category, *each) for each in zip(*totals, strict=True)),
+                (_counted(category, on_offer, *each) for each in zip(*totals, strict=True)),
                 (_weight(category.on_top, *each) for each in zip(*shares, strict=True)),
                 fixed(self._average[at], _DECIMALS),
                 _added(self._average_adds[at]),
@@ -84,9 +85,13 @@ def _added(adds: Floats) -> list[str]:
     return [f"adds {each}" if each[-1].isdigit() else "" for each in fixed(adds, _DECIMALS)]
 
 
-def _counted(category: Category, earned: float, possible: float, count: float) -> str:
+def _counted(
+    category: Category, on_offer: float, earned: float, possible: float, count: float
+) -> str:
+    if category.on_top and category.weight is not None:
+        return f"Extra credit, {short(earned)} of {short(on_offer)} points on offer"
     if not possible:
-        return "Extra credit" if earned or category.on_top else "Nothing counted"
+        return f"Extra credit, {short(earned)} points" if earned else "Nothing counted"
     if category.within == "points":
         return f"{_scores(count)}, {short(earned)} of {short(possible)} points"
     return f"{_scores(count)}, {'weighed equally' if category.within == 'equal' else 'by weight'}"

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bayesgrade_xl.drafting.syllabus.wording import score_rules
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Category
 from bayesgrade_xl.reports.spelling import short
@@ -42,6 +43,8 @@ class Course(NamedTuple):
     penalises_lateness: bool
     has_optional_work: bool
     """Whether there is extra credit or a retake."""
+    score_rules: tuple[str, ...]
+    """The curves, late penalties and replacements, as the syllabus text has them."""
 
 
 def course_facts(results: Results) -> Course:
@@ -74,6 +77,7 @@ def course_facts(results: Results) -> Course:
         guesses_points=not plan.has_column.all(),
         penalises_lateness=bool(plan.late_penalties),
         has_optional_work=any(item.extra_credit or item.category is None for item in plan.items),
+        score_rules=tuple(score_rules(policy)),
     )
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats, Ints, ratio
 from bayesgrade_xl.grading import Results
 
+_STRONG = 0.85
+
 
 class Cause(IntEnum):
     """What moves the estimate away from the average."""
@@ -16,6 +18,8 @@ class Cause(IntEnum):
     """Scores cannot pass 100% or 0%, so the model looks beyond those that lie near either."""
     QUANTILE = 2
     POOLING = 3
+    CEILING = 4
+    """The edge, where it lifts work that is really near the top."""
 
 
 def evidence_shares(results: Results) -> Floats:
@@ -24,11 +28,11 @@ def evidence_shares(results: Results) -> Floats:
     return ratio(precision, precision.sum(axis=1, keepdims=True))
 
 
-def main_causes(results: Results) -> Ints:
-    """Return the Cause that accounts for most of each student's gap."""
+def main_causes(results: Results) -> tuple[Ints, Ints]:
+    """Return the Cause of most of each student's gap, and the category that the edge lifts most."""
     plan, belief = results.plan, results.belief
     which = belief.estimator if isinstance(belief.estimator, str) else "mean"
-    parts = np.zeros((len(Cause), len(results.students)))
+    parts = np.zeros((Cause.CEILING, len(results.students)))
     average, shares = belief.totals.fraction, belief.estimate.shares.of_categories
     if plan.policy.combine == "pooled":
         extra = belief.estimate.shares.weigh(np.maximum(average - 1, 0))[:, None]
@@ -48,7 +52,12 @@ def main_causes(results: Results) -> Ints:
     parts[Cause.QUANTILE] = (belief.estimate.grade - belief.location(which)) / 100
     direction = np.sign(belief.estimate.grade - belief.traditional.grade)
     causes: Ints = np.nan_to_num(parts * direction).argmax(axis=0)
-    return causes
+    lifted: Ints = np.nan_to_num(shares * outward).argmax(axis=1)
+    is_strong = average[np.arange(len(lifted)), lifted] >= _STRONG
+    is_ceiling = (causes == Cause.EDGE) & (direction > 0) & is_strong
+    # Beside work that was missed, praise for the rest would miss the point.
+    is_ceiling &= ~(results.missed & results.kept).any(axis=1)
+    return np.where(is_ceiling, Cause.CEILING, causes), lifted
 
 
 def _precision(results: Results) -> Floats:

@@ -33,6 +33,8 @@ class NextSteps(NamedTuple):
     targets: tuple[Target, ...]
     at_best: str
     """The grade and letter with full marks."""
+    minimums: tuple[str, ...]
+    """A sentence for each minimum that remaining work can still meet or miss."""
 
 
 def next_steps(results: Results) -> Iterator[NextSteps]:
@@ -40,11 +42,15 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
     plan, needed = results.plan, needed_scores(results)
     zeros, remaining = counts_as_zero(results), remaining_work(results)
     unmarked = remaining & (results.states == State.PENDING)
-    forgiven = results.work.zeroed & (plan.possible > 0) & ~zeros & ~remaining
+    forgiven = results.missed & ~zeros
     named = (_names(results, each) for each in (zeros, forgiven, unmarked, remaining & ~unmarked))
     figures = zip(*(each.tolist() for each in needed), strict=True)
-    for names, shown, (applies, letter, to_keep, to_rise, _, best) in zip(
-        zip(*named, strict=True), fixed(needed.best, plan.policy.round), figures, strict=True
+    for names, shown, minimums, (applies, letter, to_keep, to_rise, _, best) in zip(
+        zip(*named, strict=True),
+        fixed(needed.best, plan.policy.round),
+        _minimums(results, remaining),
+        figures,
+        strict=True,
     ):
         targets = []
         if applies and letter > 0:
@@ -52,7 +58,22 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
         if applies and letter < len(plan.letters) - 1:
             targets.append(Target(f"To keep {plan.letters[letter]}", _needs(to_keep)))
         at_best = f"{shown} ({plan.letters[best]})" if applies else ""
-        yield NextSteps(*names, tuple(targets), at_best)  # type: ignore[call-arg]
+        yield NextSteps(*names, tuple(targets), at_best, minimums)  # type: ignore[call-arg]
+
+
+def _minimums(results: Results, remaining: Flags) -> list[tuple[str, ...]]:
+    plan = results.plan
+    said: list[tuple[str, ...]] = [()] * len(results.students)
+    for cap in plan.letter_caps:
+        items = plan.counting_order[cap.category or 0] if cap.item is None else [cap.item]
+        sentence = (
+            f"You also need at least {cap.score:g}% {'in' if cap.item is None else 'on'} "
+            f"{plan.subject_of(cap)}. "
+            f"Under that, your letter is {plan.letters[cap.letter]} at best."
+        )
+        for student in np.flatnonzero(remaining[:, items].any(axis=1)).tolist():
+            said[student] += (sentence,)
+    return said
 
 
 def _needs(percent: int) -> str:

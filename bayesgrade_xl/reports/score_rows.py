@@ -1,15 +1,19 @@
 """Every item of each student, with its score and what the rules did to it."""
 
-from functools import lru_cache
+import math
+from functools import lru_cache, partial
 from html import escape
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.drafting.syllabus.wording import category_rules
+from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.reasons import Reason, Rule, in_words
-from bayesgrade_xl.plan import Item, Plan
+from bayesgrade_xl.plan import Category, Item, Plan
+from bayesgrade_xl.policy.model import CategoryPolicy
 from bayesgrade_xl.reports.spelling import NOTHING, joined, short, spelled
 
 _STYLES = {Rule.MISSING: " class=zero", Rule.REPLACED: "", Rule.DROPPED: " class=dropped"}
@@ -33,17 +37,23 @@ class ScoreRows:
     def __init__(self, results: Results) -> None:
         self._results, self._plan = results, results.plan
         items = self._plan.items
-        groups = [(each.name, each.items) for each in self._plan.categories]
-        groups.append(
-            ("Retakes", tuple(at for at, each in enumerate(items) if each.category is None))
-        )
-        self._groups = {index: title for title, members in groups for index in members}
+        groups = [
+            (each.name, _rules(self._plan, each), each.items) for each in self._plan.categories
+        ]
+        retakes = tuple(at for at, each in enumerate(items) if each.category is None)
+        groups.append(("Retakes", "", retakes))
+        self._groups = {index: title for title, _, members in groups for index in members}
         self._titles = {
             members[0]: f"<tbody><tr><th colspan=3 scope=rowgroup>{escape(title)}"
-            for title, members in groups
+            + (rules and f"<small>{escape(rules)}</small>")
+            for title, rules, members in groups
             if members
         }
-        self._standing = [_standing_remark(self._plan, item) for item in items]
+        self._minutes_late = np.zeros(results.states.shape)
+        if lateness := results.work.lateness:
+            penalised = [index for each in self._plan.late_penalties for index in each.items]
+            self._minutes_late[:, penalised] = lateness.minutes[:, penalised]
+        self._standing = [_standing_remark(self._plan, index) for index in range(len(items))]
         self._start = lru_cache(maxsize=20_000)(self._row_start)
 
     def html(self, rows: slice) -> list[str]:
@@ -51,19 +61,23 @@ class ScoreRows:
         earned = self._earned(rows)
         every = range(len(self._plan.items))
         with_score, without = (
-            np.array([self._start(index, has_score) for index in every], dtype=object)
+            np.array([self._start(index, has_score, 0.0) for index in every], dtype=object)
             for has_score in (True, False)
         )
         has_score = ~np.isnan(earned)
         starts = np.where(has_score, with_score, without)
+        minutes_late = self._minutes_late[rows]
         for student, reasons in enumerate(self._results.reasons[rows]):
-            for index, own in _by_item(reasons).items():
-                starts[student, index] = self._start(index, has_score.item(student, index), *own)
+            by_item = _by_item(reasons)
+            for index in by_item.keys() | minutes_late[student].nonzero()[0].tolist():
+                cell = has_score.item(student, index), minutes_late.item(student, index)
+                starts[student, index] = self._start(index, *cell, *by_item.get(index, ()))
         ends = np.empty_like(starts)
-        for points in set(self._plan.points.tolist()):
-            columns = self._plan.points == points
+        kinds = [(item.points, _is_bonus(item)) for item in self._plan.items]
+        for kind in set(kinds):
+            columns = np.array([each == kind for each in kinds])
             scores = np.where(has_score[:, columns], earned[:, columns], np.inf)
-            ends[:, columns] = spelled(scores, lambda score, of=points: _row_end(score, of))  # type: ignore[misc]
+            ends[:, columns] = spelled(scores, partial(_row_end, *kind))
         ends[:, ~self._plan.has_column] = f"<td>{NOTHING}<td>"
         order = list(self._groups)
         return joined(np.ones(starts.shape, dtype=bool), starts[:, order], ends[:, order])
@@ -82,7 +96,12 @@ class ScoreRows:
                 earned[index] if (has_score := earned[index] == earned[index]) else None,
                 self._plan.items[index].points,
                 kept[index],
-                self._remark(index, has_score, tuple(reasons.get(index, ()))),
+                self._remark(
+                    index,
+                    has_score,
+                    self._minutes_late[student, index],
+                    tuple(reasons.get(index, ())),
+                ),
             )
             for index, title in self._groups.items()
         ]
@@ -90,26 +109,29 @@ class ScoreRows:
     def _earned(self, rows: slice) -> Floats:
         marks = self._results.marks
         # A blank on an item that weighs nothing is not held against anyone.
-        is_shown = self._results.work.scored[rows] | (marks.counted[rows] & (self._plan.scale > 0))
+        is_shown = self._results.work.scored[rows] | (marks.counted[rows] & self._plan.is_owed)
         return np.where(is_shown, marks.earned[rows], np.nan)
 
-    def _row_start(self, index: int, has_score: bool, *reasons: Reason) -> str:
+    def _row_start(self, index: int, has_score: bool, minutes_late: float, *reasons: Reason) -> str:
         style = next((_STYLES[each.rule] for each in reversed(reasons) if each.rule in _STYLES), "")
-        remark = self._remark(index, has_score, reasons)
+        remark = self._remark(index, has_score, minutes_late, reasons)
         return (
             f"{self._titles.get(index, '')}<tr{style}><th>{escape(self._plan.items[index].name)}"
             + (remark and f"<small>{escape(remark)}</small>")
         )
 
-    def _remark(self, index: int, has_score: bool, reasons: tuple[Reason, ...]) -> str:
+    def _remark(
+        self, index: int, has_score: bool, minutes_late: float, reasons: tuple[Reason, ...]
+    ) -> str:
         item = self._plan.items[index]
         is_undone = any(each.rule in (Rule.DROPPED, Rule.REPLACED) for each in reasons)
-        said = [
+        said = [f"Handed in {_duration(minutes_late)} late."] if minutes_late else []
+        said += [
             "No score." if is_undone and each.rule is Rule.MISSING else in_words(each, self._plan)
             for each in reasons
         ]
         if not (has_score or any(each.rule in _SAYS_WHY_NO_SCORE for each in reasons)):
-            said.append(_without_score(item, self._results.final))
+            said.append(_without_score(item, self._plan.is_owed[index], self._results.final))
         return " ".join([*said, self._standing[index]]).strip()
 
 
@@ -121,29 +143,56 @@ def _by_item(reasons: list[Reason]) -> dict[int, list[Reason]]:
     return found
 
 
-def _without_score(item: Item, final: bool) -> str:
+def _without_score(item: Item, is_owed: bool, final: bool) -> str:
     if item.column is None:
         return "Not set." if final else "Still to come."
-    if item.extra_credit:
+    if _is_bonus(item):
         return "Optional extra credit."
-    return "No score yet, so not counted." if item.is_graded else "No score."
+    return "No score yet, so not counted." if is_owed else "No score."
 
 
-def _standing_remark(plan: Plan, item: Item) -> str:
+def _is_bonus(item: Item) -> bool:
+    return item.is_graded and not item.possible
+
+
+def _duration(minutes: float) -> str:
+    hours, rest = divmod(math.ceil(minutes), 60)
+    parts = zip((*divmod(hours, 24), rest), ("day", "hour", "minute"), strict=True)
+    return " ".join(counted(count, unit) for count, unit in parts if count)
+
+
+def _rules(plan: Plan, category: Category) -> str:
+    """Return what a student needs in order to get from a category's rows to its percentage."""
+    stated = plan.policy.categories.get(category.name, CategoryPolicy())
+    rules = list(category_rules(category, stated))
+    if category.drop_lowest or category.keep_best:
+        rules.append("The scores dropped are those whose loss helps you most.")
+    return "" if len(rules) == 1 and category.within == "points" else " ".join(rules)
+
+
+def _standing_remark(plan: Plan, index: int) -> str:
     """Return what holds of an item for every student."""
+    item = plan.items[index]
     if item.category is None:
         return "Counts only by replacing a lower score."
-    if not item.scale:
+    if not plan.bears_on_grade[index]:
         return "Not part of the grade."
     category = plan.categories[item.category]
     total = plan.possible[list(category.items)].sum()
+    if _is_bonus(item) and item.points and category.within == "points":
+        return f"Up to {short(item.points)} points on top."
     if category.within == "map" and total:
         return f"Weight {short(round(100 * item.points * item.scale / total, 2))}% of the category."
     return ""
 
 
 @lru_cache(maxsize=20_000)
-def _row_end(earned: float, points: float) -> str:
+def _row_end(points: float, is_bonus: bool, earned: float) -> str:
+    if is_bonus:  # its points are no part of the points possible
+        share = f"{100 * earned / points + 1e-9:.1f}%" if points and earned != np.inf else ""
+        return (
+            f"<td>{NOTHING if earned == np.inf else '+' * (earned >= 0) + short(earned)}<td>{share}"
+        )
     if earned == np.inf:
         return f"<td>{NOTHING} / {short(points)}<td>"
     percent = f"{100 * earned / points + 1e-9:.1f}%" if points else ""

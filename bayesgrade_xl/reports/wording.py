@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.errors import counted
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.letters import letters_of
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.grading.reasons import Rule, in_words
 from bayesgrade_xl.reports.differences import Cause, main_causes
@@ -17,6 +18,8 @@ from bayesgrade_xl.reports.spelling import fixed, short
 AVERAGE, ESTIMATE = "Ordinary average", "Estimate"
 _NEARLY_EQUAL = 0.5
 _MUCH = 3
+_MOST_NAMED = 4
+_FROM_SCORES_ALONE = "The ordinary average and the estimate come from your scores alone."
 
 _BASES = {
     "bayes": "Your grade is the estimate: the level that best fits your scores.",
@@ -34,7 +37,8 @@ _BECAUSE = {
     (Cause.FEW_SCORES, True): "it gives you the benefit of the doubt where scores are few",
     (Cause.EDGE, False): "it reads very low or missing scores in a category more strictly than an "
     "average does",
-    (Cause.EDGE, True): "scores stop at 100%, so an average undersells strong work",
+    (Cause.EDGE, True): "it allows for the ups and downs of single scores",
+    (Cause.CEILING, True): "scores stop at 100%, so an average undersells your strong work{}",
     (Cause.QUANTILE, False): "this course takes a cautious point in the likely range",
     (Cause.QUANTILE, True): "this course takes a generous point in the likely range",
     **dict.fromkeys(
@@ -52,24 +56,24 @@ class Opening(NamedTuple):
     letter: str = ""
     average: str = ""
     estimate: str = ""
+    missing: str = ""
     letter_reason: str = ""
-    """Why the letter is not the one that the number gives."""
+    """Why the grade or the letter is not the one that the scores give."""
     basis: str = ""
     difference: str = ""
     certainty: str = ""
-    missing: str = ""
     provisional: str = ""
     forecast: str = ""
 
     @property
     def sentences(self) -> list[str]:
         """All that follows the headline, in reading order."""
-        return [each for each in self[self._fields.index("letter_reason") :] if each]
+        return [each for each in self[self._fields.index("missing") :] if each]
 
     @property
     def figures(self) -> dict[str, str]:
         """The two figures behind the grade, by their labels."""
-        return {AVERAGE: self.average, ESTIMATE: self.estimate} if self.grade else {}
+        return {AVERAGE: self.average, ESTIMATE: self.estimate} if self.average else {}
 
 
 class Chances(NamedTuple):
@@ -100,7 +104,16 @@ def letter_chances(results: Results) -> Chances:
     if results.plan.letter_caps:
         explanation += " If a minimum caps your letter, better letters are counted as the cap."
     title = "The level your work shows" + " so far" * (not results.final)
-    return Chances(title, explanation, labels, results.letter_probabilities)
+    values = np.where(_is_settled(results)[:, None], np.nan, results.letter_probabilities)
+    return Chances(title, explanation, labels, values)
+
+
+def _is_settled(results: Results) -> Flags:
+    """Say whose letter can no longer change, so that chances of others would only mislead."""
+    lists_all_work = all(each.expected is not None for each in results.plan.categories)
+    has_finished = lists_all_work & ~results.to_come.any(axis=1)
+    is_settled: Flags = results.has_set_letter | has_finished | results.final
+    return is_settled
 
 
 def sees_forecast(results: Results) -> Flags:
@@ -109,14 +122,14 @@ def sees_forecast(results: Results) -> Flags:
     if forecast is None or not forecast.for_students:
         return np.zeros(len(results.students), dtype=bool)
     sees: Flags = ~np.isnan(forecast.mean) & remaining_work(results).any(axis=1)
-    sees[[each.student for each in results.decisions if each.kind == "letter"]] = False
-    return sees
+    return sees & ~results.has_set_letter
 
 
 def counts_as_zero(results: Results) -> Flags:
-    """Students by items: blanks that are in the grade as a 0, neither dropped nor made up."""
-    is_zero = results.work.zeroed & (results.marks.earned == 0)
-    return is_zero & results.kept & (results.plan.possible > 0)  # type: ignore[no-any-return]
+    """Students by items: missed work that is in the grade as a 0, neither dropped nor made up."""
+    is_zero: Flags = results.missed & (results.marks.earned == 0)
+    is_zero &= results.kept | (results.plan.scale == 0)
+    return is_zero
 
 
 def openings(results: Results) -> list[Opening]:
@@ -137,22 +150,25 @@ def _openings(results: Results) -> list[Opening]:
         else "There is no score to count yet. Your grade will appear once the first one is in."
     )
     found = []
-    for has_grade, letter, grade, average, estimate, reason, why, sure, *others in zip(
-        (~np.isnan(results.official)).tolist(),
+    for counts, is_set, letter, grade, average, estimate, missing, reason, *others in zip(
+        (~np.isnan(results.traditional)).tolist(),
+        results.is_overridden.tolist(),
         results.official_letter,
         *(fixed(each, decimals) for each in figures),
+        _missing(results),
         _letter_reasons(results),
         _differences(results),
         _certainties(results),
-        _missing(results),
         _provisional(results),
         _forecasts(results),
         strict=True,
     ):
-        if has_grade:
-            headline = f"{lead} {grade} ({letter})."
-            said = (grade, letter, average, estimate, reason, basis, why, sure, *others)
-            found.append(Opening(headline, *said))
+        headline = f"{lead} {grade} ({letter})."
+        if counts:
+            said = (missing, reason, _FROM_SCORES_ALONE if is_set else basis, *others)
+            found.append(Opening(headline, grade, letter, average, estimate, *said))
+        elif is_set:
+            found.append(Opening(headline, grade, letter, letter_reason=reason))
         elif letter:
             found.append(Opening(f"{lead} {letter}.", letter=letter, letter_reason=reason))
         else:
@@ -162,22 +178,34 @@ def _openings(results: Results) -> list[Opening]:
 
 
 def _letter_reasons(results: Results) -> list[str]:
-    said = [""] * len(results.students)
-    is_set = {each.student for each in results.decisions if each.kind == "letter"}
-    for student in is_set.union(np.flatnonzero(results.best_letter_allowed).tolist()):
-        rule = Rule.LETTER_SET if student in is_set else Rule.LETTER_CAPPED
-        reasons = [each for each in results.reasons[student] if each.rule is rule]
-        said[student] = " ".join(in_words(each, results.plan) for each in reasons)
+    """Give the instructor's decision or else the minimums, but only those that cost a letter."""
+    plan, said = results.plan, [""] * len(results.students)
+    uncapped = letters_of(plan, results.official)
+    is_capped = results.best_letter_allowed > uncapped
+    for student in np.flatnonzero(results.has_set_letter | is_capped).tolist():
+        reasons = results.reasons[student]
+        decided = [each for each in reasons if each.rule in (Rule.OVERRIDDEN, Rule.LETTER_SET)]
+        capping = [
+            each
+            for each in reasons
+            if each.rule is Rule.LETTER_CAPPED
+            and plan.letter_caps[int(each.amount)].letter > uncapped[student]
+        ]
+        said[student] = " ".join(in_words(each, plan) for each in decided or capping)
     return said
 
 
 def _differences(results: Results) -> Iterator[str]:
-    gaps = results.estimate - results.traditional
-    sizes = fixed(np.abs(gaps), results.plan.policy.round)
-    for gap, size, cause in zip(gaps.tolist(), sizes, main_causes(results).tolist(), strict=True):
+    plan, gaps = results.plan, results.estimate - results.traditional
+    sizes = fixed(np.abs(gaps), plan.policy.round)
+    names_category = len(plan.categories) > 1 and plan.policy.combine == "weighted"
+    places = [f" in {each.name}" * names_category for each in plan.categories]
+    causes = (each.tolist() for each in main_causes(results))
+    for gap, size, cause, category in zip(gaps.tolist(), sizes, *causes, strict=True):
         if abs(gap) >= _NEARLY_EQUAL:
             way = f"{'point' if size == '1' else 'points'} {'higher' if gap > 0 else 'lower'}"
-            yield f"The estimate is {size} {way}, mainly because {_BECAUSE[cause, gap > 0]}."
+            because = _BECAUSE[cause, gap > 0].format(places[category])
+            yield f"The estimate is {size} {way}, mainly because {because}."
         else:
             yield "The two figures agree closely." if gap else "The two figures agree."
 
@@ -198,15 +226,18 @@ def _missing(results: Results) -> list[str]:
     said = [""] * len(results.students)
     for student, own in names.items():
         verbs = "has no score and counts" if len(own) == 1 else "have no score and count"
-        subject = counted(len(own), "item") if len(own) > 2 else " and ".join(own)
+        subject = listed(own, _MOST_NAMED) if len(own) > 2 else " and ".join(own)
         said[student] = f"{subject} {verbs} as 0. If that is a surprise, ask your instructor."
     return said
 
 
 def _provisional(results: Results) -> Iterator[str]:
-    for count in remaining_work(results).sum(axis=1).tolist():
+    to_come = results.to_come & ~results.is_overridden[:, None]
+    zeros = (to_come & results.work.zeroed & results.kept).sum(axis=1)
+    for count, zeroed in zip(to_come.sum(axis=1).tolist(), zeros.tolist(), strict=True):
         work = f"{counted(count, 'item')} still to come or to be marked"
-        yield f"This grade is provisional, with {work}." if count else ""
+        meanwhile = " For now, this course counts blanks on that work as 0." * bool(zeroed)
+        yield f"This grade is provisional, with {work}.{meanwhile}" if count else ""
 
 
 def _forecasts(results: Results) -> list[str]:

@@ -144,7 +144,7 @@ def test_students_without_a_grade_get_no_row(graded):
     - {student: di, letter: A}
     """
     upload = export_upload(graded(CANVAS, TRADITIONAL, adjustments), OUT, override=True)
-    assert [(row[0], row[-1]) for row in rows_of(OUT)[2:]] == [("Ann", "84.00"), ("Di", "79.00")]
+    assert [(row[0], row[-1]) for row in rows_of(OUT)[2:]] == [("Ann", "84.00")]
     assert [note.rpartition(": ")[2] for note in upload.notes[:3]] == ["Ben.", "Cy.", "Di."]
 
 
@@ -167,3 +167,46 @@ def test_a_file_of_the_users_is_not_overwritten(graded):
 def test_a_plain_sheet_has_no_lms_to_upload_to(graded):
     with pytest.raises(BayesgradeError, match="not an export from an LMS"):
         export_upload(graded("ID,HW\nPoints Possible,10\na,5\n"), OUT, new_column=True)
+
+
+MOODLE = """\
+First name,Last name,ID number,Email address,Quiz: One (Real),Last downloaded from this course
+Ann,Lee,1,ann@example.edu,11.4,1790000000
+Bo,Ray,2,bo@example.edu,8.8,1790000000
+"""
+BRIGHTSPACE = """OrgDefinedId,Last Name,One Points Grade <Numeric MaxPoints:11>
+#1,Lee,11.4
+#2,Ray,8.8
+"""
+
+
+@pytest.mark.parametrize(
+    ("book", "option", "top"),
+    [(MOODLE, "new_column", "100.00"), (BRIGHTSPACE, "override", "100.00")],
+)
+def test_extra_credit_is_cut_to_what_the_lms_takes_and_the_student_is_named(
+    graded, book, option, top
+):
+    results = graded(book, "official: traditional\npoints: {'*One': 11}")
+    upload = export_upload(results, OUT, **{option: True})
+
+    assert results.official[0] == 103.64
+    assert [row[1] for row in rows_of(OUT)[1:]] == [top, "80.00"]
+    assert "0 to 100 only" in upload.notes[0]
+    assert "Lee" in upload.notes[0]
+    assert "Ray" not in upload.notes[0]
+
+
+def test_a_text_item_takes_extra_credit_as_it_is(graded):
+    export_upload(graded(BRIGHTSPACE, "official: traditional"), OUT, new_column=True)
+    assert rows_of(OUT)[1][1] == "103.64"
+
+
+@pytest.mark.parametrize(
+    "book",
+    [CANVAS.replace("Ann,11,", "Ann,1.23457E+14,"), BRIGHTSPACE.replace("#1,", '"1,23457E+14",')],
+)
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(graded, book):
+    with pytest.raises(BayesgradeError, match="rounded"):
+        export_upload(graded(book), OUT, new_column=True)
+    assert not OUT.exists()

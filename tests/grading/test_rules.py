@@ -105,7 +105,7 @@ def gradescope(tmp_path, *lateness):
             f"HW {number}{end}"
             for end in ("", " - Max Points", " - Submission Time", " - Lateness (H:M:S)")
         ]
-        row += ["8", "10", "2027-02-10 01:04:00 -0500", late]
+        row += ["8", "10", f"2027-0{number + 1}-10 01:04:00 -0500", late]
     (tmp_path / "scope.csv").write_text(f"{','.join(header)}\n{','.join(row)}\n", encoding="utf-8")
     return tmp_path / "scope.csv"
 

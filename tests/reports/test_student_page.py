@@ -106,7 +106,7 @@ def test_every_item_says_what_happened_to_it(graded, pages):
         "Midterm Curved from 62 to 64. Raised from 64 to 81 by your result on Retake. "
         "Weight 40% of the category.": "81 / 100",
         "Final No score yet, so not counted. Weight 60% of the category.": "– / 100",
-        "Bonus 1 Extra credit.": "5 / 5",
+        "Bonus 1 Extra credit. Up to 5 points on top.": "+5",
         "Retake Counts only by replacing a lower score.": "81 / 100",
     }
 
@@ -117,7 +117,11 @@ def test_a_late_penalty_is_explained(graded, pages):
         "Ada Quill,a1,ada@example.edu,9,10,2027-01-05 10:00:00 -0800,30:00:00\n"
     )
     rows = pages(graded(export, "late: {per_day: 10%}"))["a1"].rows(SCORES)
-    assert rows[1] == ["HW 1 Lowered from 9 to 7 for 2 late days.", "7 / 10", "70.0%"]
+    assert rows[1] == [
+        "HW 1 Handed in 1 day 6 hours late. Lowered from 9 to 7 for 2 late days.",
+        "7 / 10",
+        "70.0%",
+    ]
 
 
 def test_what_counted_as_zero_is_listed_unless_it_was_dropped(graded, pages):
@@ -129,8 +133,9 @@ def test_what_counted_as_zero_is_listed_unless_it_was_dropped(graded, pages):
 
 
 def test_a_capped_or_set_letter_is_explained_beside_the_grade(graded, pages):
-    rendered = pages(graded(AWKWARD, EVERY_RULE, ADJUSTMENTS))
-    assert "under the minimum of 50%" in rendered["low"].text[:200]
+    policy = EVERY_RULE.replace("score: 50", "score: 85")
+    rendered = pages(graded(AWKWARD, policy, ADJUSTMENTS))
+    assert "under the minimum of 85%" in rendered["rtl"].text[:200]
     assert "set the letter to B. Agreed with the dean." in rendered["mid"].text[:200]
     assert "What you need" not in rendered["mid"].text
     assert "gone" not in rendered

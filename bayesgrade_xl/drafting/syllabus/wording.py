@@ -45,7 +45,7 @@ def rules_in_words(policy: Policy, plan: Plan) -> Iterator[Block]:
     yield from _categories(policy, plan)
     yield Heading("Missing and excused work")
     yield list(_missing(policy))
-    if changes := list(_score_rules(policy)):
+    if changes := list(score_rules(policy)):
         yield Heading("Changes to scores")
         yield "These apply in this order, before any score is dropped."
         yield changes
@@ -81,7 +81,7 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
         work = _named(stated.items or [f"{category.name}*"])
         work += f" ({stated.expected} in all)" if stated.expected else ""
         weights = [f"{'+' * category.on_top}{way.weights[number]:g}%" for way in plan.weightings]
-        rows.append([category.name, work, *weights, " ".join(_rules_of(category, stated))])
+        rows.append([category.name, work, *weights, " ".join(category_rules(category, stated))])
     if plan.weightings:
         yield (
             "Each category's percentage is the points that you earned in it, divided by the points "
@@ -110,7 +110,9 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
     yield notes + [f"Not part of the grade: {_named(policy.ignore)}."] * bool(policy.ignore)
 
 
-def _rules_of(category: Category, stated: CategoryPolicy) -> Iterator[str]:
+def category_rules(category: Category, stated: CategoryPolicy) -> Iterator[str]:
+    """Yield how a category's items weigh, and which are dropped."""
+
     def scores(which: str, count: int) -> str:
         return f"The {which} score" if count == 1 else f"The {count} {which} scores"
 
@@ -147,7 +149,8 @@ def _missing(policy: Policy) -> Iterator[str]:
         yield f'Work marked "{word}" {effect}.'
 
 
-def _score_rules(policy: Policy) -> Iterator[str]:
+def score_rules(policy: Policy) -> Iterator[str]:
+    """Yield the curves, late penalties and replacements, in the order in which they apply."""
     for name, curve in policy.curves.items():
         steps = [f"multiplied by {curve.multiply:g}"] * (curve.multiply != 1)
         if curve.add.amount:
@@ -175,6 +178,8 @@ def _score_rules(policy: Policy) -> Iterator[str]:
             which = "your score"
         items = _named(rule.items)
         yield f"If it is higher, your percentage on {rule.by} replaces {which} on {items}."
+    if policy.replace:
+        yield "Nothing stands in for work that is still to come."
 
 
 def _model(policy: Policy, plan: Plan) -> Iterator[Block]:

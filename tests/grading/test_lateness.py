@@ -1,0 +1,78 @@
+"""Slip days follow the calendar, and lateness that is already known counts."""
+
+import pytest
+
+from bayesgrade_xl import BayesgradeError
+from bayesgrade_xl.grading.needed import needed_scores
+
+ENDINGS = ("", " - Max Points", " - Submission Time", " - Lateness (H:M:S)")
+
+
+def gradescope(*students):
+    """Each student is a map of item to its score, points, submission time and lateness."""
+    lines = [["Name", "SID", "Email", *(name + end for name in students[0] for end in ENDINGS)]]
+    for number, items in enumerate(students, start=1):
+        who = [f"Student {number}", str(number), f"s{number}@example.edu"]
+        lines.append(who + [str(cell) for cells in items.values() for cell in cells])
+    return "\n".join(map(",".join, lines))
+
+
+def two_late_items(project_time, homework_time):
+    return gradescope(
+        {
+            "Project 1": (100, 100, project_time, "47:00:00"),
+            "HW 9": (20, 20, homework_time, "47:00:00"),
+        }
+    )
+
+
+SLIP_DAYS = """categories: {HW: {weight: 10}, Project: {weight: 90}}
+late: {per_day: 10%, slip_days: 2}
+"""
+SEPTEMBER, NOVEMBER = "2026-09-13 11:00:00 +0000", "2026-11-22 11:00:00 +0000"
+
+
+def test_slip_days_go_by_the_exports_deadlines(graded):
+    assert graded(two_late_items(SEPTEMBER, NOVEMBER), SLIP_DAYS).traditional == [98]
+    assert graded(two_late_items(NOVEMBER, SEPTEMBER), SLIP_DAYS).traditional == [82]
+
+
+def test_the_policys_dates_come_before_the_exports(graded):
+    policy = SLIP_DAYS + "due: {HW 9: 2026-09-01}"
+    assert graded(two_late_items(SEPTEMBER, NOVEMBER), policy).traditional == [82]
+
+
+def test_an_unknown_order_is_asked_for_only_where_it_changes_a_grade(graded):
+    book = two_late_items("", "")
+    with pytest.raises(BayesgradeError, match="does not say when this was due: HW 9, Project 1"):
+        graded(book, SLIP_DAYS)
+    assert graded(book, SLIP_DAYS.replace("slip_days: 2", "slip_days: 4")).traditional == [100]
+    assert graded(book, SLIP_DAYS.replace("slip_days: 2", "slip_days: 0")).traditional == [80]
+
+
+def test_one_numbered_series_needs_no_dates(graded):
+    book = gradescope({"HW 10": (10, 10, "", "47:00:00"), "HW 9": (90, 90, "", "47:00:00")})
+    assert graded(book, "late: {per_day: 10%, slip_days: 2}").traditional == [98]
+
+
+def essays(third):
+    marked = {f"Essay {number}": (85, 100, SEPTEMBER, "00:00:00") for number in (1, 2)}
+    return gradescope(marked | {"Essay 3": (third, 100, NOVEMBER, "71:00:00")})
+
+
+ESSAYS = """official: traditional
+letters: {A: 90, B: 80, C: 70, F: 0}
+late: {per_day: 10%}
+forecast: true
+categories: {Essay: {expected: 3}}
+"""
+
+
+def test_known_lateness_counts_in_the_needed_score_and_the_forecast(graded):
+    results = graded(essays(""), ESSAYS)
+    needed = needed_scores(results)
+    # Three days cost 30 points, so full marks end on (85 + 85 + 70) / 3.
+    assert (needed.to_keep[0], needed.best[0]) == (100, 80)
+    assert results.forecast.high[0] <= 80
+    assert graded(essays(100), ESSAYS).official_letter == ["B"]
+    assert graded(essays(99), ESSAYS).official_letter == ["C"]

@@ -1,0 +1,121 @@
+"""Work that is still to come means one thing to retakes, minimums, final grades and the pages."""
+
+import pytest
+
+from bayesgrade_xl import BayesgradeError
+from bayesgrade_xl.grading.needed import needed_scores
+
+QUIZZES = """Student,ID,Quiz 1,Quiz 2,Quiz 3,Retake
+Points Possible,,100,100,100,100
+Rita,1,60,70,,90
+Will,2,90,80,,50
+Sam,3,79,77,{sam},
+"""
+RETAKE = 'categories: {Quiz: {expected: 4}}\nreplace: {items: "Quiz *", by: Retake, which: %s}\n'
+
+
+@pytest.mark.parametrize("extra", ["", "missing: skip", "open: Quiz 3"])
+@pytest.mark.parametrize("sam", ["", "78"])
+@pytest.mark.parametrize(("which", "rita"), [("one", 80), ("all", 90)])
+def test_a_retake_never_stands_in_for_work_to_come(graded, extra, sam, which, rita):
+    results = graded(QUIZZES.format(sam=sam), RETAKE % which + extra)
+    assert results.traditional.tolist() == [rita, 85, 78]
+
+
+def test_under_missing_zero_work_to_come_is_a_zero_that_no_retake_fills(graded):
+    results = graded(QUIZZES.format(sam=""), RETAKE % "one" + "missing: zero")
+    assert results.traditional.tolist() == [53.33, 56.67, 52]  # (90 + 70 + 0) / 3, 170 / 3, 156 / 3
+    assert results.provisional
+    assert "still to come: Quiz 3" in results.warnings[-1]
+
+
+def test_one_early_score_does_not_end_an_item_for_everyone_else(graded):
+    rows = "".join(f"S{number},8,\n" for number in range(9))
+    results = graded(f"Student,A,B\nPoints Possible,10,10\nEarly,8,9\n{rows}", "missing: zero")
+    assert results.traditional[:2].tolist() == [85, 40]
+    assert results.to_come[:, 1].tolist() == [False, *[True] * 9]
+
+
+def test_an_item_listed_as_closed_is_over_although_nobody_has_a_score(graded):
+    results = graded(QUIZZES.format(sam=""), "closed: Quiz 3\n" + RETAKE % "one")
+    assert results.traditional.tolist() == [73.33, 73.33, 52]  # 220 / 3 twice, and 156 / 3
+    assert not results.to_come[:, 2].any()
+
+
+@pytest.mark.parametrize("name", ["Quiz Retake", "Quiz 1 again", "Quiz make-up"])
+def test_a_pattern_does_not_make_a_retake_into_work_that_is_owed(graded, name):
+    book = f"Student,Quiz 1,Quiz 2,{name}\nPoints,10,10,10\nAda,5,9,8\nBo,9,8,2\nCy,7,7,\n"
+    policy = f'categories: {{Quiz: }}\nreplace: {{items: "Quiz *", by: {name}}}'
+    assert graded(book, policy).traditional.tolist() == [85, 85, 70]
+
+
+def test_an_exam_that_replaces_another_still_counts_itself(graded):
+    book = "Student,Exam 1,Exam 2\nPoints,10,10\nAda,5,9\nBo,9,5\n"
+    policy = "categories: {Exam: }\nreplace: {items: Exam 1, by: Exam 2}"
+    assert graded(book, policy).traditional.tolist() == [90, 70]
+
+
+@pytest.mark.parametrize("subject", ["item: Final", "category: Final"])
+def test_a_minimum_waits_for_work_to_come_that_counts_as_zero(graded, subject):
+    policy = f"""missing: zero
+categories: {{HW: {{weight: 90}}, Final: {{weight: 10}}}}
+minimums: {{{subject}, score: 50, cap: F}}
+official: traditional
+"""
+    assert graded("Student,HW,Final\nPoints,10,10\nAda,10,", policy).official_letter == ["A-"]
+
+
+UNMARKED = "Student,Quiz,Exam\nPoints,10,100\nAnn,8,\nBob,7,\n"
+
+
+@pytest.mark.parametrize("policy", ["", "missing: zero", "missing: skip", "open: Exam"])
+def test_final_grades_refuse_an_item_on_which_nobody_has_a_score(graded, policy):
+    with pytest.raises(BayesgradeError, match="Nobody has a score on Exam"):
+        graded(UNMARKED, policy, final=True)
+
+
+@pytest.mark.parametrize(
+    ("policy", "ann"),
+    [
+        ("closed: Exam", 7.27),
+        ("ignore: Exam", 80),
+        ("ignore: Exam\ncategories: {Quiz: , Exam: {expected: 1, kind: exam}}", 80),
+        ("categories: {All: {items: '*', extra_credit: Exam}}", 80),
+        ("categories: {Quiz: {weight: 100}, Exam: {weight: 0}}", 80),
+        ("replace: {items: Quiz, by: Exam}", 80),
+    ],
+)
+def test_final_grades_allow_an_empty_item_that_the_policy_accounts_for(graded, policy, ann):
+    assert graded(UNMARKED, policy, final=True).traditional[0] == ann
+
+
+@pytest.mark.parametrize(
+    "exams", ["{items: [Midterm, Final], expected: 2}", '{items: "Mid*", expected: 2, kind: exam}']
+)
+def test_final_grades_refuse_an_exam_that_the_gradebook_lacks(graded, exams):
+    with pytest.raises(BayesgradeError, match="which the gradebook lacks"):
+        graded("Student,Midterm\nPoints,10\nAda,8", f"categories: {{Exams: {exams}}}", final=True)
+
+
+def test_final_grades_name_the_homework_that_was_never_set(graded):
+    results = graded(
+        "Student,HW 1\nPoints,10\nAda,8", "categories: {HW: {expected: 2}}", final=True
+    )
+    assert (results.traditional[0], results.provisional) == (80, False)
+    assert "left out: HW 2" in results.warnings[-1]
+
+
+def test_extra_credit_uses_up_none_of_the_expected_items(graded):
+    book = "Student,HW 1,HW 2,HW Challenge\nPoints,10,10,10\nAda,10,9,1"
+    policy = """official: traditional
+categories: {HW: {items: "HW *", extra_credit: [HW Challenge], expected: 4}}
+"""
+    results = graded(book, policy)
+    assert [item.name for item in results.plan.items if item.column is None] == ["HW 3", "HW 4"]
+    # An A takes 37.6 of 40 points, and she has 20.
+    assert needed_scores(results).to_keep[0] == 88
+
+
+def test_a_zero_point_bonus_takes_no_place_among_the_best(graded):
+    book = "Student,A,B,C,Bonus\nPoints,10,10,10,0\nAda,10,5,4,1"
+    assert graded(book, "categories: {All: {items: '*', keep_best: 2}}").traditional == [80]

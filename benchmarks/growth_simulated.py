@@ -56,7 +56,7 @@ def coverage(folder, arguments):
             # Both models start from the same fit, so it is made once.
             posterior = posterior or sample(study, design_of(study), seed=0)
             with patch("bayesgrade_xl.growth.results.sample", return_value=posterior):
-                results = fit_study(study)
+                results = fit_study(study, is_trial=True)
             mean, _, low, high = results.forecasts
             judged = ~np.isnan(scores + mean)
             held[f"forecasts, {model}"] += list(((low <= scores) & (scores <= high))[judged])

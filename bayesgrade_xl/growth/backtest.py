@@ -101,7 +101,7 @@ def accuracy(case: str, trials: Iterable[Trial]) -> Iterator[Accuracy]:
     """Fit each trial, and pool the errors by measure."""
     pooled: dict[str, list[Floats]] = {}
     for study, truth in trials:
-        mean, _, low, high = fit_study(study).forecasts
+        mean, _, low, high = fit_study(study, is_trial=True).forecasts
         for at, name in enumerate(study.measures):
             judged = ~np.isnan(truth[:, at] + mean[:, at])
             columns = [mean[:, at], low[:, at], high[:, at], least_squares(study, at, judged)]

@@ -15,7 +15,7 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 
 FORECAST, LOW, HIGH = "{} Forecast", "{} Forecast Low", "{} Forecast High"
-CHANCE, SEAT = "Benchmark Chance", "Support Seat"
+CHANCE, SEAT, ABSENCE = "Benchmark Chance", "Support Seat", "Why No Forecast"
 WHO = ("id", "student", "login", "name", "last_name", "email")
 
 _MOST_TITLE_ROWS = 30
@@ -39,7 +39,7 @@ _FIELDS = {
 }
 _SEASONS = ("boy", "fall", "autumn", "moy", "winter", "spring", "eoy", "summer")
 _OCCASION = rf"{'|'.join(_SEASONS)}|(?:wave|time|occasion|term|w|t) ?\d{{1,2}}"
-_OWN = re.compile(rf".+ Forecast( Low| High)?|{CHANCE}|{SEAT}")
+_OWN = re.compile(rf".+ Forecast( Low| High)?|{CHANCE}|{SEAT}|{ABSENCE}")
 
 
 class Block(NamedTuple):

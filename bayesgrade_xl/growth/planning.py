@@ -39,6 +39,10 @@ class SupportPlan(NamedTuple):
     points: float
     """What a seat is expected to add to a typical child's score."""
     chance_with_seat: Floats
+    queue: Ints
+    """The candidates: those who are proposed, and then the others as they would come next."""
+    is_by_school: bool
+    """Whether each school has seats of its own."""
 
     @property
     def seats(self) -> Flags:
@@ -55,9 +59,7 @@ def plan_support(
     study: Study, support: Support, margin: Floats, sd: Floats, points_per_effect: Floats
 ) -> SupportPlan:
     """Plan from each child's forecast `margin` over the benchmark, and its sd, without support."""
-    size, latest = len(study.children), study.latest
-    # A child who missed the last two occasions has most likely left.
-    candidates = ~np.isnan(margin) & study.tested[:size, max(latest - 1, 0) :].any(axis=1)
+    size, candidates = len(study.children), ~np.isnan(margin)
     margin, sd = np.where(candidates, margin, 0), np.where(candidates, sd, 1)
     helped = margin + support.effect.mean * points_per_effect
     helped_sd = np.hypot(sd, support.effect.sd * points_per_effect)
@@ -95,7 +97,20 @@ def plan_support(
     }
     points = float(support.effect.mean * np.median(points_per_effect))
     with_seat = np.where(candidates, chances[1], np.nan)
-    return SupportPlan(support.objective, candidates, outcomes, cut_measure, points, with_seat)
+    is_by_shortfall = support.objective == "shortfall"
+    priority = shortfalls[1] - shortfalls[0] if is_by_shortfall else chances[0] - chances[1]
+    order = np.lexsort((id_rank, margin, priority, ~rules[support.objective]))
+    queue = order[candidates[order]]
+    return SupportPlan(
+        support.objective,
+        candidates,
+        outcomes,
+        cut_measure,
+        points,
+        with_seat,
+        queue,
+        len(capacity) > 1,
+    )
 
 
 def _shortfall(margin: Floats, sd: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.errors import counted
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.normal import normal_below
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.growth import equating
@@ -55,7 +55,10 @@ class GrowthResults:
     """Whose scores show how much children grow by the last occasion."""
     forecasts: Forecasts
     chance: Floats | None
-    """Each child's chance of reaching the benchmark; 0 or 1 once they have the score."""
+    """Each child's chance of reaching the benchmark; 0 or 1 once they have the score.
+
+    It is NaN for a child who is absent from the study, as is every forecast of theirs.
+    """
     plan: SupportPlan | None
     months: Floats
     """Children by occasions: when each was tested, or is expected to be."""
@@ -64,8 +67,11 @@ class GrowthResults:
     """This cohort's table, for its copy."""
 
 
-def fit_study(study: Study) -> GrowthResults:
-    """Check the scale, fit the model, forecast and plan."""
+def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
+    """Check the scale, fit the model, forecast and plan.
+
+    A trial hides scores that children do have, so nobody in it is taken to be absent.
+    """
     links, notes = check_scale(study)
     study = _without_planned_support(study)
     settings, size = study.settings, len(study.children)
@@ -82,6 +88,9 @@ def fit_study(study: Study) -> GrowthResults:
     is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
     benchmark = study.main_measure
     is_due[:, benchmark] = True
+    # Without recent scores, a forecast would describe the classmates and not the child.
+    is_absent = study.is_absent & (not is_trial)
+    is_due[is_absent] = False
     mean = np.where(is_due & ~study.scored[:size, -1], mean, np.nan)
     sd = np.where(np.isnan(mean), np.nan, np.sqrt(variance))
     reach = NormalDist().inv_cdf((1 + study.policy.interval) / 2) * sd
@@ -95,6 +104,7 @@ def fit_study(study: Study) -> GrowthResults:
         is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
         standard = np.nan_to_num(margin / sd[:, benchmark])
         chance = np.where(np.isnan(margin), is_reached, normal_below(standard))
+        chance[is_absent] = np.nan
         if settings.support and not np.isnan(margin).all():
             months = design.months
             share = (months[:size, -1] - months[:size, study.latest]).clip(0) / design.span
@@ -113,7 +123,7 @@ def fit_study(study: Study) -> GrowthResults:
         chance,
         plan,
         design.months[:size],
-        (*study.notes, *notes, *_cautions(study, mean)),
+        (*study.notes, *notes, *_absent(study), *_cautions(study, mean)),
     )
 
 
@@ -160,6 +170,16 @@ def _basis(study: Study) -> Literal["classmates", "history", "carried forward"]:
     return "history" if np.mean(finished > 0) > 0.5 else "classmates"
 
 
+def _absent(study: Study) -> list[str]:
+    if not (ids := [study.children[row].id for row in np.flatnonzero(study.is_absent)]):
+        return []
+    withheld = "No forecast and no seat" if study.settings.support else "No forecast"
+    return [
+        f"{withheld} for {counted(len(ids), 'student')} with no scores from the last two "
+        f"occasions held: {listed(ids)}. Test any who are still with you, and run this again."
+    ]
+
+
 def _cautions(study: Study, mean: Floats) -> list[str]:
     last, finished = study.occasions[-1], int(study.tested[:, -1].sum())
     if not finished:
@@ -169,7 +189,8 @@ def _cautions(study: Study, mean: Floats) -> list[str]:
             "earlier cohort under 'history' would make them much better."
         ]
     if np.isnan(mean).all():
-        return [f"Every child has their scores at {last}. To forecast, add the next occasion."]
+        who = "Every other child" if study.is_absent.any() else "Every child"
+        return [f"{who} has their scores at {last}. To forecast, add the next occasion."]
     if finished < 30:
         few = counted(finished, "student")
         return [f"Growth by {last} is known from only {few}, who may not be like the others."]

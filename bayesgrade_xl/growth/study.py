@@ -86,6 +86,35 @@ class Study:
         return int(np.flatnonzero(had).max(initial=0))
 
     @cached_property
+    def held(self) -> list[int]:
+        """The occasions at which this cohort has been tested.
+
+        One that only a few have sat is still under way, or was for those few alone. So each needs
+        more than half as many children as the one held before it.
+        """
+        held, before = [], 0
+        for occasion, count in enumerate(self.tested[: len(self.children)].sum(axis=0).tolist()):
+            if 2 * count > before:
+                held.append(occasion)
+                before = count
+        return held
+
+    @cached_property
+    def is_absent(self) -> Flags:
+        """This cohort's children who have no scores, or who missed the last two occasions held."""
+        since = min(self.held[-2:], default=0)
+        return np.asarray(~self.tested[: len(self.children), since:].any(axis=1))
+
+    @cached_property
+    def absences(self) -> list[str]:
+        """For each child who is absent, what they lack; and nothing for the others."""
+        said = [""] * len(self.children)
+        for child in np.flatnonzero(self.is_absent).tolist():
+            sat = np.flatnonzero(self.tested[child])
+            said[child] = f"No scores since {self.occasions[sat[-1]]}" if len(sat) else "No scores"
+        return said
+
+    @cached_property
     def main_measure(self) -> int:
         """The benchmark's measure, or else the one with most scores at the latest occasion."""
         if self.settings.benchmark:

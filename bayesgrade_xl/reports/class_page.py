@@ -5,33 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from typing import NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 from markupsafe import Markup
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.reports import class_charts, class_statistics
 from bayesgrade_xl.reports.course_facts import course_facts
+from bayesgrade_xl.reports.listing import Groups, Listing, groups_of, linked_names, listing
 from bayesgrade_xl.reports.spelling import NOTHING, chance, fixed, short
 from bayesgrade_xl.reports.summary import OFFICIAL_NAMES
 from bayesgrade_xl.reports.wording import counts_as_zero
 
 WORTH_A_WARNING = 0.1
-_ROWS_LAID_OUT = 500
 _TEXT_COLUMNS = {"ID", "Section", "Category", "Last handed in", "Remark"}
-
-
-class Listing(NamedTuple):
-    """A table that the page's script sorts, searches and shows a part of."""
-
-    size: int
-    headings: Markup
-    rows: Markup
-    spare_rows: Markup
-    """The rows past the first few hundred, which the script reads as text."""
 
 
 class LetterCount(NamedTuple):
@@ -45,7 +33,8 @@ class LetterCount(NamedTuple):
 
 def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, object]:
     """Return the page's variables."""
-    graded, lists = ~np.isnan(results.official), _Lists(results, paths)
+    sections = groups_of([each.section for each in results.students], "No section")
+    graded, lists = ~np.isnan(results.official), _Lists(results, paths, sections)
     official, traditional, estimate = (
         each[graded] for each in (results.official, results.traditional, results.estimate)
     )
@@ -68,7 +57,8 @@ def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, 
         "stopped": lists.stopped(),
         "close_calls": lists.close_calls(),
         "differing": lists.differing(),
-        "sections": _sections(results),
+        "sections": _sections(results, sections),
+        "section_names": sections.names,
         "item_statistics": _items(results),
         "roster": lists.roster(),
     }
@@ -86,18 +76,10 @@ def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, 
 class _Lists:
     """The tables that have a row for each of some students. Their cells are HTML."""
 
-    def __init__(self, results: Results, paths: Sequence[str | None]) -> None:
+    def __init__(self, results: Results, paths: Sequence[str | None], sections: Groups) -> None:
         self._results, self._decimals = results, results.plan.policy.round
-        bearers = Counter(each.name for each in results.students)
-        names = (
-            f"<bdi>{escape(each.name or each.id)}</bdi>"
-            + (f" ({escape(each.id)})" if each.name and bearers[each.name] > 1 else "")
-            for each in results.students
-        )
-        self._names = [
-            f'<a href="{quote(path)}">{name}</a>' if path else name
-            for name, path in zip(names, paths, strict=True)
-        ]
+        self._names = linked_names(results.students, paths)
+        self._sections = np.array(sections.numbers)
         self._official = self._with_letters(results.official, results.official_letter)
         self._traditional = self._with_letters(results.traditional, results.traditional_letter)
         self._estimate = self._with_letters(results.estimate, results.letter)
@@ -112,7 +94,7 @@ class _Lists:
             return None
         is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
         who = _ranked(is_at_risk, -forecast.fail_chance)
-        return _listing(
+        return listing(
             {
                 "Student, and why": [
                     f"{self._names[each]} <small>{escape(forecast.concerns[each])}</small>"
@@ -125,6 +107,7 @@ class _Lists:
                 "Forecast": _with_ranges(forecast.mean[who], forecast.low[who], forecast.high[who]),
                 "If all handed in": fixed(forecast.if_all_handed_in[who, 0], 1),
             },
+            groups=self._sections[who].tolist(),
         )
 
     def stopped(self) -> Listing:
@@ -183,7 +166,8 @@ class _Lists:
             "Section": [escape(each.section) for each in results.students],
             "Remark": self._remarks(),
         }
-        return _listing(columns | {title: each for title, each in optional.items() if any(each)})
+        columns |= {title: each for title, each in optional.items() if any(each)}
+        return listing(columns, _TEXT_COLUMNS, self._sections.tolist())
 
     def _remarks(self) -> list[str]:
         remarks = [
@@ -205,17 +189,17 @@ class _Lists:
         return [grade + marks[letter] for grade, letter in zip(shown, letters, strict=True)]
 
     def _listing(self, who: Ints, columns: Mapping[str, Iterable[str]]) -> Listing:
-        return _listing({"Student": _picked(self._names, who), **columns})
+        named = {"Student": _picked(self._names, who), **columns}
+        return listing(named, _TEXT_COLUMNS, self._sections[who].tolist())
 
 
-def _sections(results: Results) -> Listing | None:
-    members: dict[str, list[int]] = {}
-    folded = {section: fold(section) for section in {each.section for each in results.students}}
+def _sections(results: Results, sections: Groups) -> Listing | None:
+    members: dict[int, list[int]] = {}
     for student in np.flatnonzero(results.enrolled).tolist():
-        members.setdefault(folded[results.students[student].section], []).append(student)
+        members.setdefault(sections.numbers[student], []).append(student)
     if len(members) < 2:
         return None
-    groups = [members[section] for section in sorted(members, key=natural)]
+    groups = [members[number] for number in sorted(members)]
     zeros = counts_as_zero(results).sum(axis=1)
     figures = np.column_stack([results.official, results.traditional, results.estimate, zeros])
     means, middles = np.full((len(groups), 4), np.nan), np.full(len(groups), np.nan)
@@ -225,11 +209,9 @@ def _sections(results: Results) -> Listing | None:
                 own.mean(axis=0),
                 class_statistics.medians(own[:, :1])[0],
             )
-    return _listing(
+    return listing(
         {
-            "Section": [
-                escape(results.students[each[0]].section or "No section") for each in groups
-            ],
+            "Section": [escape(sections.names[number]) for number in sorted(members)],
             "Students": [str(len(group)) for group in groups],
             "Mean": fixed(means[:, 0], 1),
             "Median": fixed(middles, 1),
@@ -244,7 +226,7 @@ def _items(results: Results) -> Listing:
     plan, statistics = results.plan, class_statistics.item_statistics(results)
     present = np.flatnonzero(plan.has_column)
     items = [plan.items[index] for index in present.tolist()]
-    return _listing(
+    return listing(
         {
             "Item": [escape(item.name) for item in items],
             "Mean %": fixed(statistics.mean[present], 1),
@@ -259,17 +241,9 @@ def _items(results: Results) -> Listing:
                 "Retakes" if item.category is None else escape(plan.categories[item.category].name)
                 for item in items
             ],
-        }
+        },
+        _TEXT_COLUMNS,
     )
-
-
-def _listing(columns: Mapping[str, Iterable[str]]) -> Listing:
-    styles = [" class=text" * (title in _TEXT_COLUMNS) for title in columns]
-    headings = (f"<th{style}>{escape(title)}" for title, style in zip(columns, styles, strict=True))
-    row = "<tr><th>%s" + "".join(f"<td{style}>%s" for style in styles[1:])
-    rows = [row % cells for cells in zip(*columns.values(), strict=True)]
-    parts = (headings, rows[:_ROWS_LAID_OUT], rows[_ROWS_LAID_OUT:])
-    return Listing(len(rows), *(Markup("\n".join(part)) for part in parts))
 
 
 def _ranked(where: Flags, key: Floats) -> Ints:

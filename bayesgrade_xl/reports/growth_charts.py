@@ -44,11 +44,15 @@ def fan(
     occasions: Sequence[str],
     months: Sequence[float],
     scores: Sequence[float],
+    labels: Sequence[str],
     forecast: Sequence[float],
     benchmark: float | None,
     decimals: int,
 ) -> Fan | None:
-    """Lay out one measure. `forecast` is its mean, sd, low and high; NaN stands for none."""
+    """Lay out one measure. NaN stands for none, and `labels` has the other scores as shown.
+
+    `forecast` is its mean, sd, low and high.
+    """
     mean, sd, low, high = forecast
     taken = [(at, score) for at, score in enumerate(scores) if score == score]
     values = [score for _, score in taken] + [low, high] * (mean == mean)
@@ -76,12 +80,8 @@ def fan(
 
     is_crowded = len(occasions) > 6
     dots = [
-        Mark(
-            xs[at],
-            y(score),
-            "" if is_crowded and at != taken[-1][0] else f"{round(score, decimals + 1):g}",
-        )
-        for at, score in taken
+        Mark(xs[at], y(score), "" if is_crowded and at != taken[-1][0] else label)
+        for (at, score), label in zip(taken, labels, strict=True)
     ]
     labelled = [len(xs) - 1]
     for at in range(len(xs) - 1):

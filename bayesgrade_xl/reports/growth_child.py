@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.reports.growth_charts import fan
+from bayesgrade_xl.reports.growth_text import score_text
 from bayesgrade_xl.writeback.outbox import Chart, Message, Outbox, mail_templates
 
 _OUTLOOKS = (
@@ -65,10 +66,11 @@ class ChildPages:
     def variables(self, row: int) -> dict[str, object]:
         """Return what one child's template is given."""
         study, main = self._study, self._main
-        own = self._months[row], self._scores[row][main], self._forecasts[row][main]
-        rows = (
+        rows = [
             self._measure_row(row, at) for at in dict.fromkeys([main, *range(len(self._titles))])
-        )
+        ]
+        labels = [score for _, score in rows[0].scores]
+        own = self._months[row], self._scores[row][main], labels, self._forecasts[row][main]
         return {
             "study": self._shared,
             "student": study.children[row],
@@ -87,7 +89,7 @@ class ChildPages:
         forecasts = self._results.forecasts
         ahead = np.array([forecasts.mean, forecasts.low, forecasts.high])[:, :, main]
         series[1:, :, -1] = np.where(np.isnan(ahead), dots[:, -1], ahead)
-        series[1:, ~study.tested[:size].any(axis=1)] = np.nan
+        series[1:, study.is_absent] = np.nan
         return Outbox(
             title=study.title,
             title_is_given=study.policy.course is not None,
@@ -112,7 +114,11 @@ class ChildPages:
     def _measure_row(self, row: int, at: int) -> MeasureRow:
         mean, _, low, high = self._forecasts[row][at]
         scores = zip(self._study.occasions, self._scores[row][at], strict=True)
-        taken = [(occasion, f"{score:g}") for occasion, score in scores if score == score]
+        taken = [
+            (occasion, score_text(self._study, at, score))
+            for occasion, score in scores
+            if score == score
+        ]
         if mean != mean:
             return MeasureRow(self._titles[at], taken, "", "")
         form = f"z.{self._study.decimals[at]}f"
@@ -128,6 +134,10 @@ class ChildPages:
         if not study.tested[row].any():
             return Opening("No scores yet", [f"{who} has not taken any of these tests yet."], {})
         figures = {f"Score, {occasion}": score for occasion, score in main.scores[-1:]}
+        if study.is_absent[row]:
+            since = study.occasions[np.flatnonzero(study.tested[row])[-1]]
+            reason = f"{who} has no scores since {since}, so there is no forecast."
+            return Opening("No recent scores", [reason], figures)
         if main.forecast:
             figures[f"Forecast, {last}"] = main.forecast
             headline = f"Forecast for {last}: about {main.forecast}"

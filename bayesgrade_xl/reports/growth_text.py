@@ -6,6 +6,7 @@ from bayesgrade_xl.errors import counted
 from bayesgrade_xl.growth.backtest import StudyBacktest
 from bayesgrade_xl.growth.planning import CUT_SCORE, NO_SUPPORT, SupportPlan
 from bayesgrade_xl.growth.results import GrowthResults
+from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.reports.tables import figure, table
 
 RULE_HEADINGS = ("Seats go to", "Seats", "Reach it", "Points short", "Weakest seated")
@@ -53,12 +54,22 @@ def benchmark_sentence(results: GrowthResults) -> str:
     if benchmark is None or chance is None:
         return ""
     goal = f"{benchmark.score:g} on {benchmark.measure}"
+    chance = chance[~results.study.is_absent]
     if np.isin(chance, (0, 1)).all():
         return f"{chance.sum():,.0f} of {len(chance):,} reached {goal}."
     return (
         f"About {chance.sum():,.0f} of {len(chance):,} are expected to reach {goal}; "
         f"{(chance < 0.5).sum():,} have under an even chance."
     )
+
+
+def score_text(study: Study, measure: int, score: float) -> str:
+    """Round a score to one decimal more than its forecast has, but never across the benchmark."""
+    benchmark, decimals = study.settings.benchmark, study.decimals[measure] + 1
+    if benchmark and measure == study.main_measure:
+        while (round(score, decimals) >= benchmark.score) != (score >= benchmark.score):
+            decimals += 1
+    return f"{score:z.{decimals}f}".rstrip("0").rstrip(".")
 
 
 def rule_rows(plan: SupportPlan) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesgrade_xl.gradebook.grid import Dialect
-from bayesgrade_xl.growth.layout import CHANCE, FORECAST, HIGH, LOW, SEAT
+from bayesgrade_xl.growth.layout import ABSENCE, CHANCE, FORECAST, HIGH, LOW, SEAT
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.writeback.columns import Added, numbers
 from bayesgrade_xl.writeback.csv_copy import as_text, cell_texts, delimited
@@ -26,6 +26,8 @@ def forecast_columns(results: GrowthResults) -> list[Added]:
     if plan := results.plan:
         seats = np.where(plan.seats, "yes", np.where(plan.candidates, "no", ""))
         columns.append(Added(SEAT, [seat or None for seat in seats.tolist()]))
+    if study.is_absent.any():
+        columns.append(Added(ABSENCE, [absence or None for absence in study.absences]))
     return columns
 
 

@@ -81,6 +81,7 @@ def _students(results: GrowthResults, reports: Sequence[str] | None) -> list[dic
             }
             for row in np.stack(results.forecasts, axis=2).tolist()
         ],
+        "why_no_forecast": [absence or None for absence in study.absences],
     }
     if results.chance is not None:
         fields["benchmark_chance"] = results.chance.tolist()

@@ -1,5 +1,6 @@
-"""Opens pages in headless Chromium. Import `chromium` and `inspect_page` into a conftest."""
+"""Opens pages in headless Chromium. Import the fixtures into a conftest."""
 
+import subprocess
 from importlib.resources import files
 
 import pytest
@@ -53,3 +54,43 @@ def inspect_page(chromium):
         return faults
 
     return inspect
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Opens a local page at a width. An error in its script fails the test."""
+    page, errors = chromium.new_page(), []
+    page.on("pageerror", errors.append)
+
+    def open_at(path, width):
+        page.set_viewport_size({"width": width, "height": 740})
+        page.goto(path.resolve().as_uri())
+        return page
+
+    yield open_at
+    page.close()
+    assert errors == []
+
+
+@pytest.fixture
+def printed(program):
+    """Prints an open page on A4, and returns the text that is on the paper."""
+
+    def text_of(page):
+        margin = dict.fromkeys(("top", "right", "bottom", "left"), "15mm")
+        paper = page.pdf(format="A4", margin=margin)
+        command = [program("pdftotext"), "-layout", "-", "-"]
+        return subprocess.run(command, input=paper, capture_output=True, check=True).stdout.decode()
+
+    return text_of
+
+
+def split_figures(page):
+    """Return the headline figures that take more than one line."""
+    return page.locator("dd").evaluate_all(
+        """(all) => all.filter((each) => {
+          const range = new Range();
+          range.selectNodeContents(each.firstChild);
+          return range.getClientRects().length > 1;
+        }).map((each) => each.textContent)"""
+    )

@@ -6,7 +6,7 @@ import lxml.html
 import pytest
 
 from bayesgrade_xl.reports.pages import render_pages
-from tests.reports.browser import chromium, inspect_page  # noqa: F401
+from tests.reports.browser import chromium, inspect_page, open_page, printed  # noqa: F401
 
 
 class Page:

@@ -8,11 +8,14 @@ from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import Term
-from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading.overdue import overdue
 
 WORTH_EXPLAINING = 0.05
 _NEAR_FAILING = 8
 """Points above the pass mark within which a category counts as low."""
+_WIDE_INTERVAL = 0.8
+"""The bottom of a narrower interval is too often missed for a pass to be very likely."""
 
 
 def concerns(
@@ -20,9 +23,11 @@ def concerns(
 ) -> tuple[str, ...]:
     """Return a few short sentences for each student at risk, and nothing for the others."""
     plan = results.plan
-    pass_mark = plan.cutoffs[max(len(plan.cutoffs) - 2, 0)]
+    pass_mark = letters.thresholds(plan)[max(len(plan.cutoffs) - 2, 0)]
     past = slice(term.reached)
-    blank = (term.missed | term.unsettled)[:, past]
+    blank = (term.missed | (term.unsettled & overdue(results)[term.students][:, term.items]))[
+        :, past
+    ]
     handed_in = term.handed_in[:, past]
     # Missed work is named on its own, so it is left out of the averages here.
     belongs = np.array(
@@ -30,9 +35,10 @@ def concerns(
     ).reshape(len(plan.items), -1)
     possible = ((results.marks.earned > 0) * plan.possible) @ belongs
     percent = 100 * ratio((results.marks.earned * plan.scale) @ belongs, possible)
-    overridden = {each.student for each in results.decisions if each.kind == "letter"}
 
     def reasons(at: int, row: int) -> Iterator[str]:
+        minimums = list(_minimums_at_stake(results, row))
+        yield from minimums
         done, gaps = np.flatnonzero(handed_in[at]), np.flatnonzero(blank[at])
         has_stopped = model is not None and model.handing_in.states[at, -1] > 0.4
         if len(gaps) and not len(done):
@@ -48,15 +54,34 @@ def concerns(
             for number in np.flatnonzero(is_low).tolist()
         ]:
             yield f"Low scores in {listed(low, 4)}."
-        if results.best_letter_allowed[row] == len(plan.letters) - 1:
-            yield "Is under a minimum that the course requires."
-        elif low_if_all[row] >= pass_mark and term.remaining[at].any():
+        is_safe = low_if_all[row] >= pass_mark and plan.policy.interval >= _WIDE_INTERVAL
+        if is_safe and not minimums and term.remaining[at].any():
             yield "Is very likely to reach the pass mark with all remaining work handed in."
 
     said = [""] * len(results.students)
     for at, row in enumerate(term.students.tolist()):
-        if row in overridden:
-            said[row] = "The letter was set by an adjustment." if fail_chance[row] > 0 else ""
+        if results.has_set_letter[row]:
+            source = "an override in the LMS" if results.is_overridden[row] else "an adjustment"
+            said[row] = f"The letter was set by {source}." if fail_chance[row] > 0 else ""
         elif fail_chance[row] >= WORTH_EXPLAINING and len(plan.letters) > 1:
             said[row] = " ".join(reasons(at, row)) or "The remaining work could still decide it."
     return tuple(said)
+
+
+def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
+    """Name each minimum that fails the student as things stand, or that they have yet to meet."""
+    plan = results.plan
+    is_under, percent = (each[row] for each in results.evaluation.minimums)
+    for number, cap in enumerate(plan.letter_caps):
+        if cap.letter != len(plan.letters) - 1:
+            continue
+        if cap.item is None:
+            category = cap.category or 0
+            place, items = f"in {plan.categories[category].name}", plan.counting_order[category]
+        else:
+            place, items = f"on {plan.items[cap.item].name}", [cap.item]
+        minimum, to_come = f"the minimum of {cap.score:g}% {place}", results.to_come[row, items]
+        if is_under[number] and not to_come.all():
+            yield f"Is under {minimum}, with {percent[number]:g}%."
+        elif to_come.any():
+            yield f"Must still meet {minimum} to pass."

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from html import escape
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +36,13 @@ def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, 
     """Return the page's variables."""
     sections = groups_of([each.section for each in results.students], "No section")
     graded, lists = ~np.isnan(results.official), _Lists(results, paths, sections)
-    official, traditional, estimate = (
-        each[graded] for each in (results.official, results.traditional, results.estimate)
-    )
+    # A student with an override may have no figures of ours.
+    compared = ~np.isnan(results.traditional)
+    official = results.official[graded]
+    traditional, estimate = results.traditional[compared], results.estimate[compared]
+    calls = class_statistics.close_calls(results)
     tallies = [
-        Counter(each)
+        Counter(compress(each, results.enrolled))
         for each in (results.official_letter, results.traditional_letter, results.letter)
     ]
     variables = {
@@ -55,21 +58,22 @@ def class_variables(results: Results, paths: Sequence[str | None]) -> dict[str, 
         ],
         "early_warning": lists.early_warning(),
         "stopped": lists.stopped(),
-        "close_calls": lists.close_calls(),
+        "close_calls": lists.close_calls(calls),
+        "close_calls_left_out": calls.left_out,
         "differing": lists.differing(),
         "sections": _sections(results, sections),
         "section_names": sections.names,
         "item_statistics": _items(results),
         "roster": lists.roster(),
     }
-    if not graded.any():
+    if not compared.any():
         return variables | dict.fromkeys(("mean", "median", "mean_gap", "histogram", "scatter"), "")
     median = class_statistics.medians(official[:, None])[0]
     figures = fixed(np.array([official.mean(), median, (estimate - traditional).mean()]), 1)
     return variables | {
         **dict(zip(("mean", "median", "mean_gap"), figures, strict=True)),
         "histogram": Markup(class_charts.histogram(official)),
-        "scatter": Markup(class_charts.scatter(traditional, estimate, lists.differs[graded])),
+        "scatter": Markup(class_charts.scatter(traditional, estimate, lists.differs[compared])),
     }
 
 
@@ -93,6 +97,9 @@ class _Lists:
         if (forecast := self._results.forecast) is None:
             return None
         is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
+        # A set letter leaves nothing to chance, so it is a warning only if it is the lowest.
+        is_lowest = np.array(self._results.official_letter) == self._results.plan.letters[-1]
+        is_at_risk &= is_lowest | ~self._results.has_set_letter
         who = _ranked(is_at_risk, -forecast.fail_chance)
         return listing(
             {
@@ -123,16 +130,17 @@ class _Lists:
             },
         )
 
-    def close_calls(self) -> Listing:
-        calls = class_statistics.close_calls(self._results)
-        who = _ranked(calls.is_close, np.abs(calls.distance))
+    def close_calls(self, calls: class_statistics.CloseCalls) -> Listing:
+        who = _ranked(calls.is_close, calls.short_by)
         cutoffs = self._results.plan.policy.letters
+        places = max(self._decimals + 1, 2)
         names = [f"{short(lowest)} <b>{escape(letter)}</b>" for letter, lowest in cutoffs.items()]
         return self._listing(
             who,
             {
                 "Official": _picked(self._official, who),
                 "Cut-off": _picked(names, calls.letter[who]),
+                "Short by": fixed(np.maximum(calls.short_by[who], 10.0**-places), places),
                 "Chance above": map(chance, calls.chance_above[who].tolist()),
             },
         )
@@ -170,10 +178,9 @@ class _Lists:
         return listing(columns, _TEXT_COLUMNS, self._sections.tolist())
 
     def _remarks(self) -> list[str]:
-        remarks = [
-            "Letter capped" if each else "" for each in self._results.best_letter_allowed.tolist()
-        ]
-        titles = {"withdrawn": "Withdrawn", "letter": "Letter set"}
+        is_capped = (self._results.best_letter_allowed > 0) & ~self._results.has_set_letter
+        remarks = ["Letter capped" if each else "" for each in is_capped.tolist()]
+        titles = {"withdrawn": "Withdrawn", "letter": "Letter set", "override": "LMS override"}
         for each in self._results.decisions:
             title = titles.get(each.kind, "Adjusted")
             if title not in remarks[each.student]:
@@ -206,7 +213,7 @@ def _sections(results: Results, sections: Groups) -> Listing | None:
     for number, group in enumerate(groups):
         if len(own := figures[group][~np.isnan(figures[group, 0])]):
             means[number], middles[number] = (
-                own.mean(axis=0),
+                class_statistics.means(own),
                 class_statistics.medians(own[:, :1])[0],
             )
     return listing(

@@ -6,23 +6,26 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading.overdue import overdue
 
 CLOSE_POINTS = 0.5
-CLOSE_ODDS = 0.1
-"""How far from even the chance of lying above a cut-off may be."""
+MOST_PROVISIONAL_CALLS = 20
 MISSED_IN_A_ROW = 3
 _FEWEST_FOR_CORRELATION = 5
 
 
 class CloseCalls(NamedTuple):
-    """For each student, the nearest cut-off that their letter could lie either side of."""
+    """For each student, how far they are from the next letter up."""
 
     is_close: Flags
     letter: Ints
-    """The letter that starts at it."""
-    distance: Floats
+    """That letter, as an index into Plan.letters."""
+    short_by: Floats
+    """The points that their unrounded grade lacks to be rounded into it."""
     chance_above: Floats
+    left_out: int
+    """How many more are close for now, and have work to come."""
 
 
 class Silence(NamedTuple):
@@ -48,29 +51,31 @@ class ItemStatistics(NamedTuple):
 
 
 def close_calls(results: Results) -> CloseCalls:
-    """Find who is within half a point of a cut-off, or about as likely above it as below."""
-    cutoffs = results.plan.cutoffs
-    is_allowed = np.arange(len(cutoffs)) >= results.best_letter_allowed[:, None]
-    is_allowed[:, -1] = False
-    is_allowed[[each.student for each in results.decisions if each.kind == "letter"]] = False
-    distances = results.official[:, None] - cutoffs
-    nearest = np.where(is_allowed, np.abs(distances), np.inf).argmin(axis=1)
-    at = np.arange(len(nearest)), nearest
-    distance, above = distances[at], results.letter_probabilities.cumsum(axis=1)[at]
-    is_close = (np.abs(distance) <= CLOSE_POINTS + 1e-9) | (np.abs(above - 0.5) <= CLOSE_ODDS)
-    return CloseCalls(is_close & is_allowed[at], nearest, distance, above)
+    """Find who misses the next letter by less than half a point."""
+    plan, grade = results.plan, results.belief.official
+    letter = letters.letters_of(plan, grade) - 1
+    can_rise = (letter >= results.best_letter_allowed) & ~results.has_set_letter
+    letter = letter.clip(0)
+    # Rounded so that float error cannot part students who have the same grade.
+    short_by = np.round(letters.thresholds(plan)[letter] - grade, 9)
+    is_close = can_rise & (short_by < CLOSE_POINTS)
+    # In mid-term a large class always has many who are passing by a cut-off.
+    may_move = is_close & results.to_come.any(axis=1)
+    first_left_out = np.sort(short_by[may_move])[MOST_PROVISIONAL_CALLS:].min(initial=np.inf)
+    is_left_out = may_move & (short_by >= first_left_out)
+    above = results.letter_probabilities.cumsum(axis=1)[np.arange(len(letter)), letter]
+    return CloseCalls(is_close & ~is_left_out, letter, short_by, above, int(is_left_out.sum()))
 
 
 def silences(results: Results) -> Silence:
     """Find who has a blank or a 0 on each of the last few items that were due."""
     plan, work = results.plan, results.work
-    order = np.array([at for at in plan.time_order if plan.possible[at]], dtype=np.intp)
+    order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
     handed_in = (work.scored & (work.earned > 0)) | (results.states == State.PENDING)
     handed_in &= results.enrolled[:, None]
-    absent = (work.scored | work.zeroed | work.waiting) & ~handed_in
-    # An open item is plainly due once most of the class has done it.
-    is_due = handed_in.sum(axis=0) > absent.sum(axis=0)
-    missed = (absent & (is_due | (~work.waiting & handed_in.any(axis=0))))[:, order]
+    absent = ((work.scored & ~handed_in) | overdue(results)) & results.enrolled[:, None]
+    is_due = handed_in.sum(axis=0) > (absent | results.to_come & ~handed_in).sum(axis=0)
+    missed = (absent & handed_in.any(axis=0))[:, order]
     steps = np.arange(1, len(order) + 1)
     last = (handed_in[:, order] * steps).max(axis=1, initial=0)
     run = (missed & (steps > last[:, None])).sum(axis=1)
@@ -105,6 +110,12 @@ def item_statistics(results: Results) -> ItemStatistics:
         np.where(count > 1, np.sqrt(ratio(squares, count - 1)), np.nan),
         np.where(is_telling, ratio((x * y).sum(axis=0), sizes.prod(axis=0)), np.nan),
     )
+
+
+def means(values: Floats) -> Floats:
+    """Return each column's mean, leaving out NaN."""
+    count = (~np.isnan(values)).sum(axis=0)
+    return np.where(count > 0, ratio(np.nansum(values, axis=0), count), np.nan)
 
 
 def medians(values: Floats) -> Floats:

@@ -1,0 +1,31 @@
+"""Finds the blanks that are a sign of a student falling behind. No grade depends on them."""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading.blanks import SMALLEST_SECTION
+from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.plan.finding import Finder
+
+
+def overdue(results: Results) -> Flags:
+    """Students by items: missed work, and work to come that most of their section has done.
+
+    The second kind matters where many have left, as their blanks keep an item from closing.
+    An item that the policy lists under `open` is never overdue.
+    """
+    plan, enrolled = results.plan, results.enrolled
+    done = (results.work.scored | (results.states == State.PENDING)) & enrolled[:, None]
+    awaited = results.to_come & ~done
+    is_due = np.tile(done.sum(axis=0) > awaited.sum(axis=0), (len(done), 1))
+    members: dict[str, list[int]] = {}
+    for student in np.flatnonzero(enrolled).tolist():
+        members.setdefault(fold(results.students[student].section), []).append(student)
+    for section, students in members.items():
+        if section and len(students) >= SMALLEST_SECTION:
+            is_due[students] = done[students].sum(axis=0) > awaited[students].sum(axis=0)
+    is_due[:, Finder(plan.items, []).find(plan.policy.open, "")] = False
+    late: Flags = results.missed | (awaited & is_due)
+    return late

@@ -14,6 +14,7 @@ from bayesgrade_xl import fit_growth, write_growth
 from bayesgrade_xl.growth.backtest import accuracy, hiding_last
 from benchmarks.simulate_study import simulate
 from tests.growth.studies import HEADER, OCCASIONS, policy, season, study_of, write
+from tests.reports.courses import RELEASED_TEMPLATES
 
 pytestmark = pytest.mark.usefixtures("quick_fits")
 
@@ -105,3 +106,11 @@ def test_a_backtest_judges_a_child_whose_second_miss_is_only_the_hidden_occasion
     study = study_of(missing(ROWS, **{LEFT: ["winter"]}))
     found = accuracy("", [hiding_last(study, np.arange(40) < 5)])
     assert {row.measure: row.children for row in found}["LW"] == 5
+
+
+def test_the_released_templates_still_render_and_show_no_forecast():
+    results = fit_growth(table(), policy(FOUR_OCCASIONS, BENCHMARK))
+    page = lxml.html.parse(write_growth(results, templates=RELEASED_TEMPLATES) / "study.html")
+    (row,) = page.xpath(f"//tr[.//bdi='{LEFT}']")
+    latest, forecast, chance = (cell.text_content().strip() for cell in row[1:])
+    assert (latest.split()[1], forecast, chance) == ("(fall)", "", "")

@@ -1,6 +1,10 @@
 """Invented courses that the pages' tests share."""
 
 import random
+from pathlib import Path
+
+RELEASED_TEMPLATES = Path(__file__).parent / "released_templates"
+"""As `bayesgrade templates` gave them to users in the first release."""
 
 SMALL = """\
 Student,ID,Section,HW 1,HW 2,HW 3,Midterm,Final

@@ -1,9 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 from bayesgrade_xl import grade, parse_policy, write_results
-from tests.reports.courses import ADJUSTMENTS, AWKWARD, EVERY_RULE, large
+from tests.reports.courses import ADJUSTMENTS, AWKWARD, EVERY_RULE, RELEASED_TEMPLATES, large
 
 
 @pytest.mark.parametrize(
@@ -150,3 +151,13 @@ def test_long_section_codes_are_printed_whole(open_page, printed):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 960})
     assert page.evaluate("document.documentElement.scrollWidth") == 680
+
+
+@pytest.mark.parametrize("name", ["class.html", "class.js"])
+def test_a_copy_of_one_released_template_still_works_with_the_rest(graded, open_page, name):
+    Path("own").mkdir()
+    shutil.copy(RELEASED_TEMPLATES / name, "own")
+    folder = write_results(graded(AWKWARD, EVERY_RULE + "forecast: true"), templates="own")
+    students = open_page(folder / "class.html", 1280).locator("#students")
+    students.get_by_role("searchbox").fill("zoe")
+    assert students.locator("tbody th").all_inner_texts() == ["Zoë O'Neil"]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from bayesgrade_xl.api.calibrating import calibrate as calibrate
     from bayesgrade_xl.api.calibrating import calibration_json as calibration_json
     from bayesgrade_xl.api.calibrating import write_calibrated_policy as write_calibrated_policy
+    from bayesgrade_xl.api.decisions import refuse_forgotten_decisions as refuse_forgotten_decisions
+    from bayesgrade_xl.api.decisions import refuse_unnamed_policy as refuse_unnamed_policy
     from bayesgrade_xl.api.demo import copy_example as copy_example
     from bayesgrade_xl.api.drafting import draft_policy as draft_policy
     from bayesgrade_xl.api.emailing import prepare_email as prepare_email
@@ -83,6 +85,8 @@ _HOMES = {
     "prepare_email": "api.emailing",
     "read_gradebook": "gradebook",
     "reconcile": "drafting.reconciling",
+    "refuse_forgotten_decisions": "api.decisions",
+    "refuse_unnamed_policy": "api.decisions",
     "study_backtest_json": "writeback.growth_json",
     "to_json": "api.writing",
     "write_calibrated_policy": "api.calibrating",

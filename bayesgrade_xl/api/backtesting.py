@@ -16,9 +16,11 @@ from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.reports.calibration_plot import calibration_svg
-from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.writeback.copies import Notify
+from bayesgrade_xl.writeback.exported_files import write_export
 
 FORMAT_VERSION = 1
+_A_PLOT = rb"(?s).*Calibration of the forecast"
 
 
 def backtest(
@@ -69,9 +71,11 @@ def backtest_json(record: Backtest) -> bytes:
     return to_json(document) + b"\n"
 
 
-def write_calibration_plot(record: Backtest, path: str | Path) -> Path:
-    """Draw a backtest's calibration plot as an SVG file."""
+def write_calibration_plot(
+    record: Backtest, path: str | Path, *, notify: Notify | None = None
+) -> Path:
+    """Draw a backtest's calibration plot as an SVG file. An edited plot is kept, and `notify` told."""
     if Path(path).suffix.lower() != ".svg":
         raise OutputError.at(path, "The plot is an SVG image.", "End its name with .svg.")
     curves = {f"{each.point:.0%} marked": each.forecast.below for each in record.checkpoints}
-    return write_file(Path(path), calibration_svg(curves).encode(), [])
+    return write_export(Path(path), calibration_svg(curves).encode(), [], _A_PLOT, notify)

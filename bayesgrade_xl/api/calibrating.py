@@ -38,12 +38,9 @@ def write_calibrated_policy(calibration: Calibration, path: str | Path | None = 
         names = (f"{source.stem}-calibrated{f'-{n}' * (n > 1)}.yaml" for n in count(1))
         path = next(each for each in map(source.with_name, names) if not each.exists())
     path = Path(path)
-    if (
-        policy.forecast
-        and policy.forecast.history
-        and path.resolve().parent != source.resolve().parent
-    ):
-        problem = "The policy's history is given by paths that would not hold in this folder."
+    names_files = policy.adjustments or (policy.forecast and policy.forecast.history)
+    if names_files and path.resolve().parent != source.resolve().parent:
+        problem = "The policy names its history or adjustments by paths that would not hold here."
         raise OutputError.at(path, problem, f"Write it beside {source}.")
     return write_file(path, calibrated_policy(calibration).encode(), [], overwrite=False)
 

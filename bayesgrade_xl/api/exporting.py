@@ -2,17 +2,20 @@
 
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.api.writing import input_paths
+from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import read_gradebook
+from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.writeback.copies import Notify
+from bayesgrade_xl.writeback.exported_files import write_export
+from bayesgrade_xl.writeback.staging import explained
 from bayesgrade_xl.writeback.upload import Upload, upload_for
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
@@ -28,6 +31,7 @@ def export_upload(
     new_column: bool = False,
     override: bool = False,
     replace: bool = False,
+    notify: Notify | None = None,
 ) -> Upload:
     """Write the official grades as a file for the LMS to import.
 
@@ -38,10 +42,12 @@ def export_upload(
         new_column: Let the import make the item, although it may then count toward the total.
         override: Replace the course grade, and write no item.
         replace: Allow a `column` that holds scores already.
+        notify: Is told if an edited file at `output` is kept under another name.
     """
     upload = upload_for(results, column, new_column=new_column, override=override, replace=replace)
     ours = re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
-    _write(Path(output), upload.data, input_paths(results), ours)
+    _refuse_another_class(Path(output), ours, results)
+    write_export(Path(output), upload.data, input_paths(results), ours, notify)
     return upload
 
 
@@ -51,6 +57,7 @@ def export_syllabus(
     *,
     gradebook: Paths | None = None,
     format: Literal["markdown", "html"] | None = None,
+    notify: Notify | None = None,
 ) -> str:
     """Return the policy in plain words, with a worked example.
 
@@ -59,6 +66,7 @@ def export_syllabus(
         output: A file to write it to.
         gradebook: Gives the example the course's own items. Its scores are not used.
         format: By default HTML if the output's name says so, and otherwise Markdown.
+        notify: Is told if an edited file at `output` is kept under another name.
     """
     from bayesgrade_xl.drafting.syllabus import syllabus_for
 
@@ -69,23 +77,28 @@ def export_syllabus(
     if output is not None:
         inputs = [sheet.grid.path for sheet in book.sheets] if book else []
         inputs += filter(None, [policy.source.path])
-        _write(Path(output), text.encode(), inputs, _A_SYLLABUS)
+        write_export(Path(output), text.encode(), inputs, _A_SYLLABUS, notify)
     return text
 
 
-def export_schema(output: str | Path | None = None) -> str:
+def export_schema(output: str | Path | None = None, *, notify: Notify | None = None) -> str:
     """Return the JSON Schema of a policy, and write it to `output` if that is given."""
     from bayesgrade_xl.drafting.schema import policy_schema
 
     text = json.dumps(policy_schema(), indent=2) + "\n"
     if output is not None:
-        _write(Path(output), text.encode(), [], _A_SCHEMA)
+        write_export(Path(output), text.encode(), [], _A_SCHEMA, notify)
     return text
 
 
-def _write(path: Path, data: bytes, inputs: list[Path], ours: bytes) -> None:
-    """Replace only a file that starts as `ours` does, so that a slip costs nobody their own."""
-    start = b""
-    with suppress(OSError):
-        start = path.read_bytes() if path.is_file() else b""
-    write_file(path, data, inputs, overwrite=not start or bool(re.match(ours, start)))
+def _refuse_another_class(path: Path, ours: bytes, results: Results) -> None:
+    """Leave alone an earlier upload that is mostly about other students."""
+    with explained(path):
+        if not (path.is_file() and re.match(ours, path.read_bytes())):
+            return
+    # Brightspace's ids start with #.
+    known = {key.lstrip("#") for each in results.students for key in each.identifiers}
+    rows = [{cell.lstrip("#") for cell in row} for row in read_grid(path).rows[1:]]
+    if 2 * sum(not known.isdisjoint(row) for row in rows) < min(len(rows), len(results.students)):
+        problem = "Is the upload of another class, and is left as it is."
+        raise OutputError.at(path, problem, "Choose another name with -o.")

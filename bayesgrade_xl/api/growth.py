@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from bayesgrade_xl.api.decisions import refuse_dropped
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.api.writing import write_run
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
 from bayesgrade_xl.growth.reading import read_study
 from bayesgrade_xl.growth.results import GrowthResults, fit_study
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.writeback.class_folders import folder_for
 from bayesgrade_xl.writeback.copies import Notify, copy_with
-from bayesgrade_xl.writeback.folder import REPORTS, write_folder
+from bayesgrade_xl.writeback.folder import REPORTS
 from bayesgrade_xl.writeback.growth_columns import forecast_columns, forecast_table
 from bayesgrade_xl.writeback.growth_json import growth_json
-from bayesgrade_xl.writeback.outbox import clear_preview, outbox_file
+from bayesgrade_xl.writeback.outbox import outbox_file
+from bayesgrade_xl.writeback.runs import study_run
 
 STUDY_PAGE = "study.html"
 
@@ -41,19 +45,23 @@ def write_growth(
     *,
     reports: bool = True,
     templates: str | Path | None = None,
+    no_policy: bool = False,
     notify: Notify | None = None,
 ) -> Path:
     """Write the table's copy, the forecasts, the pages and `results.json`; return the folder.
 
     Args:
         results: From `fit_growth`.
-        folder: By default `<table stem>-bayes`, in the current folder.
-        reports: False writes the two tables alone.
+        folder: By default `<table stem>-bayes`, in the current folder; or one of a similar
+            name, if another class has that one.
+        reports: False writes the two tables alone, and removes the earlier run's pages.
         templates: A folder of templates that override ours.
-        notify: Called with each notice about the copy, such as that it is in another format.
+        no_policy: Go on although the folder's last run had a policy and this one has none.
+        notify: Called with each notice about the files, such as where an edited one is kept.
     """
-    study = results.study
-    folder = Path(folder or f"{study.paths[0].stem}-bayes")
+    study, run = results.study, study_run(results)
+    target = folder_for(run, study.policy, folder)
+    refuse_dropped(target, run, no_policy=no_policy, no_adjustments=True)
 
     def files() -> Iterator[tuple[str, bytes]]:
         columns = forecast_columns(results)
@@ -64,9 +72,7 @@ def write_growth(
             yield from _pages(results, None if templates is None else Path(templates))
 
     inputs = [*study.paths, *filter(None, [study.policy.source.path])]
-    write_folder(folder, files(), inputs, with_reports=reports, notify=notify)
-    clear_preview(folder)
-    return folder
+    return write_run(target, run, files(), inputs, reports, notify, bool(folder))
 
 
 def backtest_study(tables: Paths, policy: str | Path | Policy | None = None) -> StudyBacktest:
@@ -96,7 +102,7 @@ def _pages(results: GrowthResults, own: Path | None) -> Iterator[tuple[str, byte
 
     stems = file_stems([child.id for child in results.study.children])
     paths = [f"{REPORTS}{stem}.html" for stem in stems]
-    templates, pages = Templates(own), ChildPages(results)
+    templates, pages = Templates(own, results.study.paths[:1]), ChildPages(results)
     for row, path in progress(enumerate(paths), "Writing reports", len(paths)):
         yield path, templates.render("growth/child.html", pages.variables(row)).encode()
     yield (

@@ -1,13 +1,16 @@
 """Writes a graded class's output folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from bayesgrade_xl.api.decisions import refuse_dropped
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.writeback.class_folders import ClassFolder, default_folder, folder_for
 from bayesgrade_xl.writeback.columns import result_columns
 from bayesgrade_xl.writeback.copies import Notify, copy_with, workbook_with
-from bayesgrade_xl.writeback.folder import REPORTS, write_folder
-from bayesgrade_xl.writeback.outbox import clear_preview, outbox_file
+from bayesgrade_xl.writeback.folder import REPORTS, keep_edits, write_folder
+from bayesgrade_xl.writeback.outbox import OUTBOX, PREVIEW, clear_preview, outbox_file
+from bayesgrade_xl.writeback.runs import Run, course_run
 
 
 def write_results(
@@ -17,29 +20,57 @@ def write_results(
     reports: bool = True,
     xlsx: bool = False,
     templates: str | Path | None = None,
+    no_policy: bool = False,
+    no_adjustments: bool = False,
     notify: Notify | None = None,
 ) -> Path:
     """Write the gradebook's copy, the reports and `results.json`, and return the folder.
 
-    If anything fails, earlier output stays as it was. The inputs are never changed.
+    If anything fails, earlier output stays as it was. The inputs are never changed, nor is
+    another class's output, and a file that the user has edited is kept under another name.
 
     Args:
         results: From `grade`.
-        folder: By default `<gradebook stem>-bayes`, in the current folder.
-        reports: False writes the copy alone.
+        folder: By default `<gradebook stem>-bayes`, in the current folder; or one of a similar
+            name, if another class has that one.
+        reports: False writes the copy alone, and removes the earlier run's reports.
         xlsx: Add a formatted workbook, if the gradebook is not one.
         templates: A folder of templates that override ours.
-        notify: Called with each notice about the copy, such as that it is in another format.
+        no_policy: Go on although the folder's last run had a policy and this one has none.
+        no_adjustments: Likewise for adjustments.
+        notify: Called with each notice about the files, such as where an edited one is kept.
     """
-    folder = Path(folder or f"{results.gradebook.sheets[0].grid.path.stem}-bayes")
+    run, policy = course_run(results), results.plan.policy
+    target = folder_for(run, policy, folder)
+    refuse_dropped(target, run, no_policy=no_policy, no_adjustments=no_adjustments)
 
     def files() -> Iterator[tuple[str, bytes]]:
         yield from _copies(results, xlsx, notify)
         if reports:
             yield from _pages(results, None if templates is None else Path(templates))
 
-    write_folder(folder, files(), input_paths(results), with_reports=reports, notify=notify)
-    clear_preview(folder)
+    return write_run(target, run, files(), input_paths(results), reports, notify, bool(folder))
+
+
+def write_run(
+    target: ClassFolder,
+    run: Run,
+    files: Iterable[tuple[str, bytes]],
+    inputs: Sequence[Path],
+    reports: bool,
+    notify: Notify | None,
+    folder_was_given: bool,
+) -> Path:
+    """Put a course's or a study's files in the place of its earlier ones."""
+    folder, claim = target.path, target.claim(run)
+    write_folder(folder, files, inputs, with_reports=reports, notify=notify, claim=claim)
+    if not any(OUTBOX in other.files for other in target.others):
+        keep_edits(folder / PREVIEW, notify)
+        clear_preview(folder)
+    if notify and not reports and OUTBOX in claim.own_files:
+        notify(f"The earlier reports in {folder} were out of date, and have been removed.")
+    if notify and not (folder_was_given or target.own) and folder != default_folder(run):
+        notify(f"{default_folder(run)} holds another class's output, so this one is in {folder}.")
     return folder
 
 

@@ -6,7 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.talking import say, typed, warn
+from bayesgrade_xl.cli.talking import note, say, typed, warn
 
 past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
 
@@ -50,7 +50,7 @@ def command(
         say(api.describe_study_backtest(study), err=as_json)
         return
     record = api.backtest(past, loaded, at=[each / 100 for each in at or (25, 50, 75)])
-    plot = api.write_calibration_plot(record, output or f"{past[0].stem}-backtest.svg")
+    plot = api.write_calibration_plot(record, output or f"{past[0].stem}-backtest.svg", notify=note)
     if as_json:
         click.echo(api.backtest_json(record), nl=False)
     say(api.describe_backtest(record), err=as_json)

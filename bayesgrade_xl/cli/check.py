@@ -1,30 +1,20 @@
 """`bayesgrade check`."""
 
-from pathlib import Path
-
 import click
 
 import bayesgrade_xl as api
-from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.inputs import Inputs, with_inputs
 from bayesgrade_xl.cli.talking import say, typed, warn
 
 
 @click.command("check")
-@options.gradebooks
-@options.policy
-@options.adjustments
-@options.final
-def command(
-    gradebooks: tuple[Path, ...], policy: Path | None, adjustments: Path | None, final: bool
-) -> None:
+@with_inputs
+def command(inputs: Inputs) -> None:
     """Show the plan and every problem, and write nothing."""
-    results = api.grade(gradebooks, policy, adjustments=adjustments, final=final)
+    results = inputs.graded()
     say(api.describe_plan(results) + "\n")
     comparison = api.reconcile(results)
     if comparison:
         say("\n  ".join([comparison.summary, *map(str, comparison.differences())]) + "\n")
     warn(each for each in results.warnings if not comparison or each not in comparison.notices)
-    words = ["grade", *gradebooks]
-    words += ["-p", policy] if policy else []
-    words += ["--adjustments", adjustments] if adjustments else []
-    say(f"No errors. Next:\n  {typed(*words, *['--final'] * final)}")
+    say(f"No errors. Next:\n  {typed('grade', *inputs.words())}")

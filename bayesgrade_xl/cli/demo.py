@@ -25,5 +25,9 @@ def command(context: click.Context, output: Path) -> None:
     gradebook, policy = api.copy_example(output)
     say(f"Copied the example to {gradebook} and {policy}.\n")
     context.invoke(
-        grade.command, gradebooks=(gradebook,), policy=policy, output=output / "grades-bayes"
+        grade.command,
+        gradebooks=(gradebook,),
+        policy=policy,
+        no_adjustments=True,
+        output=output / "grades-bayes",
     )

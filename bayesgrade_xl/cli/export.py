@@ -7,7 +7,8 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import export_workbook, options
-from bayesgrade_xl.cli.talking import say, warn
+from bayesgrade_xl.cli.inputs import Inputs, require_policy, with_inputs
+from bayesgrade_xl.cli.talking import note, say, warn
 from bayesgrade_xl.errors import counted
 
 _to_file_or_screen = click.option(
@@ -21,13 +22,10 @@ def command() -> None:
 
 
 @command.command()
-@options.gradebooks
-@options.policy
+@with_inputs
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", required=True, help="The CSV to write."
 )
-@options.adjustments
-@options.final
 @click.option(
     "--column", metavar="NAME", help="The LMS item that holds them.  [default: Bayes Estimate]"
 )
@@ -37,11 +35,8 @@ def command() -> None:
 )
 @click.option("--override", is_flag=True, help="Replace the course grade in the LMS.")
 def upload(
-    gradebooks: tuple[Path, ...],
-    policy: Path | None,
+    inputs: Inputs,
     output: Path,
-    adjustments: Path | None,
-    final: bool,
     column: str | None,
     replace: bool,
     new_column: bool,
@@ -52,9 +47,15 @@ def upload(
     They go to an item that you have made in the LMS, so that it does not count toward the
     total. Run this without one to see how.
     """
-    results = api.grade(gradebooks, policy, adjustments=adjustments, final=final, forecast=False)
+    results = inputs.graded(forecast=False)
     written = api.export_upload(
-        results, output, column=column, new_column=new_column, override=override, replace=replace
+        results,
+        output,
+        column=column,
+        new_column=new_column,
+        override=override,
+        replace=replace,
+        notify=note,
     )
     students = counted(written.students, "student")
     say(f"Wrote the official grades of {students} to {output}, under '{written.heading}'.")
@@ -65,6 +66,7 @@ def upload(
 @command.command()
 @click.argument("gradebooks", metavar="[GRADEBOOK]...", type=options.PATH, nargs=-1)
 @options.policy
+@options.no_policy
 @_to_file_or_screen
 @click.option(
     "--format",
@@ -74,6 +76,7 @@ def upload(
 def syllabus(
     gradebooks: tuple[Path, ...],
     policy: Path | None,
+    no_policy: bool,
     output: Path | None,
     format: Literal["markdown", "html"] | None,
 ) -> None:
@@ -81,7 +84,8 @@ def syllabus(
 
     With a gradebook, the example has the course's own items. No student's scores are used.
     """
-    text = api.export_syllabus(policy, output, gradebook=gradebooks, format=format)
+    require_policy(gradebooks, policy, no_policy)
+    text = api.export_syllabus(policy, output, gradebook=gradebooks, format=format, notify=note)
     say(f"Wrote {output}. Read it over before you paste it in." if output else text.rstrip())
 
 
@@ -89,7 +93,7 @@ def syllabus(
 @_to_file_or_screen
 def schema(output: Path | None) -> None:
     """Write the JSON Schema, with which editors complete and check a policy."""
-    text = api.export_schema(output)
+    text = api.export_schema(output, notify=note)
     if output is None:
         say(text.rstrip())
     else:

@@ -6,12 +6,15 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.inputs import Inputs
 from bayesgrade_xl.cli.talking import say, warn
 
 
 @click.command("workbook")
 @click.argument("gradebook", type=options.PATH)
 @options.policy
+@options.no_policy
+@options.no_adjustments
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", required=True, help="The xlsx to write."
 )
@@ -20,12 +23,23 @@ from bayesgrade_xl.cli.talking import say, warn
     "--spare-rows", type=int, metavar="N", help="Rows for new students. [default: 50; blank: 300]"
 )
 def command(
-    gradebook: Path, policy: Path | None, output: Path, blank: bool, spare_rows: int | None
+    gradebook: Path,
+    policy: Path | None,
+    no_policy: bool,
+    no_adjustments: bool,
+    output: Path,
+    blank: bool,
+    spare_rows: int | None,
 ) -> None:
     """Write a workbook that computes the grades by itself, with ordinary formulas."""
+    inputs = Inputs((gradebook,), policy, no_policy, None, no_adjustments or blank, final=False)
+    results = inputs.graded(forecast=False)
+    rules = results.plan.policy
+    if inputs.no_adjustments:
+        rules = rules.model_copy(update={"adjustments": None})
     notices: list[str] = []
     api.export_workbook(
-        gradebook, policy, output, blank=blank, spare_rows=spare_rows, notify=notices.append
+        results.gradebook, rules, output, blank=blank, spare_rows=spare_rows, notify=notices.append
     )
     warn(notices)
     say(f"Wrote {output}.")

@@ -6,27 +6,22 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.inputs import Inputs, with_inputs
 from bayesgrade_xl.cli.talking import say, typed, warn
 
 
 @click.command("grade")
-@options.gradebooks
-@options.policy
+@with_inputs
 @click.option(
     "-o", "--output", type=options.PATH, metavar="DIR", help="[default: <gradebook>-bayes]"
 )
-@options.adjustments
-@options.final
 @options.no_reports
 @click.option("--xlsx", is_flag=True, help="Add a formatted workbook, if the input is not one.")
 @options.templates
 @options.as_json
 def command(
-    gradebooks: tuple[Path, ...],
-    policy: Path | None,
+    inputs: Inputs,
     output: Path | None,
-    adjustments: Path | None,
-    final: bool,
     no_reports: bool,
     xlsx: bool,
     templates: Path | None,
@@ -36,7 +31,7 @@ def command(
 
     Several gradebooks are joined on id, login or email. They are never changed.
     """
-    results = api.grade(gradebooks, policy, adjustments=adjustments, final=final)
+    results = inputs.graded(output)
     notices: list[str] = []
     folder = api.write_results(
         results,
@@ -44,6 +39,8 @@ def command(
         reports=not no_reports,
         xlsx=xlsx,
         templates=templates,
+        no_policy=inputs.no_policy,
+        no_adjustments=inputs.no_adjustments,
         notify=notices.append,
     )
     if as_json:

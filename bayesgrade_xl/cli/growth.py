@@ -6,6 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.inputs import require_policy
 from bayesgrade_xl.cli.talking import say, typed, warn
 
 
@@ -18,6 +19,7 @@ from bayesgrade_xl.cli.talking import say, typed, warn
     metavar="FILE",
     help="The policy. Without one, the occasions are found from the times.",
 )
+@options.no_policy
 @click.option("-o", "--output", type=options.PATH, metavar="DIR", help="[default: <scores>-bayes]")
 @click.option("--no-reports", is_flag=True, help="Write the tables with forecast columns alone.")
 @options.templates
@@ -25,6 +27,7 @@ from bayesgrade_xl.cli.talking import say, typed, warn
 def command(
     scores: Path,
     policy: Path | None,
+    no_policy: bool,
     output: Path | None,
     no_reports: bool,
     templates: Path | None,
@@ -34,10 +37,17 @@ def command(
 
     SCORES is a long or wide table of children's scores on several occasions. It is never changed.
     """
+    require_policy([scores], policy, no_policy, study=True)
     results = api.fit_growth(scores, policy)
+    api.refuse_forgotten_decisions(results, output, no_policy=no_policy)
     notices: list[str] = []
     folder = api.write_growth(
-        results, output, reports=not no_reports, templates=templates, notify=notices.append
+        results,
+        output,
+        reports=not no_reports,
+        templates=templates,
+        no_policy=no_policy,
+        notify=notices.append,
     )
     if as_json:
         click.echo(api.growth_json(results), nl=False)

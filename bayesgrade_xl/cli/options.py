@@ -16,11 +16,19 @@ policy = click.option(
     metavar="FILE",
     help="The policy. Without one, every item counts by its points.",
 )
+no_policy = click.option(
+    "--no-policy", is_flag=True, help="Do without a policy, although the class seems to have one."
+)
+no_adjustments = click.option(
+    "--no-adjustments",
+    is_flag=True,
+    help="Do without adjustments, although the class seems to have some.",
+)
 adjustments = click.option(
     "--adjustments",
     type=PATH,
     metavar="FILE",
-    help="Excusals, score changes, letter overrides and withdrawals.",
+    help="Excusals, score changes, letter overrides and withdrawals.  [default: the policy's]",
 )
 final = click.option(
     "--final", is_flag=True, help="Close every item; refuse while any work is unmarked."

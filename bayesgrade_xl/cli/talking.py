@@ -45,6 +45,11 @@ def done_waiting() -> None:
         click.echo(f"\r{' ' * len(_WORKING)}\r", nl=False, err=True)
 
 
+def note(text: str) -> None:
+    """Print a notice on standard error, where it cannot mix with printed results."""
+    warn([text], err=True)
+
+
 def warn(warnings: Iterable[str], *, err: bool = False) -> None:
     """Print each warning."""
     for warning in warnings:

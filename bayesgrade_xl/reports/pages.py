@@ -22,7 +22,7 @@ def render_pages(
         paths: Where each student's report goes; None for a student who gets none.
         templates: A folder of templates that override ours.
     """
-    pages = Templates(templates)
+    pages = Templates(templates, [sheet.grid.path for sheet in results.gradebook.sheets])
     yield CLASS_PAGE, pages.render("class.html", class_variables(results, paths)).encode()
     students = zip(paths, student_variables(results, pages), strict=True)
     for path, variables in progress(students, "Writing reports", len(paths)):

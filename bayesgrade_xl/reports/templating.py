@@ -1,8 +1,9 @@
 """The one Jinja set-up through which every page and message is rendered."""
 
+import datetime
 import re
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,10 +26,11 @@ class Templates:
     """Our templates, each replaced by the file of the same name in `own` if there is one.
 
     Names are strict, and values are escaped in every file but `*.txt`. With `own`, everything
-    runs in Jinja's sandbox. Templates can call `stylesheet(name)` and read `version`.
+    runs in Jinja's sandbox. Templates can call `stylesheet(name)` and read `version` and
+    `gradebook_date`, which says when the `gradebooks` were saved.
     """
 
-    def __init__(self, own: Path | None = None) -> None:
+    def __init__(self, own: Path | None = None, gradebooks: Iterable[Path] = ()) -> None:
         self._own = own
         self.are_own = own is not None
         self._ours = shipped("templates")
@@ -54,7 +56,9 @@ class Templates:
             auto_reload=False,
             bytecode_cache=cache,
         )
-        self._environment.globals.update(stylesheet=self._stylesheet, version=__version__)
+        self._environment.globals.update(
+            stylesheet=self._stylesheet, version=__version__, gradebook_date=_saved_on(gradebooks)
+        )
 
     def render(self, name: str, variables: Mapping[str, object]) -> str:
         """Return a template's text, or raise TemplateError with its file and line."""
@@ -123,6 +127,16 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
 def template_names() -> list[str]:
     """Return the name of each of our templates."""
     return jinja2.FileSystemLoader(shipped("templates")).list_templates()
+
+
+def _saved_on(files: Iterable[Path]) -> str:
+    """Return '5 October 2026', or the first and last such dates. The day of the run plays no part."""
+    dates = set()
+    for path in files:
+        with suppress(OSError):  # a program may have removed the file since it was read
+            dates.add(datetime.date.fromtimestamp(path.stat().st_mtime))
+    ends = sorted({min(dates), max(dates)}) if dates else []
+    return " to ".join(f"{date.day} {date:%B %Y}" for date in ends)
 
 
 def _in_words(error: Exception, variables: Mapping[str, object]) -> tuple[str, str]:

@@ -1,0 +1,76 @@
+"""The options that say what a class is graded by, as one argument for the commands."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli import options
+
+
+class Inputs(NamedTuple):
+    """What was typed."""
+
+    gradebooks: tuple[Path, ...]
+    policy: Path | None
+    no_policy: bool
+    adjustments: Path | None
+    no_adjustments: bool
+    final: bool
+
+    def graded(self, folder: Path | None = None, *, forecast: bool = True) -> "api.Results":
+        """Grade the class, unless a policy or adjustments seem to have been forgotten."""
+        if self.adjustments and self.no_adjustments:
+            raise click.UsageError("Give --adjustments or --no-adjustments, and not both.")
+        require_policy(self.gradebooks, self.policy, self.no_policy)
+        results = api.grade(
+            self.gradebooks,
+            self.policy,
+            adjustments=False if self.no_adjustments else self.adjustments,
+            final=self.final,
+            forecast=forecast,
+        )
+        api.refuse_forgotten_decisions(
+            results, folder, no_policy=self.no_policy, no_adjustments=self.no_adjustments
+        )
+        return results
+
+    def words(self) -> list[object]:
+        """Return them as they would be typed again."""
+        return [
+            *self.gradebooks,
+            *(["-p", self.policy] if self.policy else []),
+            *["--no-policy"] * self.no_policy,
+            *(["--adjustments", self.adjustments] if self.adjustments else []),
+            *["--no-adjustments"] * self.no_adjustments,
+            *["--final"] * self.final,
+        ]
+
+
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options, as its first argument."""
+
+    @options.gradebooks
+    @options.policy
+    @options.no_policy
+    @options.adjustments
+    @options.no_adjustments
+    @options.final
+    @functools.wraps(command)
+    def with_options(**given: Any) -> None:
+        command(Inputs(*(given.pop(name) for name in Inputs._fields)), **given)
+
+    return with_options
+
+
+def require_policy(
+    files: Sequence[Path], policy: Path | None, no_policy: bool, *, study: bool = False
+) -> None:
+    """Stop if `-p` contradicts `--no-policy`, or if neither is given and a policy lies at hand."""
+    if policy and no_policy:
+        raise click.UsageError("Give -p or --no-policy, and not both.")
+    if not (policy or no_policy):
+        api.refuse_unnamed_policy(files, study=study)

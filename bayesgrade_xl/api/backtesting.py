@@ -74,7 +74,7 @@ def backtest_json(record: Backtest) -> bytes:
 def write_calibration_plot(
     record: Backtest, path: str | Path, *, notify: Notify | None = None
 ) -> Path:
-    """Draw a backtest's calibration plot as an SVG file. An edited plot is kept, and `notify` told."""
+    """Draw a backtest's calibration plot as SVG. `notify` is told if an edited one is kept."""
     if Path(path).suffix.lower() != ".svg":
         raise OutputError.at(path, "The plot is an SVG image.", "End its name with .svg.")
     curves = {f"{each.point:.0%} marked": each.forecast.below for each in record.checkpoints}

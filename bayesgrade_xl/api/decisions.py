@@ -133,7 +133,8 @@ def _adjustments_fix(adjustments: Path | None, policy: Path | None) -> str:
     if adjustments:
         path, home = adjustments.resolve(), (policy.parent if policy else Path()).resolve()
         name = Path(os.path.relpath(path, home) if path.drive == home.drive else path).as_posix()
+    where = _nearby(policy) if policy else "a policy"
     return (
-        f"Add 'adjustments: {name}' to {_nearby(policy) if policy else 'the policy'}, so that every "
-        "run uses them. If you mean to do without them, give --no-adjustments."
+        f"Add 'adjustments: {name}' to {where}, so that every run uses them. "
+        "If you mean to do without them, give --no-adjustments."
     )

@@ -130,7 +130,7 @@ def template_names() -> list[str]:
 
 
 def _saved_on(files: Iterable[Path]) -> str:
-    """Return '5 October 2026', or the first and last such dates. The day of the run plays no part."""
+    """Return a date such as '5 October 2026', or the first and the last if the files differ."""
     dates = set()
     for path in files:
         with suppress(OSError):  # a program may have removed the file since it was read

@@ -60,13 +60,7 @@ def open_folder(path: Path, run: Run, policy: Policy) -> ClassFolder:
     for fields in manifest.runs:
         with suppress(ValueError, KeyError, TypeError):
             runs.append(restored(fields, path))
-    names = set(manifest.files)
-    stem = run.gradebook.stem if run.gradebook else ""
-    with suppress(OSError):
-        # Release 0.1.0 kept no manifest with --no-reports, and some tools skip hidden files.
-        stems = {stem, path.name.removesuffix(_SUFFIX)}
-        stems |= {f"{each}-forecasts" for each in stems}
-        names |= {each.name for each in path.iterdir() if each.stem in stems} | {RESULTS}
+    names = set(manifest.files) or _unlisted_names(path, run)
     if names := names.difference(*(each.files for each in runs)):
         runs += unrecorded_runs(path, names, policy)
     folder = ClassFolder(path, [], [])
@@ -90,6 +84,16 @@ def latest_folder(run: Run, policy: Policy, places: Iterable[Path]) -> ClassFold
     newest_first = sorted(written_at, key=lambda path: (written_at[path], path), reverse=True)
     folders = (open_folder(path, run, policy) for path in newest_first)
     return next((folder for folder in folders if folder.own), None)
+
+
+def _unlisted_names(folder: Path, run: Run) -> set[str]:
+    """Return what may be ours where there is no manifest, as after 0.1.0's `--no-reports`."""
+    stems = {folder.name.removesuffix(_SUFFIX), (run.gradebook or Path()).stem}
+    stems |= {f"{stem}-forecasts" for stem in stems}
+    try:
+        return {each.name for each in folder.iterdir() if each.stem in stems} | {RESULTS}
+    except OSError:
+        return set()
 
 
 def _default_folders(run: Run) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Finds the files that hold the user's edits. It goes by their contents, and never by their time."""
+"""Finds the files that hold the user's edits. It goes by their contents, never by their time."""
 
 import os
 import zlib

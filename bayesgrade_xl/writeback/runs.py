@@ -50,7 +50,8 @@ class Run(NamedTuple):
 
 def course_run(results: Results) -> Run:
     """Describe the run that gave these results."""
-    adjusted = sorted({each.student for each in results.decisions if results.adjustments_file})
+    decisions = results.decisions if results.adjustments_file else ()
+    adjusted = sorted({each.student for each in decisions if each.kind != "override"})
     return _under(results.plan.policy, gradebook_run(results.gradebook))._replace(
         adjustments_file=results.adjustments_file,
         adjusted=[results.students[row] for row in adjusted],
@@ -94,7 +95,8 @@ def restored(fields: dict[str, Any], folder: Path) -> Run:
     """Return the run that was `stored`."""
     paths = {key: fields[key] and (folder / fields[key]).resolve() for key in _PATHS}
     students = {key: [Student(**each) for each in fields[key]] for key in ("students", "adjusted")}
-    return Run(**fields | paths | students | {"scores": unpacked(fields["scores"])})
+    values: dict[str, Any] = fields | paths | students | {"scores": unpacked(fields["scores"])}
+    return Run(**values)
 
 
 def name_words(student: Student) -> frozenset[str]:

@@ -30,8 +30,9 @@ def same_class(earlier: Run, now: Run) -> bool:
     in_both = len(pairs) * earlier.class_size / max(len(earlier.students), 1)
     if 2 * in_both < min(earlier.class_size, now.class_size):
         return False
-    before = earlier.scores[list(pairs)]
-    after = now.scores[list(pairs.values())].astype(np.float32)
+    # Stored scores have single precision.
+    before = earlier.scores[list(pairs)].astype(np.float32).astype(float)
+    after = now.scores[list(pairs.values())].astype(np.float32).astype(float)
     names = {fold(name): at for at, name in enumerate(now.items)}
     namesakes = [names.get(fold(name)) for name in earlier.items]
     marked = (~np.isnan(before)).sum(axis=0)

@@ -34,7 +34,7 @@ def test_a_csv_keeps_its_cells_separator_and_decimal_mark(graded):
         *("Official", "Official Letter"),
     ]
     assert copy[2][4] == "65,00"
-    assert list(map(str, contents("grades-bayes"))) == [str(Path("grades-bayes/grades.csv"))]
+    assert {path.name for path in contents("grades-bayes")} == {"grades.csv", ".bayesgrade.json"}
 
 
 def test_a_second_run_replaces_our_columns_in_place(graded):

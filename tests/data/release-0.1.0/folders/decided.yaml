@@ -1,0 +1,1 @@
+- {student: "001", excuse: HW 2}

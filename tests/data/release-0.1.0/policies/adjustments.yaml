@@ -1,0 +1,3 @@
+- {student: "001", excuse: HW 2, reason: Illness}
+- {student: bo@example.edu, scores: {Exam: 80}, letter: A}
+- {student: "003", withdrawn: true}

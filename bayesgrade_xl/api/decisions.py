@@ -57,13 +57,13 @@ def refuse_forgotten_decisions(
         results: From `grade` or `fit_growth`.
         folder: Where they are to be written; by default, where `write_results` would put them.
         no_policy: Doing without a policy is meant.
-        no_adjustments: Doing without adjustments is meant.
+        no_adjustments: Doing without the earlier adjustments is meant.
     """
     if isinstance(results, Results):
         run, policy = course_run(results), results.plan.policy
     else:
         run, policy = study_run(results), results.study.policy
-    no_adjustments = no_adjustments or run.kind == "study" or run.adjustments_file is not None
+    no_adjustments = no_adjustments or run.kind == "study"
     if no_adjustments and (no_policy or _has_policy(run)):
         return
     inputs = list(filter(None, [run.policy_file, run.gradebook]))
@@ -71,7 +71,7 @@ def refuse_forgotten_decisions(
     places = [Path(), *(path.parent for path in (*inputs, target.path))]
     for each in filter(None, [target, latest_folder(run, policy, places)]):
         refuse_dropped(each, run, no_policy=no_policy, no_adjustments=no_adjustments)
-    if not no_adjustments:
+    if not (no_adjustments or run.adjustments_file):
         _refuse_unnamed_adjustments(run, inputs)
 
 
@@ -82,9 +82,12 @@ def refuse_dropped(folder: ClassFolder, run: Run, *, no_policy: bool, no_adjustm
         if earlier.has_policy and not (no_policy or _has_policy(run)):
             problem = "The last run of this class had a policy, and this one has none."
             problems.append(Problem(place, problem, _policy_fix(earlier.policy_file)))
-        if no_adjustments or run.adjustments_file or not earlier.adjusted:
+        if no_adjustments or not earlier.adjusted:
             continue
-        if still_here := paired(earlier.adjusted, run.students):
+        if run.adjustments_file:
+            if run.policy_names_adjustments:
+                problems += _entries_left_behind(earlier.adjustments_file, run.adjustments_file)
+        elif still_here := paired(earlier.adjusted, run.students):
             problem = (
                 f"The last run of this class had adjustments for "
                 f"{counted(len(still_here), 'student')}, and this one would undo them."
@@ -93,6 +96,18 @@ def refuse_dropped(folder: ClassFolder, run: Run, *, no_policy: bool, no_adjustm
             problems.append(Problem(place, problem, fix))
     if problems:
         raise ForgottenError(problems)
+
+
+def _entries_left_behind(earlier: Path | None, policys_file: Path) -> Iterator[Problem]:
+    """The last run may have been given a file in place of the one that the policy names."""
+    from bayesgrade_xl.policy.adjustments import load_adjustments
+
+    if earlier and earlier.exists() and not earlier.samefile(policys_file):
+        before, now = (load_adjustments(path).entries for path in (earlier, policys_file))
+        if any(entry not in now for entry in before):
+            problem = f"The last run of this class used it, and {policys_file} lacks some of it."
+            fix = f'Copy its entries there, or give --adjustments "{policys_file}" to drop them.'
+            yield Problem(str(_nearby(earlier)), problem, fix)
 
 
 def _refuse_unnamed_adjustments(run: Run, inputs: list[Path]) -> None:

@@ -40,7 +40,7 @@ def command(
         xlsx=xlsx,
         templates=templates,
         no_policy=inputs.no_policy,
-        no_adjustments=inputs.no_adjustments,
+        no_adjustments=inputs.adjustments_are_meant,
         notify=notices.append,
     )
     if as_json:

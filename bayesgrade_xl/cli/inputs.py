@@ -21,6 +21,11 @@ class Inputs(NamedTuple):
     no_adjustments: bool
     final: bool
 
+    @property
+    def adjustments_are_meant(self) -> bool:
+        """Whether the command itself says which adjustments to use."""
+        return self.no_adjustments or self.adjustments is not None
+
     def graded(self, folder: Path | None = None, *, forecast: bool = True) -> "api.Results":
         """Grade the class, unless a policy or adjustments seem to have been forgotten."""
         if self.adjustments and self.no_adjustments:
@@ -34,7 +39,7 @@ class Inputs(NamedTuple):
             forecast=forecast,
         )
         api.refuse_forgotten_decisions(
-            results, folder, no_policy=self.no_policy, no_adjustments=self.no_adjustments
+            results, folder, no_policy=self.no_policy, no_adjustments=self.adjustments_are_meant
         )
         return results
 

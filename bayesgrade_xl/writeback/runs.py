@@ -43,6 +43,7 @@ class Run(NamedTuple):
     has_policy: bool = False
     policy_file: Path | None = None
     adjustments_file: Path | None = None
+    policy_names_adjustments: bool = False
     adjusted: Sequence[Student] = ()
     """The students whom the adjustments concern."""
     files: Sequence[str] = ()
@@ -52,7 +53,10 @@ def course_run(results: Results) -> Run:
     """Describe the run that gave these results."""
     decisions = results.decisions if results.adjustments_file else ()
     adjusted = sorted({each.student for each in decisions if each.kind != "override"})
-    return _under(results.plan.policy, gradebook_run(results.gradebook))._replace(
+    policy = results.plan.policy
+    named = policy.path_to(policy.adjustments) if policy.adjustments else None
+    return _under(policy, gradebook_run(results.gradebook))._replace(
+        policy_names_adjustments=named is not None and named == results.adjustments_file,
         adjustments_file=results.adjustments_file,
         adjusted=[results.students[row] for row in adjusted],
     )

@@ -72,6 +72,14 @@ def test_the_lasting_fix_works_and_can_be_overruled(bayesgrade):
     assert adas_average(bayesgrade(*ADJUSTED[:4], "--no-adjustments", "--json")) == 55
 
 
+def test_the_policys_file_does_not_silently_take_the_place_of_the_last_runs(bayesgrade):
+    write("rules.yaml", "adjustments: old.yaml")
+    write("old.yaml", '- {student: "008", excuse: HW 1}')
+    assert adas_average(bayesgrade(*ADJUSTED, "--json")) == 90
+    assert "old.yaml lacks some of it" in bayesgrade(*ADJUSTED[:4]).stderr
+    assert adas_average(bayesgrade(*ADJUSTED[:5], "old.yaml", "--json")) == 55
+
+
 def test_adjustments_are_remembered_for_an_export_under_a_new_name(bayesgrade):
     bayesgrade(*ADJUSTED)
     write("Downloads/grades (1).csv", NEXT_WEEK)

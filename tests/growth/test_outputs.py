@@ -33,6 +33,7 @@ def test_json_alone_goes_to_standard_output(bayesgrade, policy_file):
         low, high = student["forecast"]["LW"]["interval"]
         assert low < student["forecast"]["LW"]["mean"] < high
     assert {path.name for path in Path("scores-bayes").iterdir()} == {
+        ".bayesgrade.json",
         "scores.csv",
         "scores-forecasts.csv",
     }

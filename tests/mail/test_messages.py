@@ -166,7 +166,7 @@ def test_drafts_do_not_outlive_their_results_but_the_users_files_do(send):
 def test_reports_older_than_the_grades_are_refused():
     folder = written()
     write_results(grade("grades.csv"), reports=False)
-    with pytest.raises(BayesgradeError, match="older than its grades"):
+    with pytest.raises(BayesgradeError, match="Holds no reports to send"):
         prepare_email(folder)
 
 

@@ -139,7 +139,7 @@ def test_every_page_shows_the_date_of_its_gradebook(graded, study):
     for path in ("grades.csv", study.study.paths[0]):
         save_on(path, 2026, 10, 5)
     pages = [*write_results(results).rglob("*.html"), *write_growth(study).rglob("*.html")]
-    assert len(pages) == (2 + 1) + (240 + 1)
+    assert len(pages) == (2 + 1) + (len(study.study.children) + 1)
     assert all(b"Scores as of 5 October 2026<" in page.read_bytes() for page in pages)
 
 

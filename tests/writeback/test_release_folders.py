@@ -64,7 +64,9 @@ def test_its_lone_copy_is_replaced_if_it_holds_nothing_that_the_new_one_lacks(ba
     assert [path.name for path in Path("no-reports").glob("*.csv")] == ["grades.csv"]
 
 
-@pytest.mark.parametrize(("folder", "word"), [("with-reports", "edited"), ("no-reports", "earlier")])
+@pytest.mark.parametrize(
+    ("folder", "word"), [("with-reports", "edited"), ("no-reports", "earlier")]
+)
 def test_an_edit_in_its_copy_is_kept(bayesgrade, folder, word):
     copy = Path(folder, "grades.csv")
     edited = copy.read_bytes().replace(b"7,8,70", b"7,8,77")

@@ -31,7 +31,7 @@ def same_class(earlier: Run, now: Run) -> bool:
     if 2 * in_both < min(earlier.class_size, now.class_size):
         return False
     # Stored scores have single precision.
-    before = earlier.scores[list(pairs)].astype(np.float32).astype(float)
+    before = _telling(earlier.scores[list(pairs)].astype(np.float32).astype(float))
     after = now.scores[list(pairs.values())].astype(np.float32).astype(float)
     names = {fold(name): at for at, name in enumerate(now.items)}
     namesakes = [names.get(fold(name)) for name in earlier.items]
@@ -49,13 +49,11 @@ def same_class(earlier: Run, now: Run) -> bool:
         for old, new in pairs.items()
     )
     if not (in_place or (earlier.title and now.title)) or 2 * namesake_students < len(pairs):
-        return holds_most and bool(marked.any())
-    # An item on which everybody has the same score would fit any subject.
-    telling = np.array([len(set(each[each == each].tolist())) > 1 for each in before.T], dtype=bool)
-    if (unchanged >= _ITEM_CARRIES_OVER * marked)[telling].any():
+        return holds_most and bool(earlier.items)
+    if (unchanged >= _ITEM_CARRIES_OVER * marked)[marked > 1].any():
         return True
-    can_tell = telling.sum() > 1 and marked[telling].sum() >= _FEWEST_SCORES_TO_TELL
-    return not can_tell and (shares_items or bool((unchanged == marked).all()))
+    can_tell = np.count_nonzero(marked) > 1 and marked.sum() >= _FEWEST_SCORES_TO_TELL
+    return not can_tell and (shares_items or bool(unchanged.any()))
 
 
 def paired(earlier: Sequence[Student], now: Sequence[Student]) -> dict[int, int]:
@@ -74,6 +72,15 @@ def paired(earlier: Sequence[Student], now: Sequence[Student]) -> dict[int, int]
     by_name = {name_words(each): row for row, each in enumerate(now)} if in_doubt else {}
     words = {row: name_words(earlier[row]) for row in in_doubt}
     return pairs | {row: by_name[name] for row, name in words.items() if name in by_name}
+
+
+def _telling(scores: Floats) -> Floats:
+    """Leave out a score that most of the class has, such as full marks, as it fits any subject."""
+    telling = scores.copy()
+    for column in telling.T:
+        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        column[np.isin(column, values[(counts > 1) & (2 * counts > counts.sum())])] = np.nan
+    return scores if np.isnan(telling).all() else telling
 
 
 def _unchanged(before: Floats, after: Floats, namesakes: Sequence[int | None]) -> Floats:

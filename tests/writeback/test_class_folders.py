@@ -21,7 +21,6 @@ OTHER_CLASSES = {
 }
 LATER_WEEKS = {
     "a correction": MATH.replace("9,2", "9,6"),
-    "an item marked again": TOP + "Ada,1,9,3,10\nBo,2,7,9,10\nCy,3,5,7,10\nDi,4,8,10,10\n",
     "students come and go": MATH.replace("Bo,2,7,8,10", "Ed,5,1,1,1\nFlo,6,2,2,2"),
     "renamed items": MATH.replace("HW 1,HW 2", "Sets,Tables"),
     "a new item": MATH.replace("\n", ",7\n").replace("HW 3,7", "HW 3,Quiz"),
@@ -91,6 +90,19 @@ def test_a_later_export_replaces_its_own_classs_folder(week, name):
     run("grades.csv", MATH)
     folder = run(name, LATER_WEEKS[week], "grades-bayes")
     assert [path.name for path in folder.glob("*.csv")] == [Path(name).name]
+
+
+@pytest.mark.parametrize("name", ["grades.csv", "grades (1).csv"])
+def test_one_item_that_is_marked_again_makes_no_other_class(name):
+    book = TOP + "Ada,1,9,2,{}\nBo,2,7,8,{}\nCy,3,5,6,{}\n"
+    run("grades.csv", book.format(1, 2, 3), "out")
+    assert (run(name, book.format(4, 5, 6), "out") / name).exists()
+
+
+def test_full_marks_in_both_subjects_do_not_make_them_one():
+    book = TOP + "Ada,1,10,10,{}\nBo,2,10,10,{}\nCy,3,10,10,{}\n"
+    run("math/grades.csv", book.format(1, 2, 3))
+    assert run("art/grades.csv", book.format(4, 5, 6)) == Path("grades-art-bayes")
 
 
 def test_a_class_keeps_its_folder_when_the_course_is_moved(monkeypatch, tmp_path):

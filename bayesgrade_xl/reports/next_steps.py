@@ -67,9 +67,8 @@ def _minimums(results: Results, remaining: Flags) -> list[tuple[str, ...]]:
     for cap in plan.letter_caps:
         items = plan.counting_order[cap.category or 0] if cap.item is None else [cap.item]
         sentence = (
-            f"You also need at least {cap.score:g}% {'in' if cap.item is None else 'on'} "
-            f"{plan.subject_of(cap)}. "
-            f"Under that, your letter is {plan.letters[cap.letter]} at best."
+            f"With under {cap.score:g}% {'in' if cap.item is None else 'on'} "
+            f"{plan.subject_of(cap)}, your letter is {plan.letters[cap.letter]} at best."
         )
         for student in np.flatnonzero(remaining[:, items].any(axis=1)).tolist():
             said[student] += (sentence,)

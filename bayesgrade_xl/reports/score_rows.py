@@ -125,7 +125,7 @@ class ScoreRows:
     ) -> str:
         item = self._plan.items[index]
         is_undone = any(each.rule in (Rule.DROPPED, Rule.REPLACED) for each in reasons)
-        said = [f"Handed in {_duration(minutes_late)} late."] if minutes_late else []
+        said = [f"Late by {_duration(minutes_late)}."] if minutes_late else []
         said += [
             "No score." if is_undone and each.rule is Rule.MISSING else in_words(each, self._plan)
             for each in reasons

@@ -58,7 +58,7 @@ def test_a_minimum_on_work_to_come_is_stated_with_the_needed_score(graded, pages
         f"categories: {{HW: , Final: {{{final}}}}}\nminimums: {{item: Final, score: 40, cap: D}}"
     )
     section = pages(graded(book, policy))["Ada"].text.partition("What you need from here")[2]
-    assert "at least 40% on Final. Under that, your letter is D at best." in section
+    assert "With under 40% on Final, your letter is D at best." in section
 
 
 def test_the_page_gives_every_rule_and_its_rows_add_up(graded, pages):
@@ -72,7 +72,7 @@ late: {items: "HW *", per_day: 8%, grace_minutes: 15}
 
     assert "The lowest score is dropped." in heading[0]
     assert [row[1] for row in rows] == ["16 / 25", "24 / 25", "3 / 25", "+4"]
-    assert "Handed in 1 day 2 hours 10 minutes late. Lowered from 20 to 16" in rows[0][0]
+    assert "Late by 1 day 2 hours 10 minutes. Lowered from 20 to 16" in rows[0][0]
     assert "44 of 50 points" in page.text
     assert "loses 8% of its points possible for each day" in page.text
     assert "The first 15 minutes are overlooked" in page.text

@@ -118,7 +118,7 @@ def test_a_late_penalty_is_explained(graded, pages):
     )
     rows = pages(graded(export, "late: {per_day: 10%}"))["a1"].rows(SCORES)
     assert rows[1] == [
-        "HW 1 Handed in 1 day 6 hours late. Lowered from 9 to 7 for 2 late days.",
+        "HW 1 Late by 1 day 6 hours. Lowered from 9 to 7 for 2 late days.",
         "7 / 10",
         "70.0%",
     ]

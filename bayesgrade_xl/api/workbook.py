@@ -1,18 +1,22 @@
 """Exports a workbook that computes the grades by itself."""
 
+import io
 from pathlib import Path
 
 from bayesgrade_xl.api.grading import grade
 from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.writeback.copies import Notify
 from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.writeback.live.supporting_sheets import supports_in
 from bayesgrade_xl.writeback.live.workbook import live_workbook
+from bayesgrade_xl.writeback.xlsx.book import Book
 from bayesgrade_xl.writeback.xlsx.converting import reporting_damage
 from bayesgrade_xl.writeback.xlsx.extending import MOST_SPARE_ROWS
-from bayesgrade_xl.writeback.xlsx.package import is_sealed
+from bayesgrade_xl.writeback.xlsx.package import seal_of
 
 SPARE_ROWS = 50
 SPARE_ROWS_IF_BLANK = 300
@@ -44,16 +48,28 @@ def export_workbook(
         spare_rows = SPARE_ROWS_IF_BLANK if blank else SPARE_ROWS
     if not 1 <= spare_rows <= MOST_SPARE_ROWS:
         raise OutputError.at(output, f"Can have from 1 to {MOST_SPARE_ROWS:,} spare rows.")
-    results, output = grade(gradebook, policy, forecast=False), Path(output)
-    with reporting_damage(results.gradebook.sheets[0].grid):
+    results, output = grade(gradebook, policy, adjustments=False, forecast=False), Path(output)
+    sheet = results.gradebook.sheets[0]
+    with reporting_damage(sheet.grid):
+        seal = "" if blank else _seal_for(sheet)
         book, notices = live_workbook(results, spare_rows, blank=blank)
-        data = book.package.save(sealed=True)
+        data = book.package.save(seal=seal)
     if output.suffix.lower() != book.suffix:
         problem = f"Excel opens this workbook only if its name ends in {book.suffix}."
         raise OutputError.at(output, problem, f"Use -o {output.stem or 'live'}{book.suffix}.")
     # An earlier export that has been saved since may hold the only copy of weeks of scores.
-    write_file(output, data, input_paths(results), overwrite=is_sealed(output))
+    write_file(output, data, input_paths(results), overwrite=seal_of(output) in ("", seal))
     if notify:
         for notice in (*(() if blank else results.warnings), *notices):
             notify(notice)
     return output
+
+
+def _seal_for(sheet: Sheet) -> str:
+    """Name the source if it is a live workbook that has been worked in.
+
+    Its export takes its place, scores and all, so an export of another file must not replace that.
+    """
+    grid = sheet.grid
+    is_live = grid.format == "xlsx" and supports_in(Book(grid.data))
+    return f" from {grid.path.name!r}" if is_live and seal_of(io.BytesIO(grid.data)) != "" else ""

@@ -11,8 +11,11 @@ from tests.workbook.libreoffice import rows_of
 _WORDS = {"absent": 0, "done?": "100%", "half": 1.5, "sick": "excused", "soon": "blank"}
 
 
-def random_course(seed):
-    """Return a gradebook and a policy, as text. Between them, seeds use every live rule."""
+def random_course(seed, *, is_early=False):
+    """Return a gradebook and a policy, as text. Between them, seeds use every live rule.
+
+    Early in the term, retakes and minimums meet work on which few students have a score.
+    """
     dice = random.Random(seed)
     is_weighted, points, categories = seed % 4 != 3, {}, {}
     for name in "ABC"[: dice.randint(1, 3)]:
@@ -35,8 +38,14 @@ def random_course(seed):
         "words": _WORDS,
         "score_range": ["-20%", "150%"],
     }
-    _add_rules(dice, policy, points, is_weighted)
-    return _gradebook(dice, points), yaml.safe_dump(policy, sort_keys=False)
+    _add_rules(dice, policy, points, is_weighted, is_early)
+    gaps = {item: dice.choice([0, 0.1, 0.2, 0.3, 0.7]) for item in points}
+    if is_early:
+        policy["missing"] = ["zero", "zero", "auto"][seed % 3]
+        shares = [0.8, 0.9, 1] if seed % 2 else [1]
+        policy["closed"] = ["A3"] * (seed % 2)
+        gaps |= {item: dice.choice(shares) for item in points if item.startswith("A")}
+    return _gradebook(dice, points, gaps), yaml.safe_dump(policy, sort_keys=False)
 
 
 def _weights(dice, names):
@@ -66,7 +75,7 @@ def _category(dice, name, points):
     return category | {"within": within}
 
 
-def _add_rules(dice, policy, points, is_weighted):
+def _add_rules(dice, policy, points, is_weighted, is_early):
     categories = policy["categories"]
     if is_weighted and dice.random() < 0.4:
         policy["weightings"] = {
@@ -89,15 +98,13 @@ def _add_rules(dice, policy, points, is_weighted):
         ],
         "replace": replace,
     }.items():
-        if dice.random() < 0.35:
+        if dice.random() < 0.35 or (is_early and key in ("minimums", "replace")):
             policy[key] = value
     if "replace" in policy:
         points["Retake"] = 20
 
 
-def _gradebook(dice, points):
-    gaps = {item: dice.choice([0, 0.1, 0.2, 0.3, 0.7]) for item in points}
-
+def _gradebook(dice, points, gaps):
     def score(item, ability):
         if dice.random() < gaps[item]:
             return ""

@@ -54,6 +54,17 @@ class Session:
     def open(self, path):
         self.do(f"OpenFile({_spelt(Path(path).absolute().as_uri())})")
 
+    def go_to(self, sheet):
+        """Work on this sheet from now on."""
+        self.do(f"sheet = doc.Sheets.getByName({_spelt(sheet)})")
+
+    def save_sheet(self, path):
+        """Save the current sheet as CSV. LibreOffice adds a hyphen and its name to the file's."""
+        options = '"44,34,76,1,,0,False,True,True,False,False," & (sheet.RangeAddress.Sheet + 1)'
+        name = _FILTERS[".csv"][0]
+        settings = f'Array(Pair("FilterName", "{name}"), Pair("FilterOptions", {options}))'
+        self.do(f"doc.storeToURL({_spelt(Path(path).absolute().as_uri())}, {settings})")
+
     def close(self):
         self.do("doc.close(True)")
 

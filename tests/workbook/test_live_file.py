@@ -26,8 +26,8 @@ from tests.workbook.files import (
 # Each of these was in Excel 2007 already, and LibreOffice and Google Sheets have them too.
 OLD_FUNCTIONS = set(
     "ABS AND CELL COLUMN COUNT COUNTA COUNTIF COUNTIFS EXP FIND IF IFERROR INDEX INT ISERROR "  # noqa: SIM905
-    "ISNUMBER ISREF ISTEXT LEFT LEN LN MATCH MAX MID MIN NORMSDIST NOT OR REPT RIGHT ROUND ROW "
-    "ROWS SEARCH SMALL SQRT SUBSTITUTE SUM SUMPRODUCT TRIM VALUE".split()
+    "ISNUMBER ISREF ISTEXT LEFT LEN LN LOWER MATCH MAX MID MIN NORMSDIST NOT OR REPT RIGHT ROUND "
+    "ROW ROWS SEARCH SMALL SQRT SUBSTITUTE SUM SUMIF SUMPRODUCT TRIM VALUE".split()
 )
 
 
@@ -245,12 +245,12 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
         *("closed", "letters", "round", "total_weight", "score_range", "categories", "ignore"),
         *("points", "words", "curves", "replace", "weightings", "minimums", "items", "weight"),
         *("drop_lowest", "drop_highest", "keep_best", "never_drop", "within", "extra_credit"),
-        *("expected", "sheet", "columns", "decimal", "encoding", "same_item"),
+        *("expected", "sheet", "columns", "decimal", "encoding", "same_item", "overrides"),
     }
     no_part_of_the_grade = {"due", "kind", "note_column", "growth", "interval", "forecast"}
 
     keys = {*Policy.model_fields, *CategoryPolicy.model_fields}
-    assert keys - followed - no_part_of_the_grade == {"late", "adjustments", "overrides"}
+    assert keys - followed - no_part_of_the_grade == {"late", "adjustments"}
 
 
 def test_a_policy_past_excels_limits_is_refused():

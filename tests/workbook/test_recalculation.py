@@ -3,16 +3,18 @@
 One session does everything, and saves the first sheet as CSV after each step.
 """
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from bayesgrade_xl import export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
 from tests.workbook.classes import assert_agrees, random_course
 from tests.workbook.files import EXPORT_POLICY, EXPORTS, TEACHER, TEACHER_POLICY, load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 
-SEEDS = range(12)
+SEEDS = range(18)
+EARLY_SEEDS = SEEDS[12:]
 LAYOUTS = [
     *("canvas_all_options.csv", "moodle.ods"),
     "sakai_semicolon_decimal_comma.csv",
@@ -119,6 +121,8 @@ def use(office, folder):
     note("weights")
     office.type(f"B{rows['Category'] + 2}", 70, "Policy")
     note("policy")
+    for suffix in ("xlsx", "ods"):
+        office.save(folder / f"changed.{suffix}")
     office.type(f"B{rows['Sigma']}", 6, "Policy")
     note("sigma")
     office.type(f"B{rows['Sigma']}", 0.1, "Policy")
@@ -157,7 +161,7 @@ def calculated(program, tmp_path_factory):
         (folder / f"{name}.txt").write_text(gradebook, encoding="utf-8")
         courses[name] = folder / f"{name}.txt", "missing: zero"
     for seed in SEEDS:
-        gradebook, policy = random_course(seed)
+        gradebook, policy = random_course(seed, is_early=seed in EARLY_SEEDS)
         (folder / f"{seed}.txt").write_text(gradebook, encoding="utf-8")
         courses[seed] = folder / f"{seed}.txt", policy
     results = {}
@@ -200,6 +204,23 @@ def test_formulas_without_stored_values_give_the_grades_of_grade(calculated, nam
     folder, results = calculated
 
     assert_agrees(folder / f"{name}.csv", results[name])
+
+
+def test_the_random_courses_put_retakes_and_minimums_against_work_to_come(calculated):
+    met = Counter()
+    for seed in EARLY_SEEDS:
+        results = calculated[1][seed]
+        work, retake = results.work, results.plan.replacements[0]
+        has_retake, items = work.scored[:, [retake.by]], list(retake.items)
+        early_zero, due_zero = work.zeroed & work.to_come, work.zeroed & ~work.to_come
+        met["a retake and an early 0"] += (has_retake & early_zero[:, items]).sum()
+        met["a retake and a due 0"] += (has_retake & due_zero[:, items]).sum()
+        met["a retake and an uncounted blank"] += (has_retake & work.waiting[:, items]).sum()
+        met["a minimum on an early 0"] += early_zero[:, results.plan.letter_caps[0].item].sum()
+        has_settled = (work.scored | due_zero)[:, items].any(axis=1)
+        met["a category of early 0s"] += (early_zero[:, items].any(axis=1) & ~has_settled).sum()
+
+    assert all(met.values()), met
 
 
 @pytest.mark.parametrize("name", COMPANIONS)
@@ -289,6 +310,18 @@ def test_grades_follow_the_policy_sheet_and_the_points_possible(calculated, step
     path = calculated[0] / f"{step}.csv"
 
     assert_agrees(path, grade(path, parse_policy(policy)))
+
+
+@pytest.mark.parametrize("name", ["changed.xlsx", "changed.ods"])
+def test_changes_that_libreoffice_saved_on_the_policy_sheet_must_be_in_the_policy(calculated, name):
+    with pytest.raises(BayesgradeError, match=r"'Weight \(%\) for Homework' is 30 here"):
+        export_workbook(calculated[0] / name, parse_policy(POLICY), "again.xlsx")
+
+    notices = []
+    export_workbook(
+        calculated[0] / name, parse_policy(CHANGED), "again.xlsx", notify=notices.append
+    )
+    assert not any("Policy" in notice for notice in notices)
 
 
 @pytest.mark.parametrize("number", range(len(TYPOS)), ids=TYPOS)

@@ -206,6 +206,17 @@ def test_a_table_with_another_on_its_right_stays_and_the_run_says_so():
     assert "The table at A1:D5 cannot take in the new columns" in notices_of(source)
 
 
+def test_a_filter_is_not_widened_over_a_scale_that_a_sort_would_scramble():
+    def scale_on_the_right(sheet):
+        sheet["F3"], sheet["F4"] = "A is 90", "B is 80"
+        sheet.auto_filter.ref = "A1:D5"
+
+    sheet = load(copied(small_workbook(scale_on_the_right)), data_only=True).active
+
+    assert sheet.auto_filter.ref == "A1:D5"
+    assert column(sheet, "Traditional") == ("G", BY_HAND)
+
+
 def test_our_columns_come_out_of_a_hidden_run_of_columns():
     source = small_workbook(lambda sheet: sheet.column_dimensions.group("E", "XFD", hidden=True))
 

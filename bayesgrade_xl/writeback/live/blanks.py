@@ -1,6 +1,7 @@
-"""Decides which scores and blanks count."""
+"""Decides which scores and blanks count, and which work is still to come."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from bayesgrade_xl.grading.blanks import SMALLEST_SECTION, required
 from bayesgrade_xl.plan import Plan
@@ -9,36 +10,55 @@ from bayesgrade_xl.writeback.live.policy_sheet import Settings
 from bayesgrade_xl.writeback.live.scores import BLANK, PENDING
 
 
-def counted_flags(
+class Flags(NamedTuple):
+    """For each item, a formula that is 1 or 0."""
+
+    counted: dict[int, str]
+    """The student has a score, or a blank that counts as 0."""
+    settled: dict[int, str]
+    """It counts, and is not still to come, as a blank can be under `missing: zero`."""
+
+
+def judge_blanks(
     steps: Steps,
     tables: Tables,
     plan: Plan,
     settings: Settings,
     scores: Mapping[int, str],
     section: str | None,
-) -> dict[int, str]:
-    """Return, for each item, 1 if the student has a score or a blank that counts as 0."""
+) -> Flags:
+    """Say what each of the student's cells means today."""
     group = None if section is None else _own_group(steps, section)
-    flags = {index: f"IF(ISNUMBER({score}),1,0)" for index, score in scores.items()}
+    counted = {index: f"IF(ISNUMBER({score}),1,0)" for index, score in scores.items()}
+    settled = counted.copy()
     for index in (required(plan) & plan.has_column).nonzero()[0].tolist():
-        score, rule, name = scores[index], settings.blanks[index], plan.items[index].name
+        score, rule, item = scores[index], settings.blanks[index], plan.items[index]
         column = steps.down(score)
         counts = [f"COUNT({column})", *(f"COUNTIF({column},{word})" for word in (BLANK, PENDING))]
-        in_class = tables.formulas(f"{name}: scored, blank, pending", counts).each
-        is_marked = _plainly_marked(*in_class)
-        if group:
-            among = f"{steps.down(group)},{group},{column}"
-            in_section = (f"COUNTIFS({among},{word})" for word in ('">-1E+99"', BLANK, PENDING))
-            is_marked = cases(
-                (f"{group}*{in_class[0]}=0", is_marked), otherwise=_plainly_marked(*in_section)
-            )
-        flags[index] = cases(
-            (f"ISNUMBER({score})", "1"),
-            (f"{score}<>{BLANK}", "0"),
-            (f'{rule}="auto"', is_marked),
-            otherwise=f'IF({rule}="zero",1,0)',
+        in_class = tables.formulas(f"{item.name}: scored, blank, pending", counts).each
+        is_marked, has_begun = (
+            _among_peers(verdict, steps, group, column, in_class)
+            for verdict in (_plainly_marked, _has_begun)
         )
-    return flags
+        for flags, if_zero in ((counted, "1"), (settled, "1" if item.is_closed else has_begun)):
+            flags[index] = cases(
+                (f"ISNUMBER({score})", "1"),
+                (f"{score}<>{BLANK}", "0"),
+                (f'{rule}="auto"', is_marked),
+                otherwise=f'IF({rule}="zero",{if_zero},0)',
+            )
+    return Flags(counted, settled)
+
+
+def _among_peers(
+    verdict: Callable[..., str], steps: Steps, group: str | None, column: str, in_class: list[str]
+) -> str:
+    """Judge an item within the student's section if that is large enough, or else in the class."""
+    if group is None:
+        return verdict(*in_class)
+    among = f"{steps.down(group)},{group},{column}"
+    in_section = (f"COUNTIFS({among},{word})" for word in ('">-1E+99"', BLANK, PENDING))
+    return cases((f"{group}*{in_class[0]}=0", verdict(*in_class)), otherwise=verdict(*in_section))
 
 
 def _own_group(steps: Steps, section: str) -> str:
@@ -53,3 +73,8 @@ def _own_group(steps: Steps, section: str) -> str:
 def _plainly_marked(scored: str, blank: str, pending: str) -> str:
     """Scores outnumber blanks, and the blanks are at most a fifth of all three, or just one."""
     return f"IF({blank}<=MIN({scored}-1,MAX(1,({scored}+{pending})/4)),1,0)"
+
+
+def _has_begun(scored: str, blank: str, pending: str) -> str:
+    """At least a fifth of those who owe it have a score."""
+    return f"IF(4*{scored}>={blank}+{pending},1,0)"

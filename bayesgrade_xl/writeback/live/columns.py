@@ -1,19 +1,18 @@
 """The gradebook's side of a live workbook: the result columns, the messages and the status."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.writeback.columns import Added
 from bayesgrade_xl.writeback.live.course import TO_CHECK
 from bayesgrade_xl.writeback.live.policy_sheet import STATUS_LOOK
-from bayesgrade_xl.writeback.live.status import PROBLEM
-from bayesgrade_xl.writeback.xlsx.book import Book
+from bayesgrade_xl.writeback.live.status import IS_A_COPY
+from bayesgrade_xl.writeback.xlsx.book import PROBLEM, Book
 from bayesgrade_xl.writeback.xlsx.cells import Area, Formula, address
-from bayesgrade_xl.writeback.xlsx.extending import Extension
+from bayesgrade_xl.writeback.xlsx.extending import CHECK, Extension
 from bayesgrade_xl.writeback.xlsx.package import Element
 from bayesgrade_xl.writeback.xlsx.styles import highlight_where
-
-CHECK = "Bayes Check"
 
 _CHECK_WIDTH, _STATUS_WIDTH = 45, 85
 
@@ -38,6 +37,16 @@ class LiveColumns:
         self.rows = [row for row in below if row in students or self._is_free(row)]
         """The students' rows, those among them, and the empty ones below."""
 
+    def typed_over(self) -> Iterator[Problem]:
+        """Find what was typed into an earlier export's columns, which this one would replace."""
+        for row, at in self._extension.typed_over():
+            yield Problem(
+                self._sheet.grid.place(row, at),
+                f"'{self._extension.shown(row, at)[:40]}' was typed into a column of results, "
+                "and new formulas would replace it.",
+                "Move it to a column of your own, or delete it.",
+            )
+
     def fill(self, sources: Sequence[str], watcher: str, verdict: Formula) -> list[str]:
         """Show each of the working sheet's ranges in its column, and return any notice."""
         extension, worksheet = self._extension, self._extension.worksheet
@@ -56,6 +65,9 @@ class LiveColumns:
         worksheet.show_column(self.status, _STATUS_WIDTH)
         redden(self._book, worksheet.frame, Area(header + 1, at, max(self.rows), at), TO_CHECK)
         redden(self._book, worksheet.frame, Area(header, self.status, header, self.status), PROBLEM)
+        ours = " ".join(str(Area(header + 1, k, max(self.rows), k)) for k in self.positions)
+        status, hidden = Area(header, self.status, header, self.status), ("D9D9D9", "D9D9D9")
+        _colour(self._book, worksheet.frame, ours, status.fixed, IS_A_COPY, hidden)
         return extension.finish()
 
     def _is_free(self, row: int) -> bool:
@@ -69,10 +81,16 @@ class LiveColumns:
 
 
 def redden(book: Book, frame: Element, cells: Area, start: str) -> None:
-    """Turn cells red while their text starts like this. An earlier export's rule goes."""
+    """Turn cells red while their text starts like this."""
+    _colour(book, frame, str(cells), address(cells.top, cells.left), start, ("FFFFFF", "C00000"))
+
+
+def _colour(
+    book: Book, frame: Element, cells: str, watched: str, start: str, colours: tuple[str, str]
+) -> None:
+    """Colour cells while the watched one starts like this. An earlier export's rule goes."""
     test = f',{len(start)})="{start}"'
     for group in frame.findall("{*}conditionalFormatting"):
         if all((each.text or "").endswith(test) for each in group.findall("*/*") or [group]):
             frame.remove(group)
-    formula = f"LEFT({address(cells.top, cells.left)}{test}"
-    highlight_where(frame, str(cells), formula, book.styles.highlight("FFFFFF", "C00000"))
+    highlight_where(frame, cells, f"LEFT({watched}{test}", book.styles.highlight(*colours))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bayesgrade_xl.writeback.live.formulas import number
 from bayesgrade_xl.writeback.xlsx.book import Book
-from bayesgrade_xl.writeback.xlsx.cells import Area, Value, on_sheet
+from bayesgrade_xl.writeback.xlsx.cells import Area, Formula, Value, number_text, on_sheet
 from bayesgrade_xl.writeback.xlsx.new_sheet import NewSheet, row_of
 from bayesgrade_xl.writeback.xlsx.package import new_child
 from bayesgrade_xl.writeback.xlsx.styles import HEADING, Look
@@ -74,6 +74,8 @@ class Form:
         self._heights: dict[int, float] = {}
         self._merges: list[Area] = []
         self.inputs: dict[Area, Numbers | Choices] = {}
+        self.fixed: dict[Area, Value] = {}
+        """The settings that are only shown: typing over one changes no grade."""
 
     def row(self, *fields: Field) -> list[str]:
         """Add a row, and return its cells as any sheet refers to them."""
@@ -88,6 +90,7 @@ class Form:
                 cells.append((field.text, _NOTE))
             else:
                 cells.append((field, _FIXED if area.left else _LABEL))
+                self.fixed |= {area: field} if area.left else {}
         self._rows.append(cells)
         return [on_sheet(self.name, area.fixed) for area in areas]
 
@@ -105,10 +108,14 @@ class Form:
         return Area(at, 0, at, 0)
 
     @property
-    def all_inputs(self) -> str:
-        """A range that holds every cell that the instructor may change."""
-        tops, lefts, bottoms, rights = zip(*self.inputs, strict=True)
+    def all_settings(self) -> str:
+        """A range that holds every setting."""
+        tops, lefts, bottoms, rights = zip(*self.inputs, *self.fixed, strict=True)
         return on_sheet(self.name, Area(min(tops), min(lefts), max(bottoms), max(rights)).fixed)
+
+    def texts(self) -> list[list[str]]:
+        """Return what each cell shows."""
+        return [[_text_of(value) for value, _ in row] for row in self._rows]
 
     def rewrite(self, cell: Area, value: Value) -> None:
         """Change a cell's value."""
@@ -151,3 +158,8 @@ class Form:
             for at, cells in enumerate(self._rows)
         ]
         book.put_sheet(self.name, sheet.content(lambda: rows))
+
+
+def _text_of(value: Value) -> str:
+    shown = value.stored if isinstance(value, Formula) else value
+    return number_text(shown) if isinstance(shown, int | float) else shown or ""

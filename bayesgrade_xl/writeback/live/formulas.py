@@ -42,9 +42,10 @@ class Steps:
         self.columns: list[tuple[str, str]] = []
         self._guard = ""
 
-    def step(self, label: str, formula: str) -> str:
-        """Add a step, and return its cell."""
-        self.columns.append((label, f'IF({self._guard},{formula},"")' if self._guard else formula))
+    def step(self, label: str, formula: str, elsewhere: str = '""') -> str:
+        """Add a step, and return its cell. It is `elsewhere` in the rows that are left out."""
+        guarded = f"IF({self._guard},{formula},{elsewhere})"
+        self.columns.append((label, guarded if self._guard else formula))
         return f"${letters(len(self.columns) - 1)}2"
 
     def steps(self, label: str, formulas: Iterable[str]) -> Cells:

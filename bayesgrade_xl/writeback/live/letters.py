@@ -27,21 +27,26 @@ def best_letter_allowed(
     plan: Plan,
     settings: Settings,
     marks: Mapping[int, Mark],
+    settled: Mapping[int, str],
     totals: Sequence[Totals],
 ) -> str:
-    """Return how many letters the student is barred from by the minimums that they are under."""
+    """Return how many letters the student is barred from by the minimums that they are under.
+
+    A minimum waits until some of its work is `settled`.
+    """
 
     def barred(cap: LetterCap) -> str:
         if cap.item is None:
-            top, bottom, *_ = totals[cap.category or 0]
+            top, possible, *_ = totals[cap.category or 0]
+            members = [at for at in plan.counting_order[cap.category or 0] if plan.possible[at]]
+            flags = steps.steps("Settled", ["0", *(settled[at] for at in members)])
+            bottom = f"({possible}*MAX({flags}))"
         else:
-            top, bottom = (
-                marks[cap.item].earned,
-                f"({settings.points[cap.item]}*{marks[cap.item].counted})",
-            )
+            flag = steps.step("Settled", settled[cap.item])
+            top, bottom = marks[cap.item].earned, f"({settings.points[cap.item]}*{flag})"
         percent = as_shown(f"({top}/{bottom})", plan.policy.round)
         return f"IF({bottom}>0,{cap.letter}*({percent}<{number(cap.score)}),0)"
 
     if not plan.letter_caps:
         return "0"
-    return f"MAX({steps.steps('Letters barred', map(barred, plan.letter_caps))})"
+    return f"MAX({steps.steps('Letters barred', [barred(cap) for cap in plan.letter_caps])})"

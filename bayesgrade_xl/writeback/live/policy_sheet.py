@@ -16,6 +16,8 @@ from bayesgrade_xl.writeback.xlsx.styles import Look
 
 WIDTHS = (30, 15, 13, 13, 13, 13, 13, 13, 13)
 STATUS_LOOK = Look(bold=True, colour="1E5C2E", fill="E3F1E0", align="left")
+ONLY_ON_THE_SHEET = _ADDED_COLUMNS, SMALL_NUMBERS = "Added columns without scores", "Small numbers"
+"""The settings that have no key in the policy file."""
 
 _MEAN, _SD, _SIGMA = Numbers(0, 1), Numbers(0.001, 100), Numbers(0.001, 1)
 _PERCENTAGE, _COUNT = Numbers(0, 1000), Numbers(0, 2000, is_whole=True)
@@ -43,6 +45,7 @@ class Settings(NamedTuple):
     quantile: str
     score_range: tuple[str, str]
     other_columns: str
+    small_numbers: str
     categories: list[CategorySettings]
     letters: str
     cutoffs: str
@@ -69,8 +72,8 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
     form.paragraph(f"{plan.course}: grading policy", Look(bold=True, size=16, align="left"), 2)
     status = form.paragraph(None, STATUS_LOOK, 2)
     form.paragraph(
-        "Change a yellow cell, and the grades follow. The policy file does not: make the same "
-        "change there before you grade or export again. A yellow cell that holds a formula "
+        "Change a yellow cell, and the grades follow. Make the same change in the policy file "
+        "before you grade or export again: the two must agree. A yellow cell that holds a formula "
         "follows the course's setting, or the gradebook's points, until you type over it.",
         lines=3,
     )
@@ -98,8 +101,12 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
             ("Lowest", "Highest"), ("under", "over"), policy.score_range, strict=True
         )
     )
-    others = setting(
-        "Added columns without scores", 0, _COUNT, "Such as notes. The status then allows them."
+    others = setting(_ADDED_COLUMNS, 0, _COUNT, "Such as notes. The status then allows them.")
+    small = setting(
+        SMALL_NUMBERS,
+        "ask",
+        Choices(("ask", "points")),
+        "If this program cannot tell 80% from 0.8: query them (ask), or count them (points).",
     )
     quantile = "0.5"
     if isinstance(policy.estimator, Quantile):
@@ -134,6 +141,7 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
         quantile,
         (low, high),
         others.cell,
+        small.cell,
         categories,
         letters,
         cutoffs,

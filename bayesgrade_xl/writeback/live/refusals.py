@@ -6,11 +6,12 @@ from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, Problem
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.entries import read_entry
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.writeback.live.columns import CHECK
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables
 from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Formula
+from bayesgrade_xl.writeback.xlsx.extending import CHECK
 
 MOST_ROWS = 10_000
 LONGEST_FORMULA = 8192
@@ -52,6 +53,24 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
         yield Problem(others[0].grid.path.name, "A live workbook is made from one gradebook.")
     if not plan.possible[plan.has_column].any():
         yield Problem(sheet.grid.path.name, "No column has points to grade yet.", "Add one first.")
+
+
+def beyond_decisions(results: Results) -> Iterator[Problem]:
+    """Find the decisions about single students that the formulas would forget."""
+    policy, sheet = results.plan.policy, results.gradebook.sheets[0]
+    if policy.adjustments:
+        yield Problem(
+            policy.place("adjustments"),
+            f"Formulas cannot follow 'adjustments', and would forget all of {policy.adjustments}.",
+            "Use 'bayesgrade grade', or type the excusals and scores into the gradebook and "
+            "remove the key.",
+        )
+    if sheet.layout.lms != "Canvas" and results.is_overridden.any():
+        yield Problem(
+            sheet.grid.place(sheet.rows[int(results.is_overridden.argmax())]),
+            f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}.",
+            _USE_GRADE,
+        )
 
 
 def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:

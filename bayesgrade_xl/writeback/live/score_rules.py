@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.plan.model import Replacement
 from bayesgrade_xl.policy.rules import Curve, Score
+from bayesgrade_xl.writeback.live.blanks import Flags
 from bayesgrade_xl.writeback.live.formulas import Steps, number
 from bayesgrade_xl.writeback.live.policy_sheet import Settings
-from bayesgrade_xl.writeback.live.scores import BLANK
 from bayesgrade_xl.writeback.live.tally import Mark, Tally
 
 
@@ -17,19 +17,19 @@ def apply_score_rules(
     settings: Settings,
     tallies: Sequence[Tally],
     scores: Mapping[int, str],
-    counted: Mapping[int, str],
+    flags: Flags,
 ) -> dict[int, Mark]:
     """Apply the curves, then each replacement in turn, and return each item's mark."""
     marks = {}
     for index, item in enumerate(plan.items):
         score = scores[index]
         curved = _curved(score, item.curve, settings.points[index]) if item.curve else score
-        marks[index] = Mark(f"IF(ISNUMBER({score}),{curved},0)", counted[index])
+        marks[index] = Mark(f"IF(ISNUMBER({score}),{curved},0)", flags.counted[index])
     for rule in plan.replacements:
         for index in (rule.by, *rule.items):
             earned, counts = steps.steps(f"{plan.items[index].name}: mark", marks[index]).each
             marks[index] = Mark(earned, counts)
-        marks |= _replaced(steps, plan, settings, tallies, rule, scores, marks)
+        marks |= _replaced(steps, plan, settings, tallies, rule, scores, flags.settled, marks)
     return marks
 
 
@@ -48,20 +48,19 @@ def _replaced(
     tallies: Sequence[Tally],
     rule: Replacement,
     scores: Mapping[int, str],
+    settled: Mapping[int, str],
     marks: Mapping[int, Mark],
 ) -> dict[int, Mark]:
     name, points = plan.items[rule.by].name, settings.points
     offered = {at: f"{marks[rule.by].earned}/{points[rule.by]}*{points[at]}" for at in rule.items}
 
     def is_eligible(at: int) -> str:
-        is_make_up = plan.items[rule.by].category is None  # it fills the blank that it was set for
-        uncounted = f"{scores[at]}={BLANK}" if is_make_up else "FALSE"
-        helps = f"IF({marks[at].counted}=1,{offered[at]}>{marks[at].earned}+1E-9,{uncounted})"
-        return f"AND(ISNUMBER({scores[rule.by]}),{helps})"
+        helps = f"{offered[at]}>{marks[at].earned}+1E-9"
+        return f"IF(AND(ISNUMBER({scores[rule.by]}),{helps}),{settled[at]}=1,FALSE)"
 
     def swapped(at: int, where: str) -> Mark:
         earned, counted = marks[at]
-        return Mark(f"IF({where},{offered[at]},{earned})", f"IF({where},1,{counted})")
+        return Mark(f"IF({where},{offered[at]},{earned})", counted)
 
     places = steps.steps(f"{name}: may replace", map(is_eligible, rule.items)).each
     if rule.which == "one" and len(rule.items) > 1:

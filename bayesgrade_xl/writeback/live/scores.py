@@ -20,10 +20,12 @@ from bayesgrade_xl.writeback.live.formulas import (
     tidied,
     tidy,
 )
-from bayesgrade_xl.writeback.live.policy_sheet import Settings
+from bayesgrade_xl.writeback.live.policy_sheet import SMALL_NUMBERS, Settings
 from bayesgrade_xl.writeback.live.roster import Roster
 
 BLANK, PENDING, EXCUSED, TYPO = '"blank"', '"pending"', '"excused"', '"typo"'
+_UNCLEAR = '"unclear"'
+"""A number such as 0.8, in a program that cannot see whether it was typed as 80%."""
 
 _STATES = {
     State.BLANK: BLANK,
@@ -69,7 +71,8 @@ def read_scores(
         at: [entries[code] for code in np.unique(gradebook.cells[:, column]).tolist()]
         for at, column in columns.items()
     }
-    reader = _Reader(steps, tables, roster, _words(tables, plan, gradebook, used.values()))
+    words = _words(tables, plan, gradebook, used.values())
+    reader = _Reader(steps, tables, roster, words, settings)
     readings = [
         reader.reading(
             plan.items[at].name, gradebook.columns[column].position, settings.points[at], used[at]
@@ -81,6 +84,10 @@ def read_scores(
     first = _first_typo(steps, tables, settings, scores, [settings.points[at] for at in columns])
     why = cases(
         (f"ISNUMBER(INDEX({scores},{first}))", '": outside the range of scores."'),
+        (
+            f"INDEX({scores},{first})={_UNCLEAR}",
+            f'": points or %? See {SMALL_NUMBERS} in the policy."',
+        ),
         otherwise='": not a score."',
     )
     section = roster.sheet.layout.identity.get("section")
@@ -95,13 +102,20 @@ def read_scores(
 
 
 class _Reader:
-    def __init__(self, steps: Steps, tables: Tables, roster: Roster, words: _Words) -> None:
+    def __init__(
+        self, steps: Steps, tables: Tables, roster: Roster, words: _Words, settings: Settings
+    ) -> None:
         self._steps, self._roster, self._words = steps, roster, words
         self._places = tables.row("Places in a text", range(2, _LONGEST_NUMBER + 1))
         self._mark = tables.formula("Decimal mark here", "MID(1/2,2,1)")
         sample = tables.row("A percentage", [0.5], "0%").each[0]
         self.sees_formats = tables.formula("Sees formats", f"IFERROR({_is_percent(sample)},FALSE)")
         self.has_mixed_column = False
+        self._unclear_up_to = tables.formula(
+            "Numbers up to this may be percentages",
+            f'IF(OR({self.sees_formats},{settings.small_numbers}="points"),0,'
+            f"{settings.score_range[1]})",
+        )
 
     def reading(self, name: str, at: int, points: str, entries: Sequence[Entry]) -> str:
         """Add the steps that read one cell, and return the formula of its score."""
@@ -120,8 +134,11 @@ class _Reader:
         is_share, bare = f"IF(ISNUMBER({typed}),{by_format},{by_text})", amount
         if companions.in_percent:  # so are its bare numbers, but not what a word stands for
             bare = f"IF(ISNUMBER({word}),{amount},{amount}*{points}/100)"
+        # A text is larger than any number, so only a cell that holds a number can be unclear.
+        is_unclear = f"AND({typed}>0,{typed}<={self._unclear_up_to},{points}>0,{points}<>1)"
         return cases(
             (f"ISTEXT({amount})", amount),
+            *([] if habits == {True} else [(is_unclear, _UNCLEAR)]),
             (is_share, f"IF({points}>0,{amount}*{points},{TYPO})"),
             otherwise=bare,
         )
@@ -201,6 +218,7 @@ def _first_typo(
         "Highest score", (f"IF({each}>0,{high}*{each}+1E-9,1E+99)" for each in points)
     )
     from_right = tables.row("Place from the right", range(len(points), 0, -1))
-    is_typo = f"({scores}={TYPO})+ISNUMBER({scores})*(({scores}<{lows})+({scores}>{highs}))"
+    is_outside = f"ISNUMBER({scores})*(({scores}<{lows})+({scores}>{highs}))"
+    is_typo = f"({scores}={TYPO})+({scores}={_UNCLEAR})+{is_outside}"
     last = steps.step("Typo from the right", f"SUMPRODUCT(MAX(({is_typo})*{from_right}))")
     return steps.step("First typo", f"IF({last}=0,0,{len(points) + 1}-{last})")

@@ -14,11 +14,11 @@ from bayesgrade_xl.writeback.live.form import Form
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables, number, total
 from bayesgrade_xl.writeback.live.policy_sheet import Settings
 from bayesgrade_xl.writeback.live.posterior import Evidence, Posterior, Rule
-from bayesgrade_xl.writeback.live.roster import Roster
+from bayesgrade_xl.writeback.live.roster import Roster, whole_columns
+from bayesgrade_xl.writeback.xlsx.book import ALL_WELL, PROBLEM
 from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Formula, on_sheet
 
-ALL_WELL = "Bayes status: OK"
-PROBLEM = "Bayes problem: "
+IS_A_COPY = f"{PROBLEM}this sheet is a copy"
 
 Check = tuple[str, str]
 """A condition that means trouble, and what to say then."""
@@ -33,6 +33,28 @@ def status_of(tables: Tables, checks: Sequence[Check], watched: Sequence[str]) -
     first = f'"{PROBLEM}"&INDEX({messages},MATCH(1,{flags},0))'
     watcher = tables.watch("Watched by the status", watched)
     return Formula(f'IF({watcher}*SUM({flags})=0,"{ALL_WELL}",{first})', ALL_WELL)
+
+
+def unless_copied(tables: Tables, roster: Roster, verdict: Formula, status: int) -> Formula:
+    """Return the gradebook's own status, which notices when it stands on a duplicate of the sheet.
+
+    The formulas of a duplicate still show the working for the original's rows.
+    """
+    sides = [at for at in roster.used if at < status], [at for at in roster.used if at > status]
+    blocks = [whole_columns(min(side), max(side)) for side in sides if side]
+
+    def signature(ranges: Sequence[str]) -> str:
+        # "filename" includes the sheet's name. Programs that lack it still see differing scores.
+        name = f'IFERROR(CELL("filename",INDEX({ranges[0]},1,1)),"")'
+        contents = (f'COUNTA({each})&" "&SUMIF({each},"<1E+99")' for each in ranges)
+        return "&".join([name, *contents])
+
+    shown = tables.row("Status", [verdict]).each[0]
+    # Depending on the status makes LibreOffice work both signatures out at the same moments.
+    original = signature([on_sheet(roster.tab, each) for each in blocks]) + f"&LEFT({shown},0)"
+    is_original = f"{tables.formula('Signature of the sheet', original)}={signature(blocks)}"
+    message = f'"{IS_A_COPY}, and has no grades of its own. Export it."'
+    return Formula(f"IF(IFERROR({is_original},FALSE),{shown},{message})", ALL_WELL)
 
 
 def header_around(roster: Roster, status: int) -> tuple[str, str]:
@@ -105,6 +127,13 @@ def policy_checks(tables: Tables, plan: Plan, settings: Settings, form: Form) ->
     for area, allowed in form.inputs.items():
         cell = on_sheet(form.name, area.fixed)
         yield f"NOT({allowed.allows(cell)})", f"{form.name}, cell {area}, must be {allowed}."
+    shown = tables.row("Policy cell that is only shown", list(form.fixed.values())).each
+    pairs = zip(form.fixed, shown, strict=True)
+    retyped = (f"1*({on_sheet(form.name, area.fixed)}<>{then})" for area, then in pairs)
+    yield (
+        f"SUM({tables.formulas('Policy cell retyped', retyped)})>0",
+        f"on {form.name}, only yellow cells change the grades. Undo the other change.",
+    )
     for at, weighting in enumerate(plan.weightings):
         weighed = [k for k, category in enumerate(plan.categories) if not category.on_top]
         wanted = sum(weighting.weights[k] for k in weighed)

@@ -13,21 +13,17 @@ from bayesgrade_xl.writeback.live.columns import LiveColumns, redden
 from bayesgrade_xl.writeback.live.course import grade_row
 from bayesgrade_xl.writeback.live.form import Form
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables
+from bayesgrade_xl.writeback.live.overrides import read_override
+from bayesgrade_xl.writeback.live.policy_edits import record_policy, refuse_forgotten_edits
 from bayesgrade_xl.writeback.live.policy_sheet import WIDTHS, write_policy
 from bayesgrade_xl.writeback.live.posterior import Rule
 from bayesgrade_xl.writeback.live.roster import Roster
 from bayesgrade_xl.writeback.live.scores import read_scores
-from bayesgrade_xl.writeback.xlsx.book import LIVE_POLICY, Book
-from bayesgrade_xl.writeback.xlsx.cells import on_sheet
-from bayesgrade_xl.writeback.xlsx.converting import as_workbook, unused_name, what_is_lost
+from bayesgrade_xl.writeback.live.students import find_students
+from bayesgrade_xl.writeback.live.supporting_sheets import empty_borrowed_grades, support_of
+from bayesgrade_xl.writeback.xlsx.book import PROBLEM, Book
+from bayesgrade_xl.writeback.xlsx.converting import as_workbook, what_is_lost
 
-_OUR_SHEETS = {
-    LIVE_POLICY: "Policy",
-    "Bayesgrade_Working": "Bayes Working",
-    "Bayesgrade_Tables": "Bayes Tables",
-    "Bayesgrade_Test": "Bayes Test",
-}
-"""By the defined name through which a later export finds each again."""
 _ROWS_TO_INSERT = 50
 _NOT_LIVE = (headings.LOW, headings.HIGH)
 
@@ -36,34 +32,34 @@ def live_workbook(results: Results, spare_rows: int, *, blank: bool) -> tuple[Bo
     """Return the workbook, and what the instructor should know about it."""
     plan, gradebook = results.plan, results.gradebook
     problems = list(refusals.beyond_formulas(plan, gradebook))
+    problems += () if blank else refusals.beyond_decisions(results)
     gradebook = without_students(plan, gradebook) if blank else gradebook
     if problems := [*problems, *refusals.beyond_gradebook(plan, gradebook)]:
         raise refusals.WorkbookError(problems)
     sheet = gradebook.sheets[0]
     book, tab = as_workbook(sheet, plan.policy.sheet or "Grades", spare_rows)
     notices = [*what_is_lost(sheet.grid), *refusals.not_shown(plan)]
-    if earlier := book.sheet_marked(LIVE_POLICY):
-        notices.append(
-            f"The sheet '{earlier}' was rewritten from the policy file, without its edits."
-        )
-    tabs = {
-        mark: book.sheet_marked(mark) or unused_name(book, name)
-        for mark, name in _OUR_SHEETS.items()
-    }
-    policy_tab, *hidden = tabs.values()
+    notices += [*refuse_forgotten_edits(plan, sheet), *empty_borrowed_grades(book, tab)]
+    support = support_of(book, tab).named(book, tab)
     columns = [each for each in result_columns(results) if each.heading not in _NOT_LIVE]
     visible = LiveColumns(book, tab, sheet, columns, spare_rows)
+    if problems := list(visible.typed_over()):
+        raise refusals.WorkbookError(problems)
 
-    steps = Steps(hidden[0], max([len(sheet.grid.rows), *visible.rows]) + 1 + _ROWS_TO_INSERT)
-    tables, test = Tables(hidden[1]), Steps(hidden[2], 1)
-    form, rule = Form(policy_tab, WIDTHS), Rule.on(tables)
-    roster = Roster(steps, tables, sheet, tab)
+    steps = Steps(support.working, max([len(sheet.grid.rows), *visible.rows]) + 1 + _ROWS_TO_INSERT)
+    tables, test = Tables(support.tables), Steps(support.test, 1)
+    form, rule = Form(support.policy, WIDTHS), Rule.on(tables)
+    roster = Roster(steps, sheet, tab)
+    scored = (gradebook.columns[item.column] for item in plan.items if item.column is not None)
+    students = find_students(steps, tables, roster, [column.position for column in scored])
     settings = write_policy(form, plan, _points_cells(plan, gradebook, roster))
+    record_policy(form, tables)
     scores = read_scores(steps, tables, plan, settings, roster, gradebook)
+    override = read_override(steps, tables, results, settings, roster)
     decimals = {column.heading: column.decimals for column in columns}
-    outcome = grade_row(steps, tables, rule, plan, settings, scores, decimals)
+    outcome = grade_row(steps, tables, rule, plan, settings, students, scores, override, decimals)
 
-    watcher = tables.watch("Inputs", [*map(roster.column, sorted(roster.used)), form.all_inputs])
+    watcher = tables.watch("Inputs", [*map(roster.column, sorted(roster.used)), form.all_settings])
     shown = [*(outcome.figures[column.heading] for column in columns), outcome.message]
     checks = [
         status.known_answers(test, tables, rule),
@@ -81,18 +77,18 @@ def live_workbook(results: Results, spare_rows: int, *, blank: bool) -> tuple[Bo
         *map(roster.column, visible.positions),
     ]
     verdict = status.status_of(tables, checks, watched)
+    own_verdict = status.unless_copied(tables, roster, verdict, visible.status)
     if problems := list(refusals.beyond_excel(plan, steps, tables)):
         raise refusals.WorkbookError(problems)
 
-    notices += visible.fill([steps.down(step) for step in shown], watcher, verdict)
+    notices += visible.fill([steps.down(step) for step in shown], watcher, own_verdict)
     form.rewrite(settings.status, verdict)
     frame = form.frame(book)
-    redden(book, frame.frame, settings.status, status.PROBLEM)
+    redden(book, frame.frame, settings.status, PROBLEM)
     form.add_to(book, frame)
     for working in (steps, tables, test):
         working.add_to(book)
-    for mark, name in tabs.items():
-        book.define(mark, on_sheet(name, "$A$1"))
+    support.mark(book)
     book.calculate_automatically()
     return book, notices
 

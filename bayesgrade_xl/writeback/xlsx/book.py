@@ -18,6 +18,8 @@ from bayesgrade_xl.writeback.xlsx.styles import Styles
 FILTER_NAME = "_xlnm._FilterDatabase"
 LIVE_POLICY = "Bayesgrade_Policy_v1"
 """The name that marks a live workbook's Policy sheet, and gives the version of its layout."""
+ALL_WELL, PROBLEM = "Bayes status: OK", "Bayes problem: "
+"""What a live sheet's status cell says, and how it starts when the grades cannot be trusted."""
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"

@@ -12,7 +12,7 @@ from bayesgrade_xl.gradebook.formats.package import Package
 from bayesgrade_xl.gradebook.grid import Grid, Tab, tabs_of
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.progress import progress
-from bayesgrade_xl.writeback.xlsx.book import FILTER_NAME, Book
+from bayesgrade_xl.writeback.xlsx.book import ALL_WELL, FILTER_NAME, PROBLEM, Book
 from bayesgrade_xl.writeback.xlsx.cells import Area, Value, after_address, letters, on_sheet
 from bayesgrade_xl.writeback.xlsx.new_sheet import NewSheet
 from bayesgrade_xl.writeback.xlsx.package import Content
@@ -25,6 +25,7 @@ _DATE = re.compile(r"(19(?!00)|20)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
 _DAY_ZERO = datetime.datetime(1899, 12, 30)
 _NOT_IN_TABS = re.compile(r"[][:*?/\\\x00-\x1f]|^'|'$")
 _ROWS_SAMPLED = 200
+_NO_LONGER_LIVE = f"{PROBLEM}this sheet has lost its formulas. Export it again."
 
 
 def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tuple[Book, str]:
@@ -126,6 +127,7 @@ def _filled(
 
     @cache
     def ending(text: str, is_text: bool, look: Look) -> str:
+        text = _NO_LONGER_LIVE if text == ALL_WELL else text  # only values are taken over
         value, number_format = (text, TEXT) if is_text else _typed(text, mark, grid.format == "csv")
         is_centred = bool(looks) and not is_text and (len(text) < 13 or value != text)
         look = look._replace(

@@ -1,18 +1,21 @@
 """Puts our columns into a workbook's gradebook sheet, styled like the columns beside them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.gradebook.grid import UNCALCULATED
 from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.writeback.columns import Added, place_columns
 from bayesgrade_xl.writeback.xlsx.book import Book
-from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Area, Value
+from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Area, Formula, Value, address
+from bayesgrade_xl.writeback.xlsx.own_row import only_beside
 from bayesgrade_xl.writeback.xlsx.ranges import tables_of, widen_ranges
 from bayesgrade_xl.writeback.xlsx.styles import Look, with_decimals
 from bayesgrade_xl.writeback.xlsx.worksheet import Worksheet
 
+CHECK = "Bayes Check"
+"""The heading that only a live sheet has."""
 MOST_SPARE_ROWS = 5000
 """How far below the students a live workbook's formulas can reach."""
 
@@ -56,6 +59,7 @@ class Extension:
         self._usual = [
             style for style, rows in looks.most_common() if 5 * rows >= 2 * looks.total()
         ] or [looks.most_common(1)[0][0] if looks else 0]
+        self._values: dict[tuple[int, int], tuple[float | str, int]] = {}
         self._clear_earlier_run()
 
     def fill(
@@ -78,7 +82,10 @@ class Extension:
             like = worksheet.style(row, model) if own_look is None else own_look
             if own_look is None and not is_replaced and like not in self._usual:
                 like = self._usual[0]
-            worksheet.write(row, at, value, styles.like(like, number_format, align))
+            style = styles.like(like, number_format, align)
+            worksheet.write(row, at, value, style)
+            if value is not None and not isinstance(value, Formula):
+                self._values[row, at] = value, style
         header = layout.header_row
         worksheet.write(
             header, at, heading, styles.like(worksheet.style(header, model), "General", align)
@@ -99,6 +106,22 @@ class Extension:
         text = rows[row][column] if row < len(rows) and column < self._width else ""
         return "" if text == UNCALCULATED else text
 
+    def typed_over(self) -> Iterator[tuple[int, int]]:
+        """Find the values that were typed among a live sheet's formulas, by row and column."""
+        sheet, header = self.sheet, self.sheet.layout.header_row
+        if not any(self.shown(header, at) == CHECK for at in sheet.own_columns):
+            return
+        spots = {
+            (row, at): spot
+            for row in sheet.layout.student_rows
+            for at, spot in sorted(self.worksheet.cells(row).items())
+            if at in sheet.own_columns
+        }
+        if any(spot.has_formula for spot in spots.values()):
+            yield from (
+                cell for cell, spot in spots.items() if self.shown(*cell) and not spot.has_formula
+            )
+
     def finish(self) -> list[str]:
         """Take the columns into the filter or table, and return any notice."""
         layout = self.sheet.layout
@@ -108,7 +131,14 @@ class Extension:
         header = self.sheet.grid.rows[layout.header_row]
         last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
         roster = Area(layout.header_row, min(layout.identity.values()), self.bottom, last)
-        notices = widen_ranges(self.worksheet, roster, names, max(self.positions, default=0))
+        notices, apart = widen_ranges(self.worksheet, roster, names, max(self.positions, default=0))
+        if apart and self._values:
+            for (row, at), (value, style) in self._values.items():
+                self.worksheet.write(row, at, only_beside(self.sheet, row, value), style)
+            notices.append(
+                f"The {apart} cannot take in the new columns. If it is sorted in the copy, they "
+                "say 'Grade again'. To avoid that, move what is on its right to another sheet."
+            )
         self.worksheet.finish()
         return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]
 
@@ -142,4 +172,10 @@ def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[Added]) -> lis
     for number, column in enumerate(columns):
         pairs = zip(sheet.rows, column.values, strict=True)
         extension.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
-    return extension.finish()
+    notices = extension.finish()
+    if typed := [address(*cell) for cell in extension.typed_over()]:
+        notices.append(
+            f"{sheet.grid.path.name}: What was typed over the results in {listed(typed)} is no "
+            "part of any grade. To change a grade, use an adjustments file."
+        )
+    return notices

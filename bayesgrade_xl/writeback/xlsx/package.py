@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from lxml import etree
 
@@ -144,28 +144,33 @@ class Package:
         kinds = (link.get("Type", "").rpartition("/") for link in self.read(_links_of("")))
         return next(space for space, _, kind in kinds if kind == "officeDocument")
 
-    def save(self, *, sealed: bool = False) -> bytes:
-        """Return the file. It holds no time of writing, so the same input gives the same bytes."""
+    def save(self, *, seal: str | None = None) -> bytes:
+        """Return the file. It holds no time of writing, so the same input gives the same bytes.
+
+        Args:
+            seal: A text that `seal_of` returns until another program saves the file.
+        """
         out = io.BytesIO()
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, True, _QUICK_COMPRESSION) as archive:
             for name, content in self._parts.items():
                 with archive.open(name, "w") as part:
                     edited = self._edited.get(name)
                     part.writelines(content() if edited is None else [serialise(edited)])
-            archive.comment = _seal(archive) if sealed else b""
+            archive.comment = b"" if seal is None else _checksum(archive) + seal.encode()
         return out.getvalue()
 
 
-def is_sealed(path: Path) -> bool:
-    """Say whether a file was saved `sealed`, and no other program has saved it since."""
+def seal_of(file: Path | IO[bytes]) -> str | None:
+    """Return the seal that a file was saved with, unless another program has saved it since."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.comment == _seal(archive)
+        with zipfile.ZipFile(file) as archive:
+            before, checksum, seal = archive.comment.partition(_checksum(archive))
+            return seal.decode(errors="replace") if checksum and not before else None
     except (OSError, zipfile.BadZipFile):
-        return False
+        return None
 
 
-def _seal(archive: zipfile.ZipFile) -> bytes:
+def _checksum(archive: zipfile.ZipFile) -> bytes:
     return b"bayesgrade %x" % sum(part.CRC for part in archive.infolist())
 
 

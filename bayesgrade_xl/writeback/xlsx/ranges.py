@@ -24,34 +24,44 @@ def tables_of(worksheet: Worksheet) -> dict[str, Area]:
 
 def widen_ranges(
     worksheet: Worksheet, roster: Area, names: Mapping[int, str], right: int
-) -> list[str]:
-    """Widen them to column `right`, and return what the instructor must know before sorting.
+) -> tuple[list[str], str]:
+    """Widen them to column `right`.
 
     Args:
         worksheet: The gradebook.
         roster: The header and the students, from their first identity column to the last heading.
         names: The headings that this run changes, by column. "" is a column that it clears.
         right: Our last column.
+
+    Returns:
+        What the instructor must know before sorting, and the filter or table that could not be
+        widened, if there is one.
     """
 
     def holds_students(area: Area) -> bool:
         rows = min(roster.top + 1, roster.bottom), roster.bottom
         return area.meets_rows(*rows) and area.left <= roster.left <= area.right
 
-    notices = []
+    notices, apart = [], ""
     for sieve in worksheet.frame.iterfind("{*}autoFilter"):
         if holds_students(area := Area.at(sieve.get("ref", ""))):
-            _stretch(worksheet.frame, area, max(area.right, right))
-            if any(
-                spot.is_filled and area.right < at < right and at not in names
+            between = {
+                at
                 for row in range(roster.top, roster.bottom + 1)
                 for at, spot in worksheet.cells(row).items()
-            ):
+                if spot.is_filled and area.right < at < right and at not in names
+            }
+            # What stands beyond an empty column, such as a scale, is not the students' to sort.
+            if any(at - 1 not in {area.right, *between, *names} for at in between):
+                apart = f"filter at {area}"
+                continue
+            _stretch(worksheet.frame, area, max(area.right, right))
+            if between:
                 notices.append(
                     "In the copy, the filter reaches the new columns, so a sort also moves the "
                     f"cells between them and column {letters(area.right)}."
                 )
-    for name in (FILTER_NAME, "_xlnm.Print_Area"):
+    for name in [FILTER_NAME] * (not apart) + ["_xlnm.Print_Area"]:
         defined = worksheet.book.name(name, worksheet.name) or ""
         sheet, _, reference = defined.rpartition("!")
         # A print area in several pieces, or one that leaves out the last column, is deliberate.
@@ -70,11 +80,8 @@ def widen_ranges(
                 if other.meets_rows(area.top, area.bottom) and area.right < other.left <= right
             ]
             if _widen_table(worksheet, part, names, area.right if in_the_way else right) < right:
-                notices.append(
-                    f"The table at {area} cannot take in the new columns, so sorting it in the "
-                    "copy leaves them behind. Move what is on its right to another sheet."
-                )
-    return notices
+                apart = f"table at {area}"
+    return notices, apart
 
 
 def _widen_table(worksheet: Worksheet, part: str, names: Mapping[int, str], right: int) -> int:

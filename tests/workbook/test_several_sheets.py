@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from bayesgrade_xl import export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
 from tests.workbook.files import EXPORTS, load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 
@@ -194,10 +194,16 @@ def test_an_export_empties_a_sheet_that_shows_another_sheets_grades(term, name, 
     assert f"The sheet '{sheet}' showed another sheet's grades" in " ".join(term.notices[name])
 
 
-def test_a_sheet_that_lost_its_formulas_in_another_format_does_not_say_ok(term):
-    path = term.export("saved.ods", "from ods.xlsx", "Period 1")
+def test_several_live_sheets_are_not_exported_from_a_format_that_hides_their_formulas(term):
+    with pytest.raises(BayesgradeError, match="Save the workbook as xlsx"):
+        term.export("saved.ods", "from ods.xlsx", "Period 1")
 
-    *_, status = load(path, data_only=True)["Ann's class"][1]
+
+def test_a_sheet_that_lost_its_formulas_in_a_copy_does_not_say_ok(term):
+    results = grade(term.folder / "saved.ods", policy("Period 1"))
+    copy = write_results(results, "out", reports=False) / "saved.xlsx"
+
+    *_, status = load(copy, data_only=True)["Ann's class"][1]
     assert status.value.startswith("Bayes problem: this sheet has lost its formulas")
 
 

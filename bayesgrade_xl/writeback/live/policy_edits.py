@@ -72,7 +72,7 @@ def refuse_forgotten_edits(plan: Plan, sheet: Sheet) -> list[str]:
             others.append(f"{cell.area} ('{cell.text[:40]}')")
     if problems:
         raise WorkbookError(problems)
-    if before and not others:
+    if grid.format != "xlsx" or (before and not others):  # other formats keep the old sheet
         return []
     lacking = f"what was typed in {listed(others)}" if before else "any notes that you typed there"
     return [
@@ -89,11 +89,13 @@ def _policy_sheet_of(sheet: Sheet) -> tuple[Grid | None, Mapping[str, str], set[
     tabs = tabs_of(grid.path, grid.data)
     if grid.format != "xlsx":
         # Only values are read from other formats, so the sheets are known by their usual names.
-        is_live = CHECK in grid.rows[sheet.layout.header_row]
-        is_alone = sum(name.startswith(TABLES) for name in tabs) == 1
-        if is_live and is_alone and {POLICY, TABLES} <= tabs.keys():
-            return tabs[POLICY].read(), _recorded(tabs[TABLES].read().rows), set()
-        return None, {}, set()
+        workings = [name for name in tabs if name.startswith(TABLES)]
+        if not workings or CHECK not in grid.rows[sheet.layout.header_row]:
+            return None, {}, set()
+        if workings != [TABLES] or POLICY not in tabs:
+            problem = f"Its Policy sheet cannot be told from the others in an {grid.format} file."
+            raise WorkbookError.at(grid.path, problem, "Save the workbook as xlsx, and use that.")
+        return tabs[POLICY].read(), _recorded(tabs[TABLES].read().rows), set()
     with reporting_damage(grid):
         book = Book(grid.data)
         support = support_of(book, grid.sheet or "")

@@ -14,7 +14,7 @@ from bayesgrade_xl.writeback.xlsx.extending import CHECK, Extension
 from bayesgrade_xl.writeback.xlsx.package import Element
 from bayesgrade_xl.writeback.xlsx.styles import highlight_where
 
-_CHECK_WIDTH, _STATUS_WIDTH = 45, 85
+_CHECK_WIDTH, _STATUS_WIDTH = 52, 85
 
 
 class LiveColumns:

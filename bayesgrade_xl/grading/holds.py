@@ -5,6 +5,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.gradebook.hidden_scores import hidden_scores
 from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.letters import FLOAT_SLACK
 from bayesgrade_xl.grading.results import Results
@@ -29,7 +30,8 @@ def _unposted(results: Results) -> dict[int, str]:
     )
     shown = (results.scores.states == State.SCORED) & is_unposted
     students = np.flatnonzero(shown.any(axis=1))
-    return dict(zip(students.tolist(), _names(results, shown[students]), strict=True))
+    in_columns = dict(zip(students.tolist(), _names(results, shown[students]), strict=True))
+    return hidden_scores(results.gradebook) | in_columns
 
 
 def _costly_blanks(results: Results) -> dict[int, str]:

@@ -1,7 +1,10 @@
 """The reports that wait for the instructor."""
 
+from pathlib import Path
+
 import pytest
 
+from bayesgrade_xl import grade
 from bayesgrade_xl.grading.holds import holds
 from tests.mail.conftest import ANA, BEN, CLASS, CY, written
 
@@ -65,3 +68,48 @@ def test_only_reports_that_show_an_unposted_score_are_held(send, server):
     assert server.take() == [BEN, CY]
     send(*words, "--release", "unposted")
     assert server.take() == [ANA]
+
+
+def canvas(total, seen, whole, delimiter=","):
+    """Only Ben's two totals may differ."""
+    plain = total.replace("Unposted ", "")
+    rows = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "HW 1 (11)", "Exam (12)", plain, total],
+        ["    Points Possible", "", "", "", "10", "10", "(read only)", "(read only)"],
+        ["Ana Ruiz", "501", "001", "ana", "9", "9", "90", "90"],
+        ["Ben Cole", "502", "002", "ben", "8", "2", seen, whole],
+    ]
+    return "\n".join(map(delimiter.join, rows))
+
+
+def test_a_score_that_canvas_hides_counts_and_holds_the_report(send, server, graded):
+    gradebook = canvas("Unposted Current Score", "80.00", "50.00")
+    assert graded(gradebook).traditional.tolist() == [90, 50]
+    words = [written(gradebook), "--address", "{login}@example.edu"]
+    assert "Current Score is 80.00, but 50.00 with unposted" in send(*words).output
+    assert server.take() == [ANA]
+    send(*words, "--release", "unposted")
+    assert server.take() == [BEN]
+
+
+@pytest.mark.parametrize(
+    ("total", "seen", "whole", "held"),
+    [
+        ("Unposted Final Score", "40,00", "50,00", [1]),
+        ("Unposted Current Score", "50,01", "50,02", [1]),
+        ("Exams Unposted Current Score", "", "0,00", [1]),
+        ("Exams Unposted Final Score (Fall)", "0.00", "20.00", [1]),
+        ("Unposted Current Grade", "B-", "F", [1]),
+        ("Unposted Current Score", "50", "50,00", []),
+        ("Unposted Current Score", "", "", []),
+    ],
+)
+def test_any_of_canvass_totals_can_show_a_hidden_score(graded, total, seen, whole, held):
+    policy = "categories: {HW: {weight: 90}, Exam: {weight: 10}}"
+    assert list(holds(graded(canvas(total, seen, whole, ";"), policy))) == held
+
+
+def test_a_hidden_score_is_found_when_canvas_is_the_second_file():
+    Path("labs.csv").write_text("ID,Name,Lab /10\n002,Ben Cole,5\n003,Cy Dorn,6\n001,Ana Ruiz,7")
+    Path("canvas.csv").write_text(canvas("Unposted Current Score", "80", "50"))
+    assert list(holds(grade(["labs.csv", "canvas.csv"]))) == [0]

@@ -7,10 +7,10 @@ from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.mail.addresses import find_addresses, read_sender
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import read_folder
+from bayesgrade_xl.mail.history import Answers
 from bayesgrade_xl.mail.home import Account, remember, remembered_account
 from bayesgrade_xl.mail.mailing import Mailing
 from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Choices, chosen_ids
-from bayesgrade_xl.mail.sameness import course_of
 
 
 def prepare_email(
@@ -27,6 +27,7 @@ def prepare_email(
     release: str | Sequence[str] = (),
     resend: str | Sequence[str] = (),
     formerly: str | Sequence[str] = (),
+    separate: bool = False,
     templates: str | Path | None = None,
 ) -> Mailing:
     """Render and check every message of a folder, to be previewed or sent. Nothing is sent.
@@ -43,13 +44,15 @@ def prepare_email(
         address: A pattern such as `{login}@example.edu`, used instead of the gradebook's addresses.
         roster: A sheet of students and addresses, which goes before the other two.
         only: The ids, logins, addresses or names of the students to mail.
-        release: Holds to lift: `unposted`, `blanks`, `older` or `shared`.
+        release: Holds to lift: `unposted`, `blanks`, `older`, `undone` or `shared`.
         resend: Outcomes to send again: `unknown`, `refused` or `sent`.
         formerly: Earlier titles of this course.
+        separate: Earlier rounds that may or may not be this course's were another's.
         templates: A folder of templates; by default the one that the reports were written with.
 
     Raises:
-        BayesgradeError: If the folder is stale or altered, or an option or a template is wrong.
+        BayesgradeError: If the folder is stale or altered, or an option or a template is wrong,
+            or it is not clear whether an earlier round was this course's.
     """
     given = _checked(Account(sender, smtp, user, graph, tenant))
     choices = Choices(None, _among(release, list(HOLDS)), _among(resend, RESENDS))
@@ -68,9 +71,9 @@ def prepare_email(
         )
     earlier = remembered_account()
     account = earlier.updated(given)
-    course = course_of(graded, _several(formerly))
+    answers = Answers(_several(formerly), separate)
     mailing = Mailing(
-        graded, course, found, choices, account, Path(templates) if templates else None
+        graded, answers, found, choices, account, Path(templates) if templates else None
     )
     if account != earlier:
         remember(account)

@@ -32,7 +32,7 @@ _REPEATED = ("address", "roster", "only", "release", "resend", "formerly", "temp
 @click.option(
     "--release",
     multiple=True,
-    type=click.Choice(["unposted", "blanks", "older", "shared"]),
+    type=click.Choice(["unposted", "blanks", "older", "undone", "shared"]),
     help="Let held reports go. Repeatable.",
 )
 @click.option(
@@ -42,6 +42,7 @@ _REPEATED = ("address", "roster", "only", "release", "resend", "formerly", "temp
     help="Send these again. Repeatable.",
 )
 @click.option("--formerly", multiple=True, metavar="TITLE", help="The course's earlier title.")
+@click.option("--separate", is_flag=True, help="When asked: this is not the course sent before.")
 @options.templates
 @click.option(
     "--per-minute",
@@ -72,7 +73,7 @@ def command(
         raise click.UsageError("Give only one of --test, --send and --mark-sent.")
     asked["only"] = asked["only"] or None
     mailing = api.prepare_email(folder, **asked)
-    again = ["email", folder, *_repeated(asked)]
+    again = ["email", folder, *_repeated(asked), *["--separate"] * asked["separate"]]
     if test:
         say(mailing.send_test(tell=say, ask_password=_ask_password))
         say(f"Next, if it looks right:\n  {typed(*again, '--send')}")
@@ -94,6 +95,7 @@ def command(
 def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) -> None:
     is_complete = not mailing.has_address_problems
     if not mailing.owed:
+        mailing.keep_decisions(tell=say)
         say("Nothing to send.")
     else:
         question = f"Record {len(mailing.owed):,} as sent?" if by_hand else mailing.question()

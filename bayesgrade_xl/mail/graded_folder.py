@@ -15,7 +15,9 @@ from bayesgrade_xl.writeback.outbox import (
     Chances,
     Chart,
     Message,
+    Origin,
     Outbox,
+    stored_decisions,
     unpacked,
 )
 
@@ -78,12 +80,14 @@ def _outbox(data: bytes, path: Path) -> Outbox:
         stored = json.loads(data, object_hook=arrays)
         if stored["format_version"] > FORMAT_VERSION:
             raise MailError.at(path, "Was written by a later release.", "Upgrade bayesgrade-xl.")
-        outbox = Outbox(*(stored[field] for field in Outbox._fields))
+        outbox = Outbox(**{field: stored[field] for field in Outbox._fields if field in stored})
         return outbox._replace(
             messages=[Message(Student(*who), *rest) for who, *rest in stored["messages"]],
             withdrawn=[Student(*who) for who in stored["withdrawn"]],
             chances=stored["chances"] and Chances(*stored["chances"]),
             chart=stored["chart"] and Chart(*stored["chart"]),
+            origin=Origin(*stored.get("origin", ())),
+            decisions=stored_decisions(stored),
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         raise MailError.at(path, "Cannot be read.", _AGAIN) from None

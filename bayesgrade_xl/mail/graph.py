@@ -11,16 +11,16 @@ from typing import Any
 
 from bayesgrade_xl.mail.addresses import one_line
 from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.mail.transport import TIMEOUT_SECONDS, Reply
+from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
 
 SEND_MAIL = "https://graph.microsoft.com/v1.0/me/sendMail"
 AUTHORITY = "https://login.microsoftonline.com"
 SCOPES = ["Mail.Send"]
 
 _SIGN_IN_SECONDS = 300
-_MOST_UNANSWERED = 3
 _CLIENT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _ASK_IT = "Check --graph, --tenant and --from; your IT office may have to allow Mail.Send."
+_LATER = "Run this again later, to send what is still owed."
 
 
 def check_registration(client_id: str | None, tenant: str | None) -> None:
@@ -45,7 +45,6 @@ class Graph:
         self._tenant = tenant or sender.rpartition("@")[2]
         self._app: Any = None
         self._token = ""
-        self._unanswered = 0
 
     def open(self) -> None:
         """Sign in, in the browser."""
@@ -62,6 +61,8 @@ class Graph:
             answer = self._app.acquire_token_interactive(
                 SCOPES, login_hint=self._sender, timeout=_SIGN_IN_SECONDS
             )
+        except msal.exceptions.MsalError as error:
+            raise MailError.at(self.name, f"{_sign_in_failure(error)}.", _LATER) from None
         except (OSError, ValueError, RuntimeError) as error:
             answer = {"error_description": str(error)}
         if "access_token" not in answer:
@@ -73,17 +74,21 @@ class Graph:
         """Try once, and once more if the token has expired. The To header names the recipient."""
         handing_over()
         status, said, wait = self._post(message)
-        if status == 401 and self._renew():
-            status, said, wait = self._post(message)
-        self._unanswered = self._unanswered + 1 if status in (None, 500, 502, 504) else 0
-        if self._unanswered >= _MOST_UNANSWERED:
-            return Reply("unknown", said, stop="The service is failing. Run this again later.")
+        if status == 401:
+            from msal.exceptions import MsalError  # type: ignore[import-untyped]
+
+            try:
+                is_renewed = self._renew()
+            except (MsalError, OSError, ValueError, RuntimeError) as error:
+                return Reply("deferred", _sign_in_failure(error), stop=_LATER)
+            if is_renewed:
+                status, said, wait = self._post(message)
         if status == 202:
             return Reply("sent", said)
         if status in (0, 429, 503, 509):
             return Reply("deferred", said, wait)
         if status in (400, 413):
-            return Reply("refused", said)
+            return Reply("refused", said, blames_address="ErrorInvalidRecipients" in said)
         if status is not None and 400 <= status < 500:
             return Reply("deferred", said, stop=_ASK_IT)
         return Reply("unknown", said)  # a gateway can fail after the mailbox has the message
@@ -93,11 +98,8 @@ class Graph:
         self._app, self._token = None, ""
 
     def _renew(self) -> bool:
-        try:
-            account = next(iter(self._app.get_accounts()), None)
-            answer = self._app.acquire_token_silent(SCOPES, account, force_refresh=True) or {}
-        except OSError:
-            return False
+        account = next(iter(self._app.get_accounts()), None)
+        answer = self._app.acquire_token_silent(SCOPES, account, force_refresh=True) or {}
         self._token = answer.get("access_token", "")
         return bool(self._token)
 
@@ -108,7 +110,7 @@ class Graph:
         )
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
-            with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+            with urllib.request.urlopen(request, timeout=LAST_ANSWER_SECONDS) as response:
                 return response.status, f"{response.status} {response.reason}", 0
         except urllib.error.HTTPError as error:
             with error:
@@ -118,6 +120,10 @@ class Graph:
             return 0, f"cannot connect: {error.reason}", 0
         except (OSError, HTTPException) as error:
             return None, one_line(str(error)), 0
+
+
+def _sign_in_failure(error: Exception) -> str:
+    return f"Microsoft's sign-in is not working ({one_line(str(error))[:300].rstrip('.')})"
 
 
 def _explanation(error: urllib.error.HTTPError) -> str:

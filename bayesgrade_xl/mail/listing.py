@@ -8,6 +8,11 @@ from bayesgrade_xl.mail.addresses import read_address
 from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, called
 from bayesgrade_xl.reports.tables import table
 
+_BEFORE_RELEASE = {
+    "shared": "Correct the address. If it is right,",
+    "undone": "Grade again with the adjustments. If they are meant to be gone,",
+}
+
 
 def domains(recipients: Sequence[Recipient]) -> str:
     """Count the addresses at each domain, so that a stray one stands out."""
@@ -28,8 +33,7 @@ def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
         if held := [each for each in recipients if reason in each.holds]:
             yield f"Held back, as {explanation}: {len(held):,}"
             yield from table([[called(each.student), each.holds[reason]] for each in held], 2)
-            how = "Correct the address. If it is right," if reason == "shared" else "To send these,"
-            yield f"  {how} add --release {reason}"
+            yield f"  {_BEFORE_RELEASE.get(reason, 'To send these,')} add --release {reason}"
     if lacking := having("no address", recipients):
         yield f"No usable address: {len(lacking):,}"
         missing = [each for each in lacking if each.detail == read_address("").problem]

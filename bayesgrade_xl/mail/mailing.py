@@ -5,16 +5,17 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import counted
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.addresses import Found, Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, addressed
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.history import Answers, History, read_history
 from bayesgrade_xl.mail.home import Account
 from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, called, standings
-from bayesgrade_xl.mail.sameness import Course
+from bayesgrade_xl.mail.sameness import course_of
 from bayesgrade_xl.mail.sending import Parcel, patiently, send_round
 from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport
@@ -61,18 +62,18 @@ class Mailing:
     def __init__(
         self,
         folder: GradedFolder,
-        course: Course,
+        answers: Answers,
         found: Sequence[Found],
         choices: Choices,
         account: Account,
         templates: Path | None,
     ) -> None:
         self.account = account
-        self._folder, self._course, self._found, self._choices = folder, course, found, choices
+        self._folder, self._answers, self._found, self._choices = folder, answers, found, choices
+        self._course = course_of(folder, found)
         self._sender = read_sender(account.sender) if account.sender else None
-        history = record.read_history(course)
+        history, self.recipients = self._standings()
         self._other_title = history.other_title
-        self.recipients = standings(folder, found, history, choices)
         self._composer = Composer(folder, templates, self._sender.name if self._sender else "")
         rows = [row for row, each in enumerate(self.recipients) if each.status in ("owed", "held")]
         self._contents = {
@@ -161,27 +162,69 @@ class Mailing:
         """Record what is owed as sent, for messages that went as drafts or by mail merge."""
         return self._deliver(ByHand(), 0, tell)
 
+    def keep_decisions(self, *, tell: Tell = _quietly) -> None:
+        """Record a new withdrawal, adjustment or answer, for a run that has nothing to send."""
+        with record.sole_sender(tell):
+            history, _ = self._standings()
+            recorded = history.own[-1].round.course.decisions if history.own else None
+            is_new = self._course.decisions and self._course.decisions != recorded
+            if is_new or history.is_answered:
+                self._start_round(history, [])
+
+    def _standings(self) -> tuple[History, list[Recipient]]:
+        """Read the record, and stop if who gets a message depends on whose an earlier round was."""
+        history = read_history(self._course, self._answers)
+        recipients = standings(self._folder, self._found, history, self._choices)
+        if history.unclear:
+            if_own = standings(self._folder, self._found, history.with_unclear(), self._choices)
+            pairs = zip(recipients, if_own, strict=True)
+            if affected := [
+                called(one.student) for one, other in pairs if one.status != other.status
+            ]:
+                latest = history.unclear[-1].round
+                problem = (
+                    f"It is not clear whether this is the course of the round '{latest.path.name}'."
+                    f" That decides whether {listed(affected, 4)} should get a message."
+                )
+                fix = (
+                    f'If it is, add --formerly "{latest.course.title}". If it is another, add '
+                    "--separate. A 'course' title of its own in each policy settles it for good."
+                )
+                raise MailError.at(self._folder.path, problem, fix)
+        return history, recipients
+
+    def _start_round(self, history: History, parcels: Sequence[Parcel]) -> Path:
+        outbox = self._folder.outbox
+        files = chain(
+            ((parcel.name, parcel.message()) for parcel in parcels),
+            [("policy.yaml", outbox.policy_text.encode())],
+        )
+        return record.start_round(
+            history.course,
+            self._folder.written_at,
+            outbox.final,
+            files,
+            continues=[past.round for past in history.own],
+            apart_from=history.apart,
+        )
+
     def _deliver(self, transport: Transport, per_minute: float, tell: Tell) -> Delivery:
         folder, kept_in, spool = self._folder, None, Spool()
         stopped_by: MailError | KeyboardInterrupt | None = None
+        if not self.owed:
+            self.keep_decisions(tell=tell)
         with record.sole_sender(tell):
             # Another run may have sent some of these since they were listed.
-            now = standings(folder, self._found, record.read_history(self._course), self._choices)
+            history, now = self._standings()
             rows = [
                 row
-                for row, (listed, current) in enumerate(zip(self.recipients, now, strict=True))
-                if listed.status == current.status == "owed" and listed.attempts == current.attempts
+                for row, (shown, current) in enumerate(zip(self.recipients, now, strict=True))
+                if shown.status == current.status == "owed" and shown.attempts == current.attempts
             ]
             try:
                 if parcels := [self._parcel(row, spool) for row in rows]:
                     transport.open()
-                    files = chain(
-                        ((parcel.name, parcel.message()) for parcel in parcels),
-                        [("policy.yaml", folder.outbox.policy_text.encode())],
-                    )
-                    kept_in = record.start_round(
-                        self._course, folder.written_at, folder.outbox.final, files
-                    )
+                    kept_in = self._start_round(history, parcels)
                     clear_preview(folder.path)
                     send_round(parcels, transport, kept_in, per_minute, tell)
             except (MailError, KeyboardInterrupt) as error:
@@ -190,9 +233,8 @@ class Mailing:
                 stopped_by = error
             finally:
                 transport.close()
-            history = record.read_history(self._course)
+            own = {entry.id: entry for entry in record.read_log(kept_in)} if kept_in else {}
         after = standings(folder, self._found, history, self._choices._replace(resend=()))
-        own = {entry.id: entry for round_, entry in history.entries if round_.path == kept_in}
         sent = []
         for row in rows:
             entry = own.get(now[row].student.id)

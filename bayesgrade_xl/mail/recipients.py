@@ -9,17 +9,21 @@ from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail.addresses import Found, one_line
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
-from bayesgrade_xl.mail.record import Entry, History, Round
-from bayesgrade_xl.mail.sameness import fingerprints
+from bayesgrade_xl.mail.history import History, Past
+from bayesgrade_xl.mail.record import Entry, Round
+from bayesgrade_xl.mail.sameness import fingerprint
+from bayesgrade_xl.mail.undoing import Undoing
 from bayesgrade_xl.names import fold
 
 HOLDS = {
     "unposted": "they show scores that may not be posted yet",
     "blanks": "blanks counted as 0 cost over 5 points, and may be work to be made up",
     "older": "this folder was graded before the report that they last got",
+    "undone": "they would undo an adjustment that an earlier round had",
     "shared": "the address is also, or was before, another student's",
 }
 RESENDS = ("unknown", "refused", "sent")
+_MAY_HAVE_ARRIVED = ("sent", "unknown")
 
 Status = Literal["owed", "held", "no address", "not chosen", "sent", "unknown", "refused"]
 
@@ -37,6 +41,19 @@ class Recipient(NamedTuple):
     """The fingerprint of their results."""
     attempts: int = 0
     """How many messages of this course may have reached them."""
+    was_put_off: bool = False
+    """The last attempt at their address did not get through."""
+
+
+class _Attempt(NamedTuple):
+    """An entry of the record, beside today's class."""
+
+    round: Round
+    entry: Entry
+    row: int | None
+    """The student whom it was for, if the class still has them."""
+    item_names: Sequence[str]
+    """Today's items, as that round called them."""
 
 
 class Choices(NamedTuple):
@@ -84,59 +101,84 @@ def standings(
     folder: GradedFolder, found: Sequence[Found], history: History, choices: Choices
 ) -> list[Recipient]:
     """Return a recipient for each message. `found` goes on to the withdrawn students."""
-    messages = folder.outbox.messages
-    everyone = [*(message.student for message in messages), *folder.outbox.withdrawn]
-    by_id = {student.id: student for student in everyone}
-    owners: dict[str, list[Student]] = defaultdict(list)
-    for student, (address, _) in zip(everyone, found, strict=True):
-        owners[address.lower()].append(student)
-    sent_to: dict[str, list[tuple[Round, Entry]]] = defaultdict(list)
-    for round_, entry in history.entries:
-        if entry.outcome != "deferred":
-            sent_to[entry.address.lower()].append((round_, entry))
-    mailed = {entry.id for _, entry in history.entries if entry.outcome == "sent"}
+    outbox = folder.outbox
+    everyone = [*(message.student for message in outbox.messages), *outbox.withdrawn]
+    owners: dict[str, list[int]] = defaultdict(list)
+    for row, (address, _) in enumerate(found):
+        owners[address.lower()].append(row)
+    items = [fold(item) for item in outbox.items]
+    attempts = [each for past in history.own for each in _attempts(past, items)]
+    tried: dict[str, list[_Attempt]] = defaultdict(list)
+    for each in attempts:
+        tried[each.entry.address.lower()].append(each)
+    last_round = {
+        each.row: each.round.number for each in attempts if each.entry.outcome in _MAY_HAVE_ARRIVED
+    }
+    undoings = [(past.round.number, Undoing(folder, history.course, past)) for past in history.own]
 
     recipients = []
-    for message, (address, problem), results in zip(
-        messages, found, fingerprints(folder.outbox), strict=False
-    ):
-        student, holds = message.student, dict(message.holds or {})
-        earlier = sent_to[address.lower()]
-        # An id that the class no longer has is this student's, from another kind of export.
-        own = [each for each in earlier if by_id.get(each[1].id, student) is student]
-        reached = [each for each in own if each[1].outcome != "refused"]
-        others = [each for each in owners[address.lower()] if each is not student]
-        others += [] if own else [by_id[entry.id] for _, entry in earlier]
-        if others:
-            holds["shared"] = f"{address}, with {listed([*dict.fromkeys(map(called, others))], 4)}"
-        if reached and folder.written_at < reached[-1][0].graded_at:
-            holds["older"] = f"a later one went on {reached[-1][1].time[:10]}"
-        holds = {reason: holds[reason] for reason in holds if reason not in choices.release}
+    for row, (message, (address, problem)) in enumerate(zip(outbox.messages, found, strict=False)):
+        student, holds, scores = message.student, dict(message.holds or {}), outbox.scores[row]
+        earlier = [each for each in tried[address.lower()] if each.entry.outcome != "deferred"]
+        own = [each for each in earlier if each.row in (row, None)]
+        reached = [each for each in own if each.entry.outcome in _MAY_HAVE_ARRIVED]
+        others = [each for each in owners[address.lower()] if each != row]
+        others += [] if own else [each.row for each in earlier if each.row is not None]
+        if address and others:
+            names = [called(everyone[each]) for each in dict.fromkeys(others)]
+            holds["shared"] = f"{address}, with {listed(names, 4)}"
+        if reached and folder.written_at < reached[-1].round.graded_at:
+            holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
 
         status: Status = "owed"
-        detail = "changed" if reached else "new address" if student.id in mailed else "first report"
-        if last := _last_with(results, own, reached):
-            round_, entry = last
-            if entry.outcome in choices.resend:
-                detail = "again"
-            elif folder.outbox.final and not round_.final:
-                detail = "now final"
-            elif entry.outcome != "deferred":
-                status, detail = entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
+        detail = "changed" if reached else "new address" if row in last_round else "first report"
+        # Only the latest counts, so a grade that changes and changes back is sent again.
+        for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
+            if entry.results == fingerprint(message, item_names, scores):
+                if entry.outcome in choices.resend:
+                    detail = "again"
+                elif outbox.final and not round_.final:
+                    detail = "now final"
+                elif entry.outcome != "deferred":
+                    status, detail = entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
+                break
+        if status == "owed":
+            since = [each for number, each in undoings if number >= last_round.get(row, 0)]
+            if lost := _lost(row, since):
+                holds["undone"] = lost
+        holds = {reason: holds[reason] for reason in holds if reason not in choices.release}
         if choices.only is not None and student.id not in choices.only:
             status, detail = "not chosen", ""
         elif problem:
             status, detail = "no address", problem
         elif status == "owed" and holds:
             status = "held"
-        holds = holds if status == "held" else {}
-        recipients.append(Recipient(student, address, status, detail, holds, results, len(reached)))
+        recipients.append(
+            Recipient(
+                student,
+                address,
+                status,
+                detail,
+                holds if status == "held" else {},
+                fingerprint(message, items, scores),
+                len(reached),
+                any(each.entry.outcome == "deferred" for each in tried[address.lower()][-1:]),
+            )
+        )
     return recipients
 
 
-def _last_with(
-    results: str, own: list[tuple[Round, Entry]], reached: list[tuple[Round, Entry]]
-) -> tuple[Round, Entry] | None:
-    """Return the latest word on these results, unless others have reached the student since."""
-    # So a grade that changes and changes back is sent again: the last message would be wrong.
-    return next((each for each in (*reached[-1:], *own[-1:]) if each[1].results == results), None)
+def _attempts(past: Past, items: Sequence[str]) -> list[_Attempt]:
+    earlier = past.round.course
+    rows = {id_: past.students.get(at) for at, id_ in enumerate(earlier.ids)}
+    renamed = {new: fold(earlier.items[old]) for old, new in past.items.items()}
+    names = [renamed.get(at, item) for at, item in enumerate(items)]
+    return [_Attempt(past.round, each, rows.get(each.id), names) for each in past.round.entries]
+
+
+def _lost(row: int, undoings: Sequence[Undoing]) -> str:
+    """Name what was decided in the rounds since a student's last message, and is now gone."""
+    lost = [words for each in undoings for words in each.lost(row)]
+    if not lost and any(each.may_have_been_withdrawn(row) for each in undoings):
+        return "was left out of an earlier round, perhaps as withdrawn"
+    return listed(list(dict.fromkeys(lost)), 4)

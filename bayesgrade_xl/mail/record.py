@@ -3,8 +3,10 @@
 import datetime
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,11 +15,12 @@ from pydantic_core import to_json
 
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.home import record_folder
-from bayesgrade_xl.mail.sameness import Course, same_course, same_scores, titles_differ
+from bayesgrade_xl.mail.people import Person
+from bayesgrade_xl.mail.sameness import Course
 from bayesgrade_xl.version import __version__
 from bayesgrade_xl.writeback.file_names import file_stems
 from bayesgrade_xl.writeback.folder import write_folder
-from bayesgrade_xl.writeback.outbox import packed, unpacked
+from bayesgrade_xl.writeback.outbox import Origin, packed, stored_decisions, unpacked
 
 FORMAT_VERSION = 1
 ROUND, LOG = "round.json", "log.jsonl"
@@ -38,50 +41,31 @@ class Entry(NamedTuple):
     """The copy of the message, as a path in the round's folder."""
 
 
-class Round(NamedTuple):
-    """One run that sent messages."""
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One run that sent messages, or that had a decision to record."""
 
     path: Path
+    name: str
+    """What later rounds call it. Its number will not do, as deleted rounds free theirs."""
     course: Course
     graded_at: float
     final: bool
+    entries: Sequence[Entry]
+    continues: Sequence[str]
+    """The earlier rounds of its course."""
+    apart_from: Sequence[str]
+    """The rounds that the instructor said were another course's."""
+
+    @property
+    def number(self) -> int:
+        """Its place in the record."""
+        return _number(self.path)
 
 
-class History(NamedTuple):
-    """What was sent for one course."""
-
-    entries: list[tuple[Round, Entry]]
-    """Oldest first."""
-    other_title: str | None
-    """The title under which a gradebook with these scores was sent, if it was another."""
-
-
-def read_history(course: Course) -> History:
-    """Return all that the record holds on the course."""
-    rounds = [_read_round(path) for path in _round_folders()]
-    for each in reversed(rounds):
-        if set(each.course.given_titles) & set(course.given_titles):
-            course = course._replace(given_titles=[*course.given_titles, *each.course.given_titles])
-    entries = [
-        (each, entry) for each in _rounds_of(course, rounds) for entry in _read_log(each.path / LOG)
-    ]
-    renamed = (
-        each.course.title
-        for each in reversed(rounds)
-        if titles_differ(course, each.course) and same_scores(course, each.course)
-    )
-    return History(entries, None if entries else next(renamed, None))
-
-
-def _rounds_of(course: Course, rounds: list[Round]) -> list[Round]:
-    """Follow the course back from round to round, as corrections add up over a term."""
-    own: list[Round] = []
-    for each in reversed(rounds):
-        later = [course, *(found.course for found in own[:1])]
-        is_linked = any(same_course(other, each.course) for other in later)
-        if is_linked and not titles_differ(course, each.course):
-            own.insert(0, each)
-    return own
+def read_rounds() -> list[Round]:
+    """Return the whole record, oldest first."""
+    return [_read_round(path) for path in _round_folders()]
 
 
 @contextmanager
@@ -104,7 +88,13 @@ def sole_sender(tell: Callable[[str], None]) -> Iterator[None]:
 
 
 def start_round(
-    course: Course, graded_at: float, final: bool, files: Iterable[tuple[str, bytes]]
+    course: Course,
+    graded_at: float,
+    final: bool,
+    files: Iterable[tuple[str, bytes]],
+    *,
+    continues: Sequence[Round],
+    apart_from: Sequence[Round],
 ) -> Path:
     """Keep a round's messages and policy, and return its folder. Only the sole sender may."""
     number = max(map(_number, _numbered_folders()), default=0) + 1
@@ -116,6 +106,9 @@ def start_round(
         "graded_at": graded_at,
         "final": final,
         "course": course._asdict(),
+        "name": secrets.token_hex(8),
+        "continues": [each.name for each in continues],
+        "apart_from": [each.name for each in apart_from],
     }
     # The log comes last, so a round that has one is whole.
     contents = chain(files, [(ROUND, to_json(described, fallback=packed))])
@@ -167,11 +160,30 @@ def _read_round(folder: Path) -> Round:
         stored = json.loads((folder / ROUND).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise MailError.at(folder, "Was written by a later release.", "Upgrade bayesgrade-xl.")
-        course = Course(**stored["course"] | {"scores": unpacked(stored["course"]["scores"])})
-        return Round(folder, course, stored["graded_at"], stored["final"])
+        entries, fields = read_log(folder), stored["course"]
+        mailed = {entry.id: entry.address for entry in entries}
+        course = Course(**fields)._replace(
+            scores=unpacked(fields["scores"]),
+            addresses=fields.get("addresses") or [mailed.get(id_, "") for id_ in fields["ids"]],
+            withdrawn=[Person(*each) for each in fields.get("withdrawn", ())],
+            origin=Origin(*fields.get("origin", ())),
+            decisions=stored_decisions(fields),
+        )
+        return Round(
+            folder,
+            stored.get("name", folder.name),
+            course,
+            stored["graded_at"],
+            stored["final"],
+            entries,
+            stored.get("continues", ()),
+            stored.get("apart_from", ()),
+        )
 
 
-def _read_log(path: Path) -> list[Entry]:
+def read_log(folder: Path) -> list[Entry]:
+    """Return the last entry of each student in a round."""
+    path = folder / LOG
     with _reading(path):
         # A last line without its end was cut short by a crash, before anything came of it.
         *lines, _ = path.read_bytes().split(b"\n")
@@ -183,7 +195,7 @@ def _read_log(path: Path) -> list[Entry]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         problem = "This part of the record of sent mail cannot be read, so nothing is sent."
         fix = "Restore it; or move its folder away, and that round's students may be mailed again."
         raise MailError.at(path, problem, fix) from None

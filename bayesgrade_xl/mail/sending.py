@@ -3,6 +3,7 @@
 import datetime
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,13 @@ from bayesgrade_xl.progress import progress
 
 LONGEST_WAIT_SECONDS = 600
 MOST_ASKED_WAITS = 10
+# With no message accepted between them, so many failures are the server's and not the students'.
+MOST_UNANSWERED = 3
+MOST_REFUSED = 3
+MOST_BAD_ADDRESSES = 10
+MOST_PUT_OFF = 5
+
+_LATER = "Run this again later, to send what is still owed."
 
 
 class Parcel(NamedTuple):
@@ -38,38 +46,82 @@ def send_round(
     Raises:
         MailError: If going on would be of no use.
     """
-    next_at = 0.0
+    courier = _Courier(transport, folder, per_minute)
+    # Those who failed last time go last, so that they can never keep the others from their turn.
+    waiting = sorted(parcels, key=lambda parcel: parcel.recipient.was_put_off)
+    for pause in (0, *RETRY_SECONDS):
+        if waiting and pause:
+            tell(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
+            time.sleep(pause)
+        put_off, in_a_row, tried = [], 0, 0
+        for parcel in progress(waiting, "Sending", len(waiting)):
+            reply = patiently(partial(courier.attempt, parcel), transport, tell)
+            tried += 1
+            in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0
+            put_off += [parcel] * (reply.outcome == "deferred")
+            if in_a_row == MOST_PUT_OFF:
+                break
+        waiting = waiting[tried:] + put_off
+    courier.finish()
 
-    def attempt(parcel: Parcel) -> Reply:
-        nonlocal next_at
-        time.sleep(max(next_at - time.monotonic(), 0))
-        next_at = time.monotonic() + (60 / per_minute if per_minute else 0)
-        student, address, results = (
-            parcel.recipient.student,
-            parcel.recipient.address,
-            parcel.recipient.results,
+
+class _Courier:
+    """Makes each attempt in its turn, records it, and notices when all of them fail.
+
+    A server that will not have the sender often says so of each recipient. So a refusal is logged
+    as 'deferred', which leaves the student owed, until the server accepts somebody else's message.
+    """
+
+    def __init__(self, transport: Transport, folder: Path, per_minute: float) -> None:
+        self._transport, self._folder = transport, folder
+        self._gap = 60 / per_minute if per_minute else 0
+        self._next_at = 0.0
+        self._refused: list[tuple[Parcel, Reply]] = []
+        self._unanswered = 0
+
+    def attempt(self, parcel: Parcel) -> Reply:
+        time.sleep(max(self._next_at - time.monotonic(), 0))
+        self._next_at = time.monotonic() + self._gap
+        handing_over = partial(self._note, parcel, "unknown", "stopped before the server answered")
+        reply = self._transport.deliver(parcel.recipient.address, parcel.message(), handing_over)
+        self._note(
+            parcel, "deferred" if reply.outcome == "refused" else reply.outcome, reply.detail
         )
-
-        def note(outcome: record.Outcome, detail: str) -> None:
-            now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-            entry = record.Entry(now, student.id, address, results, outcome, detail, parcel.name)
-            record.log(folder, entry)
-
-        reply = transport.deliver(
-            address, parcel.message(), lambda: note("unknown", "stopped before the server answered")
-        )
-        note(reply.outcome, reply.detail)
+        if reply.outcome == "sent":
+            self._confirm(self._refused)
+            self._refused, self._unanswered = [], 0
+        elif reply.outcome == "unknown":
+            self._unanswered += 1
+            if self._unanswered == MOST_UNANSWERED:
+                problem = f"Gave no clear answer to {MOST_UNANSWERED} messages ({reply.detail})."
+                raise MailError.at(self._transport.name, problem, _LATER)
+        elif reply.outcome == "refused":
+            self._refused.append((parcel, reply))
+            unexplained = sum(not each.blames_address for _, each in self._refused)
+            if unexplained == MOST_REFUSED or len(self._refused) == MOST_BAD_ADDRESSES:
+                problem = f"Refused {len(self._refused)} messages in a row ({reply.detail})."
+                fix = (
+                    "They are still owed. Check --from and the addresses, or ask your IT office "
+                    "whether the account is blocked, and run this again."
+                )
+                raise MailError.at(self._transport.name, problem, fix)
         return reply
 
-    for pause in (0, *RETRY_SECONDS):
-        if parcels and pause:
-            tell(f"The server put off {len(parcels):,}. Trying again in {pause:g} s.")
-            time.sleep(pause)
-        parcels = [
-            parcel
-            for parcel in progress(parcels, "Sending", len(parcels))
-            if patiently(lambda: attempt(parcel), transport, tell).outcome == "deferred"  # noqa: B023 - called at once
-        ]
+    def finish(self) -> None:
+        """Of the last refusals, believe those that name the mailbox."""
+        self._confirm([(parcel, reply) for parcel, reply in self._refused if reply.blames_address])
+
+    def _confirm(self, refusals: Sequence[tuple[Parcel, Reply]]) -> None:
+        for parcel, reply in refusals:
+            self._note(parcel, "refused", reply.detail)
+
+    def _note(self, parcel: Parcel, outcome: record.Outcome, detail: str) -> None:
+        now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+        to = parcel.recipient
+        entry = record.Entry(
+            now, to.student.id, to.address, to.results, outcome, detail, parcel.name
+        )
+        record.log(self._folder, entry)
 
 
 def patiently(
@@ -89,4 +141,4 @@ def patiently(
         tell(f"{transport.name}: {reply.detail}. Trying again in {pause:g} s.")
         time.sleep(pause)
     problem = f"Is taking no messages now ({reply.detail})."
-    raise MailError.at(transport.name, problem, "Run this again later, to send what is still owed.")
+    raise MailError.at(transport.name, problem, _LATER)

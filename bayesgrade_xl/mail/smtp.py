@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from bayesgrade_xl.mail.addresses import one_line
 from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.mail.transport import TIMEOUT_SECONDS, Reply, is_loopback
+from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply, is_loopback
 
 PASSWORD_VARIABLE = "BAYESGRADE_SMTP_PASSWORD"
 
@@ -20,6 +20,8 @@ _PASSWORD_FIX = (
 )
 # Refusals of the account, not the recipient: Google's daily limit, Microsoft's, and 'send as'.
 _ACCOUNT_REFUSED = re.compile(r"\b5\.4\.5\b|QuotaExceededException|\b5\.7\.60\b|SendAsDenied")
+# RFC 3463's codes for a mailbox that is unknown, has moved, is disabled or is full.
+_MAILBOX_REFUSED = re.compile(r"\d+ 5\.(?:1\.(?:[1236]|10)|2\.[12])\b")
 
 
 class Server(NamedTuple):
@@ -80,19 +82,24 @@ class Smtp:
                 return self._refusal(code, text, of_sender=True)
             code, text = connection.docmd("RCPT", f"TO:<{address}>")
             if code not in (250, 251):
-                return self._refusal(code, text)
+                reply = self._refusal(code, text)
+                return reply._replace(blames_address=bool(_MAILBOX_REFUSED.match(reply.detail)))
             code, text = connection.docmd("DATA")
             if code != 354:
                 return self._refusal(code, text)
             handing_over()
             has_left = True
+            _set_timeout(connection, LAST_ANSWER_SECONDS)
             connection.send(message.replace(b"\n.", b"\n..") + b".\r\n")
             code, text = connection.getreply()
+            _set_timeout(connection, TIMEOUT_SECONDS)
         except OSError as error:
             self.close()
             if is_reused and not has_left:  # servers hang up on connections that are idle or old
                 return self.deliver(address, message, handing_over)
-            return Reply("unknown" if has_left else "deferred", _said(error))
+            if has_left:
+                return Reply("unknown", _said(error))
+            return Reply("deferred", _said(error), wait=0)
         if 400 <= code < 600:
             return self._refusal(code, text)
         if code != 250:
@@ -113,7 +120,8 @@ class Smtp:
                 self.close()
         said = _reply(code, text)
         if code < 500:
-            return Reply("deferred", said)
+            # Neither a server that closes down nor one that puts off the sender will take another.
+            return Reply("deferred", said, wait=0 if code == 421 or of_sender else None)
         if code == 530:
             fix = f"It wants a password: run this in a terminal, or set {PASSWORD_VARIABLE}."
             return Reply("deferred", said, stop=fix)
@@ -183,6 +191,11 @@ class Smtp:
                     return password
         question = f"Password of {self._user} at {self._server.host} (Enter if none is needed)"
         return self._ask_password(question) if self._ask_password else ""
+
+
+def _set_timeout(connection: smtplib.SMTP, seconds: float) -> None:
+    if connection.sock:
+        connection.sock.settimeout(seconds)
 
 
 def _reply(code: int, text: bytes | str) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from bayesgrade_xl.mail.record import Outcome
 
 TIMEOUT_SECONDS = 60
+LAST_ANSWER_SECONDS = 600
+"""Once the server has the message, giving up leaves its fate unknown. RFC 5321, 4.5.3.2.6."""
 RETRY_SECONDS = (1.0, 4.0, 15.0)
 
 
@@ -19,6 +21,8 @@ class Reply(NamedTuple):
     """Seconds for which the service asks to be sent nothing."""
     stop: str = ""
     """What the instructor must do, if no other message would fare better."""
+    blames_address: bool = False
+    """The refusal says that the recipient's mailbox is at fault."""
 
 
 class Transport(Protocol):

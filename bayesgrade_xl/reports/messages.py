@@ -1,17 +1,32 @@
 """What each student's email will say: the first screen of their report."""
 
+import hashlib
+import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, ratio
-from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.reports.running_chart import band
 from bayesgrade_xl.reports.wording import letter_chances, openings
-from bayesgrade_xl.writeback.outbox import EXCUSED, Chances, Chart, Message, Outbox, mail_templates
+from bayesgrade_xl.writeback.outbox import (
+    EXCUSED,
+    Chances,
+    Chart,
+    Decided,
+    Message,
+    Origin,
+    Outbox,
+    mail_templates,
+)
+
+_ID_IN_HEADING = {"Canvas": r"[(（](\d+)[)）]\s*$", "Blackboard": r"\|(\d+)\s*$"}
 
 
 def course_outbox(results: Results, paths: Sequence[str | None], templates: Path | None) -> Outbox:
@@ -50,7 +65,39 @@ def course_outbox(results: Results, paths: Sequence[str | None], templates: Path
         final=results.final,
         templates=mail_templates(templates),
         withdrawn=[student for student, path in zip(students, paths, strict=True) if not path],
+        origin=_origin(results),
+        decisions=_decisions(results),
     )
+
+
+def _origin(results: Results) -> Origin:
+    gradebook, plan = results.gradebook, results.plan
+    grid = gradebook.sheets[0].grid
+    same_items = [[name, *others] for name, others in plan.policy.same_item.items()]
+    return Origin(
+        hashlib.sha256(os.fsencode(grid.path.resolve())).hexdigest()[:16],
+        grid.sheet or "",
+        ["" if item.column is None else _lms_id(gradebook, item.column) for item in plan.items],
+        {fold(name): names for names in same_items for name in names},
+    )
+
+
+def _lms_id(gradebook: Gradebook, index: int) -> str:
+    column = gradebook.columns[index]
+    for number, position in ((column.sheet, column.position), *column.also):
+        grid, layout = gradebook.sheets[number].grid, gradebook.sheets[number].layout
+        pattern = _ID_IN_HEADING.get(layout.lms)
+        if pattern and (found := re.search(pattern, grid.rows[layout.header_row][position])):
+            return f"{layout.lms} {found[1]}"
+    return ""
+
+
+def _decisions(results: Results) -> dict[str, list[Decided]]:
+    found: dict[str, list[Decided]] = {}
+    for each in results.decisions:
+        item = "" if each.item is None else results.plan.items[each.item].name
+        found.setdefault(results.students[each.student].id, []).append(Decided(each.kind, item))
+    return found
 
 
 def _own_results(results: Results) -> list[str]:

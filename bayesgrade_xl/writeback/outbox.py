@@ -65,6 +65,26 @@ class Chart(NamedTuple):
     """A labelled level, such as a benchmark."""
 
 
+class Decided(NamedTuple):
+    """One of the instructor's decisions for a student, such as an excusal."""
+
+    kind: str
+    item: str
+    """Empty if it is about the whole grade."""
+
+
+class Origin(NamedTuple):
+    """What the gradebook and the policy state about which course and items these are."""
+
+    file: str = ""
+    """A digest of the gradebook's path."""
+    sheet: str = ""
+    item_ids: Sequence[str] = ()
+    """The LMS's id of each item, or an empty text."""
+    other_names: Mapping[str, Sequence[str]] = {}
+    """All the names that `same_item` gives an item, by each of them, folded."""
+
+
 class Outbox(NamedTuple):
     """One message for each student who is to get one."""
 
@@ -86,6 +106,16 @@ class Outbox(NamedTuple):
     """From `mail_templates`."""
     withdrawn: Sequence[Student] = ()
     """They get nothing, and nobody else's message may go to their address."""
+    origin: Origin = Origin()
+    decisions: Mapping[str, Sequence[Decided]] | None = None
+    """By student id. None in a folder of release 0.1.0, and where there can be none."""
+
+
+def stored_decisions(stored: Mapping[str, Any]) -> dict[str, list[Decided]] | None:
+    """Return the `decisions` of an outbox or a round that was read from JSON."""
+    if stored.get("decisions") is None:
+        return None
+    return {id_: [Decided(*each) for each in own] for id_, own in stored["decisions"].items()}
 
 
 def outbox_file(outbox: Outbox) -> tuple[str, bytes]:

@@ -34,6 +34,13 @@ def written(gradebook=CLASS, policy="", name="grades", folder=None, **options):
     return write_results(results, folder, templates=templates)
 
 
+def class_of(size):
+    """Return a gradebook of S1 to S<size>, and their addresses in order."""
+    rows = [f"S{n},{n},s{n}@example.edu,{n}" for n in range(1, size + 1)]
+    addresses = [f"s{n}@example.edu" for n in range(1, size + 1)]
+    return "\n".join(["Student,ID,Email,Exam", "Points Possible,,,100", *rows]), addresses
+
+
 def rounds():
     return sorted(Path(os.environ["BAYESGRADE_HOME"], "sent").glob("[0-9]*"))
 
@@ -103,5 +110,16 @@ def send(bayesgrade, server):
     def run(folder, *words, through=server):
         account = ["--from", TEACHER, "--smtp", through.address]
         return bayesgrade("email", folder, *account, "--per-minute", 0, "--send", "--yes", *words)
+
+    return run
+
+
+@pytest.fixture
+def mailed(send, server):
+    """Grades and sends, and returns who got a message."""
+
+    def run(*arguments, words=(), **options):
+        send(written(*arguments, **options), *words)
+        return server.take()
 
     return run

@@ -157,3 +157,91 @@ def test_namesakes_are_not_matched_by_name():
 def test_a_roster_of_no_use_is_refused(roster):
     with pytest.raises(BayesgradeError, match="headed Email"):
         addresses(roster=roster)
+
+
+def family(*names):
+    rows = [f'"{name}",{number},{number}' for number, name in enumerate(names, 1)]
+    return "\n".join(["Student,ID,Quiz /10", *rows])
+
+
+def numbered(*names):
+    rows = [f'{number},"{name}",home{number}@example.edu' for number, name in enumerate(names, 1)]
+    return "\n".join(["ID,Name,Email", *rows])
+
+
+def believed(gradebook, roster):
+    return ["@" in each for each in addresses(gradebook, roster)]
+
+
+@pytest.mark.parametrize(
+    ("in_gradebook", "in_roster"),
+    [
+        (["Minh Nguyen", "Linh Nguyen"], ["Linh Nguyen", "Minh Nguyen"]),
+        (["Nguyễn, Minh", "Nguyễn, Linh"], ["LINH T. NGUYEN", "MINH V. NGUYEN"]),
+        (["Minh Nguyen", "Linh Nguyen"], ["L. Nguyen", "M. Nguyen"]),
+        (["Robert Cole", "Samuel Cole"], ["Sam Cole", "Bob Cole"]),
+        (["Ann Lee", "Ann Marie Lee"], ["Ann Marie Lee", "Ann Lee"]),
+        (["Sam Lee", "Sam Ray"], ["Sam Ray", "Sam Lee"]),
+        (["Kim, Lee", "Lee, Kim"], ["Kim Lee", "Lee Kim"]),
+        (["王小明", "王小红"], ["王 小红", "王 小明"]),
+    ],
+)
+def test_a_row_whose_name_fits_a_classmate_better_gives_no_address(in_gradebook, in_roster):
+    gradebook, roster = family(*in_gradebook, "Cy Dorn"), numbered(*in_roster, "Cy Dorn")
+    assert believed(gradebook, roster) == [False, False, True]
+
+
+def test_siblings_numbered_the_other_way_round_are_not_mailed(send, server):
+    Path("roster.csv").write_text(numbered("Linh Nguyen", "Minh Nguyen"), encoding="utf-8")
+    result = send(written(family("Minh Nguyen", "Linh Nguyen")), "--roster", "roster.csv")
+    assert "row 2: has their id beside another name, which fits Linh Nguyen (2)" in result.output
+    assert (result.exit_code, server.recipients) == (1, [])
+
+
+def test_nicknames_middle_names_and_name_order_are_no_conflict():
+    gradebook = family("Robert Ray", "Sue Ray", "Bob Smith", "Nguyen, Linh", "Ann O'Neil-Díaz")
+    roster = numbered("Bob Ray", "Ray Sue", "Smith, Robert", "Linh Thi Nguyen", "Annie O’Neil Diaz")
+    assert believed(gradebook, roster) == [True] * 5
+
+
+def test_a_sibling_from_another_class_does_not_get_the_report():
+    roster = numbered("Linh Nguyen", "Cy Dorn", "Minh Nguyen")
+    assert believed(family("Minh Nguyen", "Cy Dorn"), roster) == [False, True]
+
+
+def test_an_id_on_two_siblings_rows_gives_no_address():
+    roster = (
+        "ID,Name,Email\n1,Minh Nguyen,\n1,Linh Nguyen,linh@example.edu\n2,Cy Dorn,c@example.edu"
+    )
+    assert believed(family("Minh Nguyen", "Cy Dorn"), roster) == [False, True]
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_name_that_the_roster_has_twice_is_left_out_though_one_has_no_address(first):
+    rows = ["Sam Lee,", '"Lee, Sam",sam2@example.edu'][:: 1 if first else -1]
+    roster = "\n".join(["Name,Email", *rows, f"Cy Dorn,{CY}"])
+    assert believed("Name,Quiz /10\nSam Lee,5\nCy Dorn,6", roster) == [False, True]
+
+
+def test_namesakes_with_swapped_ids_are_noticed_by_their_sections():
+    gradebook = "Student,ID,Section,Quiz /10\nSam Lee,1,A,5\nSam Lee,2,B,6"
+    roster = "ID,Name,Section,Email\n1,Sam Lee,{},x@example.edu\n2,Sam Lee,{},y@example.edu"
+    assert believed(gradebook, roster.format("A", "B")) == [True, True]
+    assert believed(gradebook, roster.format("B", "A")) == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("gradebook", "ana", "ben"),
+    [
+        (CLASS, ANA, BEN),
+        (CANVAS, ANA, BEN),
+        (CANVAS, "ana.ruiz@example.edu", "cole_ben@example.edu"),
+    ],
+)
+def test_a_roster_without_names_may_not_give_a_classmates_address(gradebook, ana, ben):
+    assert believed(gradebook, f"ID,Email\n1,{ben}\n2,{ana}\n3,{CY}") == [False, False, True]
+
+
+def test_a_parents_mailbox_may_happen_to_be_a_classmates_login():
+    roster = "ID,Email\n1,ben@example.org\n2,coles@example.org\n3,dorns@example.org"
+    assert believed(CANVAS, roster) == [True] * 3

@@ -116,3 +116,31 @@ def test_a_failed_sign_in_is_explained(send, service, sign_in):
 def test_without_the_extra_the_message_names_it(send, monkeypatch):
     monkeypatch.setitem(sys.modules, "msal", None)
     assert "bayesgrade-xl[graph]" in send().output
+
+
+def test_a_refusal_of_every_message_leaves_everyone_owed(send, service):
+    service.faults = [(400, "invalidRequest", None)] * 3
+    assert "Refused 3 messages in a row" in send().output
+    send()
+    assert service.recipients == EVERYONE
+
+
+@pytest.mark.parametrize("step", ["start", "sign in", "renew"])
+def test_an_outage_of_the_sign_in_is_explained_and_leaves_everyone_owed(
+    send, service, sign_in, step
+):
+    call = {
+        "start": sign_in,
+        "sign in": sign_in.return_value.acquire_token_interactive,
+        "renew": sign_in.return_value.acquire_token_silent,
+    }[step]
+    call.side_effect = msal.exceptions.MsalServiceError(
+        "HTTP Error: 503", error="", error_description=""
+    )
+    service.tokens = {"token-2"}
+    result = send()
+    assert "sign-in is not working (HTTP Error: 503)" in result.output
+    assert (result.exit_code, service.recipients) == (1, [])
+    call.side_effect = None
+    send()
+    assert service.recipients == EVERYONE

@@ -15,17 +15,6 @@ FIXED = CLASS.replace("7,6,72", "7,9,72")
 OTHER_COURSE = CLASS.replace("9,8,91", "4,3,55").replace("7,6,72", "7,10,99")
 
 
-@pytest.fixture
-def mailed(send, server):
-    """Grades and sends, and returns who got a message."""
-
-    def run(*arguments, words=(), **options):
-        send(written(*arguments, **options), *words)
-        return server.take()
-
-    return run
-
-
 @pytest.mark.parametrize("policy", ["", "course: STAT 101"])
 def test_a_new_download_mails_nobody_and_one_fix_mails_one(mailed, policy):
     assert mailed(CLASS, policy, "2027-01-05_Grades") == EVERYONE

@@ -2,6 +2,7 @@
 
 import json
 import os
+import smtplib
 from pathlib import Path
 
 import keyring
@@ -10,7 +11,7 @@ import trustme
 
 from bayesgrade_xl import prepare_email
 from bayesgrade_xl.mail import smtp
-from tests.mail.conftest import ANA, BEN, CY, EVERYONE, TEACHER, rounds, written
+from tests.mail.conftest import ANA, BEN, CY, EVERYONE, TEACHER, class_of, rounds, written
 from tests.mail.servers import DROP, PASSWORD
 
 # aiosmtpd uses an attribute that it has itself deprecated.
@@ -143,6 +144,95 @@ def test_a_permanent_refusal_is_recorded_and_the_rest_go_on(send, server, comman
     assert server.take() == []
     send("grades-bayes", "--resend", "refused")
     assert server.take() == [BEN]
+
+
+@pytest.mark.parametrize(
+    ("command", "reply", "tried"),
+    [
+        ("RCPT", "553 5.7.1 <{}>: Sender address rejected: not owned by user", 3),
+        ("RCPT", "550 5.1.0 Sender address rejected: User unknown", 3),
+        ("RCPT", "550 Relay not permitted for {}", 3),
+        ("DATA", "554 5.7.1 Message rejected as spam", 3),
+        ("RCPT", "550 5.1.1 <{}>: User unknown", 10),
+    ],
+)
+def test_refusals_of_everyone_stop_the_run_and_leave_everyone_owed(
+    send, server, command, reply, tried
+):
+    gradebook, addresses = class_of(25)
+    server.faults[command] |= {each: [reply.format(each)] for each in addresses}
+    result = send(written(gradebook))
+    assert f"Refused {tried} messages in a row" in result.output
+    assert (result.exit_code, "Still to send: 25" in result.output) == (1, True)
+    assert sum(not left for left in server.faults[command].values()) == tried
+    server.faults.clear()
+    assert send("grades-bayes").exit_code == 0
+    assert server.recipients == sorted(addresses)
+
+
+@pytest.mark.parametrize("blocked", [[CY], [BEN, CY]])
+def test_a_block_that_begins_near_the_end_leaves_the_last_students_owed(send, server, blocked):
+    server.faults["DATA"] |= {each: ["554 5.7.1 Blocked"] for each in blocked}
+    assert send(written()).exit_code == 1
+    server.take()
+    send("grades-bayes")
+    assert server.take() == blocked
+
+
+def test_neighbours_with_dead_mailboxes_stop_nobody_else(send, server):
+    gradebook, addresses = class_of(8)
+    dead = [*addresses[:4], addresses[-1]]
+    server.faults["RCPT"] |= {each: ["550 5.1.1 No such user"] for each in dead}
+    send(written(gradebook))
+    assert server.take() == addresses[4:7]
+    assert "5 refused" in send("grades-bayes").output
+
+
+def test_those_who_stopped_a_run_go_last_in_the_next(send, server):
+    gradebook, addresses = class_of(6)
+    server.faults["RCPT"] |= {each: ["550 No"] * 2 for each in addresses[:3]}
+    send(written(gradebook))
+    send("grades-bayes")
+    assert server.take() == addresses[3:]
+
+
+@pytest.mark.parametrize(
+    ("command", "reply"),
+    [("MAIL", "421 4.7.0 Busy"), ("RCPT", "421 4.7.0 Busy"), ("DATA", "421 Busy"), ("RCPT", DROP)],
+)
+def test_a_busy_server_is_left_alone_after_growing_waits(send, server, pauses, command, reply):
+    gradebook, addresses = class_of(25)
+    server.faults[command] |= {each: [reply] * 9 for each in [TEACHER, *addresses]}
+    result = send(written(gradebook))
+    assert "Still to send: 25" in result.output
+    assert pauses == [1, 4, 15]
+    assert len(server.sessions) <= 5
+
+
+def test_a_server_that_puts_off_everyone_is_not_asked_for_the_whole_class(send, server):
+    gradebook, addresses = class_of(40)
+    server.faults["RCPT"] |= {each: ["451 4.7.1 Rate limit"] * 4 for each in addresses}
+    assert "Still to send: 40" in send(written(gradebook)).output
+    assert sum(4 - len(left) for left in server.faults["RCPT"].values()) == 4 * 5
+
+
+def test_a_server_that_never_answers_does_not_make_the_whole_class_unknown(send, server):
+    gradebook, addresses = class_of(25)
+    server.faults["DATA"] |= {each: [DROP] for each in addresses}
+    assert "Still to send: 22" in send(written(gradebook)).output
+
+
+def test_the_answer_to_a_message_is_awaited_for_ten_minutes(send, server, monkeypatch):
+    getreply, waits = smtplib.SMTP.getreply, set()
+
+    def watched(connection):
+        code, text = getreply(connection)
+        waits.add((text == b"Queued", connection.sock.gettimeout()))
+        return code, text
+
+    monkeypatch.setattr(smtplib.SMTP, "getreply", watched)
+    send(written())
+    assert waits == {(True, 600), (False, 60)}
 
 
 def test_a_daily_limit_stops_the_run_and_blames_no_student(send, server):

@@ -1,0 +1,120 @@
+"""Finds the rounds of one course in the record of all that was sent."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from bayesgrade_xl.mail.record import Round, read_rounds
+from bayesgrade_xl.mail.sameness import Comparison, Course, Likeness, compare
+from bayesgrade_xl.names import fold
+
+
+class Answers(NamedTuple):
+    """What the instructor has said of earlier rounds."""
+
+    formerly: Collection[str] = ()
+    """The titles under which this course was sent."""
+    separate: bool = False
+    """The other rounds that are in doubt were another course's."""
+
+
+class Past(NamedTuple):
+    """An earlier round, beside today's gradebook."""
+
+    round: Round
+    students: dict[int, int]
+    """From the round's people to today's."""
+    items: dict[int, int]
+
+
+class History(NamedTuple):
+    """What was sent for one course. Rounds are oldest first."""
+
+    course: Course
+    """With all the titles that it has had."""
+    own: list[Past]
+    unclear: list[Past]
+    """The rounds that may be this course's, and may be another's."""
+    apart: list[Round]
+    """The rounds that the instructor has said are another course's."""
+    is_answered: bool
+    """It rests on an answer that the record does not hold yet."""
+    other_title: str | None
+    """The title under which a gradebook with these scores was sent, if it was another."""
+
+    def with_unclear(self) -> "History":
+        """Return the history as it is if the unclear rounds are this course's."""
+        rounds = sorted([*self.own, *self.unclear], key=lambda past: past.round.number)
+        return self._replace(own=rounds, unclear=[])
+
+
+def read_history(course: Course, answers: Answers) -> History:
+    """Return all that the record holds on the course."""
+    rounds, formerly = read_rounds(), {fold(title) for title in answers.formerly}
+    course = _with_former_titles(course, rounds, formerly)
+    compared = {each.name: compare(each.course, course) for each in rounds}
+    possible = [each for each in rounds[::-1] if compared[each.name].likeness > Likeness.APART]
+
+    # The surest go first, since each round that is taken rules out those that were set apart.
+    own: list[Round] = []
+    for each in sorted(possible, key=lambda each: -compared[each.name].likeness):
+        if compared[each.name].likeness >= Likeness.ALIKE and not _is_apart(each, own):
+            own.append(each)
+    is_answered = False
+    for each in possible:
+        if each in own or _is_apart(each, own):
+            continue
+        if _is_continued(each, own):
+            own.append(each)
+        elif fold(each.course.title) in formerly:
+            own.append(each)
+            is_answered = True
+    others = [each for each in rounds if each not in own]
+    apart = [each for each in others if _is_apart(each, own)]
+    unclear = [
+        each
+        for each in others
+        if compared[each.name].likeness is Likeness.UNCLEAR and each not in apart
+    ]
+    if answers.separate and unclear:
+        apart, unclear, is_answered = apart + unclear, [], True
+    retitled = (each.course.title for each in rounds[::-1] if compared[each.name].is_retitled)
+    return History(
+        course,
+        [_past(each, compared[each.name]) for each in rounds if each in own],
+        [_past(each, compared[each.name]) for each in unclear],
+        apart,
+        is_answered,
+        None if own or apart else next(retitled, None),
+    )
+
+
+def _past(round_: Round, comparison: Comparison) -> Past:
+    return Past(round_, comparison.students, comparison.items)
+
+
+def _with_former_titles(course: Course, rounds: Sequence[Round], formerly: set[str]) -> Course:
+    titles = set(course.given_titles)
+    for each in reversed(rounds):
+        if (titles | formerly) & set(each.course.given_titles):
+            titles |= set(each.course.given_titles)
+    return course._replace(given_titles=sorted(titles))
+
+
+def _is_apart(round_: Round, own: Sequence[Round]) -> bool:
+    its = {round_.name, *round_.continues}
+    ours = {name for each in own for name in (each.name, *each.continues)}
+    return not ours.isdisjoint(round_.apart_from) or any(
+        not its.isdisjoint(each.apart_from) for each in own
+    )
+
+
+def _is_continued(round_: Round, own: Sequence[Round]) -> bool:
+    """Follow the course from round to round, as corrections add up over a term."""
+    if any(round_.name in each.continues or each.name in round_.continues for each in own):
+        return True
+    later = [each for each in own if each.number > round_.number]
+    following = min(later, key=lambda each: each.number, default=None)
+    return (
+        following is not None
+        and compare(round_.course, following.course).likeness >= Likeness.ALIKE
+    )

@@ -1,0 +1,108 @@
+"""Finds the decisions that earlier rounds rested on, and that today's grades have lost."""
+
+import email
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.history import Past
+from bayesgrade_xl.mail.sameness import Course
+from bayesgrade_xl.writeback.outbox import EXCUSED, Decided
+
+_IN_WORDS = {
+    "excuse": "the excusal",
+    "score": "the changed score",
+    "on_time": "the forgiven lateness",
+    "slip_days": "the extra slip days",
+    "letter": "the letter that you set",
+    "override": "the LMS's override",
+    "withdrawn": "the withdrawal",
+}
+_SETS_A_SCORE = ("excuse", "score")
+# Release 0.1.0 recorded no decisions, but its reports name them in these words.
+_FIRST_RELEASES_WORDS = {
+    "score": b" by your instructor.",
+    "on_time": b"Counted as on time.",
+    "letter": b"Your instructor set the letter to",
+}
+
+
+class Undoing:
+    """Compares today's decisions with those of one round."""
+
+    def __init__(self, folder: GradedFolder, course: Course, past: Past) -> None:
+        self._folder, self._course, self._past = folder, course, past
+        self._rows = {new: old for old, new in past.students.items()}
+        self._people = past.round.course.people()
+        self._columns = {name: at for at, name in enumerate(past.round.course.items)}
+        self._copies = {entry.id: entry.message for entry in past.round.entries}
+
+    def lost(self, row: int) -> list[str]:
+        """Return in words what the round had decided for a student, and today's grades have not."""
+        if row not in self._rows:
+            return []
+        decisions, old = self._past.round.course.decisions, self._rows[row]
+        earlier = (
+            self._inferred(old) if decisions is None else decisions.get(self._people[old].id, ())
+        )
+        return [_in_words(each) for each in earlier if not self._stands(each, old, row)]
+
+    def may_have_been_withdrawn(self, row: int) -> bool:
+        """Say whether a student who has older marks is missing from a round of release 0.1.0.
+
+        That release recorded no withdrawn students. If today's grades rest on any decision, the
+        adjustments have not been forgotten.
+        """
+        course, past = self._course, self._past
+        if past.round.course.decisions is not None or course.decisions != {} or row in self._rows:
+            return False
+        is_whole_class = 2 * len(self._rows) > len(course.ids)
+        return is_whole_class and bool((course.scores[row, list(past.items.values())] > 0).any())
+
+    def _stands(self, decision: Decided, old: int, row: int) -> bool:
+        course, earlier = self._course, self._past.round.course
+        if course.decisions is None:
+            today: Sequence[Decided] = _named_in(self._folder.page(row))
+        else:
+            today = course.decisions.get(course.ids[row], ())
+        kinds = _SETS_A_SCORE if decision.kind in _SETS_A_SCORE else (decision.kind,)
+        items = [each.item for each in today if each.kind in kinds]
+        was_at = self._columns.get(decision.item, -1)
+        if decision.item and was_at not in self._past.items:
+            return True  # its item has left the grade
+        if old >= len(earlier.ids) or not decision.item:
+            is_about_scores = not decision.item and decision.kind in ("score", "on_time")
+            return bool(items) or (is_about_scores and self._scores_stand(old, row))
+        at = self._past.items[was_at]
+        # The decision may since have been entered in the gradebook itself.
+        return course.items[at] in items or bool(
+            course.scores[row, at] == earlier.scores[old, was_at]
+        )
+
+    def _scores_stand(self, old: int, row: int) -> bool:
+        items = self._past.items
+        then = self._past.round.course.scores[old, list(items)]
+        return bool(
+            ((then == self._course.scores[row, list(items.values())]) | (then != then)).all()
+        )
+
+    def _inferred(self, old: int) -> Iterator[Decided]:
+        round_ = self._past.round
+        for item, score in zip(round_.course.items, round_.course.scores[old], strict=True):
+            if score == EXCUSED:
+                yield Decided("excuse", item)
+        # The kept messages may be deleted at any time.
+        with suppress(KeyError, OSError):
+            data = (round_.path / self._copies[self._people[old].id]).read_bytes()
+            *_, attachment = email.message_from_bytes(data).walk()
+            if isinstance(report := attachment.get_payload(decode=True), bytes):
+                yield from _named_in(report)
+
+
+def _named_in(report: bytes) -> list[Decided]:
+    return [Decided(kind, "") for kind, words in _FIRST_RELEASES_WORDS.items() if words in report]
+
+
+def _in_words(decision: Decided) -> str:
+    what = _IN_WORDS.get(decision.kind, f"the '{decision.kind}' adjustment")
+    return f"{what} on {decision.item}" if decision.item else what

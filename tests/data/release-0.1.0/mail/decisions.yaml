@@ -1,0 +1,4 @@
+- {student: "002", excuse: [HW 2]}
+- {student: "003", scores: {Exam: 70}}
+- {student: "004", letter: I}
+- {student: "005", withdrawn: true}

@@ -1,0 +1,76 @@
+"""What release 0.1.0 stored still opens, and an upgrade mails nobody twice."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bayesgrade_xl import prepare_email
+from tests.mail.conftest import ANA, BEN, CY, rounds, written
+from tests.mail.servers import parsed
+
+SAMPLE = Path(__file__).parent.parent / "data" / "release-0.1.0" / "mail"
+GRADEBOOK = (SAMPLE / "grades.csv").read_text("utf-8")
+DECISIONS = SAMPLE / "decisions.yaml"
+DI = "di@example.edu"
+
+
+@pytest.fixture(autouse=True)
+def _stored():
+    shutil.copytree(SAMPLE / "home", os.environ["BAYESGRADE_HOME"])
+    shutil.copytree(SAMPLE / "output", "output")
+    # Whatever this computer's clock says, the round came before today's grading.
+    path = rounds()[0] / "round.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"graded_at": 0}), encoding="utf-8")
+
+
+def test_the_settings_the_record_and_the_folder_open():
+    mailing = prepare_email("output")
+    assert mailing.account[:2] == ("Ada Byron <abyron@example.edu>", "smtp.example.edu:587")
+    assert [each.status for each in mailing.recipients] == ["sent"] * 4
+
+
+def test_an_old_folder_can_be_previewed_and_sent(send, server):
+    shutil.rmtree(rounds()[0])
+    assert parsed((prepare_email("output").preview() / "003.eml").read_bytes())["To"] == CY
+    assert send("output").exit_code == 0
+    (report,) = server.message_to(BEN).iter_attachments()
+    assert report.get_payload(decode=True) == (SAMPLE / "output/reports/002.html").read_bytes()
+    assert server.take() == [ANA, BEN, CY, DI]
+    assert (
+        "4 already sent"
+        in send(written(GRADEBOOK, "official: bayes", adjustments=DECISIONS)).output
+    )
+
+
+def test_unchanged_results_are_not_mailed_again_and_a_fix_is(mailed, send):
+    folder = written(GRADEBOOK, "official: bayes", "new download", adjustments=DECISIONS)
+    assert "4 already sent" in send(folder).output
+    fixed = GRADEBOOK.replace("10,9,96", "10,8,96") + "Flo Gil,006,flo@example.edu,9,9,90\n"
+    assert mailed(fixed, "official: bayes", adjustments=DECISIONS) == [ANA, "flo@example.edu"]
+
+
+def test_the_new_default_owes_only_those_whose_grade_it_changes(mailed):
+    old = json.loads((SAMPLE / "output/results.json").read_bytes())["students"][:4]
+    assert [each["traditional"] > each["estimate"] for each in old] == [False, False, True, True]
+    assert mailed(GRADEBOOK, "", adjustments=DECISIONS) == [CY, DI]
+
+
+def test_decisions_that_an_old_round_rested_on_are_not_undone():
+    mailing = prepare_email(written(GRADEBOOK, "official: bayes"))
+    assert [each.holds.get("undone") for each in mailing.recipients] == [
+        None,
+        "the excusal on HW 2",
+        "the changed score",
+        "the letter that you set",
+        "was left out of an earlier round, perhaps as withdrawn",
+    ]
+    assert mailing.owed == []
+
+
+def test_an_old_folder_that_has_the_decisions_is_not_held():
+    assert [each.status for each in prepare_email("output", resend="sent").recipients] == [
+        "owed"
+    ] * 4

@@ -38,13 +38,20 @@ def read_bytes(path: Path, most_megabytes: int, error: type[BayesgradeError]) ->
 
 
 def decode(data: bytes, path: Path, error: type[BayesgradeError]) -> Text:
-    """Turn a file's bytes into text."""
+    """Turn a file's bytes into text, or raise `error`."""
+    if (text := text_in(data)) is None:
+        raise error.at(path, "Is not in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
+    return text
+
+
+def text_in(data: bytes) -> Text | None:
+    """Return bytes as Unicode if they are that, and otherwise as Windows-1252 if they can be."""
     from charset_normalizer import from_bytes
 
     # Left to judge which reading looks least messy, it refuses or garbles names and symbols.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     match = min(readings, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:
-        raise error.at(path, "Is not in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
+        return None
     marked = match.bom and match.encoding == "utf_8"
     return Text(str(match), "utf_8_sig" if marked else match.encoding)

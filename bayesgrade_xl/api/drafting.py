@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.drafting.draft import Draft, draft_for
+from bayesgrade_xl.drafting.policy_text import quoted
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.gradebook.grid import read_grid
@@ -25,12 +26,17 @@ def draft_policy(
         gradebook: A file, or several that are joined on id, login or email.
         output: Where to write the draft, if anywhere. An existing file is never replaced.
         sheet: The workbook's sheet that holds the gradebook.
-        reading: A policy whose `sheet`, `columns` and `decimal` say how to read the file.
+        reading: A policy whose `sheet`, `columns`, `decimal`, `encoding` and `same_item` say how
+            to read the files.
     """
     reading = as_policy(reading)
     reading = reading.model_copy(update={"sheet": sheet or reading.sheet})
     paths = as_paths(gradebook)
-    study = None if len(paths) != 1 or reading.sheet else draft_growth(read_grid(paths[0]))
+    study = None
+    if len(paths) == 1 and not reading.sheet:
+        study = draft_growth(read_grid(paths[0], encoding=reading.encoding))
+    if study and reading.encoding:
+        study += f"encoding: {quoted(reading.encoding)}\n"
     if study is None:
         draft = draft_for(read_gradebook(paths, reading), reading)
     else:

@@ -25,7 +25,8 @@ from bayesgrade_xl.cli.talking import say, typed, warn
     "--reading",
     type=options.PATH,
     metavar="FILE",
-    help="A policy whose `sheet`, `columns` and `decimal` say how to read an unusual file.",
+    help="A policy whose `sheet`, `columns`, `decimal`, `encoding` and `same_item` say how to "
+    "read unusual files.",
 )
 def command(
     gradebooks: tuple[Path, ...], output: Path, sheet: str | None, reading: Path | None

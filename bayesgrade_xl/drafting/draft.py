@@ -17,14 +17,14 @@ from bayesgrade_xl.drafting.policy_text import GUESSED, policy_text
 from bayesgrade_xl.drafting.reconciling import Reconciliation, reconcile
 from bayesgrade_xl.drafting.sketch import Group, Sketch
 from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
-from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, parse_policy
 
-_READING_KEYS = {"sheet", "columns", "decimal", "note_column"}
+_READING_KEYS = {"sheet", "columns", "decimal", "note_column", "encoding", "same_item"}
 
 
 class Draft(NamedTuple):
@@ -44,7 +44,7 @@ class Draft(NamedTuple):
 def draft_for(gradebook: Gradebook, reading: Policy) -> Draft:
     """Return a policy that grades the gradebook, which was read under the policy `reading`."""
     sketch = sketch_of(gradebook)
-    sketch.reading = reading.model_dump(include=_READING_KEYS, exclude_none=True)
+    sketch.reading = reading.model_dump(include=_READING_KEYS, exclude_defaults=True)
     if not sketch.groups:
         raise no_items(gradebook)
     results, problems = _tried(gradebook, policy_text(sketch, gradebook.columns, [], False))
@@ -123,8 +123,10 @@ def _keep_twins_together(gradebook: Gradebook, sketch: Sketch) -> None:
 def _tried(gradebook: Gradebook, text: str) -> tuple[Results | None, tuple[Problem, ...]]:
     policy = parse_policy(text)
     problems: tuple[Problem, ...] = ()
-    # A likely typo must be put right before grading, but need not keep the fit from being shown.
-    for each in (policy, policy.model_copy(update={"score_range": (-1e9, 1e9)})):
+    # A likely typo or a remark must be put right before grading, but the fit can be shown already.
+    remarks = {each.text: "pending" for each in gradebook.entries if each.state is State.UNREADABLE}
+    lenient = {"score_range": (-1e9, 1e9), "words": remarks | policy.words}
+    for each in (policy, policy.model_copy(update=lenient)):
         try:
             plan = compile_plan(each, gradebook.columns)
             return grade_course(plan, gradebook, read_scores(plan, gradebook)), problems

@@ -1,6 +1,5 @@
 """Decides which columns are work, and guesses what the file leaves unsaid about them."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +8,11 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.drafting.group_fit import Rows
 from bayesgrade_xl.drafting.naming import kind_of, stem_of
 from bayesgrade_xl.drafting.sketch import Sketch
+from bayesgrade_xl.drafting.usual_words import guess_meanings
 from bayesgrade_xl.gradebook import Column, Gradebook, Role, State
 from bayesgrade_xl.names import fold
 
 _USUAL_POINTS = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250)
-_MOST_WORDS = 20
-_WORD = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,2}[+-]?")
-_MEANINGS = {
-    **dict.fromkeys(("absent", "missing", "incomplete", "fail", "not submitted"), "0"),
-    **dict.fromkeys(("complete", "completed", "done", "pass", "present"), "100%"),
-}
 
 
 class Cells(NamedTuple):
@@ -99,8 +93,6 @@ def _rounded_up(highest: float) -> float:
 
 
 def _words(gradebook: Gradebook, items: list[int]) -> dict[str, str]:
-    """Give each word a meaning. One that is not known holds its score back as unmarked."""
     used = (gradebook.entries[at] for at in np.unique(gradebook.cells[:, items]).tolist())
     words = {fold(each.text) for each in used if each.state is State.UNREADABLE}
-    known = sorted(filter(_WORD.fullmatch, words))
-    return {word: _MEANINGS.get(word, "pending") for word in known[:_MOST_WORDS]}
+    return guess_meanings(words)

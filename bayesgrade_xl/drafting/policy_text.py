@@ -4,7 +4,7 @@ import json
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.drafting.naming import Picker, suggests_exams
@@ -15,7 +15,7 @@ from bayesgrade_xl.names import fold
 GUESSED = "guessed"
 
 _WIDTH, _COMMENT_COLUMN = 96, 28
-_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(?: [A-Za-z0-9]+)*[+-]?")
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_]*(?: [A-Za-z0-9]+)*[+-]?")
 _NOT_TEXT = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
 _CURLY_QUOTES = "“”„‘’"
 
@@ -76,8 +76,12 @@ def quoted(text: str) -> str:
     )
 
 
-def _mapping(values: dict[str, str]) -> str:
-    return f"{{{', '.join(f'{key}: {quoted(value)}' for key, value in values.items())}}}"
+def _mapping(values: Mapping[str, str | tuple[str, ...]]) -> str:
+    def written(value: str | tuple[str, ...]) -> str:
+        return quoted(value) if isinstance(value, str) else f"[{', '.join(map(quoted, value))}]"
+
+    pairs = (f"{quoted(key)}: {written(value)}" for key, value in values.items())
+    return f"{{{', '.join(pairs)}}}"
 
 
 def _category(

@@ -38,6 +38,6 @@ class Sketch:
     words: dict[str, str] = field(default_factory=dict)
     skips_blanks: bool = False
     """Only by leaving blanks out does it give a total that Canvas shows."""
-    reading: dict[str, str | dict[str, str]] = field(default_factory=dict)
+    reading: dict[str, str | dict[str, str | tuple[str, ...]]] = field(default_factory=dict)
     """The keys that were needed to read the file."""
     letters: dict[str, float] = field(default_factory=dict)

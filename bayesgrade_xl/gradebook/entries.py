@@ -16,6 +16,9 @@ WORDS = {
 }
 """The words that mean the same in every layout, folded."""
 
+NO_VALUE = {"-", "--", "–", "—", "?", "n/a", "N/A", "none", "None", "NULL", "nan", "TBD"}
+"""What people and programs write where a student has no id."""
+
 TWO_WAYS = re.compile(r"\W*[1-9]\d{0,2}([.,])\d{3}\W*")
 """A number whose one sign may mark decimals or thousands."""
 

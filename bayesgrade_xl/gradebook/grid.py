@@ -66,16 +66,19 @@ def column_letters(column: int) -> str:
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
-def read_grid(path: Path, sheet: str | None = None) -> Grid:
+def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
     """Read the named sheet, or the first that shows anything. It has at least one cell."""
-    return next(read_grids(path, sheet))
+    return next(read_grids(path, sheet, encoding))
 
 
-def read_grids(path: Path, sheet: str | None = None) -> Iterator[Grid]:
-    """Yield the named sheet, or each that shows anything. The extension plays no part."""
+def read_grids(path: Path, sheet: str | None = None, encoding: str | None = None) -> Iterator[Grid]:
+    """Yield the named sheet, or each that shows anything. The extension plays no part.
+
+    `encoding` is that of a text file that is not Unicode.
+    """
     data = read_bytes(path, MOST_MEGABYTES, GradebookError)
     is_empty = True
-    for tab in _chosen(path, data, sheet):
+    for tab in _chosen(path, data, sheet, encoding):
         grid = tab.read()
         if any(map(any, grid.rows)):
             is_empty = False
@@ -95,11 +98,11 @@ class NoSuchSheetError(GradebookError):
     """A workbook lacks the sheet that the policy names."""
 
 
-def _chosen(path: Path, data: bytes, sheet: str | None) -> list[Tab]:
+def _chosen(path: Path, data: bytes, sheet: str | None, encoding: str | None) -> list[Tab]:
     if not data.startswith((_ZIP, _OLD_EXCEL)):
         from bayesgrade_xl.gradebook.formats.delimited import read_delimited
 
-        return [Tab(True, lambda: read_delimited(path, data))]
+        return [Tab(True, lambda: read_delimited(path, data, encoding))]
     tabs = tabs_of(path, data)
     if sheet is None:
         return [tab for tab in tabs.values() if tab.is_visible]

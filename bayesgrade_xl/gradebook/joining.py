@@ -8,7 +8,7 @@ import numpy as np
 from bayesgrade_xl.errors import Problem, counted, listed
 from bayesgrade_xl.gradebook.matching import MOST_NAMED, described, match_students
 from bayesgrade_xl.gradebook.model import Entry, Gradebook, Role, State
-from bayesgrade_xl.gradebook.one_file import is_named
+from bayesgrade_xl.gradebook.same_item import is_named
 from bayesgrade_xl.gradebook.shared_items import ABSENT, is_item, merge_shared_items
 from bayesgrade_xl.policy import Policy
 

@@ -1,8 +1,7 @@
 """Finds each student in every file, by id, login or email and never by name."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,10 +9,13 @@ from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
-from bayesgrade_xl.gradebook.students import with_distinct_ids
+from bayesgrade_xl.gradebook.name_fit import agree, are_strangers, better_fits, name_words
+from bayesgrade_xl.gradebook.students import is_rounded, with_distinct_ids
 from bayesgrade_xl.names import fold
 
 MOST_NAMED = 50
+
+_SAME_IDS = "Check that the files use the same ids. If they do, write the name alike in both."
 
 _Key = tuple[str, str]
 
@@ -27,6 +29,8 @@ def match_students(
     parts: Sequence[Gradebook], has_scores: Sequence[bool]
 ) -> tuple[tuple[Student, ...], list[Ints], list[Problem]]:
     """Return the class, each student's number in each file or -1, and what did not match."""
+    if problems := [problem for part in parts for problem in _rounded_ids(part)]:
+        raise GradebookError(problems[:1000])
     if nameless := [part for part in parts if not any(map(_keys, part.students))]:
         problem = (
             "Has no id, login or email. Files are never joined on names, which are not unique."
@@ -42,7 +46,7 @@ def match_students(
         number = next(linked, waiting[0])
         if found and not people.knows_any(parts[number].students):
             _check_is_another_section(parts[number], [parts[each] for each in found])
-        found[number] = people.add(parts[number])
+        found[number] = people.add(parts[number], has_scores[number])
         waiting.remove(number)
     if people.problems:
         raise GradebookError(people.problems[:1000])
@@ -75,8 +79,17 @@ def _keys(student: Student, is_loose: bool = False) -> list[_Key]:
     return [
         ("email" if "@" in text else "any" if is_loose else kind, text.casefold())
         for kind, text in fields
-        if text
+        if text and not is_rounded(text)
     ]
+
+
+def _rounded_ids(part: Gradebook) -> Iterator[Problem]:
+    """Find the students who have nothing but a rounded id to be found by."""
+    sheet = part.sheets[0]
+    for student, row in zip(part.students, sheet.rows, strict=True):
+        if is_rounded(student.id) and not _keys(student):
+            problem = f"A spreadsheet has rounded the id to {student.id}, so it may be another's."
+            yield Problem(sheet.grid.place(row), problem, "Export the file again.")
 
 
 def _index(students: Sequence[Student], is_loose: bool) -> dict[_Key, int]:
@@ -98,7 +111,7 @@ def _check_is_another_section(part: Gradebook, others: Sequence[Gradebook]) -> N
         return {kind for student in each.students for kind, _ in _keys(student)}
 
     def names(each: Gradebook) -> set[frozenset[str]]:
-        return {_words(student.name) for student in each.students if student.name}
+        return {name_words(student.name) for student in each.students if student.name}
 
     is_section = any(items(part) & items(each) and kinds(part) & kinds(each) for each in others)
     if not is_section or any(
@@ -107,10 +120,6 @@ def _check_is_another_section(part: Gradebook, others: Sequence[Gradebook]) -> N
         problem = f"Shares no id, login or email with {listed(list(map(_file, others)))}."
         fix = "Check that no id has lost its leading zeros, or add a roster that links the files."
         raise GradebookError.at(_file(part), problem, fix)
-
-
-def _words(name: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", fold(name)))
 
 
 class _People:
@@ -125,27 +134,33 @@ class _People:
     def knows_any(self, students: Sequence[Student]) -> bool:
         return any(key in self._known[True] for each in students for key in _keys(each, True))
 
-    def add(self, part: Gradebook) -> list[int]:
+    def add(self, part: Gradebook, has_scores: bool) -> list[int]:
         """Return the person that each of a file's students is."""
         # Sakai's logins are another file's ids. But an LMS's 17 is rarely the school's 17.
         is_loose = not any(
             key in self._known[False] for each in part.students for key in _keys(each)
         )
         known, own = self._known[is_loose], _index(part.students, is_loose)
-        sheet, before = part.sheets[0], len(self.students)
+        sheet = part.sheets[0]
         rows: dict[int, int] = {}
+        names = [each.name for each in self.students]
+        matches: dict[int, int] = {}
         strangers = []
-        for student, row in zip(part.students, sheet.rows, strict=True):
+        for number, (student, row) in enumerate(zip(part.students, sheet.rows, strict=True)):
             keys = [key for key in _keys(student, is_loose) if key in own and key in known]
             person, *rivals = dict.fromkeys(known[key] for key in keys) or [len(self.students)]
             if rivals or person in rows:
                 self._conflict(sheet.grid.place(row), student, [person, *rivals], rows.get(person))
             elif keys:
-                strangers += self._merge(person, student, sheet.grid.place(row))
+                matches[number] = person
+                strangers += self._merge(person, student, sheet.grid.place(row), len(set(keys)))
             else:
                 self.students.append(student)
             rows[person] = row
-        self._check_names(part, strangers, matched=len(rows) - (len(self.students) - before))
+        self._check_strangers(part, strangers, len(matches))
+        self._check_fits(part, names, matches)
+        if has_scores and matches and len(rows) == len(part.students):
+            self._check_newcomers(part, names, matches)
         for loose, index in self._known.items():
             people = list(rows) if len(rows) == len(part.students) else []
             for key, number in _index(part.students if people else (), loose).items():
@@ -158,26 +173,74 @@ class _People:
         problem = f"{described(student)} matches {others} in the other files{twice}."
         self.problems.append(Problem(place, problem, "Correct the id or the email."))
 
-    def _merge(self, person: int, student: Student, place: str) -> list[str]:
+    def _merge(self, person: int, student: Student, place: str, links: int) -> list[str]:
         """Fill in what was not known. Return the two names if they have nothing in common."""
         known = self.students[person]
-        theirs, ours = _words(student.name), _words(known.name)
-        is_stranger = bool(theirs and ours and not theirs & ours)
-        if known.school_id and fold(student.school_id) not in ("", fold(known.school_id)):
+        ids = {fold(each.school_id) for each in (known, student) if not is_rounded(each.school_id)}
+        if len(ids - {""}) > 1:
+            # A mistyped id, or else a sibling who has the same parent's address.
             problem = (
                 f"Has the id {student.school_id}, but the email or login of {described(known)}."
             )
-            if is_stranger:
+            if not agree(student.name, known.name):
                 self.problems.append(Problem(place, problem, "Correct the id or the email."))
             self.warnings.append(Problem(place, problem, "They were taken to be one student."))
-        both = Student(*(old or new for old, new in zip(known, student, strict=True)))
+        elif links == 1 and are_strangers(student.name, known.name):
+            problem = (
+                f"{student.name} matches {described(known)}. The names have nothing in common."
+            )
+            self.problems.append(Problem(place, problem, _SAME_IDS))
+        both = Student(
+            *(
+                new if new and (not old or is_rounded(old)) else old
+                for old, new in zip(known, student, strict=True)
+            )
+        )
         self.students[person] = both._replace(id=both.identifiers[0])
-        return [f"{described(known)} and {student.name}"] if is_stranger else []
+        is_unlike = not agree(student.name, known.name) and name_words(student.name).isdisjoint(
+            name_words(known.name)
+        )
+        return [f"{described(known)} and {student.name}"] if is_unlike else []
 
-    def _check_names(self, part: Gradebook, strangers: list[str], matched: int) -> None:
-        """Names join nobody, but they do show when two files number their rows differently."""
+    def _check_strangers(self, part: Gradebook, strangers: list[str], matched: int) -> None:
+        """Bill may be William, but not for most of the class."""
         if strangers:
             problem = f"Matches students whose names have nothing in common: {listed(strangers)}."
             is_wrong = len(strangers) > max(matched / 2, 1)
-            found = Problem(_file(part), problem, "Check that the files use the same ids.")
+            found = Problem(_file(part), problem, _SAME_IDS)
             (self.problems if is_wrong else self.warnings).append(found)
+
+    def _check_fits(self, part: Gradebook, names: list[str], matches: dict[int, int]) -> None:
+        """Names join nobody, but they do show when two files number their rows differently."""
+        sheet, theirs = part.sheets[0], [each.name for each in part.students]
+        rivals = {
+            row: described(self.students[other])
+            for row, other in better_fits(theirs, names, matches)
+        }
+        rows = {person: row for row, person in matches.items()}
+        for person, _ in better_fits(names, theirs, rows):
+            rivals.setdefault(rows[person], "")
+        for row, rival in sorted(rivals.items()):
+            known = described(self.students[matches[row]])
+            better = (
+                f"the name fits {rival} better" if rival else "another row fits that name better"
+            )
+            problem = f"{theirs[row]} matches {known} in the other files, but {better}."
+            self.problems.append(Problem(sheet.grid.place(sheet.rows[row]), problem, _SAME_IDS))
+
+    def _check_newcomers(self, part: Gradebook, names: list[str], matches: dict[int, int]) -> None:
+        """Find a student who would become two, each with a part of the scores."""
+        sheet, matched = part.sheets[0], set(matches.values())
+        absent = {name_words(name): at for at, name in enumerate(names) if at not in matched}
+        for row, student in enumerate(part.students):
+            if (
+                row not in matches
+                and len(words := name_words(student.name)) > 1
+                and words in absent
+            ):
+                known = described(self.students[absent[words]])
+                problem = (
+                    f"{described(student)} matches nobody, and {known} has no row in this file."
+                )
+                fix = "Give them the same id or, if they are two students, a row each."
+                self.problems.append(Problem(sheet.grid.place(sheet.rows[row]), problem, fix))

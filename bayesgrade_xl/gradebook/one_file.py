@@ -1,6 +1,6 @@
 """Builds a Gradebook from one file: its sheet, its layout, its students and their cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from bayesgrade_xl.gradebook.layouts.plain import with_points_missed
 from bayesgrade_xl.gradebook.layouts.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
+from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
-from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
 
@@ -28,7 +29,7 @@ class _Candidate(NamedTuple):
 def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
     """Read the named sheet, or the only one that is a gradebook."""
     table, layout = _choose(
-        path, [_candidate(Table(grid, policy)) for grid in read_grids(path, sheet)]
+        path, [_candidate(Table(grid, policy)) for grid in read_grids(path, sheet, policy.encoding)]
     )
     grid = table.grid
     layout = layout._replace(columns=with_uploads_marked(layout.columns))
@@ -61,15 +62,9 @@ def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
     )
 
 
-def is_named(column: Column, patterns: Sequence[str]) -> bool:
-    """Say whether any of a policy's names or patterns means this column."""
-    name, heading = fold(column.name), fold(column.heading)
-    return any(matches(each, name) or each == heading for each in map(fold, patterns))
-
-
 def _candidate(table: Table) -> _Candidate:
     try:
-        layout = find_layout(table)
+        layout = with_first_names(find_layout(table), table)
     except NotAGradebookError as error:
         return _Candidate(-1, table, error)
     except GradebookError as error:

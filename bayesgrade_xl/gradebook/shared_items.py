@@ -1,6 +1,6 @@
 """Makes one column of an item that is in several files, unless they disagree."""
 
-import re
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,17 +8,16 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.look_alikes import ROUNDING, look_alikes
 from bayesgrade_xl.gradebook.matching import MOST_NAMED, described
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State
-from bayesgrade_xl.gradebook.one_file import is_named
+from bayesgrade_xl.gradebook.same_item import first_names, is_named, item_key
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
 ABSENT = "not in file"
 """The text of a cell whose student is not in the file. It is always entry 0."""
 
-_ROUNDING = 0.00501
-_SMALLEST_PROOF = 5
 _NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # how much a cell says
 
 
@@ -34,11 +33,6 @@ def is_item(column: Column, policy: Policy) -> bool:
     if column.role is Role.ASSIGNMENT or column.points is not None:
         return True
     return column.holds in ("numbers", "percentages") or is_named(column, list(policy.points))
-
-
-def _key(name: str) -> tuple[str, ...]:
-    """`HW1` and `hw 01` are one item; `HW 1.1` and `HW 11` are two."""
-    return tuple(part.lstrip("0") for part in re.findall(r"\d+|[^\W\d_]+", fold(name))) or (name,)
 
 
 class _Merger:
@@ -97,18 +91,41 @@ class _Merger:
         seen: dict[tuple[object, ...], int] = {}
         for at, column in enumerate(self._columns):
             if is_item(column, self._policy):
-                own = (column.sheet, _key(column.name))
+                own = (column.sheet, item_key(column.name))
                 seen[own] = seen.get(own, 0) + 1  # the second of a name meets the second
-                groups.setdefault((_key(column.name), seen[own]), []).append(at)
+                groups.setdefault((item_key(column.name), seen[own]), []).append(at)
         for group in (each for each in groups.values() if len(each) > 1):
-            for at in group.copy():
+            aside = [at for at in group if self._is_set_aside(self._columns[at])]
+            kept = [at for at in group if at not in aside]
+            # Choosing one file's scores does not forgive the lateness that only the other records.
+            if kept and not any(self._columns[at].has_lateness for at in kept):
+                for at in aside:
+                    self._add_lateness(kept[0], at)
+            for at in aside:
                 name = self._in_file(self._columns[at])
-                aside = self._columns[at]._replace(name=name, heading=name, role=Role.SUMMARY)
-                if is_named(aside, self._policy.ignore):
-                    self._columns[at] = aside
-                    group.remove(at)
-            if group:
-                yield group
+                self._columns[at] = self._columns[at]._replace(
+                    name=name, heading=name, role=Role.SUMMARY
+                )
+            if kept:
+                yield kept
+
+    def _is_set_aside(self, column: Column) -> bool:
+        """Say whether `ignore` has this file's copy, under any of the item's names."""
+        others = [name for name, first in first_names(self._policy).items() if first == column.name]
+        names = (self._in_file(column._replace(name=name)) for name in (column.name, *others))
+        return any(
+            is_named(column._replace(name=name, heading=name), self._policy.ignore)
+            for name in names
+        )
+
+    def _add_lateness(self, first: int, other: int) -> None:
+        one, two = self._columns[first], self._columns[other]
+        if self._late is not None:
+            self._late[:, first] = self._late[:, [first, other]].max(axis=1)
+        self._columns[first] = one._replace(
+            has_lateness=one.has_lateness or two.has_lateness,
+            deadline=min(filter(None, (one.deadline, two.deadline)), default=None),
+        )
 
     def _earned(self, codes: Ints, points: float | None) -> Floats:
         amounts = self._amounts[codes]
@@ -119,9 +136,12 @@ class _Merger:
         a, b = self._cells[:, first], self._cells[:, other]
         points = one.points or two.points or one.points
         differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
-        differs |= np.abs(self._earned(a, points) - self._earned(b, points)) > _ROUNDING
+        differs |= np.abs(self._earned(a, points) - self._earned(b, points)) > ROUNDING
         clashes = np.flatnonzero(differs & (self._says[a] == _RESULT) & (self._says[b] == _RESULT))
-        fix = f'Leave one out, like ignore: ["{self._in_file(one)}"], or correct the files.'
+        fix = (
+            "Correct the files, or leave out the scores that are wrong, like "
+            f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
+        )
         place = f"{self._in_file(one)} and {self._in_file(two)}"
         if one.points and two.points and one.points != two.points:
             problem = f"One is out of {one.points:g} and the other out of {two.points:g}."
@@ -133,19 +153,16 @@ class _Merger:
             problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
             self._problems.append(Problem(place, problem, fix))
         self._cells[:, first] = self._fuller(a, b)
-        if self._late is not None:
-            self._late[:, first] = self._late[:, [first, other]].max(axis=1)
         self._columns[first] = one._replace(
             points=points,
             role=Role.ASSIGNMENT if Role.ASSIGNMENT in (one.role, two.role) else one.role,
             holds=two.holds if one.holds == "nothing" else one.holds,
             due=one.due or two.due,
-            deadline=min(filter(None, (one.deadline, two.deadline)), default=None),
             unposted=one.unposted or two.unposted,
             doubt=one.doubt and two.doubt,
-            has_lateness=one.has_lateness or two.has_lateness,
             also=(*one.also, (two.sheet, two.position)),
         )
+        self._add_lateness(first, other)
 
     def _fuller(self, a: Ints, b: Ints) -> Ints:
         """Take whichever cell says more."""
@@ -160,21 +177,20 @@ class _Merger:
     def _look_alikes(self, kept: list[int]) -> Iterator[Problem]:
         """Find an item that two files have under different names: its scores give it away."""
         items = [at for at in kept if is_item(self._columns[at], self._policy)]
-        earned = np.where(self._states == State.SCORED, self._amounts, np.nan)[
-            self._cells[:, items]
-        ]
-        sheets = np.array([self._columns[at].sheet for at in items])
-        for number, at in enumerate(items):
-            later = np.flatnonzero(sheets > sheets[number])
-            gaps = np.abs(earned[:200, later] - earned[:200, [number]])
-            for other in later[~(gaps > _ROUNDING).any(axis=0)]:
-                is_shared = ~np.isnan(earned[:, number] + earned[:, other])
-                scores = earned[is_shared, number]
-                is_same = np.allclose(scores, earned[is_shared, other], rtol=0, atol=_ROUNDING)
-                if is_same and len(set(scores.tolist())) >= _SMALLEST_PROOF:
-                    one, two = self._columns[at], self._columns[items[other]]
-                    yield Problem(
-                        f"{self._in_file(one)} and {self._in_file(two)}",
-                        "They have the same scores, so one item would count twice.",
-                        f'Leave one out, like ignore: ["{two.name}"].',
-                    )
+        columns = [self._columns[at] for at in items]
+        earned = np.full((len(self._cells), len(items)), np.nan)
+        for number, (at, column) in enumerate(zip(items, columns, strict=True)):
+            codes = self._cells[:, at]
+            is_scored = self._states[codes] == State.SCORED
+            earned[is_scored, number] = self._earned(codes, column.points)[is_scored]
+        for one, two in look_alikes(columns, earned, self._policy):
+            short, long = (
+                json.dumps(name, ensure_ascii=False)
+                for name in sorted((one.name, two.name), key=len)
+            )
+            yield Problem(
+                f"{self._in_file(one)} and {self._in_file(two)}",
+                "They have the same scores, or nearly, so one item would count twice.",
+                f"If they are one item, put same_item: {{{short}: {long}}} in the policy. "
+                f"If they are two, put same_item: {{{short}: {short}, {long}: {long}}}.",
+            )

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import GradebookError, Problem
-from bayesgrade_xl.gradebook.entries import is_failure, tidy
+from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Layout, Student
 
 _UNTIDY = ("#", "=", "'", "\n", "\r", "\t", "  ", ".0", "E+")
-_NO_VALUE = {"-", "--", "–", "—", "?", "n/a", "N/A", "none", "None", "NULL", "nan", "TBD"}
-_ROUNDED = r"\d(?:[.,]\d+)?E\+\d+"
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
 
 
 def read_students(table: Table, layout: Layout, rows: Sequence[list[str]]) -> tuple[Student, ...]:
@@ -23,7 +22,6 @@ def read_students(table: Table, layout: Layout, rows: Sequence[list[str]]) -> tu
     )
     if any(first) or any(last):
         names = list(map(_whole_name, names, first, last))
-    _check_legible(table, layout, names)
     known = zip(school, lms, logins, emails, names, strict=True)
     ids = [a or b or c or d or e for a, b, c, d, e in known] if "" in school else school
     students = tuple(map(Student, ids, names, school, lms, logins, emails, sections))
@@ -46,6 +44,11 @@ def with_distinct_ids(students: Sequence[Student]) -> tuple[Student, ...]:
     return tuple(map(distinct, students))
 
 
+def is_rounded(identifier: str) -> bool:
+    """Say whether a spreadsheet has cut an id to the likes of 1.23457E+14, which many share."""
+    return "+" in identifier and bool(_ROUNDED.fullmatch(identifier))
+
+
 def _field(table: Table, layout: Layout, rows: Sequence[list[str]], field: str) -> list[str]:
     at = layout.identity[field]
     texts = [row[at].strip() for row in rows]
@@ -59,13 +62,13 @@ def _field(table: Table, layout: Layout, rows: Sequence[list[str]], field: str) 
         if field in IDENTIFIERS:
             mark = "#" if layout.lms == "Brightspace" else ""
             texts = [re.sub(r"^(\d+)\.0+$", r"\1", text.removeprefix(mark)) for text in texts]
-    if field in IDENTIFIERS and not _NO_VALUE.isdisjoint(texts):
-        return ["" if text in _NO_VALUE else text for text in texts]
+    if field in IDENTIFIERS and not NO_VALUE.isdisjoint(texts):
+        return ["" if text in NO_VALUE else text for text in texts]
     return texts
 
 
 def _doubt(text: str) -> str:
-    if re.fullmatch(_ROUNDED, text):
+    if is_rounded(text):
         return f"A spreadsheet has rounded the id to {text}. Export the file again."
     return f"Holds {text}, which was taken for a blank." if is_failure(text) else ""
 
@@ -78,18 +81,6 @@ def _whole_name(name: str, first: str, last: str) -> str:
         return name
     # Beside a given name, `Name` is the family name, and beside a family name the given one.
     return f"{first or name} {last or name}"
-
-
-def _check_legible(table: Table, layout: Layout, names: Sequence[str]) -> None:
-    """Any bytes make Windows-1252 text, but no name in it is all accents, or has a ³ in it."""
-    if table.grid.dialect.encoding != "cp1252":
-        return
-    garbled = re.compile(r"[\xa1-\xff]{5}|^[\x80-\u2122 ,]{4,}$|\w[¹³£¥¿¾¼](?=\w)")
-    for name, row in zip(names, layout.student_rows, strict=True):
-        if garbled.search(name):
-            problem = f"The name reads '{name[:40]}', so the file's encoding is not a known one."
-            fix = "Open it in a spreadsheet program, and save it as 'CSV UTF-8' or as xlsx."
-            raise GradebookError.at(table.grid.place(row), problem, fix)
 
 
 def _has_repeats(ids: list[str]) -> bool:

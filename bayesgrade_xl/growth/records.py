@@ -104,7 +104,7 @@ class Records(NamedTuple):
 
 def read_records(path: Path, policy: Policy) -> Records:
     """Read the first sheet that holds a study."""
-    for grid in read_grids(path, policy.sheet):
+    for grid in read_grids(path, policy.sheet, policy.encoding):
         if layout := find_layout(grid, policy):
             return records_in(grid, layout, policy)
     raise StudyError.at(

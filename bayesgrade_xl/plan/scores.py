@@ -1,5 +1,7 @@
 """Reads the cells of the Plan's items as points, and refuses what cannot be a score."""
 
+import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -56,14 +58,26 @@ def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
                     place, f"'{text}' is a share of no points.", "Give the item 'points'."
                 )
             else:
-                example = f'words: {{"{text}": 0}}'
-                fix = f"Correct the cell, or give it a meaning in the policy, like {example}."
-                yield Problem(place, f"'{text}' is not a score.", fix)
+                yield Problem(place, f"'{text}' is not a score.", _giving_a_meaning(text))
 
     if found := list(islice(problems(), _MOST_PROBLEMS)):
         raise GradebookError(found)
     late = gradebook.minutes_late
     return Scores(earned, states, None if late is None else np.pad(late[:, columns], to_come))
+
+
+def _giving_a_meaning(word: str) -> str:
+    """Advise nothing that would cost a student points if it were copied as it stands."""
+    if re.fullmatch(r"[A-Fa-f][-+\u2212]?", word):
+        return (
+            "If it is a letter grade, give each letter its percentage from your scale under "
+            "'words' in the policy, or export the scores as points."
+        )
+    example = f"words: {{{json.dumps(word, ensure_ascii=False)}: pending}}"
+    return (
+        f"Correct the cell, or give it a meaning in the policy, like {example}. "
+        "A word can also mean excused, points or a percentage."
+    )
 
 
 def entries_under(policy: Policy, gradebook: Gradebook) -> list[Entry]:

@@ -138,7 +138,7 @@ def test_missing_points_are_guessed_and_marked(drafted):
 
 def test_an_unknown_word_is_held_back_and_never_made_zero(drafted):
     draft, results = drafted("ID,HW 1,HW 2\nPoints Possible,10,10\na,8,late\nb,8,absent\n")
-    assert results.traditional.tolist() == [80, 40]
+    assert results.traditional.tolist() == [80, 80]
     assert results.provisional
     assert any("absent, late" in note for note in draft.notes)
 

@@ -38,7 +38,7 @@ SAME = {
     "average in another language": CLEAN + "Keskiarvo,,7.83,7,38.33\n",
     "subheadings": HEADER + POINTS + "Section A\n" + ANN + "Section B\n" + HEADER + BO + CY,
     "footnotes": CLEAN + "\n* EX means excused\nPrepared by Dr Roy\n```\n",
-    "test student": CLEAN + '"Student, Test",99,1,1,1\n',
+    "test student": CLEAN + '"Student, Test",,1,1,1\n',
     "semicolons": separated(";", ","),
     "tabs": separated("\t"),
     "bars": separated("|"),
@@ -120,7 +120,7 @@ def test_a_file_that_is_unclear_is_refused_with_its_cause(text, cause):
     assert cause in refusal(text)
 
 
-@pytest.mark.parametrize("name", ["É", "Šimek", "Þórður Sääskiö", "O’Neil – €", "✓✓✓ ✗", "ศรีสุข"])
+@pytest.mark.parametrize("name", ["É", "Šimek", "João Peña Sääskiö", "O’Neil – €", "✓✓✓ ✗", "ศรีสุข"])
 @pytest.mark.parametrize("others", [0, 3000])
 def test_a_name_is_never_garbled_in_a_small_file_or_a_large_one(name, others):
     text = f"Name,HW\n{name},8\n" + "".join(f"S{k},8\n" for k in range(others))

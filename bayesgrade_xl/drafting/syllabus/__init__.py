@@ -6,6 +6,7 @@ from bayesgrade_xl.drafting.syllabus.example import worked_example
 from bayesgrade_xl.drafting.syllabus.invented import invented_plan
 from bayesgrade_xl.drafting.syllabus.markup import as_html, as_markdown
 from bayesgrade_xl.drafting.syllabus.wording import rules_in_words
+from bayesgrade_xl.drafting.usual_words import is_usual
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.gradebook import Column
 from bayesgrade_xl.plan import compile_plan
@@ -17,5 +18,15 @@ def syllabus_for(policy: Policy, columns: Sequence[Column] | None, *, html: bool
     if policy.growth and not policy.categories:
         raise PolicyError.at(policy.place("growth"), "A growth study has no grades to describe.")
     plan = invented_plan(policy) if columns is None else compile_plan(policy, columns)
-    blocks = [*rules_in_words(policy, plan), *worked_example(plan, columns is None)]
+    blocks = [*rules_in_words(_for_the_class(policy), plan), *worked_example(plan, columns is None)]
     return as_html(blocks) if html else as_markdown(blocks)
+
+
+def _for_the_class(policy: Policy) -> Policy:
+    """Keep the words that are marks. One such as `in hospital` tells of a single student."""
+    words = {
+        word: meaning
+        for word, meaning in policy.words.items()
+        if is_usual(word) or (not isinstance(meaning, str) and meaning.amount > 0)
+    }
+    return policy.model_copy(update={"words": words})

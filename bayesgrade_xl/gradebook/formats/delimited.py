@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.files import decode
 from bayesgrade_xl.gradebook import limits
+from bayesgrade_xl.gradebook.formats.encodings import decode_table
 from bayesgrade_xl.gradebook.grid import Dialect, Grid, squared
 from bayesgrade_xl.progress import progress
 
@@ -21,11 +21,11 @@ _RARE_IN_CELLS = re.compile(r"[;\t|]")
 _SAVE_AS = "Open it in a spreadsheet program, and save it as xlsx or CSV."
 
 
-def read_delimited(path: Path, data: bytes) -> Grid:
+def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid:
     """Read the file, and note how it was written."""
     if data.startswith(b"%PDF"):
         raise GradebookError.at(path, "Is a PDF.", "Export the gradebook as CSV or xlsx.")
-    text, encoding = decode(data, path, GradebookError)
+    text, encoding = decode_table(data, path, declared)
     if "\0" in text:
         raise GradebookError.at(
             path, "Holds NUL bytes, so is neither text nor a workbook.", _SAVE_AS

@@ -2,6 +2,8 @@
 
 import re
 
+from bayesgrade_xl.gradebook.layouts.identity import NAMES
+from bayesgrade_xl.gradebook.layouts.labels import is_test_student
 from bayesgrade_xl.gradebook.layouts.plain import other_columns, points_in
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
@@ -25,6 +27,8 @@ def find(table: Table) -> Layout | None:
         if (found := _ASSIGNMENT.fullmatch(text))
     }
     if "id" not in folded or not titles or not _is_export(table, folded, titles):
+        if "sis login id" in folded:  # an export with no assignments, which serves as a roster
+            _leave_out_test_student(table)
         return None
     table.identify(lms_id=folded.index("id"))
     _leave_out_test_student(table)
@@ -62,13 +66,23 @@ def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]
 
 
 def _leave_out_test_student(table: Table) -> None:
-    """In other languages it has another name, but it comes last and its login is made up."""
-    if "login" in table.identity:
-        is_made_up = [
-            bool(_MADE_UP_LOGIN.fullmatch(each)) for each in table.texts(table.identity["login"])
-        ]
-        if len(is_made_up) > 1 and is_made_up[-1] and sum(is_made_up) == 1:
-            table.rows.students.pop()
+    """It has no SIS id and a made-up login. It comes last, and its name may be translated."""
+
+    def texts(*fields: str) -> list[str]:
+        columns = [table.identity[each] for each in fields if each in table.identity]
+        return [" ".join(table.grid.rows[at][k] for k in columns).strip() for at in students]
+
+    students = table.rows.students
+    is_made_up = [bool(_MADE_UP_LOGIN.fullmatch(each)) for each in texts("login")]
+    if len(students) > 1 and is_made_up[-1] and sum(is_made_up) == 1:
+        students.pop()
+        return
+    rows = zip(students, texts(*NAMES), texts("school_id"), is_made_up, strict=True)
+    table.rows.students = [
+        at
+        for at, name, sis_id, made_up in rows
+        if not (is_test_student(name) and (made_up or not (sis_id or any(is_made_up))))
+    ]
 
 
 def _assignment(table: Table, at: int, title: str, points: str) -> Column:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.grid import Grid
-from bayesgrade_xl.gradebook.layouts.identity import identity_in
+from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, identity_in
 from bayesgrade_xl.gradebook.layouts.labels import kind_of
 
 _ROWS_SEARCHED = 40
 _LETTER = re.compile(r"[^\W\d_]")
+_ID = re.compile(r"#?[A-Za-z]?\d+|\S+@\S+")
 
 
 class Header(NamedTuple):
@@ -63,6 +64,7 @@ def _below_title_block(
 ) -> tuple[int, dict[str, int]] | None:
     """Find the real headings, if these are those of a small table about the course."""
     rows, numbered = grid.rows, 0
+    ids = [at for field, at in identity_in(rows[row], named).items() if field in IDENTIFIERS]
     for at in range(row + 1, min(row + _ROWS_SEARCHED, len(rows) - 1)):
         if numbered > 1 or _gives_points(rows[at]):
             break
@@ -72,6 +74,8 @@ def _below_title_block(
         is_set_apart = not numbers and not all(map(any, rows[row:at]))
         has_items = sum(map(bool, rows[at])) > len(identity)
         is_header = identity.keys() - {"section"} and has_items and rows[at] != rows[row]
+        # A student may be called Name or Student, but the cell under ID then holds an id.
+        is_header = is_header and not any(_ID.fullmatch(rows[at][k].strip()) for k in ids)
         if is_header and (is_set_apart or any(map(_gives_points, rows[at + 1 : at + 3]))):
             return at, identity
         numbered += numbers > 0

@@ -33,7 +33,7 @@ _FILLERS = {
 }
 _ALSO_NAMES = {
     *("max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks", "points"),
-    *("worth", "perfect", "range", "weight", "count", "média"),
+    *("worth", "perfect", "range", "weight", "count", "média", "mark", "la", "de", "dev"),
 }
 _WORK = {
     *("hw", "homework", "homeworks", "quiz", "quizzes", "exam", "exams", "midterm", "midterms"),
@@ -100,6 +100,20 @@ def may_be_a_name(label: str) -> bool:
     return _ALSO_NAMES.issuperset(_words(label)) and kind_of(label) != "points"
 
 
+def is_personal(label: str) -> bool:
+    """Say whether a label is likelier a name than not, like Mark Low and unlike Low Mark."""
+    words = _words(label)
+    if len(words) < 2:
+        return words in (["max"], ["min"])
+    is_heading = words[-1] in ("mark", "marks", "points", "date", "due") and "," not in label
+    return may_be_a_name(label) and not is_heading
+
+
+def is_test_student(name: str) -> bool:
+    """Say whether a name is the one that Canvas gives to its test user."""
+    return name.lower().replace(",", " ").split() in (["test", "student"], ["student", "test"])
+
+
 def is_work(label: str) -> bool:
     """Say whether a label is only a kind of work, like `Final Exam` or `Labs`."""
     words = _words(label)
@@ -129,7 +143,9 @@ def looks_like_a_name(label: str) -> bool:
 
 def is_phrase(label: str) -> bool:
     """Say whether a label starts with a capital and ends without, as names do not."""
-    words = [] if label.istitle() or "," in label else label.partition("(")[0].split()
+    words = (
+        [] if label.istitle() or "," in label or "@" in label else label.partition("(")[0].split()
+    )
     return len(words) > 1 and words[0].istitle() and words[-1].islower()
 
 

@@ -6,18 +6,11 @@ from collections.abc import Collection, Sequence
 from bayesgrade_xl.gradebook.grid import column_letters
 from bayesgrade_xl.gradebook.layouts.identity import is_detail
 from bayesgrade_xl.gradebook.layouts.labels import is_work
+from bayesgrade_xl.gradebook.layouts.points import POINTS_CELL, POINTS_HEADING
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.layouts.totals import series_of, with_totals_marked
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
 
-_UNIT = r"(?:pts?|points?|marks?)\.?"
-_NUMBER = r"\d[\d.,]{0,12}"
-_POINTS_CELL = rf"(?i)\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
-# A bare number in round brackets may be a year or an id, and `Quiz 9/12` a date.
-_POINTS_HEADING = (
-    rf"(?i)(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
-    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$"
-)
 _SIDE_HEADING = re.compile(
     r"(?i)(?:(?:min|max)(?:imum)?|cut-? ?offs?|from|to|at least|low(?:er|est)?|high(?:er|est)?"
     r"|upper|bound(?:ary)?|threshold|weight(?:s|ing)?|percent(?:age)?|score|points|value|gpa"
@@ -103,7 +96,7 @@ def points_in(table: Table, text: str) -> float | None:
     """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
     if not any(map(str.isdecimal, text)):
         return None
-    found = table.number(text) is None and re.fullmatch(_POINTS_CELL, text)
+    found = table.number(text) is None and re.fullmatch(POINTS_CELL, text)
     entry = table.notation.read(found[1] if found else text)
     # Any percentage but 100 is more likely a weight.
     is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
@@ -119,13 +112,25 @@ def _is_remarks(table: Table, at: int) -> bool:
     return all(table.number(text) is None for text in table.texts(at, 50))
 
 
+def _has_best_scores(table: Table) -> bool:
+    """Say whether the row taken for points, such as `Maximum`, stands below the class."""
+    rows = table.rows
+    return "points" not in rows.labelled and any(
+        at < (rows.points or 0) for at in rows.students[:1]
+    )
+
+
 def _column(table: Table, at: int, text: str) -> Column:
     name = " ".join(table.headings[at].split()) or f"Column {column_letters(at)}"
     points = points_in(table, text)
-    found = re.search(_POINTS_HEADING, name[-60:])
+    found = re.search(POINTS_HEADING, name[-60:])
     if found and len(found[0]) < len(name):
         name = name.removesuffix(found[0])
-        points = points if text else table.number(found[found.lastindex or 0])
+        points = (
+            points
+            if text and not _has_best_scores(table)
+            else table.number(found[found.lastindex or 0])
+        )
     role = Role.OPTIONAL if points is None else Role.ASSIGNMENT
     if "read only" in text.lower() or (points is None and not text and _is_remarks(table, at)):
         role = Role.SUMMARY

@@ -13,18 +13,21 @@ from bayesgrade_xl.gradebook.layouts.labels import (
     Kind,
     is_group,
     is_no_name,
+    is_personal,
     is_phrase,
     is_remark,
+    is_test_student,
     kind_of,
     looks_like_a_name,
     may_be_a_name,
 )
+from bayesgrade_xl.gradebook.layouts.points import POINTS_HEADING
+from bayesgrade_xl.gradebook.layouts.row_ids import RowIds, is_ceiling
 from bayesgrade_xl.gradebook.notation import Notation
 from bayesgrade_xl.names import fold
 
 _Labels = dict[int, str]
 
-_TEST_STUDENT = re.compile(r"student,?\s+test|test,?\s+student", re.IGNORECASE)
 _LETTER_GRADE = re.compile(r"[A-F][+\u2212-]?")
 _REAL_ID = re.compile(r".*@.*|(?=.*\d)[\w-]{4,}(?<!-\d\d)(?<!-100)")
 _MOST_COMPARED = 8
@@ -68,30 +71,72 @@ class Rows:
         lone: _Labels = {}
         labelled: _Labels = {}
         partial: _Labels = {}
-        notes = self._notes(names, ids)
+        enrolled = self._enrolled(names, ids)
+        notes = self._notes(names, ids, enrolled)
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
             label = name or identifiers
             if at in notes:
                 continue
-            if not label:
+            if at in enrolled:
+                self.students.append(at)
+            elif not label:
                 self._sort_nameless(at)
             elif heading and rows[at][key].strip().casefold() == heading:
                 self._check_repeated_header(at)
             elif (kind := kind_of(label)) and not may_be_a_name(label):
                 self._label(at, kind, is_early=not self.students)
-            elif _TEST_STUDENT.fullmatch(name):
-                continue
-            elif name and identifiers:
+            elif is_test_student(name):
+                self._left_out(at, name)
+            elif name and identifiers and not kind:
                 self.students.append(at)
             else:
                 (lone if self._is_lone(at) else labelled if kind else partial)[at] = label
         self._settle(lone, labelled, partial)
 
-    def _notes(self, names: list[str], ids: list[str]) -> set[int]:
+    def _enrolled(self, names: list[str], ids: list[str]) -> set[int]:
+        """Find the students whose id shows them to be one, though their name does not."""
+        if not (self._names and self._ids):
+            return set()
+        plain: list[int] = []
+        doubtful: _Labels = {}
+        has_points = self._has_points()
+        heading = self._header.headings[self._ids[0]].casefold()
+        for at, (name, identifiers) in enumerate(
+            zip(names, ids, strict=True), self._header.row + 1
+        ):
+            if not identifiers:
+                has_points |= kind_of(name) in ("points", "maximum") and not plain
+            elif heading and self._grid.rows[at][self._ids[0]].strip().casefold() == heading:
+                continue
+            elif not name or _is_label(name):
+                doubtful[at] = name
+            else:
+                plain.append(at)
+        if not doubtful:
+            return set()
+        identity = self._header.identity.values()
+        scores = [at for at in range(len(self._grid.rows[0])) if at not in identity]
+        row_ids = RowIds(self._grid, self._notation, self._ids, scores, plain)
+        enrolled = set()
+        for at, verdict in row_ids.judge(doubtful, has_points):
+            if verdict == "student":
+                enrolled.add(at)
+            elif verdict == "unclear":
+                problem = f"'{doubtful[at][:60]}' has an id, but its numbers look computed."
+                fix = "If it is no student, clear its id. If it is one, add to the name."
+                self.problems.append(Problem(self._grid.place(at), problem, fix))
+        return enrolled
+
+    def _notes(self, names: list[str], ids: list[str], enrolled: set[int]) -> set[int]:
         """Find the weights, the grading scale and the like, below the last plain student."""
         first = self._header.row + 1
         labels = [name or identifiers for name, identifiers in zip(names, ids, strict=True)]
-        top = next((k for k, text in enumerate(labels) if text and not kind_of(text)), None)
+        tops = (
+            k
+            for k, text in enumerate(labels)
+            if first + k in enrolled or (text and not kind_of(text))
+        )
+        top = next(tops, None)
         if top is None:
             return set()
         has_letters = bool(_LETTER_GRADE.fullmatch(labels[top]))
@@ -105,6 +150,8 @@ class Rows:
                 notes.update(block if is_notes else ())
                 block, is_notes = [], False
                 continue
+            if at in enrolled:
+                break
             kind, is_full = kind_of(label), self._is_full(at, first + top)
             is_letter = not has_letters and bool(_LETTER_GRADE.fullmatch(label))
             is_subheading = self._is_lone(at) and re.search(r"\d| \w$|[Ss]tudents", label)
@@ -127,6 +174,13 @@ class Rows:
             fix = "If one is a student, move the row up among the others."
             self.warnings.append(Problem(self._grid.place(min(notes)), problem, fix))
         return notes
+
+    def _has_points(self) -> bool:
+        """Say whether a row or the headings have given the points possible already."""
+        headings = self._header.headings
+        return self.points is not None or any(
+            re.search(POINTS_HEADING, each[-60:]) for each in headings
+        )
 
     def _is_full(self, at: int, like: int) -> bool:
         """Say whether a row has over half as many numbers as a student's."""
@@ -189,7 +243,9 @@ class Rows:
 
     def _is_lone_student(self, at: int, label: str, others_have_both: bool) -> bool:
         """Tell a student who has no scores yet from a footnote or a subheading."""
-        if kind_of(label) or is_remark(label):
+        if kind_of(label) and not (is_personal(label) and " " in label):
+            return may_be_a_name(label) and self._left_out(at, label)
+        if is_remark(label):
             return False
         is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
         if is_id or not others_have_both:
@@ -210,14 +266,17 @@ class Rows:
         if sure and sure[0] < at < sure[-1]:
             return True
         is_early = not sure or at < sure[0]
-        is_likely_name = " " in label or fold(label) in ("max", "min")
-        if kind and (others_have_both or not is_likely_name):
+        gives_points = kind == "maximum" and is_early and self.points is None
+        if kind and not (is_personal(label) and (" " in label or not others_have_both)):
             self._label(at, kind, is_early)
+            if kind == "statistic" or (kind == "maximum" and not gives_points):
+                return not self.summarises(at, sure, True) and self._left_out(at, label)
             return False
-        if kind == "maximum" and is_early and self.points is None and self._is_ceiling(at):
-            self._label(at, kind, is_early)
+        if gives_points and not self._has_points() and is_ceiling(self._numbers(at, sure)):
+            self._label(at, "maximum", is_early)
             return self._left_out(at, label)
-        if self.summarises(at, sure, bool(kind)):
+        # Max may head the best scores, but no statistic is called Mark Low.
+        if not (kind and " " in label) and self.summarises(at, sure, bool(kind)):
             return self._left_out(at, label)
         has_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
         if others_have_both and not has_id:
@@ -245,12 +304,6 @@ class Rows:
         self.warnings.append(Problem(self._grid.place(at), problem, "If it is one, add an id."))
         return False
 
-    def _is_ceiling(self, at: int) -> bool:
-        """Say whether a row could be points possible: extra credit aside, nobody is above it."""
-        pairs = self._numbers(at, self.students)
-        above = sum(each > own for own, theirs in pairs for each in theirs)
-        return bool(pairs) and 20 * above <= sum(len(theirs) for _, theirs in pairs)
-
     def _numbers(self, at: int, others: list[int]) -> list[tuple[float, list[float]]]:
         """Pair each of a row's first few numbers with the other rows' numbers in its column."""
         self._comparisons += 1
@@ -265,3 +318,10 @@ class Rows:
                 if len(found) == _MOST_COMPARED:
                     break
         return found
+
+
+def _is_label(name: str) -> bool:
+    """Say whether a name could also label a row that is not a student's."""
+    return bool(
+        kind_of(name) or is_no_name(name) or is_test_student(name) or _LETTER_GRADE.fullmatch(name)
+    )

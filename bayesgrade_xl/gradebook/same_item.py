@@ -1,0 +1,65 @@
+"""Gives each item the name by which the policy knows it."""
+
+import re
+from collections.abc import Sequence
+
+from bayesgrade_xl.errors import GradebookError, PolicyError
+from bayesgrade_xl.gradebook.layouts.table import Table
+from bayesgrade_xl.gradebook.model import Column, Layout
+from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.policy import Policy
+
+
+def is_named(column: Column, patterns: Sequence[str]) -> bool:
+    """Say whether any of a policy's names or patterns means this column."""
+    name, heading = fold(column.name), fold(column.heading)
+    return any(matches(each, name) or each == heading for each in map(fold, patterns))
+
+
+def item_key(name: str) -> tuple[str, ...]:
+    """`HW1` and `hw 01` are one item; `HW 1.1` and `HW 11` are two."""
+    return tuple(part.lstrip("0") for part in re.findall(r"\d+|[^\W\d_]+", fold(name))) or (name,)
+
+
+def first_names(policy: Policy) -> dict[str, str]:
+    """Return the name to use for each of the other names in `same_item`, which are folded."""
+    direct: dict[str, str] = {}
+    fix = "Give each item one entry, with all of its other names in a list."
+    for first, others in policy.same_item.items():
+        for other in (each for each in others if fold(each) != fold(first)):
+            if fold(earlier := direct.setdefault(fold(other), first)) != fold(first):
+                problem = f"'{other}' is given as a name of both '{earlier}' and '{first}'."
+                raise PolicyError.at(policy.place("same_item", first), problem, fix)
+    found = {}
+    for other, first in direct.items():
+        chain = [first]
+        while fold(chain[-1]) in direct:
+            chain.append(direct[fold(chain[-1])])
+            if len(chain) > len(direct):
+                problem = f"'{first}' leads back to itself, so no name comes first."
+                raise PolicyError.at(policy.place("same_item", first), problem, fix)
+        found[other] = chain[-1]
+    return found
+
+
+def with_first_names(layout: Layout, table: Table) -> Layout:
+    """Rename the columns that go by another name. One that is ignored by that name stays so."""
+    if not (firsts := first_names(table.policy)):
+        return layout
+    columns = []
+    bearers: dict[str, Column] = {}
+    for column in layout.columns:
+        name = firsts.get(fold(column.heading)) or firsts.get(fold(column.name)) or column.name
+        if is_named(column, table.policy.ignore):
+            name = column.name
+        elif fold((other := bearers.setdefault(fold(name), column)).name) != fold(column.name):
+            second = other if fold(column.name) == fold(name) else column
+            raise GradebookError.at(
+                table.grid.place(layout.header_row, column.position),
+                f"'{other.name}' and '{column.name}' are two columns of this file, but the "
+                "policy's 'same_item' makes them one item.",
+                f"Delete one, or list '{second.name}' under 'ignore'. If both count, take them "
+                "out of 'same_item'.",
+            )
+        columns.append(column._replace(name=name))
+    return layout._replace(columns=tuple(columns))

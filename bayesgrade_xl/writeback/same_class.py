@@ -58,11 +58,13 @@ def same_class(earlier: Run, now: Run) -> bool:
 
 def paired(earlier: Sequence[Student], now: Sequence[Student]) -> dict[int, int]:
     """Return the row now of each earlier student. Another export may hold another kind of id."""
-    by_id = {fold(key): row for row, each in enumerate(now) for key in (*each.identifiers, each.id)}
+    by_id = {
+        key.lower(): row for row, each in enumerate(now) for key in (*each.identifiers, each.id)
+    }
     pairs = {
         row: by_id[found[0]]
         for row, each in enumerate(earlier)
-        if (found := [key for key in map(fold, (each.id, *each.identifiers)) if key in by_id])
+        if (found := [key for key in map(str.lower, (each.id, *each.identifiers)) if key in by_id])
     }
     in_doubt = [
         row

@@ -52,11 +52,13 @@ def better_fits(
         name, own = ours[at], theirs[matches[at]]
         if name == own or not own:
             continue
-        for rival in sorted({number for word in name for number in bearers[word]}):
+        own_fit, sought = _fit(name, own), name
+        if name and (name < own or own < name):
+            # A rival must have the common words too, so the rarest of them finds it.
+            sought = name - own | {min(name & own, key=lambda word: len(bearers[word]))}
+        for rival in sorted({number for word in sought for number in bearers[word]}):
             fit = _fit(name, theirs[rival])
-            if fit[0] <= _fit(name, own)[0] and not (
-                name == theirs[rival] and fit > _fit(name, own)
-            ):
+            if fit[0] <= own_fit[0] and not (name == theirs[rival] and fit > own_fit):
                 continue
             # A classmate who has a row of their own has no need of this one.
             taken = _fit(ours[owners[rival]], theirs[rival]) if rival in owners else (0.0, 0)

@@ -95,28 +95,26 @@ class _Merger:
                 seen[own] = seen.get(own, 0) + 1  # the second of a name meets the second
                 groups.setdefault((item_key(column.name), seen[own]), []).append(at)
         for group in (each for each in groups.values() if len(each) > 1):
-            aside = [at for at in group if self._is_set_aside(self._columns[at])]
+            aside = {at: name for at in group if (name := self._ignored_as(self._columns[at]))}
             kept = [at for at in group if at not in aside]
             # Choosing one file's scores does not forgive the lateness that only the other records.
             if kept and not any(self._columns[at].has_lateness for at in kept):
                 for at in aside:
                     self._add_lateness(kept[0], at)
-            for at in aside:
-                name = self._in_file(self._columns[at])
+            for at, name in aside.items():
                 self._columns[at] = self._columns[at]._replace(
                     name=name, heading=name, role=Role.SUMMARY
                 )
             if kept:
                 yield kept
 
-    def _is_set_aside(self, column: Column) -> bool:
-        """Say whether `ignore` has this file's copy, under any of the item's names."""
+    def _ignored_as(self, column: Column) -> str:
+        """Return the name under which `ignore` has this file's copy, if it has."""
         others = [name for name, first in first_names(self._policy).items() if first == column.name]
-        names = (self._in_file(column._replace(name=name)) for name in (column.name, *others))
-        return any(
-            is_named(column._replace(name=name, heading=name), self._policy.ignore)
-            for name in names
-        )
+        for name in (self._in_file(column._replace(name=each)) for each in (column.name, *others)):
+            if is_named(column._replace(name=name, heading=name), self._policy.ignore):
+                return name
+        return ""
 
     def _add_lateness(self, first: int, other: int) -> None:
         one, two = self._columns[first], self._columns[other]

@@ -1,51 +1,80 @@
-"""Reads a row of due dates, and lengths of time."""
+"""Reads dates, times of day and lengths of time."""
 
 import datetime
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PARTS = r"\d{1,4}|[a-z]+"
+_ISO = r"\d{4}-\d\d-\d\d"
+_IN_NUMBERS = r"(?:[^\W\d]+\W+)?(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}|\d\d)|\.)?(?![\d:])"
+_MONTH = r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[^\W\d]*"
 _DURATION = r"(\d{1,6}):(\d\d?)(?::(\d\d?(?:\.\d+)?))?"
+# Whatever a text leaves out comes from the default, so it differs between two readings.
+# Both years have a 29 February.
+_DEFAULTS = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2))
 
 
-def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
-    """Return each text's date. 3/4/2026 has one only if the others show which is the month."""
-    by_month, by_day = ([_date(text, is_day) for text in texts] for is_day in (False, True))
-    lead = by_day.count(None) - by_month.count(None)
-    if lead:
-        return by_month if lead > 0 else by_day
-    return by_month if by_month == by_day else [None] * len(texts)
+class Written(NamedTuple):
+    """A date as it was written. With no year of its own, it is in 2000."""
+
+    time: datetime.datetime
+    has_year: bool
+
+
+def read_written(texts: Sequence[str]) -> list[Written | None]:
+    """Read each text. 3/4 has a meaning only if the others show which number is the month."""
+    by_month, by_day = (
+        {text: _written(text.strip(), is_day_first) for text in set(texts)}
+        for is_day_first in (False, True)
+    )
+    lead = sum(bool(by_month[text]) - bool(by_day[text]) for text in texts)
+    if not lead and by_month != by_day:
+        return [None] * len(texts)
+    return [(by_month if lead > 0 else by_day)[text] for text in texts]
 
 
 def read_times(texts: Sequence[str]) -> list[datetime.datetime | None]:
-    """Return each text's moment. One that names no time zone is taken to be in UTC."""
-    times: list[datetime.datetime | None] = []
-    for text, day in zip(texts, read_dates(texts), strict=True):
-        time: datetime.datetime | None
-        try:
-            time = datetime.datetime.fromisoformat(text.strip())
-        except ValueError:
-            time = datetime.datetime.combine(day, datetime.time()) if day else None
-        times.append(time and time.replace(tzinfo=time.tzinfo or datetime.UTC))
-    return times
+    """Return each moment that has a year. One that gives no time zone is taken to be in UTC."""
+    return [
+        each.time.replace(tzinfo=each.time.tzinfo or datetime.UTC)
+        if each and each.has_year
+        else None
+        for each in read_written(texts)
+    ]
 
 
-def _date(text: str, is_day_first: bool) -> datetime.date | None:
-    parts = re.findall(_PARTS, text.lower())
-    months = [_MONTHS.index(part[:3]) + 1 for part in parts if part[:3] in _MONTHS]
-    numbers = [int(part) for part in parts if part.isdecimal()]
-    with suppress(ValueError):
-        if months:
-            month, (day, year) = months[0], numbers[:2]
-        elif numbers and numbers[0] > 31:
-            year, month, day = numbers[:3]
-        else:
-            month, day, year = numbers[:3]
-            month, day = (day, month) if is_day_first else (month, day)
-        return datetime.date(year + 2000 if year < 100 else year, month, day)
-    return None
+def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
+    """Return each date that has a year."""
+    return [time.date() if time else None for time in read_times(texts)]
+
+
+def _written(text: str, is_day_first: bool) -> Written | None:
+    if len(text) > 80 or not re.search(r"\d\D|\D\d", text):
+        return None
+    if re.match(_ISO, text):
+        with suppress(ValueError):
+            return Written(datetime.datetime.fromisoformat(text), has_year=True)
+    from dateutil.parser import parse
+
+    # Many languages start a month's name as English does.
+    text, months = re.subn(_MONTH, r"\1", text)
+    if not months and (found := re.match(_IN_NUMBERS, text)):
+        # dateutil would turn 14/4 round unasked, and so hide which order the file has.
+        month, day = (found[2], found[1]) if is_day_first else (found[1], found[2])
+        if int(month) > 12 or int(day) > 31:
+            return None
+        text = "/".join(filter(None, (month, day, found[3]))) + " " + text[found.end() :]
+    try:
+        one, two = (
+            parse(text, default=default, fuzzy=True, tzinfos=lambda _, offset: offset or 0)
+            for default in _DEFAULTS
+        )
+        one.utcoffset()  # refuses an offset of more than a day
+    except (ValueError, ArithmeticError):
+        return None
+    is_whole = (one.month, one.day) == (two.month, two.day)
+    return Written(one, one.year == two.year) if is_whole else None
 
 
 def read_minutes(text: str) -> float:

@@ -37,6 +37,11 @@ def test_times_that_a_spreadsheet_saved_again_give_the_deadline():
     assert deadline(("3/4/2026 11:00", "48:00:00"), ("31/3/2026 9:00", "0")).day == 1
 
 
+def test_a_time_saved_again_keeps_its_hour():
+    found = deadline(("9/13/2026 11:30 PM", "0:30:00"))
+    assert found == datetime(2026, 9, 13, 23, tzinfo=UTC)
+
+
 def test_a_join_keeps_the_deadline_and_the_lateness_of_unmarked_work():
     late = saved(export(("2026-09-13 11:00:00 +0000", "47:00:00"), score=""), "b.csv")
     book = read([saved("SID,HW /10\n1,\n", "a.csv"), late])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from bayesgrade_xl.errors import GradebookError, Problem, listed
-from bayesgrade_xl.gradebook.dates import read_dates
+from bayesgrade_xl.gradebook.due_dates import read_due_dates
 from bayesgrade_xl.gradebook.entries import WORDS
 from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.header import find_header
@@ -102,7 +102,8 @@ class Table:
         rows = self.rows
         found = sorted(columns, key=lambda column: column.position)
         if due := rows.labelled.get("due"):
-            dates = read_dates([self.grid.rows[due[0]][column.position] for column in found])
+            texts = [self.grid.rows[due[0]][column.position] for column in found]
+            dates = read_due_dates(texts, list(self.policy.due.values()))
             found = [each._replace(due=date) for each, date in zip(found, dates, strict=True)]
         items = [column.position for column in found if column.role is Role.ASSIGNMENT]
         scored = items or [column.position for column in found if column.role is Role.OPTIONAL]

@@ -1,0 +1,57 @@
+"""Due dates put the items in order, with or without their years."""
+
+from datetime import date
+
+import pytest
+
+from bayesgrade_xl.gradebook.dates import read_dates
+from tests.gradebook.reading import read
+
+
+def due(*texts, policy=""):
+    names = ",".join(f"Task {k} /10" for k in range(len(texts)))
+    cells = ",".join(f'"{text}"' for text in texts)
+    return [
+        each.due
+        for each in read(f"ID,{names}\nDue,{cells}\n1{',8' * len(texts)}\n", policy).columns
+    ]
+
+
+@pytest.mark.parametrize(
+    ("texts", "order"),
+    [
+        (("Sep 5 11:59 PM", "Nov 7 9:00 AM"), [0, 1]),
+        (("Nov 7 9:00 AM", "Sep 5 at 11:59pm EST"), [1, 0]),
+        (("Jan 12", "Fri, Nov 20", "5-Dec"), [1, 2, 0]),
+        (("1/12 23:59", "11/20 9:00", "12/5"), [1, 2, 0]),
+        (("12.1.", "20.11.", "5.12."), [1, 2, 0]),
+        (("Mar 2", "Feb 29", "Jan 30"), [2, 1, 0]),
+        (("Sep 1", "Oct 1", "Feb 1", "Apr 1", "Jun 20"), [0, 1, 2, 3, 4]),
+    ],
+)
+def test_dates_without_a_year_fall_in_order_within_one_course(texts, order):
+    days = due(*texts)
+    assert sorted(range(len(days)), key=days.__getitem__) == order
+    assert (max(days) - min(days)).days < 300
+
+
+def test_a_missing_year_comes_from_the_other_dates_or_the_policy():
+    assert due("Dec 5", "Jan 12, 2020") == [date(2019, 12, 5), date(2020, 1, 12)]
+    assert due("", "Jan 12", policy="due: {Task 0: 2019-11-01}")[1] == date(2020, 1, 12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Mar 4, 2026 11:59 PM", "Due 4 March 2026", "4 de marzo de 2026", "4-Mar-26", "2026/03/04"],
+)
+def test_a_date_is_read_however_it_is_written(text):
+    assert due(text) == [date(2026, 3, 4)]
+
+
+@pytest.mark.parametrize("text", ["TBA", "Week 3", "12", "11:59 PM", "March 2026", "2026-13-45"])
+def test_what_names_no_day_is_no_date(text):
+    assert due(text) == [None]
+
+
+def test_a_time_of_day_is_never_taken_for_the_year():
+    assert read_dates(["Sep 5 11:59 PM", "9/15 10:00"]) == [None, None]

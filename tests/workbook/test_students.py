@@ -77,6 +77,12 @@ def sheet_after(program, tmp_path_factory):
         type_row("fixed setting", 6, [""])
         office.close()
 
+        odd_names = CLASS.replace("Bo Byrd", "Mark Low").replace("Cy Cole", "Class Average")
+        open_live("renamed", odd_names, "same_item: {Essay: HW 2}")
+        office.do("doc.calculateAll()")
+        office.save(folder / "other names.csv")
+        office.close()
+
         open_live("names", NAMES_ONLY)
         type_row("note under names", 6, ["Parents Evening"])
         type_row("repeated name", 6, ["Bo Byrd", 5, 5])
@@ -121,6 +127,12 @@ def test_a_note_below_the_class_changes_nobodys_grade(sheet_after, step):
     sheet = sheet_after(step)
 
     assert (sheet["Traditional"][:4], sheet["status"]) == ([*GRADES, ""], OK)
+
+
+def test_neither_a_students_name_nor_an_items_other_name_changes_a_grade(sheet_after):
+    sheet = sheet_after("other names")
+
+    assert (sheet["Traditional"][:3], sheet["status"]) == (GRADES, OK)
 
 
 def test_a_row_that_could_be_a_student_says_why_it_is_not_counted(sheet_after):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.api.overrides import record_upload
 from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.files import Paths
@@ -16,7 +17,7 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.writeback.copies import Notify
 from bayesgrade_xl.writeback.exported_files import write_export
 from bayesgrade_xl.writeback.staging import explained
-from bayesgrade_xl.writeback.upload import Upload, upload_for
+from bayesgrade_xl.writeback.upload import Upload, lms_sheet, upload_for
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
 _A_SYLLABUS = rb"(## |(.*\n){4}<title>)How .* is graded"
@@ -47,6 +48,8 @@ def export_upload(
     upload = upload_for(results, column, new_column=new_column, override=override, replace=replace)
     ours = re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
     _refuse_another_class(Path(output), ours, results)
+    if override:  # first, so that no file can be imported whose grades we would not know again
+        record_upload(results, lms_sheet(results), upload.grades)
     write_export(Path(output), upload.data, input_paths(results), ours, notify)
     return upload
 

@@ -9,7 +9,7 @@ from bayesgrade_xl.mail.composing import Content, addressed
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import Recipient
 from bayesgrade_xl.writeback.csv_copy import as_text, delimited
-from bayesgrade_xl.writeback.folder import write_folder
+from bayesgrade_xl.writeback.folder import keep_edits, write_folder
 from bayesgrade_xl.writeback.outbox import PREVIEW, clear_preview
 
 MERGE_SHEET = "mail-merge.csv"
@@ -25,6 +25,7 @@ def write_preview(
 
     Drafts and the sheet can be sent by hand, so what is held back is in neither.
     """
+    keep_edits(folder.path / PREVIEW)
     clear_preview(folder.path)
     files = _files(folder, recipients, contents, sender)
     write_folder(folder.path / PREVIEW, files, (), with_reports=True)

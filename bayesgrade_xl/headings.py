@@ -11,6 +11,7 @@ OFFICIAL_LETTER = "Official Letter"
 FORECAST = "Forecast"
 FORECAST_LOW = "Forecast Low"
 FORECAST_HIGH = "Forecast High"
+CHECK = "Bayes Check"
 CATEGORY_PREFIX = "Bayes "
 
 FIXED = (

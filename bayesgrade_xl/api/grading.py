@@ -10,6 +10,7 @@ from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook, read_gradebook
 from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.plan.decisions import Decision, bind_adjustments
 from bayesgrade_xl.policy import Policy, load_policy
@@ -44,6 +45,11 @@ def grade(
         gradebook = read_gradebook(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
     scores = read_scores(plan, gradebook)
+    for sheet in gradebook.sheets:
+        if sheet.grid.format == "xlsx" and CHECK in sheet.grid.rows[sheet.layout.header_row]:
+            from bayesgrade_xl.writeback.live.policy_edits import refuse_forgotten_edits
+
+            refuse_forgotten_edits(plan, sheet, only_if_sure=True)
     decisions: tuple[Decision, ...] = ()
     if adjustments is None and policy.adjustments:
         adjustments = policy.path_to(policy.adjustments)

@@ -30,11 +30,11 @@ def read_overrides(sheet: Sheet) -> list[Override]:
 
 def has_status(sheet: Sheet) -> list[bool]:
     """Say which students have a status in Canvas, such as Incomplete, in place of a grade."""
-    return [bool(text) for text in _texts(sheet, _column(sheet, "Override Status"))]
+    return [bool(text) for text in _texts(sheet, override_column(sheet, "Override Status"))]
 
 
 def _in_canvas(sheet: Sheet) -> Iterator[Override]:
-    letters = _texts(sheet, _column(sheet, "Override Grade"))
+    letters = _texts(sheet, override_column(sheet, "Override Grade"))
     for student, score in _numbers(sheet, "Override Score").items():
         yield Override(student, score, letters[student])
 
@@ -58,7 +58,7 @@ def _percentages(sheet: Sheet, title: str) -> dict[int, float]:
 
 
 def _numbers(sheet: Sheet, title: str) -> dict[int, float]:
-    column, numbers = _column(sheet, title), {}
+    column, numbers = override_column(sheet, title), {}
     for student, text in enumerate(_texts(sheet, column)):
         if column is not None and text:
             # Canvas writes these with a dot, whatever mark the rest of the file has.
@@ -71,7 +71,7 @@ def _numbers(sheet: Sheet, title: str) -> dict[int, float]:
     return numbers
 
 
-def _column(sheet: Sheet, title: str) -> int | None:
+def override_column(sheet: Sheet, title: str) -> int | None:
     """Find the course's column or, in an export of one grading period, that period's."""
     items = {each.position for each in sheet.layout.columns if each.points}
     found = {

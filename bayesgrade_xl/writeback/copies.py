@@ -23,15 +23,16 @@ def workbook_with(
     sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
 ) -> tuple[str, bytes]:
     """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
-    from bayesgrade_xl.writeback.xlsx.book import LIVE_POLICY
+    from bayesgrade_xl.writeback.live.supporting_sheets import support_of
     from bayesgrade_xl.writeback.xlsx.converting import as_workbook, reporting_damage, what_is_lost
     from bayesgrade_xl.writeback.xlsx.extending import extend
 
     with reporting_damage(sheet.grid):
         book, tab = as_workbook(sheet)
+        policy = support_of(book, tab).policy
         notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
         data = book.package.save()
-    if policy := book.sheet_marked(LIVE_POLICY):
+    if policy:
         notices.append(
             f"{sheet.grid.path.name} is a live workbook. Its copy holds values from the policy "
             f"file, and no longer follows the scores or the sheet '{policy}'."

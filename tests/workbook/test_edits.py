@@ -110,3 +110,12 @@ def test_the_export_of_a_worked_in_workbook_is_not_replaced_by_that_of_another_f
     with pytest.raises(BayesgradeError, match="Exists already"):
         notices_of_export("grades.xlsx")
     assert load("again.xlsx").active["C3"].value == 2
+
+
+def test_grade_stops_at_a_change_on_the_policy_sheet_but_not_at_one_in_the_file():
+    changed = edited(setting("Sigma", "B", 0.1))
+    with pytest.raises(BayesgradeError, match=r"'Sigma' is 0\.1 here"):
+        grade(changed, parse_policy(POLICY))
+
+    results = grade(changed, parse_policy(POLICY.replace("1}", "0}") + "sigma: 0.1"))
+    assert results.traditional[0] == 80  # 24 of 30

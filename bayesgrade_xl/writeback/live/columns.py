@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.writeback.columns import Added
 from bayesgrade_xl.writeback.live.course import TO_CHECK
 from bayesgrade_xl.writeback.live.policy_sheet import STATUS_LOOK
 from bayesgrade_xl.writeback.live.status import IS_A_COPY
 from bayesgrade_xl.writeback.xlsx.book import PROBLEM, Book
 from bayesgrade_xl.writeback.xlsx.cells import Area, Formula, address
-from bayesgrade_xl.writeback.xlsx.extending import CHECK, Extension
+from bayesgrade_xl.writeback.xlsx.extending import Extension
 from bayesgrade_xl.writeback.xlsx.package import Element
 from bayesgrade_xl.writeback.xlsx.styles import highlight_where
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bayesgrade_xl.gradebook.overrides import SAME_GRADE, _column, read_overrides
+from bayesgrade_xl.gradebook.overrides import SAME_GRADE, override_column, read_overrides
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables, cases, number, position, tidy
 from bayesgrade_xl.writeback.live.policy_sheet import Settings
@@ -26,7 +26,9 @@ def read_override(
 ) -> Override | None:
     """Add the steps that read a student's override, if the gradebook has a column for them."""
     sheet = roster.sheet
-    score_at, letter_at = (_column(sheet, f"Override {each}") for each in ("Score", "Grade"))
+    score_at, letter_at = (
+        override_column(sheet, f"Override {each}") for each in ("Score", "Grade")
+    )
     if sheet.layout.lms != "Canvas" or score_at is None:
         return None
     # What an earlier upload of ours put there is worked out afresh, for as long as it stays.

@@ -10,6 +10,7 @@ from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.grid import Grid, tabs_of
 from bayesgrade_xl.gradebook.model import Sheet, State
+from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.writeback.live.form import Form
 from bayesgrade_xl.writeback.live.formulas import Tables
@@ -19,7 +20,6 @@ from bayesgrade_xl.writeback.live.supporting_sheets import POLICY, TABLES, suppo
 from bayesgrade_xl.writeback.xlsx.book import Book
 from bayesgrade_xl.writeback.xlsx.cells import Area
 from bayesgrade_xl.writeback.xlsx.converting import reporting_damage
-from bayesgrade_xl.writeback.xlsx.extending import CHECK
 from bayesgrade_xl.writeback.xlsx.package import seal_of
 from bayesgrade_xl.writeback.xlsx.stored_formulas import formulas_in
 
@@ -43,15 +43,18 @@ def record_policy(form: Form, tables: Tables) -> None:
     tables.row(_RECORD[1], [cell.text for cell in cells.values()])
 
 
-def refuse_forgotten_edits(plan: Plan, sheet: Sheet) -> list[str]:
+def refuse_forgotten_edits(plan: Plan, sheet: Sheet, *, only_if_sure: bool = False) -> list[str]:
     """Stop if the sheet's Policy sheet was changed and the policy was not changed to match.
+
+    Without a record of the export, a difference may be a change to the policy file instead.
+    With `only_if_sure`, that is let through.
 
     Returns:
         A notice of anything else that was typed there, which a new Policy sheet would lack.
     """
     grid = sheet.grid
     page, before, following = _policy_sheet_of(sheet)
-    if page is None:
+    if page is None or (only_if_sure and not before):
         return []
     form = Form("", WIDTHS)
     write_policy(form, plan, {})

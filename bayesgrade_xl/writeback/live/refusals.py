@@ -7,11 +7,11 @@ from bayesgrade_xl.errors import BayesgradeError, Problem
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.writeback.live.formulas import Steps, Tables
 from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Formula
-from bayesgrade_xl.writeback.xlsx.extending import CHECK
 
 MOST_ROWS = 10_000
 LONGEST_FORMULA = 8192

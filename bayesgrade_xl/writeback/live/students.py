@@ -53,7 +53,10 @@ def find_students(
             (f'OR({roster.label}="",{is_above})', _NO_STUDENT),
             (was_among("Not students", sorted(others)), _NO_STUDENT),
             (was_among("Students all the same", unusual), _STUDENT),
-            (is_among(roster.name, "Test users", _TEST_USERS), _NO_STUDENT),
+            (
+                is_among(roster.name, "Test users", _TEST_USERS * (layout.lms == "Canvas")),
+                _NO_STUDENT,
+            ),
             (f'AND({has_id},{roster.name}<>"")', _STUDENT),
             (is_among(roster.label, "Not names", _NEVER_NAMES), _NO_STUDENT),
             (

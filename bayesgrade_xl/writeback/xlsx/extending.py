@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.gradebook.grid import UNCALCULATED
 from bayesgrade_xl.gradebook.model import Role, Sheet
+from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.writeback.columns import Added, place_columns
 from bayesgrade_xl.writeback.xlsx.book import Book
 from bayesgrade_xl.writeback.xlsx.cells import MOST_COLUMNS, Area, Formula, Value, address
@@ -14,8 +15,6 @@ from bayesgrade_xl.writeback.xlsx.ranges import tables_of, widen_ranges
 from bayesgrade_xl.writeback.xlsx.styles import Look, with_decimals
 from bayesgrade_xl.writeback.xlsx.worksheet import Worksheet
 
-CHECK = "Bayes Check"
-"""The heading that only a live sheet has."""
 MOST_SPARE_ROWS = 5000
 """How far below the students a live workbook's formulas can reach."""
 

@@ -115,14 +115,14 @@ def sheet_after(program, tmp_path_factory):
     return columns_of
 
 
-@pytest.mark.parametrize("step", [*NAMES, "no id"])
+@pytest.mark.parametrize("step", [*NAMES, "no id", "test user"])
 def test_a_row_with_an_id_or_a_name_and_scores_is_a_student(sheet_after, step):
     sheet = sheet_after(step)
 
     assert (sheet["Traditional"][:4], sheet["status"]) == ([*GRADES, "50.00"], OK)
 
 
-@pytest.mark.parametrize("step", [*NOTES, "note under names", "test user"])
+@pytest.mark.parametrize("step", [*NOTES, "note under names"])
 def test_a_note_below_the_class_changes_nobodys_grade(sheet_after, step):
     sheet = sheet_after(step)
 

@@ -37,22 +37,22 @@ if TYPE_CHECKING:
     from bayesgrade_xl.api.workbook import export_workbook as export_workbook
     from bayesgrade_xl.api.writing import to_json as to_json
     from bayesgrade_xl.api.writing import write_results as write_results
-    from bayesgrade_xl.drafting.reconciling import reconcile as reconcile
+    from bayesgrade_xl.calibration.text import describe_calibration as describe_calibration
     from bayesgrade_xl.errors import BayesgradeError as BayesgradeError
+    from bayesgrade_xl.forecast.backtest_text import describe_backtest as describe_backtest
     from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
     from bayesgrade_xl.grading import Results as Results
+    from bayesgrade_xl.growth.json import growth_json as growth_json
+    from bayesgrade_xl.growth.json import study_backtest_json as study_backtest_json
     from bayesgrade_xl.growth.results import GrowthResults as GrowthResults
+    from bayesgrade_xl.growth.text import describe_study_backtest as describe_study_backtest
+    from bayesgrade_xl.growth.text import growth_summary as growth_summary
     from bayesgrade_xl.policy import Policy as Policy
     from bayesgrade_xl.policy import load_policy as load_policy
     from bayesgrade_xl.policy import parse_policy as parse_policy
-    from bayesgrade_xl.reports.backtest_text import describe_backtest as describe_backtest
-    from bayesgrade_xl.reports.calibration_text import describe_calibration as describe_calibration
-    from bayesgrade_xl.reports.growth_text import describe_study_backtest as describe_study_backtest
-    from bayesgrade_xl.reports.growth_text import growth_summary as growth_summary
-    from bayesgrade_xl.reports.plan_text import describe_plan as describe_plan
+    from bayesgrade_xl.reconciliation.comparison import reconcile as reconcile
+    from bayesgrade_xl.reports.check_text import describe_plan as describe_plan
     from bayesgrade_xl.reports.summary import class_summary as class_summary
-    from bayesgrade_xl.writeback.growth_json import growth_json as growth_json
-    from bayesgrade_xl.writeback.growth_json import study_backtest_json as study_backtest_json
 
 _HOMES = {
     "BayesgradeError": "errors",
@@ -67,10 +67,10 @@ _HOMES = {
     "class_summary": "reports.summary",
     "copy_example": "api.demo",
     "copy_templates": "api.templates",
-    "describe_backtest": "reports.backtest_text",
-    "describe_calibration": "reports.calibration_text",
-    "describe_plan": "reports.plan_text",
-    "describe_study_backtest": "reports.growth_text",
+    "describe_backtest": "forecast.backtest_text",
+    "describe_calibration": "calibration.text",
+    "describe_plan": "reports.check_text",
+    "describe_study_backtest": "growth.text",
     "draft_policy": "api.drafting",
     "export_schema": "api.exporting",
     "export_syllabus": "api.exporting",
@@ -78,16 +78,16 @@ _HOMES = {
     "export_workbook": "api.workbook",
     "fit_growth": "api.growth",
     "grade": "api.grading",
-    "growth_json": "writeback.growth_json",
-    "growth_summary": "reports.growth_text",
+    "growth_json": "growth.json",
+    "growth_summary": "growth.text",
     "load_policy": "policy",
     "parse_policy": "policy",
     "prepare_email": "api.emailing",
     "read_gradebook": "gradebook",
-    "reconcile": "drafting.reconciling",
+    "reconcile": "reconciliation.comparison",
     "refuse_forgotten_decisions": "api.decisions",
     "refuse_unnamed_policy": "api.decisions",
-    "study_backtest_json": "writeback.growth_json",
+    "study_backtest_json": "growth.json",
     "to_json": "api.writing",
     "write_calibrated_policy": "api.calibrating",
     "write_calibration_plot": "api.backtesting",

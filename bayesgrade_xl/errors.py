@@ -1,15 +1,68 @@
-"""Every expected failure: a list of problems, each with its place and its fix."""
+"""Every expected failure: a list of problems, each with its place and its fix.
+
+A message never assumes a terminal. It names an argument or a function of the API in backticks,
+like `release=unposted`, and each front end puts that into its own terms.
+"""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 
 MOST_SHOWN = 40
 
 
+class Place(str):
+    """Where a problem lies. It reads as text, and has the parts that a form can point at."""
+
+    file: Path | None
+    line: int | None
+    """Of a policy or a text file, or the row of a sheet. It counts from 1."""
+    key: tuple[str | int, ...]
+    """The keys that lead to a policy's value, like `("categories", "Exams", "weight")`."""
+    sheet: str | None
+    cell: str | None
+    """Like `B3`."""
+    argument: str | None
+    """The argument of the function that was called, if that is what is wrong."""
+
+    def __new__(
+        cls,
+        text: str,
+        file: Path | None = None,
+        *,
+        line: int | None = None,
+        key: tuple[str | int, ...] = (),
+        sheet: str | None = None,
+        cell: str | None = None,
+        argument: str | None = None,
+    ) -> Self:
+        place = super().__new__(cls, text)
+        place.file, place.line, place.key = file, line, key
+        place.sheet, place.cell, place.argument = sheet, cell, argument
+        return place
+
+    @classmethod
+    def of(cls, where: "Path | Place") -> "Place":
+        """Return a file as a place."""
+        return where if isinstance(where, Place) else cls(str(where), where)
+
+    @classmethod
+    def of_argument(cls, name: str) -> Self:
+        """Return an argument as a place."""
+        return cls(f"`{name}`", argument=name)
+
+    def reading(self, text: str) -> "Place":
+        """Return the same place, in other words."""
+        return Place(text, **vars(self))
+
+
+NOWHERE = Place("")
+
+
 class Problem(NamedTuple):
     """One thing that is wrong, where the user can find it, and what to do about it."""
 
-    place: str
+    place: Place
     problem: str
     fix: str = ""
 
@@ -26,9 +79,9 @@ class BayesgradeError(Exception):
         super().__init__(self.problems)
 
     @classmethod
-    def at(cls, place: object, problem: str, fix: str = "") -> Self:
+    def at(cls, place: Path | Place, problem: str, fix: str = "") -> Self:
         """Make the error for a single problem."""
-        return cls([Problem(str(place), problem, fix)])
+        return cls([Problem(Place.of(place), problem, fix)])
 
     def __str__(self) -> str:
         if len(self.problems) == 1:

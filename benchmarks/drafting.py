@@ -18,9 +18,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from simulate_canvas import TWISTS, Course, group_sums, invent, write_export
-
 import bayesgrade_xl
+from tests.lms.simulate_canvas import TWISTS, Course, group_sums, invent, write_export
 
 KINDS = {"default": (), **{twist: (twist,) for twist in TWISTS}, "all-four": TWISTS}
 

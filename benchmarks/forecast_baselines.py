@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bayesgrade_xl.grading.outlook import QUANTILES
+from bayesgrade_xl.grading.forecast import QUANTILES
 
 SIGMA = 0.15
 DRAWS = 400

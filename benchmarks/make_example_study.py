@@ -5,7 +5,8 @@ import datetime
 from pathlib import Path
 
 import numpy as np
-from simulate_study import simulate
+
+from tests.growth.simulate_study import simulate
 
 FOLDER = Path(__file__).parent.parent / "examples" / "study"
 MEASURES = ("LW", "LNF", "NWF")

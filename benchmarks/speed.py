@@ -110,7 +110,12 @@ def invent_class(folder: Path, students: int, items: int) -> None:
     seed = f"--seed={random.randrange(10**6)}"
     for script, *arguments in (
         (HERE / "make_gradebook.py", str(students), str(items), folder, seed),
-        (HERE / "simulate_study.py", f"--students={students}", "--out=study.csv", seed),
+        (
+            HERE.parent / "tests/growth/simulate_study.py",
+            f"--students={students}",
+            "--out=study.csv",
+            seed,
+        ),
     ):
         subprocess.run(
             [sys.executable, script, *arguments], cwd=folder, check=True, capture_output=True

@@ -35,6 +35,12 @@ def outside_data():
     return folder
 
 
+@pytest.fixture
+def exports():
+    """One invented class in every LMS's layout."""
+    return ROOT / "tests" / "data" / "exports"
+
+
 @pytest.fixture(scope="session")
 def program():
     """Finds a program. Without it a test skips on a user's machine, and fails in CI."""

@@ -8,16 +8,16 @@ from pydantic_core import to_json
 
 from bayesgrade_xl.api.forecasting import read_finished, read_history
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.errors import BayesgradeError, OutputError, Problem
+from bayesgrade_xl.errors import NOWHERE, BayesgradeError, OutputError, Problem
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.forecast.backtest_plot import calibration_svg
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.replaying import POINTS_IN_TERM, Backtest, backtest_courses
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.output.copies import Notify
+from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.reports.calibration_plot import calibration_svg
-from bayesgrade_xl.writeback.copies import Notify
-from bayesgrade_xl.writeback.exported_files import write_export
 
 FORMAT_VERSION = 1
 _A_PLOT = rb"(?s).*Calibration of the forecast"
@@ -35,7 +35,7 @@ def backtest(
         at: Points in the term, as the share of the items that is marked.
     """
     if not at or not all(0 < point < 1 for point in at):
-        raise BayesgradeError.at("", "Each point in the term must lie between 0% and 100%.")
+        raise BayesgradeError.at(NOWHERE, "Each point in the term must lie between 0% and 100%.")
     policy = as_policy(policy)
     history = read_history(policy)
     models = {path: fit_model(term_of(course)) for path, course in history.items()}
@@ -50,7 +50,7 @@ def read_past(past: Paths, policy: Policy, history: dict[Path, Results]) -> dict
     """Grade each finished course once. One that is in the history keeps its own policy."""
     paths = as_paths(past)
     if not paths:
-        raise BayesgradeError.at("", "No gradebook is given.")
+        raise BayesgradeError.at(NOWHERE, "No gradebook is given.")
     courses, problems = {}, list[Problem]()
     for path in paths:
         try:

@@ -8,12 +8,12 @@ from pydantic_core import to_json
 from bayesgrade_xl.api.backtesting import read_past
 from bayesgrade_xl.api.forecasting import read_history
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.calibration.fitting import Calibration, calibrate_courses
+from bayesgrade_xl.calibration.rewriting import calibrated_policy
 from bayesgrade_xl.errors import OutputError, PolicyError
 from bayesgrade_xl.files import Paths
-from bayesgrade_xl.forecast.calibrating import Calibration, calibrate_courses
-from bayesgrade_xl.forecast.rewriting import calibrated_policy
+from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.folder import write_file
 
 FORMAT_VERSION = 1
 

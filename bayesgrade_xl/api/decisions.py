@@ -10,10 +10,10 @@ from bayesgrade_xl.errors import BayesgradeError, Problem, counted
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.output.class_folders import ClassFolder, folder_for, latest_folder
+from bayesgrade_xl.output.runs import Run, course_run, study_run
+from bayesgrade_xl.output.same_class import paired
 from bayesgrade_xl.policy import load_policy
-from bayesgrade_xl.writeback.class_folders import ClassFolder, folder_for, latest_folder
-from bayesgrade_xl.writeback.runs import Run, course_run, study_run
-from bayesgrade_xl.writeback.same_class import paired
 
 if TYPE_CHECKING:
     from bayesgrade_xl.growth.results import GrowthResults

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.shipped import shipped
-from bayesgrade_xl.writeback.folder import write_file
 
 
 def copy_example(folder: str | Path) -> tuple[Path, Path]:

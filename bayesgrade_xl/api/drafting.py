@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.drafting.draft import Draft, draft_for
-from bayesgrade_xl.drafting.policy_text import quoted
+from bayesgrade_xl.draft.draft import Draft, draft_for
+from bayesgrade_xl.draft.policy_text import quoted
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook import read_gradebook
-from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.growth.drafting import draft_growth
+from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.spreadsheet.grid import read_grid
 
 
 def draft_policy(

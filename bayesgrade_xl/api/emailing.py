@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bayesgrade_xl.errors import did_you_mean
+from bayesgrade_xl.errors import NOWHERE, Place, did_you_mean
 from bayesgrade_xl.mail.addresses import find_addresses, read_sender
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import read_folder
@@ -82,7 +82,9 @@ def prepare_email(
 
 def _checked(account: Account) -> Account:
     if account.smtp is not None and account.graph is not None:
-        raise MailError.at("--graph", "Cannot go with --smtp.", "Choose one way to send.")
+        raise MailError.at(
+            Place.of_argument("graph"), "Cannot go with --smtp.", "Choose one way to send."
+        )
     if account.sender is not None:
         read_sender(account.sender)
     if account.smtp is not None:
@@ -104,5 +106,5 @@ def _among(words: str | Sequence[str], choices: Sequence[str]) -> list[str]:
     for word in _several(words):
         if word not in choices:
             problem = f"'{word}' is not one of {', '.join(choices)}."
-            raise MailError.at("", problem, did_you_mean(word, choices))
+            raise MailError.at(NOWHERE, problem, did_you_mean(word, choices))
     return _several(words)

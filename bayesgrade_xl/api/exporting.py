@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.api.overrides import record_upload
 from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import read_gradebook
-from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.output.copies import Notify
+from bayesgrade_xl.output.exported_files import write_export
+from bayesgrade_xl.output.staging import explained
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.copies import Notify
-from bayesgrade_xl.writeback.exported_files import write_export
-from bayesgrade_xl.writeback.staging import explained
-from bayesgrade_xl.writeback.upload import Upload, lms_sheet, upload_for
+from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.upload.file import Upload, lms_sheet, upload_for
+from bayesgrade_xl.upload.overrides import record_upload
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
 _A_SYLLABUS = rb"(## |(.*\n){4}<title>)How .* is graded"
@@ -71,7 +71,7 @@ def export_syllabus(
         format: By default HTML if the output's name says so, and otherwise Markdown.
         notify: Is told if an edited file at `output` is kept under another name.
     """
-    from bayesgrade_xl.drafting.syllabus import syllabus_for
+    from bayesgrade_xl.syllabus import syllabus_for
 
     policy = as_policy(policy)
     book = read_gradebook(gradebook, policy) if gradebook else None
@@ -86,7 +86,7 @@ def export_syllabus(
 
 def export_schema(output: str | Path | None = None, *, notify: Notify | None = None) -> str:
     """Return the JSON Schema of a policy, and write it to `output` if that is given."""
-    from bayesgrade_xl.drafting.schema import policy_schema
+    from bayesgrade_xl.policy.schema import policy_schema
 
     text = json.dumps(policy_schema(), indent=2) + "\n"
     if output is not None:

@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from bayesgrade_xl.api.overrides import override_decisions
-from bayesgrade_xl.drafting.reconciling import reconcile
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook, read_gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.plan import compile_plan, read_scores
-from bayesgrade_xl.plan.decisions import Decision, bind_adjustments
 from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.reconciliation.comparison import reconcile
+from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
+from bayesgrade_xl.upload.overrides import override_decisions
 
 
 def grade(
@@ -47,7 +47,7 @@ def grade(
     scores = read_scores(plan, gradebook)
     for sheet in gradebook.sheets:
         if sheet.grid.format == "xlsx" and CHECK in sheet.grid.rows[sheet.layout.header_row]:
-            from bayesgrade_xl.writeback.live.policy_edits import refuse_forgotten_edits
+            from bayesgrade_xl.workbook.policy_edits import refuse_forgotten_edits
 
             refuse_forgotten_edits(plan, sheet, only_if_sure=True)
     decisions: tuple[Decision, ...] = ()

@@ -9,16 +9,16 @@ from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.api.writing import write_run
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
+from bayesgrade_xl.growth.columns import forecast_columns, forecast_table
+from bayesgrade_xl.growth.json import growth_json
 from bayesgrade_xl.growth.reading import read_study
 from bayesgrade_xl.growth.results import GrowthResults, fit_study
+from bayesgrade_xl.output.class_folders import folder_for
+from bayesgrade_xl.output.copies import Notify, copy_with
+from bayesgrade_xl.output.folder import REPORTS
+from bayesgrade_xl.output.outbox import outbox_file
+from bayesgrade_xl.output.runs import study_run
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.class_folders import folder_for
-from bayesgrade_xl.writeback.copies import Notify, copy_with
-from bayesgrade_xl.writeback.folder import REPORTS
-from bayesgrade_xl.writeback.growth_columns import forecast_columns, forecast_table
-from bayesgrade_xl.writeback.growth_json import growth_json
-from bayesgrade_xl.writeback.outbox import outbox_file
-from bayesgrade_xl.writeback.runs import study_run
 
 STUDY_PAGE = "study.html"
 
@@ -94,11 +94,11 @@ def _history(policy: Policy) -> list[Path]:
 
 
 def _pages(results: GrowthResults, own: Path | None) -> Iterator[tuple[str, bytes]]:
+    from bayesgrade_xl.growth.child_page import ChildPages
+    from bayesgrade_xl.growth.study_page import study_variables
+    from bayesgrade_xl.output.file_names import file_stems
     from bayesgrade_xl.progress import progress
-    from bayesgrade_xl.reports.growth_child import ChildPages
-    from bayesgrade_xl.reports.growth_study import study_variables
-    from bayesgrade_xl.reports.templating import Templates
-    from bayesgrade_xl.writeback.file_names import file_stems
+    from bayesgrade_xl.render.templating import Templates
 
     stems = file_stems([child.id for child in results.study.children])
     paths = [f"{REPORTS}{stem}.html" for stem in stems]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from bayesgrade_xl.reports.templating import template_names
+from bayesgrade_xl.output.folder import write_file
+from bayesgrade_xl.render.templating import template_names
 from bayesgrade_xl.shipped import shipped
-from bayesgrade_xl.writeback.folder import write_file
 
 
 def copy_templates(folder: str | Path = "templates") -> dict[Path, bool]:

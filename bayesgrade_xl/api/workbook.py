@@ -8,15 +8,15 @@ from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.output.converting import reporting_damage
+from bayesgrade_xl.output.copies import Notify
+from bayesgrade_xl.output.extending import MOST_SPARE_ROWS
+from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.writeback.copies import Notify
-from bayesgrade_xl.writeback.folder import write_file
-from bayesgrade_xl.writeback.live.supporting_sheets import supports_in
-from bayesgrade_xl.writeback.live.workbook import live_workbook
-from bayesgrade_xl.writeback.xlsx.book import Book
-from bayesgrade_xl.writeback.xlsx.converting import reporting_damage
-from bayesgrade_xl.writeback.xlsx.extending import MOST_SPARE_ROWS
-from bayesgrade_xl.writeback.xlsx.package import seal_of
+from bayesgrade_xl.spreadsheet.editing.book import Book
+from bayesgrade_xl.spreadsheet.editing.package import seal_of
+from bayesgrade_xl.workbook.export import live_workbook
+from bayesgrade_xl.workbook.supporting_sheets import supports_in
 
 SPARE_ROWS = 50
 SPARE_ROWS_IF_BLANK = 300

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from bayesgrade_xl.api.decisions import refuse_dropped
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.writeback.class_folders import ClassFolder, default_folder, folder_for
-from bayesgrade_xl.writeback.columns import result_columns
-from bayesgrade_xl.writeback.copies import Notify, copy_with, workbook_with
-from bayesgrade_xl.writeback.folder import REPORTS, keep_edits, write_folder
-from bayesgrade_xl.writeback.outbox import OUTBOX, PREVIEW, clear_preview, outbox_file
-from bayesgrade_xl.writeback.runs import Run, course_run
+from bayesgrade_xl.output.class_folders import ClassFolder, default_folder, folder_for
+from bayesgrade_xl.output.columns import result_columns
+from bayesgrade_xl.output.copies import Notify, copy_with, workbook_with
+from bayesgrade_xl.output.folder import REPORTS, keep_edits, write_folder
+from bayesgrade_xl.output.outbox import OUTBOX, PREVIEW, clear_preview, outbox_file
+from bayesgrade_xl.output.runs import Run, course_run
 
 
 def write_results(
@@ -76,7 +76,7 @@ def write_run(
 
 def to_json(results: Results) -> bytes:
     """Return the results as UTF-8 JSON, as `grade --json` prints them."""
-    from bayesgrade_xl.writeback.results_json import results_json
+    from bayesgrade_xl.output.results_json import results_json
 
     return results_json(results)
 
@@ -110,10 +110,10 @@ def _copies(results: Results, xlsx: bool, notify: Notify | None) -> Iterator[tup
 
 
 def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+    from bayesgrade_xl.output.file_names import file_stems
+    from bayesgrade_xl.output.results_json import results_json
     from bayesgrade_xl.reports.messages import course_outbox
     from bayesgrade_xl.reports.pages import render_pages
-    from bayesgrade_xl.writeback.file_names import file_stems
-    from bayesgrade_xl.writeback.results_json import results_json
 
     stems = file_stems([student.id for student in results.students])
     paths = [

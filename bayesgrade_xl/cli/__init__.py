@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bayesgrade_xl.cli.process import run_alone
-from bayesgrade_xl.cli.talking import done_waiting, printable, start_waiting
+from bayesgrade_xl.cli.terminal import done_waiting, printable, start_waiting
 from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.version import __version__
 

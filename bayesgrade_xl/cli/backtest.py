@@ -6,7 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.talking import note, say, typed, warn
+from bayesgrade_xl.cli.terminal import note, say, typed, warn
 
 past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
 

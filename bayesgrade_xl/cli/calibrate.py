@@ -8,7 +8,7 @@ import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
 from bayesgrade_xl.cli.backtest import past
 from bayesgrade_xl.cli.inputs import require_policy
-from bayesgrade_xl.cli.talking import say, typed, warn
+from bayesgrade_xl.cli.terminal import say, typed, warn
 
 
 @click.command("calibrate")

@@ -4,7 +4,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli.inputs import Inputs, with_inputs
-from bayesgrade_xl.cli.talking import say, typed, warn
+from bayesgrade_xl.cli.terminal import say, typed, warn
 
 
 @click.command("check")

@@ -6,7 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import grade, options
-from bayesgrade_xl.cli.talking import say
+from bayesgrade_xl.cli.terminal import say
 
 
 @click.command("demo")

@@ -8,7 +8,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.talking import done_waiting, printable, say, typed
+from bayesgrade_xl.cli.terminal import done_waiting, printable, say, typed
 
 if TYPE_CHECKING:
     from bayesgrade_xl.mail.mailing import Mailing

@@ -8,7 +8,7 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import export_workbook, options
 from bayesgrade_xl.cli.inputs import Inputs, require_policy, with_inputs
-from bayesgrade_xl.cli.talking import note, say, warn
+from bayesgrade_xl.cli.terminal import note, say, warn
 from bayesgrade_xl.errors import counted
 
 _to_file_or_screen = click.option(

@@ -7,7 +7,7 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
 from bayesgrade_xl.cli.inputs import Inputs
-from bayesgrade_xl.cli.talking import say, warn
+from bayesgrade_xl.cli.terminal import say, warn
 
 
 @click.command("workbook")

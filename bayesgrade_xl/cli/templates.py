@@ -6,7 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.talking import say, typed
+from bayesgrade_xl.cli.terminal import say, typed
 
 
 @click.command("templates")

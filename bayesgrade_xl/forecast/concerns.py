@@ -8,8 +8,9 @@ from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import Term
-from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.overdue import overdue
+from bayesgrade_xl.rules import letters
 
 WORTH_EXPLAINING = 0.05
 _NEAR_FAILING = 8
@@ -33,8 +34,8 @@ def concerns(
     belongs = np.array(
         [[item.category == number for number in range(len(plan.categories))] for item in plan.items]
     ).reshape(len(plan.items), -1)
-    possible = ((results.marks.earned > 0) * plan.possible) @ belongs
-    percent = 100 * ratio((results.marks.earned * plan.scale) @ belongs, possible)
+    possible = ((results.earned > 0) * plan.possible) @ belongs
+    percent = 100 * ratio((results.earned * plan.scale) @ belongs, possible)
 
     def reasons(at: int, row: int) -> Iterator[str]:
         minimums = list(_minimums_at_stake(results, row))
@@ -70,17 +71,13 @@ def concerns(
 
 def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
     """Name each minimum that fails the student as things stand, or that they have yet to meet."""
-    plan = results.plan
-    is_under, percent = (each[row] for each in results.evaluation.minimums)
-    for number, cap in enumerate(plan.letter_caps):
-        if cap.letter != len(plan.letters) - 1:
+    standing = results.evaluation.minimums
+    is_under, percent = standing.is_under[row], standing.percent[row]
+    for number, each in enumerate(standing.minimums):
+        if each.letter != len(results.plan.letters) - 1:
             continue
-        if cap.item is None:
-            category = cap.category or 0
-            place, items = f"in {plan.categories[category].name}", plan.counting_order[category]
-        else:
-            place, items = f"on {plan.items[cap.item].name}", [cap.item]
-        minimum, to_come = f"the minimum of {cap.score:g}% {place}", results.to_come[row, items]
+        minimum = f"the minimum of {each.score:g}% {each.where}"
+        to_come = results.to_come[row, each.items]
         if is_under[number] and not to_come.all():
             yield f"Is under {minimum}, with {percent[number]:g}%."
         elif to_come.any():

@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
+from bayesgrade_xl.course import Work
+from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.forecast.futures import Dice, Futures
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import scores_to_come
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.blanks import required
 from bayesgrade_xl.grading.evaluation import evaluate
-from bayesgrade_xl.grading.score_rules import Lateness, Work
-from bayesgrade_xl.grading.tally import Totals
 from bayesgrade_xl.progress import progress
+from bayesgrade_xl.rules import letters
+from bayesgrade_xl.rules.late import LatePenalties
 
 DRAWS = (2048, 1024, 512, 256)
 _HUGE_CELLS, _FEWEST_DRAWS = 100_000, 192
@@ -93,11 +94,11 @@ class _Simulation:
         self.plan, self.work, self.futures = results.plan, results.work, futures
         term, plan, work = futures.model.term, self.plan, self.work
         self.to_come = scores_to_come(results)
-        self.owed = required(plan) & (work.scored | work.zeroed | work.waiting | self.to_come)
+        self.owed = plan.is_required & (work.scored | work.zeroed | work.waiting | self.to_come)
         self.items = term.items[futures.items]
 
         # Extra credit and retakes: a student takes them up about as often as they have so far.
-        is_optional = ~required(plan) & (plan.points > 0)
+        is_optional = ~plan.is_required & (plan.points > 0)
         self.optional = np.flatnonzero(is_optional & self.to_come.any(axis=0))
         offered = is_optional & work.scored.any(axis=0)
         taken = (work.earned[:, offered] > 0).sum(axis=1)
@@ -139,8 +140,8 @@ class _Simulation:
 
     def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
         earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
-        late, nothing = self.work.lateness, np.zeros_like(scored)
-        lateness = late and Lateness(late.minutes[student], late.extra_slip_days[student])
-        work = Work(earned, scored, self.owed[student] & ~scored, nothing, nothing, lateness)
+        work = Work.finished(earned, scored, self.owed[student] & ~scored)
+        if self.work.lateness and self.plan.rule(LatePenalties):
+            work = work._replace(lateness=self.work.lateness.of(student))
         ending = evaluate(self.plan, work)
-        return _Tallied(*ending.totals, ending.best_letter_allowed)
+        return _Tallied(*ending.totals, ending.minimums.best_letter_allowed)

@@ -11,8 +11,9 @@ from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model, fit_model
 from bayesgrade_xl.forecast.outcomes import outcomes
 from bayesgrade_xl.forecast.term import Term, scores_to_come, term_of
-from bayesgrade_xl.grading import Results, letters
-from bayesgrade_xl.grading.outlook import QUANTILES, Forecast
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.forecast import QUANTILES, Forecast
+from bayesgrade_xl.rules import letters
 
 _EARLY = 0.2
 
@@ -42,8 +43,8 @@ def forecast_course(
             if_all[rows] = _summary(block.grade_if_all_handed_in[wanted], levels[:2])
             chances[rows] = (block.letter[wanted, :, None] == every_letter).mean(axis=1)
     for each in results.decisions:
-        if each.kind == "letter" and each.amount in every_letter:
-            chances[each.student] = every_letter == each.amount
+        if each.letter in plan.letters:
+            chances[each.student] = every_letter == plan.letters.index(each.letter)
     chances[np.isnan(grade)] = np.nan
     return Forecast(
         mean=figures[:, 0],

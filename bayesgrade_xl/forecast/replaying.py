@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.course import Scores, Work
 from bayesgrade_xl.errors import GradebookError, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model
@@ -14,9 +15,8 @@ from bayesgrade_xl.forecast.predicting import forecast_course
 from bayesgrade_xl.forecast.scoring import Skill, rmse, score
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results, grade_course
-from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.tally import tally
-from bayesgrade_xl.plan import Plan, Scores, read_scores
+from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.plan import Plan, read_scores
 from bayesgrade_xl.progress import progress
 
 POINTS_IN_TERM = (0.25, 0.5, 0.75)
@@ -100,7 +100,7 @@ def replay(
     # With nothing graded yet, as after an item of weight 0, the plain percentage stands in.
     plain = 100 * then.work.earned.sum(axis=1) / np.maximum(scored @ plan.points, 1e-9)
     averages = [
-        Belief(plan, tally(plan, then.marks.earned, counted)[1]).traditional.grade
+        evaluate(plan.counting_only(), Work.finished(then.earned, counted)).belief.traditional.grade
         for counted in (scored, was_set)
     ]
     figures = (

@@ -64,7 +64,7 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
         totals = course.belief.totals
         counted.append(totals.fraction[(totals.possible > 0) & is_it].clip(0, 1))
         scored = course.work.earned[:, items] > 0
-        fraction = np.clip(course.marks.earned[:, items] / plan.points[items], 0, 1) * scored
+        fraction = np.clip(course.earned[:, items] / plan.points[items], 0, 1) * scored
         count = scored.sum(axis=1, keepdims=True).astype(float)
         # As in the grade, an item counts by its points, and sigma is for one of average size.
         weights = scored * plan.possible[items]

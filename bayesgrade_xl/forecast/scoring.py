@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.grading.outlook import QUANTILES
+from bayesgrade_xl.grading.forecast import QUANTILES
 
 _TIE = 0.02
 """A result this near a quantile is on it. One who has stopped ends exactly where forecast."""

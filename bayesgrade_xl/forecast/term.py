@@ -7,7 +7,6 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.blanks import required
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 
@@ -57,7 +56,7 @@ def scores_to_come(results: Results) -> Flags:
     """Students by items: the work to come, and the optional work that nobody has taken up yet."""
     work, plan = results.work, results.plan
     is_open = np.array([not (item.is_closed or results.final) for item in plan.items], dtype=bool)
-    is_on_offer = is_open & ~required(plan) & ~work.scored.any(axis=0)
+    is_on_offer = is_open & ~plan.is_required & ~work.scored.any(axis=0)
     optional = is_on_offer & (results.states == State.BLANK) & results.enrolled[:, None]
     to_come: Flags = (work.to_come | optional) & (plan.points > 0)
     return to_come
@@ -75,7 +74,7 @@ def term_of(results: Results) -> Term:
     is_reached = scored.any(axis=0) & (handed_in.sum(axis=0) >= _REACHED * owed.sum(axis=0))
 
     order = np.array(plan.time_order, dtype=np.intp)
-    order = order[(required(plan) & (plan.points > 0))[order]]
+    order = order[(plan.is_required & (plan.points > 0))[order]]
     # Whatever the columns suggest, the work that has been marked came before the rest.
     items = order[np.argsort(~is_reached[order], kind="stable")]
     section = np.unique(

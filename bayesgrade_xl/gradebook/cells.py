@@ -124,7 +124,7 @@ class Cells:
             names = listed([columns[at].name for at in hidden])
             problem = f"Every student has N/A, so the scores are taken to be pending, for: {names}."
             fix = "Post them and export again or, if the work is for another class, ignore it."
-            self._table.warnings.append(Problem(self._table.grid.path.name, problem, fix))
+            self._table.warnings.append(Problem(self._table.grid.whole, problem, fix))
 
     def _lateness(self, timed: list[int]) -> Floats:
         positions = [self._companions[at].lateness or 0 for at in timed]

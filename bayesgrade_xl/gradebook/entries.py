@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from bayesgrade_xl.gradebook.grid import UNCALCULATED
 from bayesgrade_xl.gradebook.model import Entry, State
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED
 
 WORDS = {
     "": State.BLANK,

@@ -79,4 +79,4 @@ def _absences(
             problem = f"Has no row for {counted(len(absent), 'student')}: {names}."
             fix = "Check their ids and emails, or withdraw them in an adjustments file."
             pending = "Their scores there are pending, not 0. " if has_scores[number] else ""
-            yield Problem(sheet.grid.path.name, problem, pending + fix)
+            yield Problem(sheet.grid.whole, problem, pending + fix)

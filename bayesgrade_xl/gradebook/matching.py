@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayesgrade_xl.arrays import Ints
-from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, counted, listed
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
 from bayesgrade_xl.gradebook.name_fit import agree, are_strangers, better_fits, name_words
@@ -65,7 +65,7 @@ def match_students(
     ids = Counter(student.id.casefold() for student in students)
     if twice := [described(student) for student in students if ids[student.id.casefold()] > 1]:
         problem = f"These students have the same id in different files: {listed(twice)}."
-        raise GradebookError.at("", problem, "Give them the same kind of id in every file.")
+        raise GradebookError.at(NOWHERE, problem, "Give them the same kind of id in every file.")
     return students, homes, people.warnings
 
 
@@ -167,13 +167,13 @@ class _People:
                 index.setdefault(key, people[number])
         return list(rows)
 
-    def _conflict(self, place: str, student: Student, people: list[int], row: int | None) -> None:
+    def _conflict(self, place: Place, student: Student, people: list[int], row: int | None) -> None:
         others = " and ".join(described(self.students[each]) for each in people)
         twice = f", and so does row {row + 1}" if row is not None and len(people) == 1 else ""
         problem = f"{described(student)} matches {others} in the other files{twice}."
         self.problems.append(Problem(place, problem, "Correct the id or the email."))
 
-    def _merge(self, person: int, student: Student, place: str, links: int) -> list[str]:
+    def _merge(self, person: int, student: Student, place: Place, links: int) -> list[str]:
         """Fill in what was not known. Return the two names if they have nothing in common."""
         known = self.students[person]
         ids = {fold(each.school_id) for each in (known, student) if not is_rounded(each.school_id)}

@@ -7,7 +7,8 @@ from enum import Enum, IntEnum
 from typing import Literal, NamedTuple
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.gradebook.grid import Grid
+from bayesgrade_xl.errors import Place
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 Holds = Literal["nothing", "numbers", "percentages", "text"]
 
@@ -144,7 +145,7 @@ class Gradebook:
     """Each student's text from the policy's `note_column`."""
     warnings: tuple[str, ...] = ()
 
-    def place(self, student: int, column: int) -> str:
+    def place(self, student: int, column: int) -> Place:
         """Name a score's cell, student and item."""
         who, what = self.students[student], self.columns[column]
         text = self.entries[self.cells[student, column]].text
@@ -154,5 +155,5 @@ class Gradebook:
             if (row := self.sheets[number].rows[student]) >= 0
         ]
         homes.sort(key=lambda home: home[0].rows[home[1]][home[2]] != text)
-        cell = homes[0][0].place(*homes[0][1:]) if homes else self.sheets[what.sheet].grid.path.name
-        return f"{cell} ({who.name or who.id}, {what.name})"
+        cell = homes[0][0].place(*homes[0][1:]) if homes else self.sheets[what.sheet].grid.whole
+        return cell.reading(f"{cell} ({who.name or who.id}, {what.name})")

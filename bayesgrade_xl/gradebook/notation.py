@@ -5,8 +5,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.entries import TWO_WAYS, marks_used, read_entry, unreadable
-from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.model import Entry, State
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 _OTHER = {".": ",", ",": "."}
 _ROWS_AT_A_TIME = 20

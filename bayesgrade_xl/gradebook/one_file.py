@@ -7,7 +7,6 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
-from bayesgrade_xl.gradebook.grid import read_grids
 from bayesgrade_xl.gradebook.layouts import find_layout
 from bayesgrade_xl.gradebook.layouts.plain import with_points_missed
 from bayesgrade_xl.gradebook.layouts.table import NotAGradebookError, Table
@@ -17,6 +16,7 @@ from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.spreadsheet.grid import read_grids
 
 
 class _Candidate(NamedTuple):

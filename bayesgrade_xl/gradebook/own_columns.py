@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.gradebook.grid import UNCALCULATED, Grid
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid
 
 _FIXED = {fold(heading) for heading in headings.FIXED}
 _PREFIX = headings.CATEGORY_PREFIX.lower()

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bayesgrade_xl.errors import GradebookError, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import NOWHERE, GradebookError, Problem, did_you_mean, listed
 from bayesgrade_xl.files import Paths, as_paths
-from bayesgrade_xl.gradebook.grid import NoSuchSheetError
 from bayesgrade_xl.gradebook.model import Gradebook
 from bayesgrade_xl.gradebook.one_file import read_file
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.spreadsheet.grid import NoSuchSheetError
 
 
 def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
@@ -27,7 +27,7 @@ def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
     policy = policy or Policy()
     distinct = {os.path.realpath(path): path for path in as_paths(paths)}
     if not distinct:
-        raise GradebookError.at("", "No gradebook was given.")
+        raise GradebookError.at(NOWHERE, "No gradebook was given.")
     with _without_collecting():
         parts = _read_all(list(distinct.values()), policy)
     if problems := list(_missing_columns(parts, policy)):

@@ -1,25 +1,17 @@
 """From category totals to the traditional grade, the estimate and their uncertainty."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.grading.letters import thresholds
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.grading.posterior import Ability, Evidence
-from bayesgrade_xl.grading.tally import Shares, Totals, shares_under_each_weighting
 from bayesgrade_xl.grading.weighted_sum import WeightedSum
 from bayesgrade_xl.plan import Plan
-
-
-class Weighed(NamedTuple):
-    """A grade on the 0-100 scale, and the weighting that gave each student theirs."""
-
-    grade: Floats
-    shares: Shares
-    weighting: Ints
+from bayesgrade_xl.rules.letters import thresholds
+from bayesgrade_xl.rules.weightings import Shares, Weighed, best_of, shares_under_each
 
 
 class Spread(NamedTuple):
@@ -40,7 +32,7 @@ class Belief:
         self.plan, self.totals = plan, totals
         self._fraction = totals.fraction
         self._extra_credit = np.maximum(self._fraction - 1, 0)
-        self._weightings = list(shares_under_each_weighting(plan, totals))
+        self._weightings = list(shares_under_each(plan, totals))
         self._is_pooled = plan.policy.combine == "pooled"
         estimator = plan.policy.estimator
         self.estimator = estimator if isinstance(estimator, str) else estimator.quantile
@@ -49,12 +41,12 @@ class Belief:
     @cached_property
     def traditional(self) -> Weighed:
         """The weighted sum of the categories' percentages."""
-        return self._best(lambda shares: shares.weigh(self._fraction))
+        return best_of(self._weightings, lambda shares: shares.weigh(self._fraction))
 
     @cached_property
     def estimate(self) -> Weighed:
         """The Bayesian grade, by the policy's estimator."""
-        return self._best(lambda shares: self._location(shares, self.estimator))
+        return best_of(self._weightings, lambda shares: self._location(shares, self.estimator))
 
     @property
     def official(self) -> Floats:
@@ -140,22 +132,3 @@ class Belief:
         if self._is_pooled:
             return shares.weigh(self._extra_credit) + self._figure(True, which)[:, 0]
         return shares.weigh(self._figure(False, which) + self._extra_credit)
-
-    def _best(self, grade_under: Callable[[Shares], Floats]) -> Weighed:
-        shares, *others = self._weightings
-        grade = grade_under(shares)
-        chosen = np.zeros(len(grade), dtype=np.intp)
-        for number, other in enumerate(others, start=1):
-            candidate = grade_under(other)
-            is_better = candidate > np.nan_to_num(grade, nan=-np.inf) + 1e-12
-            grade, chosen = (
-                np.where(is_better, candidate, grade),
-                np.where(is_better, number, chosen),
-            )
-            shares = Shares(
-                *(
-                    np.where(is_better[:, None], new, old)
-                    for new, old in zip(other, shares, strict=True)
-                )
-            )
-        return Weighed(100 * grade, shares, chosen)

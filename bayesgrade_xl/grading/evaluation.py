@@ -1,24 +1,31 @@
 """Runs the Plan's rules on some work: today's, or any that a feature imagines."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.grading import letters
+from bayesgrade_xl.course import Change, Work
+from bayesgrade_xl.course.rule import ScoreRule
+from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.score_rules import Work, apply_score_rules
-from bayesgrade_xl.grading.tally import tally
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.average import tally
+from bayesgrade_xl.rules.letters import letters_of
+from bayesgrade_xl.rules.minimums import Minimums, Standing, judge
 
 
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     """What the rules make of each row of work. The costlier figures wait until they are needed."""
 
-    def __init__(self, plan: Plan, work: Work) -> None:
-        self.plan, self.work = plan, work
-        self.marks = apply_score_rules(plan, work)
-        self.kept, self.totals = tally(plan, self.marks.earned, self.marks.counted)
+    plan: Plan
+    work: Work
+    earned: Floats
+    """The scores after the rules."""
+    changes: tuple[tuple[ScoreRule, Change], ...]
+    kept: Flags
+    """The scores that are in the grade, after drops."""
+    totals: Totals
 
     @cached_property
     def belief(self) -> Belief:
@@ -26,24 +33,21 @@ class Evaluation:
         return Belief(self.plan, self.totals)
 
     @cached_property
-    def minimums(self) -> tuple[Flags, Floats]:
-        """Who is under each of the Plan's minimums, and with what percentage."""
-        is_judged = self.marks.counted & ~self.work.to_come
-        return letters.under_minimums(self.plan, self.marks.earned, is_judged, self.totals)
-
-    @cached_property
-    def best_letter_allowed(self) -> Ints:
-        """An index into Plan.letters; 0 unless a minimum caps the letter."""
-        if not self.plan.letter_caps:
-            return np.zeros(len(self.kept), dtype=np.intp)
-        return letters.best_letters_allowed(self.plan, self.minimums[0])
+    def minimums(self) -> Standing:
+        """Who is under each minimum."""
+        return judge(self.plan.rule(Minimums), self.plan, self.work, self.earned, self.totals)
 
     @property
     def letter(self) -> Ints:
         """The official grade's letter, as an index into Plan.letters."""
-        return letters.letters_of(self.plan, self.belief.official, self.best_letter_allowed)
+        return letters_of(self.plan, self.belief.official, self.minimums.best_letter_allowed)
 
 
 def evaluate(plan: Plan, work: Work) -> Evaluation:
     """Apply every rule, in its order."""
-    return Evaluation(plan, work)
+    earned, changes = work.earned, []
+    for rule in plan.rules:
+        if isinstance(rule, ScoreRule):
+            earned, made = rule.apply(plan, work, earned)
+            changes += [(rule, change) for change in made]
+    return Evaluation(plan, work, earned, tuple(changes), *tally(plan, earned, work.counted))

@@ -5,10 +5,10 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.gradebook.hidden_scores import hidden_scores
 from bayesgrade_xl.grading.evaluation import evaluate
-from bayesgrade_xl.grading.letters import FLOAT_SLACK
 from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.lms.canvas.hidden_scores import hidden_scores
+from bayesgrade_xl.rules.letters import FLOAT_SLACK
 
 MOST_POINTS_FOR_BLANKS = 5
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.grading import letters
 from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.rules import letters
 
 OUT_OF_REACH = 101
 _ROUNDS_OF_INTERPOLATION = 4

@@ -3,11 +3,12 @@
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.errors import NOWHERE
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.grading.blanks import SMALLEST_SECTION
 from bayesgrade_xl.grading.results import Results
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.plan.finding import Finder
+from bayesgrade_xl.rules.missing import SMALLEST_SECTION
 
 
 def overdue(results: Results) -> Flags:
@@ -26,6 +27,6 @@ def overdue(results: Results) -> Flags:
     for section, students in members.items():
         if section and len(students) >= SMALLEST_SECTION:
             is_due[students] = done[students].sum(axis=0) > awaited[students].sum(axis=0)
-    is_due[:, Finder(plan.items, []).find(plan.policy.open, "")] = False
+    is_due[:, Finder(plan.items).find(plan.policy.open, NOWHERE)] = False
     late: Flags = results.missed | (awaited & is_due)
     return late

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
+from bayesgrade_xl.course import Reason, Scores, Work
+from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import Gradebook, State, Student
-from bayesgrade_xl.grading import letters
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import Evaluation
-from bayesgrade_xl.grading.outlook import Forecast
-from bayesgrade_xl.grading.reasons import Change, Reason, Rule
+from bayesgrade_xl.grading.forecast import Forecast
+from bayesgrade_xl.grading.reasons import by_student, reasons_from_rules
 from bayesgrade_xl.grading.running import Running, running_grades
-from bayesgrade_xl.grading.score_rules import Marks, Work
-from bayesgrade_xl.plan import Plan, Scores
-from bayesgrade_xl.plan.decisions import Decision
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules import adjustments, letters, missing, score_range
+from bayesgrade_xl.rules.adjustments import Decision
+from bayesgrade_xl.rules.minimums import capped_chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +56,9 @@ class Results:
         return self.evaluation.work
 
     @property
-    def marks(self) -> Marks:
+    def earned(self) -> Floats:
         """The scores after the rules."""
-        return self.evaluation.marks
+        return self.evaluation.earned
 
     @property
     def kept(self) -> Flags:
@@ -81,19 +83,20 @@ class Results:
     @cached_property
     def official(self) -> Floats:
         """The student's grade, as shown. An override in the LMS takes the place of ours."""
-        return self.as_shown(np.where(self.is_overridden, self._overrides, self.belief.official))
+        overrides = adjustments.amounts(self.decisions, "override", len(self.students))
+        return self.as_shown(np.where(self.is_overridden, overrides, self.belief.official))
 
-    @property
+    @cached_property
     def is_overridden(self) -> Flags:
         """Whose grade the instructor has overridden in the LMS."""
-        return ~np.isnan(self._overrides)
+        return adjustments.decided(self.decisions, "override", len(self.students))
 
     @cached_property
     def has_set_letter(self) -> Flags:
         """Whose letter the instructor has decided, so that no score can change it."""
-        has_letter = self.is_overridden
-        has_letter[[each.student for each in self.decisions if each.kind == "letter"]] = True
-        return has_letter
+        return self.is_overridden | adjustments.decided(
+            self.decisions, "letter", len(self.students)
+        )
 
     @cached_property
     def letter(self) -> list[str | None]:
@@ -112,25 +115,23 @@ class Results:
         official = self._letters_under(cap, self.official)
         for each in self.decisions:
             if each.kind == "letter":
-                official[each.student] = self.plan.overrides[int(each.amount)]
+                official[each.student] = each.letter
         return official
 
     @cached_property
     def letter_probabilities(self) -> Floats:
         """Students by Plan.letters: where the ability shown so far lies."""
-        return letters.capped_chances(
-            self.belief.spread.letter_probabilities, self.best_letter_allowed
-        )
+        return capped_chances(self.belief.spread.letter_probabilities, self.best_letter_allowed)
 
-    @property
+    @cached_property
     def best_letter_allowed(self) -> Ints:
         """An index into Plan.letters; 0 unless a minimum caps the letter."""
-        return self.evaluation.best_letter_allowed
+        return self.evaluation.minimums.best_letter_allowed
 
     @cached_property
     def running(self) -> Running:
         """The grade after each score."""
-        return running_grades(self.plan, self.marks.earned, self.kept, self.belief.totals)
+        return running_grades(self.plan, self.earned, self.kept, self.belief.totals)
 
     @cached_property
     def to_come(self) -> Flags:
@@ -165,7 +166,7 @@ class Results:
         return (
             *self.gradebook.warnings,
             *self.plan.warnings,
-            *self._about_bonuses(),
+            *score_range.notes(self.plan, self.gradebook, self.traditional),
             *self.notices,
             *(self.forecast.warnings if self.forecast else ()),
             *self._about_overrides(),
@@ -175,11 +176,7 @@ class Results:
     @cached_property
     def reasons(self) -> list[list[Reason]]:
         """For each student, what each rule did to their grade."""
-        reasons: list[list[Reason]] = [[] for _ in self.students]
-        for student, reason in (*self._before_counting(), *self._in_counting(), *self._on_grade()):
-            if self.enrolled[student] or reason.rule in (Rule.WITHDRAWN, Rule.LETTER_SET):
-                reasons[student].append(reason)
-        return reasons
+        return by_student(self._reasons(), len(self.students))
 
     def as_shown(self, grades: Floats) -> Floats:
         """Round half up to the policy's decimals."""
@@ -192,19 +189,6 @@ class Results:
     def _letters_under(self, cap: Ints, grades: Floats) -> list[str | None]:
         names = (*self.plan.letters, None)
         return [names[index] for index in letters.letters_of(self.plan, grades, cap).tolist()]
-
-    @cached_property
-    def _overrides(self) -> Floats:
-        scores = np.full(len(self.students), np.nan)
-        for each in self.decisions:
-            if each.kind == "override":
-                scores[each.student] = each.amount
-        return scores
-
-    def _about_bonuses(self) -> Iterator[str]:
-        limit = 100 * max(self.plan.policy.score_range[1], 1.5)
-        if names := [self.students[at].id for at in np.flatnonzero(self.traditional > limit)]:
-            yield f"Extra credit lifts the grade over {limit:g} for: {listed(names)}."
 
     def _about_overrides(self) -> Iterator[str]:
         overridden = [self.students[at] for at in np.flatnonzero(self.is_overridden)]
@@ -221,63 +205,20 @@ class Results:
                 "The grades are provisional. Under 'missing: zero', blanks count as 0 in work "
                 f"that is still to come: {listed(names, 100)}."
             )
-        for targets, by, _ in self.plan.replacements:
-            is_waiting = self.work.waiting[:, targets].all(axis=1) & self.work.scored[:, by]
-            if items[by].category is None and is_waiting.any():
-                yield (
-                    f"{items[by].name} fills a blank only once that blank counts as 0. To use it "
-                    f"now, list under 'closed': {listed([items[at].name for at in targets])}."
-                )
+        yield from (note for rule in self.plan.rules for note in rule.notes(self.plan, self.work))
         never_set = self.plan.is_owed & ~self.plan.has_column & self.final
         if names := [items[index].name for index in np.flatnonzero(never_set)]:
             yield f"Fewer items were set than expected, so these are left out: {listed(names)}."
 
-    def _before_counting(self) -> Iterator[tuple[int, Reason]]:
-        as_read = self.states == self.scores.states
-        for student, kind, item, amount, note in self.decisions:
-            if kind == "withdrawn":
-                yield student, Reason(Rule.WITHDRAWN, note=note)
-            elif kind == "excuse":
-                as_read[student, item] = False
-                yield student, Reason(Rule.EXCUSED, item, note=note)
-            elif kind == "score":
-                before = (
-                    float(self.scores.earned[student, item]) if as_read[student, item] else None
-                )
-                yield student, Reason(Rule.SCORE_CHANGED, item, before, amount, note=note)
-            elif kind == "on_time":
-                yield student, Reason(Rule.LATENESS_FORGIVEN, item, note=note)
-        for rule in (Rule.EXCUSED, Rule.NOT_ASSIGNED, Rule.PENDING):
-            yield from Change(rule, as_read & (self.states == State[rule.name])).reasons()
-
-    def _in_counting(self) -> Iterator[tuple[int, Reason]]:
-        yield from Change(Rule.MISSING, self.missed).reasons()
-        yield from Change(Rule.TO_COME, self.to_come & self.work.zeroed).reasons()
-        for change in self.marks.changes:
-            yield from change.reasons()
-        was_in_grade = (self.work.scored & (self.plan.scale > 0)) | (
-            self.work.zeroed & (self.plan.possible > 0)
-        )
-        yield from Change(Rule.DROPPED, was_in_grade & ~self.kept).reasons()
-        is_bonus = self.kept & (self.plan.possible == 0) & (self.marks.earned > 0)
-        yield from Change(Rule.EXTRA_CREDIT, is_bonus).reasons()
-
-    def _on_grade(self) -> Iterator[tuple[int, Reason]]:
-        if len(self.plan.weightings) > 1:
-            uses_estimate = self.belief.official == self.belief.estimate.grade
-            chosen = np.where(
-                uses_estimate, self.belief.estimate.weighting, self.belief.traditional.weighting
-            )
-            for student in np.flatnonzero(~np.isnan(self.traditional)).tolist():
-                yield student, Reason(Rule.WEIGHTING, amount=int(chosen[student]))
-        is_under, percent = self.evaluation.minimums
-        for student, cap in np.argwhere(is_under & ~self.is_overridden[:, None]).tolist():
-            yield (
-                student,
-                Reason(Rule.LETTER_CAPPED, before=float(percent[student, cap]), amount=cap),
-            )
-        for student, kind, _, amount, note in self.decisions:
-            if kind == "override":
-                yield student, Reason(Rule.OVERRIDDEN, after=float(self.official[student]))
-            elif kind == "letter":
-                yield student, Reason(Rule.LETTER_SET, amount=amount, note=note)
+    def _reasons(self) -> Reasons:
+        for student, reason in adjustments.reasons_on_scores(
+            self.scores, self.states, self.decisions
+        ):
+            if self.enrolled[student] or reason.rule == "withdrawn":
+                yield student, reason
+        yield from missing.reasons(self.missed, self.to_come & self.work.zeroed)
+        yield from reasons_from_rules(self.evaluation)
+        minimums = self.evaluation.minimums
+        for student in np.flatnonzero(minimums.is_under.any(axis=1) & ~self.is_overridden).tolist():
+            yield from ((student, reason) for reason in minimums.reasons(self.plan, student))
+        yield from adjustments.reasons_on_grade(self.plan, self.decisions)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.tally import Totals, out_of
 from bayesgrade_xl.plan import Plan
 
 _CELLS_AT_A_TIME = 150_000
@@ -63,6 +63,6 @@ def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Float
         np.minimum(sums[2], final_n[:, number, None], out=sums[2])
         if plan.keeps_own_points(number):
             points = np.cumsum(kept[:, own] * plan.points[own] * (plan.possible[own] > 0), axis=1)
-            sums[:, :, 1:] = np.array(out_of(Totals(*sums[:, :, 1:]), points))
+            sums[:, :, 1:] = np.array(Totals(*sums[:, :, 1:]).out_of(points))
         totals[:, number] = sums.take(belongs.cumsum(), axis=2)
     return Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1))

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 
-from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.growth.layout import StudyLayout, find_layout, words
 from bayesgrade_xl.growth.occasions import calendar_of
 from bayesgrade_xl.growth.reading import measures_in
@@ -12,6 +11,7 @@ from bayesgrade_xl.growth.records import Records, records_in
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 
 def draft_growth(grid: Grid) -> str | None:

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.identity import identity_in, is_detail
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 FORECAST, LOW, HIGH = "{} Forecast", "{} Forecast Low", "{} Forecast High"
 CHANCE, SEAT, ABSENCE = "Benchmark Chance", "Support Seat", "Why No Forecast"

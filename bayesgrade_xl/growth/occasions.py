@@ -60,7 +60,7 @@ def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
         windows = (np.arange(len(names))[:, None] + [0, 1]) * step
     if not 0 < len(names) <= MOST_OCCASIONS:
         problem = f"Its times do not fall into from 1 to {MOST_OCCASIONS} rounds of testing."
-        raise StudyError.at(records.grid.path.name, problem, "List the 'occasions' in the policy.")
+        raise StudyError.at(records.grid.whole, problem, "List the 'occasions' in the policy.")
     return Calendar(tuple(names), windows, records.has_dates, settings.time_unit)
 
 
@@ -72,7 +72,7 @@ def place_in_time(
     timed = ~np.isnan(time)
     if timed.any() and calendar.has_dates and not records.has_dates:
         problem = "Its times are numbers, but the policy's occasions are dates."
-        raise StudyError.at(records.grid.path.name, problem, "Use one kind in both.")
+        raise StudyError.at(records.grid.whole, problem, "Use one kind in both.")
     if records.has_dates and not calendar.has_dates:
         time = (time - time[timed].min(initial=np.inf)) * MONTHS_IN["day"] / calendar.months_in_one
     elif records.has_dates and is_earlier and timed.any():
@@ -102,7 +102,7 @@ def place_in_time(
         problems.append(Problem(records.place(index), problem, fix))
     if len(lost) > MOST_SHOWN:
         more = counted(len(lost) - MOST_SHOWN, "more score")
-        problems.append(Problem(records.grid.path.name, f"The same goes for {more}."))
+        problems.append(Problem(records.grid.whole, f"The same goes for {more}."))
     return occasion, time * calendar.months_in_one
 
 

@@ -116,7 +116,7 @@ class _Builder:
         ):
             if size > most:
                 problem = f"The study has {size:,} {what}, and the limit is {most:,}."
-                raise StudyError.at(tables[0].grid.path.name, problem)
+                raise StudyError.at(tables[0].grid.whole, problem)
 
     def cohort(self, number: int, table: Records, is_earlier: bool) -> _Cohort:
         occasion, time = place_in_time(table, self.calendar, self.problems, is_earlier=is_earlier)
@@ -193,7 +193,7 @@ class _Builder:
         if table.layout.shape == "by child" and "supported" in table.layout.fields:
             problem = "The 'supported' column does not say when."
             fix = f"Head it like 'supported {self.calendar.names[-1]}', with one for each occasion."
-            self.problems.append(Problem(table.grid.path.name, problem, fix))
+            self.problems.append(Problem(table.grid.whole, problem, fix))
         if unread:
             hint = did_you_mean(unread[0], self.measures)
             self.notes.append(f"{table.grid.path.name}: not read: {listed(unread)}. {hint}".strip())

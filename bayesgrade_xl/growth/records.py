@@ -15,7 +15,6 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.grid import Grid, read_grids
 from bayesgrade_xl.gradebook.layouts.labels import kind_of, may_be_a_name
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
 from bayesgrade_xl.gradebook.notation import notation_of
@@ -26,6 +25,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.values import is_switch
+from bayesgrade_xl.spreadsheet.grid import Grid, read_grids
 
 _NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "absent"}
 _SWITCHES = {"1": True, "y": True, "x": True, "1.0": True, "0": False, "n": False, "0.0": False}
@@ -174,7 +174,7 @@ class _Reader:
         scored = [(b, name, at) for b in self.layout.blocks for name, at in self._measures(b)]
         if not len(self.rows) or not scored:
             fix = "Check the sheet, and that the policy's measures are spelt as in the table."
-            raise StudyError.at(self.grid.path.name, "Has no scores.", fix)
+            raise StudyError.at(self.grid.whole, "Has no scores.", fix)
         timed = sorted({b.fields["time"] for b, _, _ in scored if "time" in b.fields})
         times, has_dates = self._times(timed)
         size = len(self.rows)
@@ -292,7 +292,7 @@ class _Reader:
         if not days and (doubtful := day_numbers(others, "day first")):
             fix = "Add 'date_order: day first' or 'date_order: month first' under 'growth'."
             problem = f"Dates like '{next(iter(doubtful))}' can be read two ways."
-            raise StudyError.at(self.grid.path.name, problem, fix)
+            raise StudyError.at(self.grid.whole, problem, fix)
         has_dates = len(days) > len(texts) - len(others)
         known = days if has_dates else numbers
         times = {}

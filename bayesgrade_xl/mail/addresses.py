@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import did_you_mean
+from bayesgrade_xl.errors import Place, did_you_mean
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail.failures import MailError
 
@@ -55,7 +55,7 @@ def read_sender(text: str) -> Sender:
     address, problem = read_address(text)
     if problem:
         fix = 'Give it like "Ada Byron <abyron@example.edu>".'
-        raise MailError.at("--from", f"{problem}.", fix)
+        raise MailError.at(Place.of_argument("sender"), f"{problem}.", fix)
     named = _NAMED.fullmatch(text.strip())
     return Sender(one_line(named[1]).strip('"') if named else "", address)
 
@@ -83,13 +83,15 @@ def _check_pattern(pattern: str) -> None:
     offered = ", ".join(f"{{{field}}}" for field in PATTERN_FIELDS)
     fix = f'Use {offered}, as in "{{login}}@example.edu".'
     if not fields:
-        raise MailError.at("--address", f"'{pattern}' would be the same for every student.", fix)
+        raise MailError.at(
+            Place.of_argument("address"), f"'{pattern}' would be the same for every student.", fix
+        )
     if set("{}") & set(_FIELD.sub("", pattern)):
-        raise MailError.at("--address", f"'{pattern}' has a stray brace.", fix)
+        raise MailError.at(Place.of_argument("address"), f"'{pattern}' has a stray brace.", fix)
     for field in fields:
         if field not in PATTERN_FIELDS:
             fix = did_you_mean(field, PATTERN_FIELDS) + fix
-            raise MailError.at("--address", f"There is no {{{field}}}.", fix)
+            raise MailError.at(Place.of_argument("address"), f"There is no {{{field}}}.", fix)
 
 
 def _filled(pattern: str, student: Student) -> Found:

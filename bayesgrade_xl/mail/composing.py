@@ -14,8 +14,8 @@ from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import called
 from bayesgrade_xl.mail.spool import Spool, Spooled
-from bayesgrade_xl.reports.spelling import chance
-from bayesgrade_xl.reports.templating import Templates
+from bayesgrade_xl.render.numbers import chance
+from bayesgrade_xl.render.templating import Templates
 
 MOST_HTML_BYTES = 100_000
 """Gmail cuts a message short near this size."""

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
+from bayesgrade_xl.errors import Place
 from bayesgrade_xl.mail.addresses import one_line
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
@@ -27,10 +28,10 @@ def check_registration(client_id: str | None, tenant: str | None) -> None:
     """Refuse what cannot be an app registration's id or a tenant."""
     if client_id is not None and not _CLIENT_ID.fullmatch(client_id):
         fix = "Give the 'Application (client) ID' from your IT office, and never a secret."
-        raise MailError.at("--graph", "This is not a client id.", fix)
+        raise MailError.at(Place.of_argument("graph"), "This is not a client id.", fix)
     if tenant and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", tenant):
         fix = "Give the 'Directory (tenant) ID', or your school's domain."
-        raise MailError.at("--tenant", f"'{tenant}' is not a tenant.", fix)
+        raise MailError.at(Place.of_argument("tenant"), f"'{tenant}' is not a tenant.", fix)
 
 
 class Graph:
@@ -52,7 +53,9 @@ class Graph:
             import msal  # type: ignore[import-untyped]
         except ImportError:
             fix = 'Install it with: pip install "bayesgrade-xl[graph]"'
-            raise MailError.at("--graph", "Microsoft's sign-in library is missing.", fix) from None
+            raise MailError.at(
+                Place.of_argument("graph"), "Microsoft's sign-in library is missing.", fix
+            ) from None
         self._tell(f"Sign in as {self._sender} in the browser window that opens.")
         try:
             self._app = msal.PublicClientApplication(

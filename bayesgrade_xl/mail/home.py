@@ -8,7 +8,7 @@ from typing import NamedTuple
 import platformdirs
 
 from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.writeback.folder import write_file
+from bayesgrade_xl.output.folder import write_file
 
 SETTINGS_VERSION = 1
 

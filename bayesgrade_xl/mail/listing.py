@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.mail.addresses import read_address
 from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, called
-from bayesgrade_xl.reports.tables import table
+from bayesgrade_xl.render.text_tables import table
 
 _BEFORE_RELEASE = {
     "shared": "Correct the address. If it is right,",

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import counted, listed
+from bayesgrade_xl.errors import NOWHERE, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.addresses import Found, Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, addressed
@@ -19,8 +19,8 @@ from bayesgrade_xl.mail.sameness import course_of
 from bayesgrade_xl.mail.sending import Parcel, patiently, send_round
 from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport
+from bayesgrade_xl.output.outbox import clear_preview
 from bayesgrade_xl.progress import progress
-from bayesgrade_xl.writeback.outbox import clear_preview
 
 Tell = Callable[[str], None]
 Ask = Callable[[str], str]
@@ -155,7 +155,7 @@ class Mailing:
             MailError: If the server cannot be reached or trusted, or the sign-in fails.
         """
         if not per_minute >= 0:
-            raise MailError.at("--per-minute", "Must be 0 or more.")
+            raise MailError.at(Place.of_argument("per_minute"), "Must be 0 or more.")
         return self._deliver(self._transport(tell, ask_password), per_minute, tell)
 
     def mark_sent(self, *, tell: Tell = _quietly) -> Delivery:
@@ -254,7 +254,7 @@ class Mailing:
     def _signed(self) -> Sender:
         if self._sender is None:
             fix = 'Add --from "Your Name <you@example.edu>". It is remembered.'
-            raise MailError.at("", "There is no sender yet.", fix)
+            raise MailError.at(NOWHERE, "There is no sender yet.", fix)
         return self._sender
 
     def _transport(self, tell: Tell, ask_password: Ask | None) -> Transport:
@@ -268,4 +268,4 @@ class Mailing:
 
             return Smtp(read_server(account.smtp), sender, account.user or sender, ask_password)
         fix = "Add --smtp HOST:PORT or, for Microsoft 365, --graph CLIENT_ID. It is remembered."
-        raise MailError.at("", "There is no mail server yet.", fix)
+        raise MailError.at(NOWHERE, "There is no mail server yet.", fix)

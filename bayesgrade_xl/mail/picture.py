@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.writeback.outbox import Chart
+from bayesgrade_xl.output.outbox import Chart
 
 WIDTH, HEIGHT = 1000, 380
 LEFT = 80

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.errors import Problem, did_you_mean, listed
+from bayesgrade_xl.errors import Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail.addresses import Found, one_line
 from bayesgrade_xl.mail.failures import MailError
@@ -87,11 +87,11 @@ def chosen_ids(
             chosen.add(each if each in ids else next(iter(fitting)))
         elif fitting:
             problem = f"'{each}' fits {listed([called(one) for one in fitting.values()])}."
-            problems.append(Problem("--only", problem, "Give the id."))
+            problems.append(Problem(Place.of_argument("only"), problem, "Give the id."))
         else:
             fix = did_you_mean(each, [*ids, *(student.name for student in students)])
             fix += "Give an id, login, address or full name."
-            problems.append(Problem("--only", f"No report is for '{each}'.", fix))
+            problems.append(Problem(Place.of_argument("only"), f"No report is for '{each}'.", fix))
     if problems:
         raise MailError(problems)
     return chosen

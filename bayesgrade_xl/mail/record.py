@@ -17,10 +17,10 @@ from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.home import record_folder
 from bayesgrade_xl.mail.people import Person
 from bayesgrade_xl.mail.sameness import Course
+from bayesgrade_xl.output.file_names import file_stems
+from bayesgrade_xl.output.folder import write_folder
+from bayesgrade_xl.output.outbox import Origin, packed, stored_decisions, unpacked
 from bayesgrade_xl.version import __version__
-from bayesgrade_xl.writeback.file_names import file_stems
-from bayesgrade_xl.writeback.folder import write_folder
-from bayesgrade_xl.writeback.outbox import Origin, packed, stored_decisions, unpacked
 
 FORMAT_VERSION = 1
 ROUND, LOG = "round.json", "log.jsonl"

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.grid import read_grid
 from bayesgrade_xl.gradebook.layouts.header import find_header
 from bayesgrade_xl.gradebook.layouts.identity import NAMES
 from bayesgrade_xl.mail.addresses import Found, read_address
@@ -17,6 +16,7 @@ from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.people import name_words
 from bayesgrade_xl.mail.recipients import called
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.spreadsheet.grid import read_grid
 
 _KEYS = ("school_id", "lms_id", "login")
 _NUMBER = re.compile(r"#?0*(\d+)(?:\.0+)?")

@@ -13,7 +13,7 @@ from bayesgrade_xl.mail.addresses import Found
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.people import Person, pair_people
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.writeback.outbox import Decided, Message, Origin
+from bayesgrade_xl.output.outbox import Decided, Message, Origin
 
 _REGRADED_SHARE = 0.05
 """Of the scores: so many may differ between two downloads, however many students that touches."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from bayesgrade_xl.errors import Place
 from bayesgrade_xl.mail.addresses import one_line
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply, is_loopback
@@ -36,7 +37,7 @@ def read_server(text: str) -> Server:
     """Read HOST, HOST:PORT or smtps://HOST:PORT."""
     fix = "Give it like smtp.example.edu:587."
     if "@" in text:
-        raise MailError.at("--smtp", "Takes no user name or password.", fix)
+        raise MailError.at(Place.of_argument("smtp"), "Takes no user name or password.", fix)
     with suppress(ValueError):
         url = urlsplit(text.strip() if "://" in text else f"smtp://{text.strip()}")
         is_host = re.fullmatch(r"[\w.:-]+", url.hostname or "") and url.path in ("", "/")
@@ -44,7 +45,7 @@ def read_server(text: str) -> Server:
             url.hostname.encode("idna")
             port = url.port or (465 if url.scheme == "smtps" else 587)
             return Server(url.hostname, port, url.scheme == "smtps" or port == 465)
-    raise MailError.at("--smtp", f"'{text}' is not a server and a port.", fix)
+    raise MailError.at(Place.of_argument("smtp"), f"'{text}' is not a server and a port.", fix)
 
 
 class Smtp:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Past
 from bayesgrade_xl.mail.sameness import Course
-from bayesgrade_xl.writeback.outbox import EXCUSED, Decided
+from bayesgrade_xl.output.outbox import EXCUSED, Decided
 
 _IN_WORDS = {
     "excuse": "the excusal",

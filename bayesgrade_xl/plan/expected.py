@@ -1,42 +1,39 @@
 """Plans the items that a category expects, and that the gradebook has no column for yet."""
 
-from collections.abc import Iterator
 from itertools import count, islice
 
-from bayesgrade_xl.errors import Problem
+from bayesgrade_xl.course import Item
+from bayesgrade_xl.course.binding import Binding
+from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.names import fold, matches
-from bayesgrade_xl.plan.finding import Finder
-from bayesgrade_xl.plan.model import Item
-from bayesgrade_xl.plan.retakes import is_named_like_a_retake
-from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.rules import RULES
+from bayesgrade_xl.rules.extra_credit import is_extra_credit
 
 _POINTS_IF_UNKNOWN = 100.0
 
 
-def is_extra_credit(category: CategoryPolicy, name: str) -> bool:
-    """Say whether an item of this name is on top of the work that the category expects."""
-    patterns = category.extra_credit if isinstance(category.extra_credit, tuple) else ()
-    return any(matches(fold(pattern), fold(name)) for pattern in patterns)
-
-
 def expected_items(
-    policy: Policy,
-    number: int,
-    members: list[Item],
-    room: int,
-    unmatched: list[str],
-    items: list[Item],
-    columns: Finder,
-    problems: list[Problem],
+    binding: Binding, number: int, members: list[Item], unmatched: list[str], items: list[Item]
 ) -> list[Item]:
-    """Return `room` further items for a category, with the names that the policy has for them."""
-    title, category = list(policy.categories.items())[number]
-    patterns = category.patterns(title)
+    """Return the items that a category lacks, under the names that the policy has for them.
+
+    Args:
+        binding: The policy and the columns.
+        number: The category.
+        members: Its items that count towards `expected`.
+        unmatched: Its names and patterns that fit no column.
+        items: All the items that have a column.
+    """
+    policy, columns = binding.policy, binding.lenient_finder(binding.columns)
+    title, category = list(binding.categories.items())[number]
+    room, patterns = (category.expected or 0) - len(members), category.patterns(title)
+    if room <= 0:
+        return []
     weighed = category.within if isinstance(category.within, dict) else {}
     singled_out = [
         name
-        for name in _named_by_rules(policy)
+        for rule in RULES
+        for name in rule.promised_items(policy)
         if any(matches(fold(pattern), fold(name)) for pattern in patterns)
     ]
     candidates = {
@@ -62,13 +59,22 @@ def expected_items(
         Item(name, name, usual, None, number, is_promised=are_promised or name in promised)
         for name in names
     ]
-    given = Finder(coming, []).values(policy.points, policy.place("points"), problems)
+    given = Finder(coming).values(policy.points, policy.place("points"), binding.problems)
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
 
 
-def _named_by_rules(policy: Policy) -> Iterator[str]:
-    yield from (minimum.item for minimum in policy.minimums if minimum.item)
-    for rule in policy.replace:
-        yield from rule.items
-        if not is_named_like_a_retake(rule.by, rule.items):
-            yield rule.by
+def may_come_later(binding: Binding, name: str) -> bool:
+    """Say whether a name that fits nothing could be that of an item which is still to come."""
+    with_room = {item.category for item in binding.items if item.column is None}
+    patterns = [
+        fold(pattern)
+        for number, (title, category) in enumerate(binding.categories.items())
+        if number in with_room
+        for pattern in category.patterns(title)
+    ]
+    is_optional = any(name == rule.by for rule in binding.policy.replace) or any(
+        is_extra_credit(category, name) for category in binding.categories.values()
+    )
+    return bool(with_room) and (
+        is_optional or "*" in name or any(matches(each, fold(name)) for each in patterns)
+    )

@@ -1,33 +1,28 @@
 """Decides which columns are items, what they are out of, and which category each is in."""
 
-from collections.abc import Mapping, Sequence
-
-from bayesgrade_xl.errors import Problem, listed
-from bayesgrade_xl.gradebook import Column, Role
-from bayesgrade_xl.plan.expected import expected_items, is_extra_credit
-from bayesgrade_xl.plan.finding import Finder
-from bayesgrade_xl.plan.model import Item
-from bayesgrade_xl.plan.retakes import is_named_like_a_retake
-from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.course import Item
+from bayesgrade_xl.course.binding import Binding
+from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.errors import NOWHERE, Problem, listed
+from bayesgrade_xl.gradebook import Role
+from bayesgrade_xl.plan.expected import expected_items
 from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.rules.extra_credit import is_extra_credit
+from bayesgrade_xl.rules.replace import retakes_among, stand_ins
 
 
 class Membership:
     """Sorts a gradebook's columns into the policy's categories."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        categories: Mapping[str, CategoryPolicy],
-        columns: Sequence[Column],
-        problems: list[Problem],
-        doubts: list[Problem],
-    ) -> None:
-        self._policy, self._categories, self._columns = policy, categories, columns
-        self._problems, self._doubts = problems, doubts
-        self._finder = Finder(columns, problems, lambda _: True, doubts)
+    def __init__(self, binding: Binding) -> None:
+        policy, columns = binding.policy, binding.columns
+        self._binding, self._policy, self._columns = binding, policy, columns
+        self._categories = binding.categories
+        self._problems, self._doubts = binding.problems, binding.notes
+        self._finder = binding.lenient_finder(columns)
         self._ignored = set(self._finder.find(policy.ignore, policy.place("ignore")))
-        self._given = Finder(columns, []).values(policy.points, policy.place("points"), problems)
+        self._given = Finder(columns).values(policy.points, policy.place("points"), self._problems)
+        self._stand_ins = stand_ins(policy, self._finder)
         self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}
         self._settled = set(self._ignored)
         """The columns that the policy singles out, so that no doubt about them remains."""
@@ -41,7 +36,7 @@ class Membership:
             absent.append(unmatched)
             for at in members:
                 homes.setdefault(at, []).append(number)
-        retakes = {at for rule in self._policy.replace for at in self._finder.matching(rule.by)}
+        retakes = self._stand_ins
         doubtful = self._check_doubts(retakes)
         self._check_homes(homes, retakes | doubtful)
         items = [
@@ -56,16 +51,6 @@ class Membership:
         ]
         return items + expected
 
-    def _swept_up_retakes(self, members: set[int], patterns: Sequence[str]) -> set[int]:
-        """Return the retakes that a pattern such as `Quiz *` would make into work that is owed."""
-        names, found = [column.name for column in self._columns], set()
-        for rule in self._policy.replace:
-            sources = set(self._finder.matching(rule.by))
-            targets = {at for pattern in rule.items for at in self._finder.matching(pattern)}
-            if replaced := [names[at] for at in (targets & members) - sources]:
-                found |= {at for at in sources if is_named_like_a_retake(names[at], replaced)}
-        return found - {at for pattern in patterns for at in self._finder.named(pattern)}
-
     def _members(self, name: str, category: CategoryPolicy) -> tuple[set[int], list[str]]:
         members: set[int] = set()
         unmatched = []
@@ -76,11 +61,9 @@ class Membership:
             self._settled |= found if len(found) == 1 and pattern != "*" else set(named)
             if not found and pattern != "*":
                 unmatched.append(pattern)
-        members -= self._swept_up_retakes(members, category.patterns(name))
+        members -= retakes_among(self._policy, self._finder, members, category.patterns(name))
         if not self._policy.categories:
-            retakes = (at for rule in self._policy.replace for at in self._finder.matching(rule.by))
-            members -= set(retakes)
-            members = {at for at in members if self._is_graded(at)}
+            members = {at for at in members - self._stand_ins if self._is_graded(at)}
         return members, unmatched
 
     def _fits(self, at: int) -> bool:
@@ -149,7 +132,7 @@ class Membership:
         if unread:
             problem = f"These columns have no points possible, so do not count: {listed(unread)}."
             fix = "Give them 'points' and a category, or list them under 'ignore'."
-            (self._doubts if homes else self._problems).append(Problem("", problem, fix))
+            (self._doubts if homes else self._problems).append(Problem(NOWHERE, problem, fix))
 
     def _check_points(self, items: list[Item]) -> None:
         unknown = [
@@ -189,8 +172,4 @@ class Membership:
                 fix = "To count one, name it in full, and see that it has points."
             fix += f" If it is still to come, give '{name}' its 'expected' number of items."
             self._problems.append(Problem(place, problem, fix))
-        if not room:
-            return []
-        return expected_items(
-            self._policy, number, members, room, unmatched, items, self._finder, self._problems
-        )
+        return expected_items(self._binding, number, members, unmatched, items)

@@ -4,29 +4,19 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, States
+from bayesgrade_xl.course import Scores
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.model import Entry
 from bayesgrade_xl.gradebook.reading import no_items
-from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan.model import Plan
-from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.rules.score_range import out_of_range, typo
+from bayesgrade_xl.rules.words import entries_under
 
 _MOST_PROBLEMS = 1000
-
-
-class Scores(NamedTuple):
-    """Students by the Plan's items. Items that have no column yet are blank."""
-
-    earned: Floats
-    """Points; 0 wherever the state is not SCORED."""
-    states: States
-    minutes_late: Floats | None = None
 
 
 def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
@@ -77,35 +67,4 @@ def _giving_a_meaning(word: str) -> str:
     return (
         f"Correct the cell, or give it a meaning in the policy, like {example}. "
         "A word can also mean excused, points or a percentage."
-    )
-
-
-def entries_under(policy: Policy, gradebook: Gradebook) -> list[Entry]:
-    """Return the gradebook's entries, with the meanings that the policy gives to words."""
-    meanings = {fold(word): meaning for word, meaning in policy.words.items()}
-
-    def meant(entry: Entry) -> Entry:
-        meaning = meanings.get(fold(entry.text))
-        if meaning is None:
-            return entry
-        if isinstance(meaning, str):
-            return Entry(entry.text, State[meaning.upper().replace(" ", "_")])
-        return Entry(entry.text, State.SCORED, *meaning)
-
-    return [meant(entry) for entry in gradebook.entries] if meanings else list(gradebook.entries)
-
-
-def out_of_range(policy: Policy, earned: Floats, points: Floats) -> Flags:
-    """Say which scores lie outside `score_range`. A zero-point item has no upper limit."""
-    low, high = policy.score_range
-    too_low = earned < np.where((points > 0) | (low >= 0), low * points - 1e-9, -np.inf)
-    return too_low | ((points > 0) & (earned > high * points + 1e-9))
-
-
-def typo(policy: Policy, text: str, points: float) -> tuple[str, str]:
-    """Return the problem and the fix for a score that is out of range."""
-    low, high = policy.score_range
-    return (
-        f"{text} out of {points:g} is outside {low * 100:g}% to {high * 100:g}%.",
-        "Correct it or, if it is meant, widen 'score_range' in the policy.",
     )

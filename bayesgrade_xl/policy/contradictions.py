@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.errors import Problem, did_you_mean
+from bayesgrade_xl.errors import Place, Problem, did_you_mean
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
 
@@ -41,7 +41,7 @@ def _weights(policy: Policy) -> Iterator[Problem]:
 
 
 def _total(
-    policy: Policy, weights: dict[str, float], on_top: set[str], place: str
+    policy: Policy, weights: dict[str, float], on_top: set[str], place: Place
 ) -> Iterator[Problem]:
     parts = [weight for name, weight in weights.items() if fold(name) not in on_top]
     total = math.fsum(parts)

@@ -11,7 +11,7 @@ from pydantic import (
     field_validator,
 )
 
-from bayesgrade_xl.errors import did_you_mean
+from bayesgrade_xl.errors import Place, did_you_mean
 from bayesgrade_xl.policy.forecast import ForecastSettings
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
 from bayesgrade_xl.policy.reading import Encoding, IdentityColumns
@@ -199,11 +199,16 @@ class Policy(Section):
     _source: Source = PrivateAttr(Source(None, "", {}))
 
     @property
+    def categories_or_all(self) -> dict[str, CategoryPolicy]:
+        """The categories or, if the policy has none, one with every item."""
+        return self.categories or {"All": CategoryPolicy(items=("*",))}
+
+    @property
     def source(self) -> Source:
         """The file and text that this was read from."""
         return self._source
 
-    def place(self, *keys: str | int) -> str:
+    def place(self, *keys: str | int) -> Place:
         """Name the file and line of a value, such as `place("categories", "Exams", "sigma")`."""
         return self._source.place(*keys)
 

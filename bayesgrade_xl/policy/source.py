@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from bayesgrade_xl.errors import PolicyError, Problem
+from bayesgrade_xl.errors import Place, PolicyError, Problem
 from bayesgrade_xl.names import fold
 
 MOST_DEPTH = 20
@@ -28,15 +28,20 @@ class Source(NamedTuple):
     text: str
     lines: dict[KeyPath, int]
 
-    def place(self, *keys: str | int) -> str:
+    def place(self, *keys: str | int) -> Place:
         """Name the file and line of a value, or of the nearest key above it."""
-        while keys and keys not in self.lines:
-            keys = keys[:-1]
-        return self.at_line(self.lines[keys]) if keys else self.name
+        found = keys
+        while found and found not in self.lines:
+            found = found[:-1]
+        return (
+            self.at_line(self.lines[found], keys)
+            if found
+            else Place(self.name, self.path, key=keys)
+        )
 
-    def at_line(self, line: int) -> str:
+    def at_line(self, line: int, keys: KeyPath = ()) -> Place:
         """Name the file and one of its lines."""
-        return f"{self.name}, line {line}"
+        return Place(f"{self.name}, line {line}", self.path, line=line, key=keys)
 
     @property
     def name(self) -> str:
@@ -72,12 +77,16 @@ def _refuse_deep_nesting(text: str, source: Source) -> None:
 
 
 def _too_deep(source: Source) -> PolicyError:
-    return PolicyError.at(source.name, f"Is nested deeper than the limit of {MOST_DEPTH} levels.")
+    return PolicyError.at(
+        source.place(), f"Is nested deeper than the limit of {MOST_DEPTH} levels."
+    )
 
 
 def _syntax_problem(error: yaml.YAMLError, text: str, source: Source) -> Problem:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        return Problem(source.name, "Holds characters that are not text.", "Save it as plain text.")
+        return Problem(
+            source.place(), "Holds characters that are not text.", "Save it as plain text."
+        )
     if "nesting depth" in str(error.problem):
         return _too_deep(source).problems[0]
     lines = text.splitlines()
@@ -111,7 +120,7 @@ class _Reader:
         # Aliases repeat nodes, so a short file can still stand for a huge or endless tree.
         self.values += 1
         if self.values > MOST_VALUES:
-            raise PolicyError.at(self.source.name, f"Holds more than {MOST_VALUES:,} values.")
+            raise PolicyError.at(self.source.place(), f"Holds more than {MOST_VALUES:,} values.")
         if len(keys) > MOST_DEPTH:
             raise _too_deep(self.source)
         if isinstance(node, yaml.MappingNode):

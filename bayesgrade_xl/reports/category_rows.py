@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.course import Category
+from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.plan import Category
+from bayesgrade_xl.render.numbers import fixed
 from bayesgrade_xl.reports.differences import evidence_shares
-from bayesgrade_xl.reports.spelling import fixed, short
 
 _DECIMALS = 2
 

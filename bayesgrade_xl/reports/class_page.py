@@ -11,13 +11,14 @@ import numpy as np
 from markupsafe import Markup
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.render.listing import Groups, Listing, groups_of, linked_names, listing
+from bayesgrade_xl.render.numbers import NOTHING, chance, fixed
 from bayesgrade_xl.reports import class_charts, class_statistics
 from bayesgrade_xl.reports.course_facts import course_facts
-from bayesgrade_xl.reports.listing import Groups, Listing, groups_of, linked_names, listing
-from bayesgrade_xl.reports.spelling import NOTHING, chance, fixed, short
+from bayesgrade_xl.reports.opening import counts_as_zero
 from bayesgrade_xl.reports.summary import OFFICIAL_NAMES
-from bayesgrade_xl.reports.wording import counts_as_zero
 
 WORTH_A_WARNING = 0.1
 _TEXT_COLUMNS = {"ID", "Section", "Category", "Last handed in", "Remark"}
@@ -190,7 +191,7 @@ class _Lists:
     def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[str]:
         marks: dict[str | None, str] = {
             None: "",
-            **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.overrides},
+            **{each: f" <b>{escape(each)}</b>" for each in self._results.plan.letters_and_marks},
         }
         shown = fixed(grades, self._decimals)
         return [grade + marks[letter] for grade, letter in zip(shown, letters, strict=True)]

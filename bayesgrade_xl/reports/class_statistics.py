@@ -6,8 +6,9 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.grading import Results, letters
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.overdue import overdue
+from bayesgrade_xl.rules import letters
 
 CLOSE_POINTS = 0.5
 MOST_PROVISIONAL_CALLS = 20

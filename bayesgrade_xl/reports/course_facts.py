@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from bayesgrade_xl.drafting.syllabus.wording import score_rules
+from bayesgrade_xl.course import Category
+from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.plan import Category
-from bayesgrade_xl.reports.spelling import short
-from bayesgrade_xl.reports.wording import sees_forecast
+from bayesgrade_xl.reports.opening import sees_forecast
+from bayesgrade_xl.rules import describe, drops
 
 
 class CategoryFacts(NamedTuple):
@@ -56,7 +56,7 @@ def course_facts(results: Results) -> Course:
     def facts(category: Category) -> CategoryFacts:
         prior = policy.prior if pooled else category.prior
         figures = (short(100 * each) for each in (prior.mean, prior.sd, category.sigma))
-        return CategoryFacts(category.name, _drops(category), *figures)
+        return CategoryFacts(category.name, drops.in_brief(category), *figures)
 
     return Course(
         name=plan.course,
@@ -75,16 +75,7 @@ def course_facts(results: Results) -> Course:
         categories=tuple(map(facts, required)),
         lists_all_work=all(each.expected is not None for each in required),
         guesses_points=not plan.has_column.all(),
-        penalises_lateness=bool(plan.late_penalties),
+        penalises_lateness=bool(policy.late),
         has_optional_work=any(item.extra_credit or item.category is None for item in plan.items),
-        score_rules=tuple(score_rules(policy)),
+        score_rules=tuple(describe(policy, "scores")),
     )
-
-
-def _drops(category: Category) -> str:
-    rules = {
-        "keeps the best": category.keep_best,
-        "drops the lowest": category.drop_lowest,
-        "drops the highest": category.drop_highest,
-    }
-    return ", ".join(f"{rule} {count}" for rule, count in rules.items() if count).capitalize()

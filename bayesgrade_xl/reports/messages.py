@@ -13,9 +13,7 @@ from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.reports.running_chart import band
-from bayesgrade_xl.reports.wording import letter_chances, openings
-from bayesgrade_xl.writeback.outbox import (
+from bayesgrade_xl.output.outbox import (
     EXCUSED,
     Chances,
     Chart,
@@ -25,6 +23,8 @@ from bayesgrade_xl.writeback.outbox import (
     Outbox,
     mail_templates,
 )
+from bayesgrade_xl.reports.opening import letter_chances, openings
+from bayesgrade_xl.reports.running_chart import band
 
 _ID_IN_HEADING = {"Canvas": r"[(（](\d+)[)）]\s*$", "Blackboard": r"\|(\d+)\s*$"}
 
@@ -58,7 +58,7 @@ def course_outbox(results: Results, paths: Sequence[str | None], templates: Path
         subject="your final grade report" if results.final else "your grade report",
         messages=messages,
         items=[item.name for item in plan.items],
-        scores=np.where(results.marks.counted, results.marks.earned, uncounted)[rows],
+        scores=np.where(results.work.counted, results.earned, uncounted)[rows],
         policy_text=plan.policy.source.text,
         chances=Chances(chances.title, chances.labels, chances.values[rows], chances.explanation),
         chart=_chart(results, rows),
@@ -113,7 +113,7 @@ def _own_results(results: Results) -> list[str]:
 
 def _chart(results: Results, rows: Flags) -> Chart:
     plan, running = results.plan, results.running
-    scores = 100 * ratio(results.marks.earned[:, running.items], plan.points[running.items])
+    scores = 100 * ratio(results.earned[:, running.items], plan.points[running.items])
     dots = np.where(plan.possible[running.items] > 0, scores, np.nan)
     series = np.where(running.is_step, [dots, running.estimate, *band(results)], np.nan)
     return Chart(

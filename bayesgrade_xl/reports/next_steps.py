@@ -9,8 +9,8 @@ from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import OUT_OF_REACH, needed_scores, remaining_work
-from bayesgrade_xl.reports.spelling import fixed
-from bayesgrade_xl.reports.wording import counts_as_zero
+from bayesgrade_xl.render.numbers import fixed
+from bayesgrade_xl.reports.opening import counts_as_zero
 
 
 class Target(NamedTuple):
@@ -62,16 +62,10 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
 
 
 def _minimums(results: Results, remaining: Flags) -> list[tuple[str, ...]]:
-    plan = results.plan
     said: list[tuple[str, ...]] = [()] * len(results.students)
-    for cap in plan.letter_caps:
-        items = plan.counting_order[cap.category or 0] if cap.item is None else [cap.item]
-        sentence = (
-            f"With under {cap.score:g}% {'in' if cap.item is None else 'on'} "
-            f"{plan.subject_of(cap)}, your letter is {plan.letters[cap.letter]} at best."
-        )
-        for student in np.flatnonzero(remaining[:, items].any(axis=1)).tolist():
-            said[student] += (sentence,)
+    for minimum in results.evaluation.minimums.minimums:
+        for student in np.flatnonzero(remaining[:, minimum.items].any(axis=1)).tolist():
+            said[student] += (minimum.warning(results.plan),)
     return said
 
 

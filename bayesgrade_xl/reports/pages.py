@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.progress import progress
+from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.reports.class_page import class_variables
 from bayesgrade_xl.reports.student_page import student_variables
-from bayesgrade_xl.reports.templating import Templates
 
 CLASS_PAGE = "class.html"
 

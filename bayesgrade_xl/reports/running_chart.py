@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.reports.spelling import joined, spelled, tenths
+from bayesgrade_xl.render.numbers import joined, spelled, tenths
 
 _EVERYONE = slice(None)
 
@@ -33,7 +33,7 @@ def charts(results: Results, rows: slice) -> list[str]:
     """Return what goes inside each student's `<svg>`; nothing if they have no score."""
     running, plan = results.running, results.plan
     is_step, points = running.is_step[rows], plan.points[running.items]
-    scores = 100 * ratio(results.marks.earned[rows][:, running.items], points)
+    scores = 100 * ratio(results.earned[rows][:, running.items], points)
     has_dot = is_step & (plan.possible[running.items] > 0)
     lines = (*band(results, rows), running.estimate[rows], running.traditional[rows])
     heights = tenths(np.array([*lines, np.where(has_dot, scores, lines[2])]))

@@ -1,6 +1,5 @@
 """Every item of each student, with its score and what the rules did to it."""
 
-import math
 from functools import lru_cache, partial
 from html import escape
 from typing import NamedTuple
@@ -8,16 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.drafting.syllabus.wording import category_rules
-from bayesgrade_xl.errors import counted
+from bayesgrade_xl.course import Category, Item, Reason
+from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.grading.reasons import Reason, Rule, in_words
-from bayesgrade_xl.plan import Category, Item, Plan
-from bayesgrade_xl.policy.model import CategoryPolicy
-from bayesgrade_xl.reports.spelling import NOTHING, joined, short, spelled
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.render.numbers import NOTHING, joined, spelled
+from bayesgrade_xl.rules import describe_category, drops
+from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
+from bayesgrade_xl.rules.drops import DROPPED
+from bayesgrade_xl.rules.late import LatePenalties
+from bayesgrade_xl.rules.missing import MISSED
+from bayesgrade_xl.rules.replace import REPLACED
 
-_STYLES = {Rule.MISSING: " class=zero", Rule.REPLACED: "", Rule.DROPPED: " class=dropped"}
-_SAYS_WHY_NO_SCORE = {Rule.EXCUSED, Rule.NOT_ASSIGNED, Rule.PENDING}
+_STYLES = {MISSED: " class=zero", REPLACED: "", DROPPED: " class=dropped"}
+_SAYS_WHY_NO_SCORE = {reason.rule for reason in WITHOUT_A_SCORE.values()}
 
 
 class Score(NamedTuple):
@@ -49,11 +52,11 @@ class ScoreRows:
             for title, rules, members in groups
             if members
         }
-        self._minutes_late = np.zeros(results.states.shape)
-        if lateness := results.work.lateness:
-            penalised = [index for each in self._plan.late_penalties for index in each.items]
-            self._minutes_late[:, penalised] = lateness.minutes[:, penalised]
-        self._standing = [_standing_remark(self._plan, index) for index in range(len(items))]
+        late = self._plan.rule(LatePenalties)
+        self._how_late: dict[int, dict[int, str]] = {}
+        for (student, item), text in late.how_late(results.work).items() if late else ():
+            self._how_late.setdefault(student, {})[item] = text
+        self._standing = [self._plan.remark(index) for index in range(len(items))]
         self._start = lru_cache(maxsize=20_000)(self._row_start)
 
     def html(self, rows: slice) -> list[str]:
@@ -61,16 +64,15 @@ class ScoreRows:
         earned = self._earned(rows)
         every = range(len(self._plan.items))
         with_score, without = (
-            np.array([self._start(index, has_score, 0.0) for index in every], dtype=object)
+            np.array([self._start(index, has_score, "") for index in every], dtype=object)
             for has_score in (True, False)
         )
         has_score = ~np.isnan(earned)
         starts = np.where(has_score, with_score, without)
-        minutes_late = self._minutes_late[rows]
         for student, reasons in enumerate(self._results.reasons[rows]):
-            by_item = _by_item(reasons)
-            for index in by_item.keys() | minutes_late[student].nonzero()[0].tolist():
-                cell = has_score.item(student, index), minutes_late.item(student, index)
+            by_item, how_late = _by_item(reasons), self._how_late.get(rows.start + student, {})
+            for index in by_item.keys() | how_late.keys():
+                cell = has_score.item(student, index), how_late.get(index, "")
                 starts[student, index] = self._start(index, *cell, *by_item.get(index, ()))
         ends = np.empty_like(starts)
         kinds = [(item.points, _is_bonus(item)) for item in self._plan.items]
@@ -99,7 +101,7 @@ class ScoreRows:
                 self._remark(
                     index,
                     has_score,
-                    self._minutes_late[student, index],
+                    self._how_late.get(student, {}).get(index, ""),
                     tuple(reasons.get(index, ())),
                 ),
             )
@@ -107,28 +109,27 @@ class ScoreRows:
         ]
 
     def _earned(self, rows: slice) -> Floats:
-        marks = self._results.marks
+        work = self._results.work
         # A blank on an item that weighs nothing is not held against anyone.
-        is_shown = self._results.work.scored[rows] | (marks.counted[rows] & self._plan.is_owed)
-        return np.where(is_shown, marks.earned[rows], np.nan)
+        is_shown = work.scored[rows] | (work.counted[rows] & self._plan.is_owed)
+        return np.where(is_shown, self._results.earned[rows], np.nan)
 
-    def _row_start(self, index: int, has_score: bool, minutes_late: float, *reasons: Reason) -> str:
+    def _row_start(self, index: int, has_score: bool, how_late: str, *reasons: Reason) -> str:
         style = next((_STYLES[each.rule] for each in reversed(reasons) if each.rule in _STYLES), "")
-        remark = self._remark(index, has_score, minutes_late, reasons)
+        remark = self._remark(index, has_score, how_late, reasons)
         return (
             f"{self._titles.get(index, '')}<tr{style}><th>{escape(self._plan.items[index].name)}"
             + (remark and f"<small>{escape(remark)}</small>")
         )
 
     def _remark(
-        self, index: int, has_score: bool, minutes_late: float, reasons: tuple[Reason, ...]
+        self, index: int, has_score: bool, how_late: str, reasons: tuple[Reason, ...]
     ) -> str:
         item = self._plan.items[index]
-        is_undone = any(each.rule in (Rule.DROPPED, Rule.REPLACED) for each in reasons)
-        said = [f"Late by {_duration(minutes_late)}."] if minutes_late else []
+        is_undone = any(each.rule in (DROPPED, REPLACED) for each in reasons)
+        said = [how_late]
         said += [
-            "No score." if is_undone and each.rule is Rule.MISSING else in_words(each, self._plan)
-            for each in reasons
+            "No score." if is_undone and each.rule == MISSED else each.text for each in reasons
         ]
         if not (has_score or any(each.rule in _SAYS_WHY_NO_SCORE for each in reasons)):
             said.append(_without_score(item, self._plan.is_owed[index], self._results.final))
@@ -155,35 +156,11 @@ def _is_bonus(item: Item) -> bool:
     return item.is_graded and not item.possible
 
 
-def _duration(minutes: float) -> str:
-    hours, rest = divmod(math.ceil(minutes), 60)
-    parts = zip((*divmod(hours, 24), rest), ("day", "hour", "minute"), strict=True)
-    return " ".join(counted(count, unit) for count, unit in parts if count)
-
-
 def _rules(plan: Plan, category: Category) -> str:
     """Return what a student needs in order to get from a category's rows to its percentage."""
-    stated = plan.policy.categories.get(category.name, CategoryPolicy())
-    rules = list(category_rules(category, stated))
-    if category.drop_lowest or category.keep_best:
-        rules.append("The scores dropped are those whose loss helps you most.")
-    return "" if len(rules) == 1 and category.within == "points" else " ".join(rules)
-
-
-def _standing_remark(plan: Plan, index: int) -> str:
-    """Return what holds of an item for every student."""
-    item = plan.items[index]
-    if item.category is None:
-        return "Counts only by replacing a lower score."
-    if not plan.bears_on_grade[index]:
-        return "Not part of the grade."
-    category = plan.categories[item.category]
-    total = plan.possible[list(category.items)].sum()
-    if _is_bonus(item) and item.points and category.within == "points":
-        return f"Up to {short(item.points)} points on top."
-    if category.within == "map" and total:
-        return f"Weight {short(round(100 * item.points * item.scale / total, 2))}% of the category."
-    return ""
+    rules = describe_category(plan.policy.categories_or_all[category.name])
+    is_plain = len(rules) == 1 and category.within == "points"
+    return "" if is_plain else " ".join([*rules, drops.how_chosen(category)]).strip()
 
 
 @lru_cache(maxsize=20_000)

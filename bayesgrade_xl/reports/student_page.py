@@ -10,15 +10,15 @@ from markupsafe import Markup
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.render.numbers import chance
+from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.reports import running_chart
 from bayesgrade_xl.reports.category_rows import CategoryRows
 from bayesgrade_xl.reports.course_facts import course_facts
 from bayesgrade_xl.reports.gauge import gauges
 from bayesgrade_xl.reports.next_steps import next_steps
+from bayesgrade_xl.reports.opening import letter_chances, openings
 from bayesgrade_xl.reports.score_rows import ScoreRows
-from bayesgrade_xl.reports.spelling import chance
-from bayesgrade_xl.reports.templating import Templates
-from bayesgrade_xl.reports.wording import letter_chances, openings
 
 _CELLS_AT_A_TIME = 20_000
 _WORTH_A_ROW = 0.02

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.reports.tables import figure, table
+from bayesgrade_xl.render.text_tables import figure, table
 
 OFFICIAL_NAMES = {
     "bayes": "the Bayesian estimate",
@@ -37,7 +37,7 @@ def class_summary(results: Results) -> str:
             )
         tallied = Counter(results.official_letter)
         letters = ", ".join(
-            f"{letter} {tallied[letter]}" for letter in plan.overrides if tallied[letter]
+            f"{letter} {tallied[letter]}" for letter in plan.letters_and_marks if tallied[letter]
         )
         differ = sum(
             a != b for a, b in zip(results.letter, results.traditional_letter, strict=True)

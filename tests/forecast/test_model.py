@@ -12,7 +12,7 @@ from bayesgrade_xl.forecast.defaults import DEFAULTS
 from bayesgrade_xl.forecast.normal import normal_quantile
 from bayesgrade_xl.forecast.scoring import score
 from bayesgrade_xl.forecast.term import term_of
-from bayesgrade_xl.grading.outlook import QUANTILES
+from bayesgrade_xl.grading.forecast import QUANTILES
 from tests.forecast.classes import POLICY, as_csv, scores_of
 
 

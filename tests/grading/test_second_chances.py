@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bayesgrade_xl.grading.needed import OUT_OF_REACH, needed_scores
-from tests.grading.test_lateness import gradescope
+from tests.rules.test_late import gradescope
 
 SEEDS = range(25)
 STUDENTS = 7

@@ -12,7 +12,7 @@ import pytest
 
 from bayesgrade_xl import fit_growth, write_growth
 from bayesgrade_xl.growth.backtest import accuracy, hiding_last
-from benchmarks.simulate_study import simulate
+from tests.growth.simulate_study import simulate
 from tests.growth.studies import HEADER, OCCASIONS, policy, season, study_of, write
 from tests.reports.courses import RELEASED_TEMPLATES
 

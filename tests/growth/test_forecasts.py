@@ -6,7 +6,7 @@ from bayesgrade_xl.growth.imputing import Imputer
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.sampler import sample
 from bayesgrade_xl.growth.study import ConvergenceError
-from benchmarks.simulate_study import simulate
+from tests.growth.simulate_study import simulate
 from tests.growth.studies import HEADER, season, study_of
 
 pytestmark = pytest.mark.usefixtures("quick_fits")

@@ -9,7 +9,7 @@ import pytest
 
 from bayesgrade_xl import fit_growth, write_growth
 from bayesgrade_xl.shipped import shipped
-from benchmarks.simulate_study import simulate
+from tests.growth.simulate_study import simulate
 from tests.growth.studies import HEADER, OCCASIONS, by_child, policy, season, write
 from tests.reports.browser import chromium, inspect_page  # noqa: F401
 

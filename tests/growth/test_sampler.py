@@ -13,7 +13,7 @@ from bayesgrade_xl.growth.parameters import starting_point
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.sampler import sample
 from bayesgrade_xl.growth.study import ConvergenceError
-from benchmarks.simulate_study import simulate
+from tests.growth.simulate_study import simulate
 from tests.growth.studies import study_of
 
 

@@ -113,7 +113,7 @@ def test_a_login_that_looks_like_an_address_is_used_only_when_asked(bayesgrade):
 
 @pytest.mark.parametrize("pattern", [ANA, "{logn}@example.edu", "{login}}@x.edu", "{id.upper}"])
 def test_a_bad_pattern_is_refused(pattern):
-    with pytest.raises(BayesgradeError, match="--address"):
+    with pytest.raises(BayesgradeError, match="`address`"):
         addresses(address=pattern)
 
 

@@ -12,8 +12,8 @@ from PIL import Image
 from bayesgrade_xl import BayesgradeError, grade, prepare_email, write_results
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail import picture
-from bayesgrade_xl.writeback.folder import write_folder
-from bayesgrade_xl.writeback.outbox import Chart, Message, Outbox, outbox_file
+from bayesgrade_xl.output.folder import write_folder
+from bayesgrade_xl.output.outbox import Chart, Message, Outbox, outbox_file
 from tests.mail.conftest import ANA, BEN, CLASS, CY, TEACHER, written
 from tests.mail.servers import parsed
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from bayesgrade_xl import write_results
-from tests.grading.test_lateness import SEPTEMBER, gradescope
 from tests.reports.courses import SMALL, WEIGHTED
+from tests.rules.test_late import SEPTEMBER, gradescope
 
 SCORES = "//table[@class='scores']"
 

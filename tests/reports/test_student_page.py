@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from bayesgrade_xl import grade
-from bayesgrade_xl.grading.outlook import Forecast
-from bayesgrade_xl.reports.wording import openings
+from bayesgrade_xl.grading.forecast import Forecast
+from bayesgrade_xl.reports.opening import openings
 from bayesgrade_xl.shipped import shipped
 from tests.reports.courses import ADJUSTMENTS, AWKWARD, EVERY_RULE, SMALL, WEIGHTED, large
 

@@ -5,7 +5,7 @@ import random
 import pytest
 import yaml
 
-from bayesgrade_xl.writeback.columns import result_columns
+from bayesgrade_xl.output.columns import result_columns
 from tests.workbook.libreoffice import rows_of
 
 _WORDS = {"absent": 0, "done?": "100%", "half": 1.5, "sick": "excused", "soon": "blank"}

@@ -67,7 +67,7 @@ def sheet_after(program, tmp_path_factory):
             type_row(name, 6, [name, "004", 5, 5])
         type_row("no id", 6, ["Di Dunn", "", 5, 5])
         type_row("repeated id", 6, ["Di Dunn", "002", 5, 5])
-        type_row("test user", 6, ["Test Student", "004", 5, ""])
+        type_row("test user", 6, ["Test Student", "004", 5, 5])
         labels = [cell.value for cell in load(path)["Bayes Tables"]["A"]]
         office.type(f"B{labels.index('Sees formats') + 1}", "=FALSE()", "Bayes Tables")
         type_row("no formats", 6, ["Di Dunn", "004", 5, "80%"])

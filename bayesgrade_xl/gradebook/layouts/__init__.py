@@ -8,7 +8,7 @@ from bayesgrade_xl.gradebook.model import Layout
 
 # In the order in which they are asked. A module is loaded only if its mark is in the headings.
 _MARKS = {
-    "canvas": "id",
+    "canvas.layout": "id",
     "gradescope": "points",
     "blackboard": "]",
     "brightspace": "grade",
@@ -22,7 +22,7 @@ def find_layout(table: Table) -> Layout:
     """Return the first layout that fits."""
     headings = " ".join(table.headings).lower()
     for name in (name for name, mark in _MARKS.items() if mark in headings):
-        layout: Layout | None = import_module(f"{__name__}.{name}").find(table)
+        layout: Layout | None = import_module(f"bayesgrade_xl.lms.{name}").find(table)
         if layout:
             return layout
     return plain.find(table)

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, identity_in
 from bayesgrade_xl.gradebook.layouts.labels import kind_of
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 _ROWS_SEARCHED = 40
 _LETTER = re.compile(r"[^\W\d_]")

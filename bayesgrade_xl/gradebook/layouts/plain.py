@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 
-from bayesgrade_xl.gradebook.grid import column_letters
 from bayesgrade_xl.gradebook.layouts.identity import is_detail
 from bayesgrade_xl.gradebook.layouts.labels import is_work
 from bayesgrade_xl.gradebook.layouts.points import POINTS_CELL, POINTS_HEADING
 from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.layouts.totals import series_of, with_totals_marked
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+from bayesgrade_xl.spreadsheet.grid import column_letters
 
 _SIDE_HEADING = re.compile(
     r"(?i)(?:(?:min|max)(?:imum)?|cut-? ?offs?|from|to|at least|low(?:er|est)?|high(?:er|est)?"

@@ -6,7 +6,6 @@ from itertools import islice
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import is_failure, tidy
-from bayesgrade_xl.gradebook.grid import Grid
 from bayesgrade_xl.gradebook.layouts.header import Header
 from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.layouts.labels import (
@@ -25,6 +24,7 @@ from bayesgrade_xl.gradebook.layouts.points import POINTS_HEADING
 from bayesgrade_xl.gradebook.layouts.row_ids import RowIds, is_ceiling
 from bayesgrade_xl.gradebook.notation import Notation
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.spreadsheet.grid import Grid
 
 _Labels = dict[int, str]
 

@@ -1,0 +1,1 @@
+"""Fits the prior and the sigmas to past courses."""

@@ -1,0 +1,66 @@
+"""Prints for the user."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from bayesgrade_xl.cli.command_terms import in_command_terms
+
+if TYPE_CHECKING:
+    from threading import Timer
+
+_WORKING = "Working..."
+_timers: "list[Timer]" = []
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Use the command's own terms, and keep a cell's control characters from the terminal."""
+    return _CONTROLS.sub("?", in_command_terms(text))
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text, on standard error if `err`."""
+    done_waiting()
+    click.echo(printable(text), err=err)
+
+
+def start_waiting() -> None:
+    """On a terminal, show that work goes on if a second passes with nothing said."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        from threading import Timer
+
+        timer = Timer(1, click.echo, [f"{_WORKING}\r"], {"nl": False, "err": True})
+        _timers.append(timer)
+        timer.start()
+
+
+def done_waiting() -> None:
+    """Take that notice back."""
+    while _timers:
+        timer = _timers.pop()
+        timer.cancel()
+        timer.join()
+        click.echo(f"\r{' ' * len(_WORKING)}\r", nl=False, err=True)
+
+
+def note(text: str) -> None:
+    """Print a notice on standard error, where it cannot mix with printed results."""
+    warn([text], err=True)
+
+
+def warn(warnings: Iterable[str], *, err: bool = False) -> None:
+    """Print each warning."""
+    for warning in warnings:
+        say(f"Note: {warning}", err=err)
+
+
+def typed(*words: object) -> str:
+    """Return a `bayesgrade` command as it would be typed in any shell."""
+    quoted = (
+        word if re.fullmatch(r"[\w@+=:,./\\-]+", word) else f'"{word}"' for word in map(str, words)
+    )
+    return " ".join(["bayesgrade", *quoted])

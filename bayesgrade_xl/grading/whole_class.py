@@ -1,0 +1,48 @@
+"""Grades a class, from its scores and the instructor's decisions."""
+
+from collections.abc import Sequence
+
+from bayesgrade_xl.course import Lateness, Scores, Work
+from bayesgrade_xl.errors import GradebookError
+from bayesgrade_xl.gradebook import Gradebook, State
+from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.grading.final import obstacles
+from bayesgrade_xl.grading.results import Results
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules import adjustments, score_range, words
+from bayesgrade_xl.rules.adjustments import Decision
+from bayesgrade_xl.rules.missing import judge_blanks
+
+
+def grade_course(
+    plan: Plan,
+    gradebook: Gradebook,
+    scores: Scores,
+    decisions: Sequence[Decision] = (),
+    *,
+    final: bool = False,
+) -> Results:
+    """Grade every student. With `final` every item is closed, and unmarked work is an error."""
+    size = len(gradebook.students)
+    enrolled = ~adjustments.decided(decisions, "withdrawn", size)
+    earned, states, minutes_late = adjustments.adjusted(scores, decisions)
+    scored = (states == State.SCORED) & enrolled[:, None]
+    lateness = None
+    if minutes_late is not None:
+        handed_in = scored | ((states == State.PENDING) & enrolled[:, None])
+        extra_days = adjustments.amounts(decisions, "slip_days", size)
+        lateness = Lateness(minutes_late * handed_in, extra_days)
+    sections = [student.section for student in gradebook.students]
+    blanks = judge_blanks(plan, states, sections, enrolled, final)
+    work = Work(earned * scored, scored, *blanks, lateness)
+
+    evaluation = evaluate(plan, work)
+    grades = evaluation.belief.traditional.grade
+    if problems := [
+        *(obstacles(plan, gradebook, states, enrolled) if final else ()),
+        *(problem for rule in plan.rules for problem in rule.problems(plan, work)),
+        *words.meant_for_blanks(plan.policy, gradebook, work),
+        *score_range.outsized_bonuses(plan, gradebook, evaluation.earned, grades),
+    ]:
+        raise GradebookError(problems)
+    return Results(plan, gradebook, scores, tuple(decisions), final, enrolled, states, evaluation)

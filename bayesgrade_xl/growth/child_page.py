@@ -1,0 +1,169 @@
+"""What a child's page and their family's email say. Nothing here is about any other child."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.growth.charts import fan
+from bayesgrade_xl.growth.results import GrowthResults
+from bayesgrade_xl.growth.text import score_text
+from bayesgrade_xl.output.outbox import Chart, Message, Outbox, mail_templates
+
+_OUTLOOKS = (
+    (0.9, "Very likely to reach the goal"),
+    (0.7, "Likely to reach the goal"),
+    (0.3, "Within reach of the goal"),
+    (0.0, "May need extra help to reach the goal"),
+)
+
+
+class Opening(NamedTuple):
+    """The first screen, which is also the email."""
+
+    headline: str
+    sentences: list[str]
+    figures: dict[str, str]
+
+
+class MeasureRow(NamedTuple):
+    """One measure's scores and forecast, as shown."""
+
+    title: str
+    scores: list[tuple[str, str]]
+    forecast: str
+    range: str
+
+
+def chance_in_words(chance: float) -> str:
+    """Round a chance to the nearest 5%, and never promise or rule out."""
+    if not 0.05 <= chance <= 0.95:
+        return "under 5%" if chance < 0.05 else "over 95%"
+    return f"about {5 * round(20 * chance)}%"
+
+
+class ChildPages:
+    """The whole cohort's figures, from which each child's are taken."""
+
+    def __init__(self, results: GrowthResults) -> None:
+        self._results, self._study = results, (study := results.study)
+        self._main, size = study.main_measure, len(study.children)
+        self._scores = study.scores[:size].swapaxes(1, 2).tolist()
+        self._forecasts = np.stack(results.forecasts, axis=2).tolist()
+        self._months = results.months.tolist()
+        self._titles = [study.measure_title(at) for at in range(len(study.measures))]
+        self._goal = study.settings.benchmark.score if study.settings.benchmark else None
+        self._openings = [self._opening(row) for row in range(size)]
+        self._shared = {
+            "title": study.title,
+            "measure": self._titles[self._main],
+            "last": study.occasions[-1],
+            "interval": f"{100 * study.policy.interval:g}",
+            "is_carried_forward": results.basis == "carried forward",
+        }
+
+    def variables(self, row: int) -> dict[str, object]:
+        """Return what one child's template is given."""
+        study, main = self._study, self._main
+        rows = [
+            self._measure_row(row, at) for at in dict.fromkeys([main, *range(len(self._titles))])
+        ]
+        labels = [score for _, score in rows[0].scores]
+        own = self._months[row], self._scores[row][main], labels, self._forecasts[row][main]
+        return {
+            "study": self._shared,
+            "student": study.children[row],
+            "opening": self._openings[row],
+            "chart": fan(study.occasions, *own, self._goal, study.decimals[main])
+            if study.tested[row].any()
+            else None,
+            "measures": [each for each in rows if each.scores],
+        }
+
+    def outbox(self, paths: Sequence[str], templates: Path | None) -> Outbox:
+        """Return a message for each child's family."""
+        study, main, size = self._study, self._main, len(paths)
+        dots = study.scores[:size, :, main]
+        series = np.array([dots] * 4)
+        forecasts = self._results.forecasts
+        ahead = np.array([forecasts.mean, forecasts.low, forecasts.high])[:, :, main]
+        series[1:, :, -1] = np.where(np.isnan(ahead), dots[:, -1], ahead)
+        series[1:, study.is_absent] = np.nan
+        return Outbox(
+            title=study.title,
+            title_is_given=study.policy.course is not None,
+            subject="progress report",
+            messages=[
+                Message(child, path, *opening, own_results=f"{self._goal or ''}")
+                for child, path, opening in zip(study.children, paths, self._openings, strict=True)
+            ],
+            items=[f"{name} {occasion}" for occasion in study.occasions for name in study.measures],
+            scores=study.scores[:size].reshape(size, -1),
+            policy_text=study.policy.source.text,
+            chart=Chart(
+                self._titles[main],
+                study.occasions,
+                ("scores", "the path to the forecast", "its likely range"),
+                *(series[0], series[1], series[2], series[3]),
+                mark=None if self._goal is None else ("Goal", self._goal),
+            ),
+            templates=mail_templates(templates),
+        )
+
+    def _measure_row(self, row: int, at: int) -> MeasureRow:
+        mean, _, low, high = self._forecasts[row][at]
+        scores = zip(self._study.occasions, self._scores[row][at], strict=True)
+        taken = [
+            (occasion, score_text(self._study, at, score))
+            for occasion, score in scores
+            if score == score
+        ]
+        if mean != mean:
+            return MeasureRow(self._titles[at], taken, "", "")
+        form = f"z.{self._study.decimals[at]}f"
+        return MeasureRow(
+            self._titles[at], taken, f"{mean:{form}}", f"{low:{form}} to {high:{form}}"
+        )
+
+    def _opening(self, row: int) -> Opening:
+        study, goal, chances = self._study, self._goal, self._results.chance
+        child, last = study.children[row], study.occasions[-1]
+        who = "Your child" if child.name == child.id and not child.id[:2].isalpha() else child.name
+        main = self._measure_row(row, self._main)
+        if not study.tested[row].any():
+            return Opening("No scores yet", [f"{who} has not taken any of these tests yet."], {})
+        figures = {f"Score, {occasion}": score for occasion, score in main.scores[-1:]}
+        if study.is_absent[row]:
+            since = study.occasions[np.flatnonzero(study.tested[row])[-1]]
+            reason = f"{who} has no scores since {since}, so there is no forecast."
+            return Opening("No recent scores", [reason], figures)
+        if main.forecast:
+            figures[f"Forecast, {last}"] = main.forecast
+            headline = f"Forecast for {last}: about {main.forecast}"
+            said = [
+                f"{who} is expected to score about {main.forecast} on {main.title} by {last}, "
+                f"and most likely from {main.range}."
+            ]
+        else:
+            headline = f"Score for {last}: {main.scores[-1][1]}"
+            said = [f"{who} scored {main.scores[-1][1]} on {main.title} in the {last} tests."]
+        if goal is not None and chances is not None:
+            chance = chances[row]
+            figures["Goal"] = f"{goal:g}"
+            if main.forecast:
+                headline = next(words for least, words in _OUTLOOKS if chance >= least)
+                said.append(
+                    f"The chance of reaching the goal of {goal:g} is {chance_in_words(chance)}."
+                )
+            else:
+                headline = "Reached the goal" if chance else "Still working toward the goal"
+            if chance < 0.7:
+                said.append(
+                    "Practice can change this, and the teacher can say what would help most."
+                )
+        if main.forecast and self._results.basis == "carried forward":
+            said.append(
+                "This is a rough forecast: it assumes that the recent pace of growth goes on."
+            )
+        return Opening(headline, said, figures)

@@ -1,0 +1,50 @@
+"""A study's forecast columns, and the table that has them in one row for each child."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesgrade_xl.growth.layout import ABSENCE, CHANCE, FORECAST, HIGH, LOW, SEAT
+from bayesgrade_xl.growth.results import GrowthResults
+from bayesgrade_xl.output.columns import Added, numbers
+from bayesgrade_xl.output.csv_copy import as_text, cell_texts, delimited
+from bayesgrade_xl.spreadsheet.grid import Dialect
+
+
+def forecast_columns(results: GrowthResults) -> list[Added]:
+    """Return the columns, from left to right."""
+    study, forecasts = results.study, results.forecasts
+    columns = [
+        numbers(heading.format(name), values[:, at], study.decimals[at] + 1)
+        for at, name in enumerate(study.measures)
+        for heading, values in zip(
+            (FORECAST, LOW, HIGH), (forecasts.mean, forecasts.low, forecasts.high), strict=True
+        )
+    ]
+    if results.chance is not None:
+        columns.append(numbers(CHANCE, 100 * results.chance, 1))
+    if plan := results.plan:
+        seats = np.where(plan.seats, "yes", np.where(plan.candidates, "no", ""))
+        columns.append(Added(SEAT, [seat or None for seat in seats.tolist()]))
+    if study.is_absent.any():
+        columns.append(Added(ABSENCE, [absence or None for absence in study.absences]))
+    return columns
+
+
+def forecast_table(results: GrowthResults, columns: Sequence[Added]) -> tuple[str, bytes]:
+    """Return the file's name and contents, with the separator and decimal mark of the scores."""
+    study, sheet = results.study, results.sheet
+    schools, classrooms = zip(*study.homes, strict=True)
+    who = [
+        Added("student", [child.id for child in study.children]),
+        Added("name", [child.name for child in study.children]),
+        Added("school", schools),
+        Added("classroom", classrooms),
+    ]
+    delimiter, mark = (sheet.grid.dialect.delimiter, sheet.decimal_mark) if sheet else ",."
+    # Excel takes a file for UTF-8 only if it is marked so.
+    is_plain = all(str(value).isascii() for each in who for value in each.values)
+    is_plain &= "".join(study.measures).isascii()
+    dialect = Dialect(delimiter, "utf_8" if is_plain else "utf_8_sig")
+    texts = [[as_text(each.heading), *cell_texts(each, mark)] for each in (*who, *columns)]
+    return f"{study.paths[0].stem}-forecasts.csv", delimited(zip(*texts, strict=True), dialect)

@@ -1,0 +1,193 @@
+"""Measures how well a guess at a group's members and drops explains the LMS's group score.
+
+The score r is known, so a guess needs no iteration: give each item the merit
+`earned - r * possible`. Drops remove the items of least merit, and the guess is right when the
+merits that are left add up to 0. The ranking is the same for every guess, so many guesses are
+tried at once.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints, States
+from bayesgrade_xl.course import Category
+from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.rules.drops import kept_after_drops
+
+OUT, DROPPABLE, NEVER_DROP = 0, 1, 2
+
+MOST_DROPS = 15
+STALE = 0.2
+"""The share of rows that may be out of date, such as those of students who have left."""
+
+_FAR = 25.0
+_ROWS_TO_CONFIRM = 600
+_PLAIN = Category("", (), None, Prior.model_construct(), 1, 0, 0, None, "points", False, "exam", 0)
+
+
+class Guess(NamedTuple):
+    """A group's members and drop rules."""
+
+    status: States
+    """For each column: OUT, DROPPABLE or NEVER_DROP."""
+    lowest: int = 0
+    highest: int = 0
+
+
+class Rows(NamedTuple):
+    """Scores as the LMS counted them. A student may have two rows: Current and Final."""
+
+    earned: Floats
+    counted: Flags
+    points: Floats
+
+    def take(self, rows: Ints) -> "Rows":
+        """Return some of the rows."""
+        return Rows(self.earned[rows], self.counted[rows], self.points)
+
+    def sums(self, guess: Guess) -> tuple[Floats, Floats]:
+        """Return the points earned and possible under a guess, by the real rules of grading."""
+        members = np.flatnonzero(guess.status)
+        if not len(members):
+            return np.zeros(len(self.earned)), np.zeros(len(self.earned))
+        earned, points = self.earned[:, members], self.points[members]
+        rules = _PLAIN._replace(drop_lowest=guess.lowest, drop_highest=guess.highest)
+        protected = guess.status[members] == NEVER_DROP
+        kept = kept_after_drops(rules, earned, points, self.counted[:, members], protected)
+        return (earned * kept).sum(axis=1), kept @ points
+
+    def percent(self, guess: Guess) -> Floats:
+        """Return the group score under a guess; NaN where no points are counted."""
+        return percent_of(*self.sums(guess))
+
+
+def percent_of(earned: Floats, possible: Floats) -> Floats:
+    """Return percentages, and NaN where there are no points."""
+    return 100 * earned / np.where(possible > 0, possible, np.nan)
+
+
+class Gauge:
+    """One group's scores, ready to judge guesses."""
+
+    def __init__(self, rows: Rows, percent: Floats) -> None:
+        self.rows, self.percent = rows, percent
+        self._is_blank = np.isnan(percent)
+        self._possible = rows.counted * rows.points
+        self.merit = rows.earned - np.nan_to_num(percent)[:, None] / 100 * self._possible
+        ranked = np.where(rows.counted, self.merit - 1e-9 * self._possible, np.inf)
+        self._order = ranked.argsort(axis=1, kind="stable")
+        self._ranked = [
+            np.take_along_axis(each, self._order, axis=1) for each in (self.merit, self._possible)
+        ]
+        self._counted = np.take_along_axis(rows.counted, self._order, axis=1)
+
+    def errors(
+        self, statuses: States, most_lowest: int, most_highest: int = 0, unsure: float = _FAR
+    ) -> Floats:
+        """Return each row's error in percentage points: guesses by lowest by highest by rows.
+
+        With both kinds of drop among unequal items this is only nearly right. Where drops
+        would leave only zero-point items and Canvas shows a score, the error is `unsure`.
+        """
+        members = (statuses != OUT).astype(float)
+        sums = np.array([members @ self.merit.T, members @ self._possible.T])
+        if most_lowest or most_highest:
+            droppable = (statuses == DROPPABLE)[:, self._order] & self._counted
+            spare = (statuses == DROPPABLE).astype(float) @ self.rows.counted.T - 1
+            low = self._dropped(droppable.copy(), spare, most_lowest, 1)
+            high = self._dropped(droppable, spare, most_highest, -1)
+            drops = np.arange(most_lowest + 1)[:, None] + np.arange(most_highest + 1)
+            applies = drops[:, :, None] <= spare[:, None, None]
+            sums = sums[:, :, None, None] - low[:, :, :, None] - high[:, :, None] * applies
+        else:
+            sums = sums[:, :, None, None]
+        merit, possible = sums
+        has_points = possible > 1e-9
+        error = 100 * np.abs(merit) / np.where(has_points, possible, 1)
+        error = np.where(has_points == self._is_blank, _FAR, np.minimum(error, _FAR) * has_points)
+        if most_lowest and not self.rows.points.all():
+            has_bonus = (members * (self.rows.points == 0)) @ self.rows.counted.T > 0
+            is_bare = has_bonus[:, None, None] & ~has_points[:, 1:] & ~self._is_blank
+            error[:, 1:][is_bare] = unsure
+        return error
+
+    def misses(self, guess: Guess) -> int:
+        """Count the rows whose score the guess does not give, to the cent."""
+        ours = self.rows.percent(guess)
+        agrees = (np.abs(ours - self.percent) <= HALF_CENT) | (np.isnan(ours) & self._is_blank)
+        if guess.lowest and self._is_blank.any():
+            # Canvas can drop everything but a zero-point item, and then shows no score.
+            bonus = (guess.status == DROPPABLE) & (self.rows.points == 0)
+            is_bare = (self.rows.counted @ (guess.status * (self.rows.points > 0))) <= guess.lowest
+            agrees |= self._is_blank & is_bare & (self.rows.counted @ bonus)
+        return int((~agrees).sum())
+
+    def _dropped(self, droppable: Flags, spare: Floats, most: int, direction: int) -> Floats:
+        """Return the merit and the points that go with 0 to `most` drops."""
+        guesses, rows, columns = droppable.shape
+        lost = np.zeros((2, guesses, most + 1, rows))
+        droppable = np.ascontiguousarray(droppable[:, :, ::direction])
+        starts = np.arange(guesses * rows).reshape(guesses, rows) * columns
+        for done in range(most):
+            at = droppable.argmax(axis=2)
+            droppable.reshape(-1)[starts + at] = False
+            at = starts[0] + (at if direction > 0 else columns - 1 - at)
+            for part, ranked in enumerate(self._ranked):
+                lost[part, :, done + 1] = lost[part, :, done] + ranked.take(at) * (spare > done)
+        return lost
+
+
+class Judge:
+    """One group's scores: a few rows to search with, and many to confirm with."""
+
+    def __init__(self, rows: Rows, percent: Floats, among: Ints, few: int) -> None:
+        self.few, self.many = (
+            Gauge(rows.take(chosen), percent[chosen])
+            for chosen in (spread_out(among, few), spread_out(among, _ROWS_TO_CONFIRM))
+        )
+
+    def share_missed(self, guess: Guess) -> float:
+        """Return the share of rows whose score the guess does not give."""
+        return self.many.misses(guess) / max(len(self.many.percent), 1)
+
+
+class Clues(NamedTuple):
+    """All that an export shows of its groups."""
+
+    rows: Rows
+    is_current: Flags
+    """The rows that leave blanks out."""
+    percents: Floats
+    """Groups by rows: Canvas's scores."""
+    points_total: Floats | None
+    """Canvas's course score for each row, if the course adds up points."""
+    likeness: Floats
+    """Groups by columns: how far the names suggest membership, from 0 to 1."""
+    stems: list[str]
+    """Each column's name without its number."""
+
+    def judges(self, few: int, among: Ints | None = None) -> list[Judge]:
+        """Return a judge for each group, which searches with a few of the rows."""
+        among = np.arange(len(self.is_current)) if among is None else among
+        return [Judge(self.rows, percent, among, few) for percent in self.percents]
+
+    def missed(self, guesses: Sequence[Guess]) -> float:
+        """Add up the shares of rows that are missed, in each group and in the total of points."""
+        return sum(map(Judge.share_missed, self.judges(1), guesses)) + self.course_missed(guesses)
+
+    def course_missed(self, guesses: Sequence[Guess]) -> float:
+        """Return the share of rows whose total of points is wrong; 0 in a weighted course."""
+        if self.points_total is None:
+            return 0.0
+        chosen = spread_out(np.arange(len(self.is_current)), 60)
+        rows, shown = self.rows.take(chosen), self.points_total[chosen]
+        ours = percent_of(*np.sum([rows.sums(guess) for guess in guesses], axis=0))
+        return float(np.mean(~(np.abs(ours - shown) <= HALF_CENT) & ~np.isnan(shown)))
+
+
+def spread_out(among: Ints, most: int) -> Ints:
+    """Return at most so many, evenly spaced."""
+    return among.take(np.linspace(0, len(among) - 1, min(most, len(among)), dtype=np.intp))

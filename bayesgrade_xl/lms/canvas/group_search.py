@@ -1,0 +1,315 @@
+"""Finds the members and drop rules of Canvas's groups, from the groups' scores alone.
+
+Runs of columns are tried first. Otherwise a tabu search looks for each group among the columns
+that no other has claimed. Its work is limited by a count and not by the clock, so that the same
+file always gives the same draft.
+"""
+
+import random
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints, States
+from bayesgrade_xl.lms.canvas.group_fit import (
+    DROPPABLE,
+    MOST_DROPS,
+    NEVER_DROP,
+    OUT,
+    STALE,
+    Clues,
+    Guess,
+    Judge,
+)
+from bayesgrade_xl.lms.canvas.group_runs import as_runs, runs_from, runs_with_a_gap
+from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.progress import progress
+
+_ROWS_TO_SCREEN, _ROWS_TO_SEARCH = 24, 48
+_WORK = 110_000_000
+"""Cells that the wider search may look at; about a second."""
+_WORK_OF_A_STEP = 25_000
+
+
+class Found(NamedTuple):
+    """A group's guess, and whether it gives the LMS's score in nearly every row."""
+
+    guess: Guess
+    fits: bool
+
+
+def find_groups(clues: Clues) -> list[Found]:
+    """Return a guess for each group. No column is in two."""
+    judges = clues.judges(_ROWS_TO_SCREEN)
+    runs = as_runs(clues, judges)
+    if runs is None or clues.missed(runs):
+        found = _Search(clues, judges).run(runs)
+        if runs is None or clues.missed([each.guess for each in found]) < clues.missed(runs):
+            return found
+    return [Found(guess, True) for guess in runs]
+
+
+class _Search:
+    """Finds the graded members from Current scores, and then the ungraded ones from Final."""
+
+    def __init__(self, clues: Clues, judges: list[Judge]) -> None:
+        self.clues, self.whole = clues, judges
+        rows = clues.rows
+        seen = (rows.counted & clues.is_current[:, None]) | (rows.earned != 0)
+        self.is_graded: Flags = seen.sum(axis=0) > 0
+        among = None if self.is_graded.all() else np.flatnonzero(clues.is_current)
+        self.so_far = clues.judges(_ROWS_TO_SEARCH, among if clues.is_current.any() else None)
+        self.likeness, self.stems = clues.likeness, np.array(clues.stems)
+        self.nothing = Guess(np.zeros(len(clues.stems), dtype=np.int8))
+        self.random = random.Random(0)
+        self.work = 0
+
+    def run(self, runs: list[Guess] | None) -> list[Found]:
+        guesses = self._graded_members(runs)
+        if not self.is_graded.all():
+            guesses = self._ungraded_members(guesses)
+        fits = [
+            group.share_missed(guess) <= STALE
+            for group, guess in zip(self.so_far, guesses, strict=True)
+        ]
+        self._adopt_strays(guesses, fits)
+        self._place_the_rest(guesses, fits)
+        self._make_points_add_up(guesses)
+        missed = map(Judge.share_missed, self.whole, guesses)
+        return [Found(guess, share <= STALE) for guess, share in zip(guesses, missed, strict=True)]
+
+    def _graded_members(self, runs: list[Guess] | None) -> list[Guess]:
+        best = [
+            (group.share_missed(guess), guess)
+            for group, guess in zip(
+                self.so_far, runs or [self.nothing] * len(self.so_far), strict=True
+            )
+        ]
+        best = [
+            (missed, guess._replace(status=guess.status * self.is_graded)) for missed, guess in best
+        ]
+        for attempt in progress(range(60), "Searching for the groups"):
+            for number, group in enumerate(self.so_far):
+                if best[number][0] == 0 or self.work > 0.85 * _WORK:
+                    continue
+                others = [
+                    guess
+                    for at, (missed, guess) in enumerate(best)
+                    if at != number and missed <= STALE
+                ]
+                free = self.is_graded & ~self._claimed(others)
+                # A claim can be wrong, as when two columns hold the same scores.
+                free = self.is_graded if attempt % 4 == 3 else free
+                seed = self._seed(number, free, best[number][1], attempt)
+                missed, guess = self._walk(group, seed, free, 12 + 6 * min(attempt, 6), attempt)
+                if missed < best[number][0]:
+                    best[number] = missed, guess
+                    for at, (_, other) in enumerate(best):
+                        if at != number and missed <= STALE and (other.status * guess.status).any():
+                            rest = other._replace(status=other.status * (guess.status == OUT))
+                            best[at] = self.so_far[at].share_missed(rest), rest
+        return [guess if missed <= STALE else self.nothing for missed, guess in best]
+
+    def _seed(self, number: int, free: Flags, best: Guess, attempt: int) -> States:
+        gauge = self.so_far[number].few
+        if attempt == 0:
+            size = len(free)
+            starts = range(0, size, 1 + size // 40)
+            seeds = np.vstack([runs_from(start, size)[1:25] for start in starts])
+            seeds = (
+                np.vstack(
+                    [best.status, self.likeness[number] > 0, seeds, self._likeliest(number, free)]
+                )
+                * free
+            )
+            self.work += seeds.size * len(gauge.percent) // 4
+            return seeds[gauge.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
+        if attempt == 1:
+            return free.astype(np.int8)
+        if attempt == 2 and 0 < free.sum() <= 60 and len(gauge.percent) < _ROWS_TO_SEARCH:
+            seeds = runs_with_a_gap(free)
+            errors = gauge.errors(seeds, 3)
+            self.work += errors.size * 12
+            return seeds[errors.mean(axis=3).min(axis=(1, 2)).argmin()]  # type: ignore[no-any-return]
+        share = self.random.uniform(0.1, 0.7)
+        return np.array([each and self.random.random() < share for each in free], dtype=np.int8)
+
+    def _likeliest(self, number: int, free: Flags) -> Flags:
+        """Return the best one, two and so on of the columns that predict the score."""
+        gauge = self.so_far[number].many
+        possible = gauge.rows.counted * gauge.rows.points
+        ranks = np.full(len(free), len(free))
+        # The members' merits cancel out, so they are the direction in which merits vary least.
+        merit = gauge.merit[:, free]
+        spread = merit.T @ merit
+        ridge = (1e-3 * np.diag(spread) + 1e-6) * np.eye(len(spread))
+        pull = np.linalg.solve(spread + ridge, possible[:, free].sum(axis=0))
+        ranks[free] = np.argsort(np.argsort(-pull, kind="stable"))
+        return ranks <= np.arange(min(free.sum(), 60))[:, None]
+
+    def _walk(
+        self, group: Judge, status: States, free: Flags, steps: int, attempt: int
+    ) -> tuple[float, Guess]:
+        """Change one column at a time, never straight back, and return the best that was met."""
+        best, least_loss, lowest = (2.0, self.nothing), np.inf, 2
+        resting = np.full((2, len(status)), -1)
+        most_highest = 2 * (attempt % 3 == 2) + (attempt % 3 == 1)
+        for step in range(steps):
+            columns = np.flatnonzero(free)
+            members = np.flatnonzero(free & (status != OUT)) if attempt else columns[:0]
+            kinds = np.repeat([0, 1], [len(columns), len(members)])
+            changed = np.concatenate([columns, members])
+            near = np.tile(status, (len(changed) + 1, 1))
+            near[np.arange(len(changed)), changed] = np.concatenate(
+                [status[columns] == OUT, DROPPABLE + NEVER_DROP - status[members]]
+            )
+            errors = group.few.errors(near, min(lowest + 2, MOST_DROPS), most_highest)
+            self.work += _WORK_OF_A_STEP + errors.size * 6 + near.size * errors.shape[3] // 2
+            losses = errors.mean(axis=3) + 1e-6
+            # Every rule must earn its place, or chance would be fitted.
+            losses *= 1 + 0.05 * (near == NEVER_DROP).sum(axis=1)[:, None, None]
+            losses *= 1 + 0.02 * np.arange(losses.shape[1])[:, None]
+            losses *= 1 + 0.1 * np.arange(losses.shape[2])
+            loss = losses.min(axis=(1, 2))
+            # The starting point, which is last, stands if it fits.
+            at = int(loss.argmin()) if step or loss[-1] > HALF_CENT else len(changed)
+            if loss[at] < least_loss or loss[at] < 0.02:
+                rules = np.unravel_index(losses[at].argmin(), losses[at].shape)
+                guess = Guess(near[at], int(rules[0]), int(rules[1]))
+                if (errors[at][rules] <= HALF_CENT).mean() > 0.3:
+                    self.work += _WORK_OF_A_STEP
+                    if (missed := group.share_missed(guess)) < best[0]:
+                        best = missed, guess
+            if not best[0] or not len(changed):
+                break
+            is_barred = (resting[kinds, changed] >= step) & (loss[:-1] >= least_loss)
+            least_loss = min(least_loss, loss[at])
+            move = int((loss[:-1] + 1e3 * is_barred).argmin())
+            status, lowest = near[move], int(losses[move].min(axis=1).argmin())
+            resting[kinds[move], changed[move]] = step + self.random.randint(2, 3 + len(near) // 8)
+        return best[0], _simplest(group, best[1], best[0])
+
+    def _ungraded_members(self, graded: list[Guess]) -> list[Guess]:
+        order = [number for number, guess in enumerate(graded) if guess.status.any()]
+        best: tuple[int, list[Guess]] = len(order) + 1, graded
+        for attempt in range(40):
+            guesses, failed = list(graded), []
+            for number in order:
+                free = ~self.is_graded & ~self._claimed(guesses)
+                seed = self._around(number, graded, free, attempt)
+                missed, guess = self._walk(self.whole[number], seed, free, 24, attempt % 3)
+                if missed <= STALE:
+                    guesses[number] = guess
+                failed += [number] * (missed > 0)
+            if len(failed) < best[0]:
+                best = len(failed), guesses
+            if not failed or self.work > _WORK:
+                break
+            order = failed + [number for number in order if number not in failed]
+        return best[1]
+
+    def _around(self, number: int, graded: list[Guess], free: Flags, attempt: int) -> States:
+        """Return the likeliest ungraded members: the closest few, with up to two left out."""
+        own = graded[number].status
+        if attempt > 1 and attempt % 2:
+            return own + (free & np.array([self.random.random() < 0.3 for _ in free]))  # type: ignore[no-any-return]
+        members, at = np.flatnonzero(own), np.arange(len(own))
+        before, after = at[free & (at < members[0])][::-1], at[free & (at > members[-1])]
+        spans = [free & (self._nearest_group(graded) == number)] + [
+            free & (at >= first) & (at <= last)
+            for first in (members[0], *before[:3])
+            for last in (members[-1], *after[:8])
+        ]
+        seeds = [
+            own + (span & (at != one) & (at != other))
+            for gaps in range(3)
+            for span in spans
+            for one, other, *_ in (
+                (*left_out, -1, -1) for left_out in islice(combinations(at[span], gaps), 15)
+            )
+        ]
+        lowest = min(graded[number].lowest + 2, MOST_DROPS)
+        errors = self.whole[number].few.errors(np.array(seeds), lowest, graded[number].highest)
+        self.work += errors.size * 12 + len(seeds) * 1000
+        return seeds[int(np.maximum(errors, HALF_CENT).mean(axis=3).min(axis=(1, 2)).argmin())]  # type: ignore[no-any-return]
+
+    def _adopt_strays(self, guesses: list[Guess], fits: list[bool]) -> None:
+        """Give each column that is left to a group whose scores allow it, if there is one."""
+        # A group with nothing graded yet needs a column before any other may take one.
+        for needy_only in (True, False):
+            for column in np.flatnonzero(~self._claimed(guesses)).tolist():
+                for number in np.argsort(-self._closeness(guesses)[:, column], kind="stable"):
+                    group, guess = self.whole[number], guesses[number]
+                    missed = group.share_missed(guess)
+                    if needy_only and (guess.status.any() or not missed or not fits[number]):
+                        continue
+                    status = guess.status.copy()
+                    status[column] = DROPPABLE
+                    wider = guess._replace(status=status)
+                    if fits[number] and group.share_missed(wider) <= min(missed, STALE):
+                        guesses[number] = wider
+                        break
+
+    def _place_the_rest(self, guesses: list[Guess], fits: list[bool]) -> None:
+        """Where a group is unexplained, no column is left out merely for want of a home."""
+        is_lacking = np.array(list(map(Judge.share_missed, self.whole, guesses))) > STALE
+        may_take = np.where(self.is_graded, ~np.array(fits)[:, None], is_lacking[:, None])
+        homes = (self._closeness(guesses) + 10 * may_take).argmax(axis=0)
+        strays = ~self._claimed(guesses)
+        for number, guess in enumerate(guesses):
+            taken = strays & (homes == number) & may_take[number]
+            guesses[number] = guess._replace(status=guess.status + taken)
+
+    def _make_points_add_up(self, guesses: list[Guess]) -> None:
+        """In a total-points course, drops and members that a group's score hides still show."""
+        least = self.clues.course_missed(guesses)
+        for number, guess in enumerate(list(guesses)):
+            hidden = np.flatnonzero(
+                (guess.status != OUT) & ~(self.is_graded & (self.clues.rows.points > 0))
+            )
+            statuses = [
+                guess.status,
+                *(guess.status * (np.arange(len(self.stems)) != at) for at in hidden),
+            ]
+            for status, lowest in product(statuses, range(4)):
+                other = Guess(status, lowest, guess.highest)
+                if not least or self.whole[number].share_missed(other):
+                    continue
+                trial = [*guesses[:number], other, *guesses[number + 1 :]]
+                if (missed := self.clues.course_missed(trial)) < least:
+                    least, guesses[number] = missed, other
+
+    def _claimed(self, guesses: list[Guess]) -> Flags:
+        return np.any([guess.status for guess in (self.nothing, *guesses)], axis=0)  # type: ignore[no-any-return]
+
+    def _nearest_group(self, guesses: list[Guess]) -> Ints:
+        return self._closeness(guesses).argmax(axis=0)  # type: ignore[no-any-return]
+
+    def _closeness(self, guesses: list[Guess]) -> Floats:
+        """Groups by columns: how well a column's name and place suit a group."""
+        at = np.arange(len(self.stems))
+        closeness = self.likeness.copy()
+        for number, guess in enumerate(guesses):
+            members = np.flatnonzero(guess.status)
+            closeness[number] += np.isin(self.stems, self.stems[members]) & (self.stems != "")
+            places = members if len(members) else [(number + 0.5) * len(at) / len(guesses)]
+            # Later work of a group follows its earlier work.
+            distance = np.abs(at[:, None] - np.add(places, 0.4)).min(axis=1)
+            closeness[number] += 0.5 / (1 + distance)
+        return closeness
+
+
+def _simplest(group: Judge, guess: Guess, missed: float) -> Guess:
+    """Take back each never-drop, and each member with a drop of its own, that does nothing."""
+    for column in np.flatnonzero(guess.status * (group.few.rows.points == 0)):
+        simpler = Guess(guess.status.copy(), guess.lowest - 1, guess.highest)
+        simpler.status[column] = OUT
+        if guess.lowest and group.share_missed(simpler) <= missed:
+            guess = simpler
+    for column in np.flatnonzero(guess.status == NEVER_DROP):
+        simpler = guess._replace(status=guess.status.copy())
+        simpler.status[column] = DROPPABLE
+        if group.share_missed(simpler) <= missed:
+            guess = simpler
+    return guess

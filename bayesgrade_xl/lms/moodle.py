@@ -1,0 +1,148 @@
+"""Moodle's grade export. It has no points possible, and every word of it may be translated."""
+
+import math
+import re
+from collections import Counter
+
+from bayesgrade_xl.errors import Problem, listed
+from bayesgrade_xl.gradebook.layouts.plain import other_columns
+from bayesgrade_xl.gradebook.layouts.table import Table
+from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+
+_DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
+_ENGLISH = ("first name", "course total", "last downloaded")
+_DISPLAYS = ("real", "percentage", "letter", "feedback")
+_ACTIVITY = (
+    r"(?i)(?:assignment|quiz|forum|lesson|workshop|database|glossary|scorm package|external tool"
+    r"|h5p|interactive content|attendance|questionnaire|turnitin assignment(?: 2)?"
+    r"|checklist|journal|wiki|bigbluebutton|zoom meeting): ?"
+)
+_TRANSLATED_ACTIVITY = r"[^\d:]{1,30}: ?"
+_TOTAL = r"(?is)(.*) total"
+_TRANSLATED_TOTAL = (
+    r"(?i)(?:total[e]?|totaal|summe) (?:de |del |du |do |für )?(.*)|(.*) (?:total|gesamt)"
+)
+_TIMESTAMP = r"1\d{9}"
+
+
+def find(table: Table) -> Layout | None:
+    """Return the layout if this is a Moodle export."""
+    shown = {
+        at: found for at, text in enumerate(table.headings) if (found := _DISPLAYED.fullmatch(text))
+    }
+    english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
+    stamps = _timestamps(table, max(shown)) if shown else []
+    if not stamps and not _is_english_export(table, english):
+        return None
+    shown = shown if stamps else english
+    # Spanish and Portuguese say `Real` too.
+    is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
+    if stamps and not is_english:
+        _identify_by_position(table, min(shown))
+    items: list[dict[str, int]] = []
+    titles: list[str] = []
+    for at, found in shown.items():
+        display = found[2].lower() if at in english else _display_of(table, at)
+        if titles[-1:] != [found[1]] or display in items[-1]:
+            items.append({})
+            titles.append(found[1])
+        items[-1][display] = at
+    columns = [
+        _column(table, title, displays, is_english)
+        for title, displays in zip(titles, items, strict=True)
+        if displays.keys() != {"feedback"}
+    ]
+    if alike := [
+        each.name
+        for each in columns
+        if each.holds == "percentages" and each.role is Role.ASSIGNMENT
+    ]:
+        problem = f"Has only percentages, so without 'points' each is out of 100: {listed(alike)}."
+        table.warnings.append(Problem(table.grid.whole, problem, "Export 'Real' grades too."))
+    others = other_columns(table, {*shown, *stamps})
+    return table.layout("Moodle", [*_grouped(columns), *others], words={"-": State.BLANK})
+
+
+def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
+    """A plain sheet too may have a `Grade (Letter)` or a `Total (Percentage)`."""
+    displays = Counter(found[2].lower() for found in english.values())
+    return displays["real"] > 0 or any(
+        found[1].lower() == "course total" or re.match(_ACTIVITY, found[1])
+        for found in english.values()
+    )
+
+
+def _timestamps(table: Table, after: int) -> list[int]:
+    first = table.grid.rows[table.header.row + 1 :][:3]
+    return [
+        at
+        for at in range(after + 1, min(after + 2, len(table.headings)))
+        if first
+        and all(re.fullmatch(_TIMESTAMP, row[at]) and row[at] == first[0][at] for row in first)
+    ]
+
+
+def _identify_by_position(table: Table, first_item: int) -> None:
+    first = table.grid.rows[table.header.row + 1][:first_item]
+    emails = [at for at, text in enumerate(first) if "@" in text]
+    if first_item == 6 and emails == [5]:
+        table.identify(first_name=0, last_name=1, school_id=2)
+    if emails:
+        table.identify(email=emails[-1])
+
+
+def _display_of(table: Table, at: int) -> str:
+    entries = [table.notation.read(text) for text in table.texts(at) if text.strip() not in "-"]
+    if any(entry.is_percent for entry in entries):
+        return "percentage"
+    if all(entry.state is State.SCORED for entry in entries):
+        return "real" if entries else f"empty {table.headings[at]}"
+    return f"text {table.headings[at]}"
+
+
+def _column(table: Table, title: str, displays: dict[str, int], is_english: bool) -> Column:
+    at = next((displays[each] for each in _DISPLAYS if each in displays), min(displays.values()))
+    activity = re.match(_ACTIVITY if is_english else _TRANSLATED_ACTIVITY, title)
+    if not activity and (total := re.fullmatch(_TOTAL if is_english else _TRANSLATED_TOTAL, title)):
+        return table.column(at, title, None, Role.SUMMARY)._replace(
+            group=total[total.lastindex or 0]
+        )
+    points = None
+    if "real" in displays and "percentage" in displays:
+        points = _points(table, displays["real"], displays["percentage"])
+    name = title[activity.end() :] if activity else title
+    column = table.column(at, name or title, points, Role.ASSIGNMENT)
+    return column._replace(holds="percentages") if at == displays.get("percentage") else column
+
+
+def _points(table: Table, real: int, percentage: int) -> float | None:
+    """Return the roundest points possible that fit every row, if only one such number does."""
+    low, high = 0.0, math.inf
+    for score_text, share_text in set(zip(table.texts(real), table.texts(percentage), strict=True)):
+        score, share = table.number(score_text) or 0, table.number(share_text) or 0
+        # Both were rounded to as many decimals as the percentage shows. Extra credit shows as 100%.
+        decimals = re.search(r"[.,](\d+)", share_text)
+        slack = 0.501 / 10 ** (min(len(decimals[1]), 9) if decimals else 0)
+        if score > 0 and slack < share < 100:
+            low = max(low, 100 * (score - slack) / (share + slack))
+            high = min(high, 100 * (score + slack) / (share - slack))
+    for parts in (1, 2, 10, 100) if high < math.inf else ():
+        first, last = math.ceil(low * parts), math.floor(high * parts)
+        if first <= last:
+            return first / parts if first == last else None
+    return None
+
+
+def _grouped(columns: list[Column]) -> list[Column]:
+    """Put each item in the category whose total follows it. The last total is the course's."""
+    totals = [column for column in columns if column.role is Role.SUMMARY]
+    grouped, group = [], None
+    for column in reversed(columns):
+        if column.role is Role.SUMMARY:
+            group = column.group
+            if (group or "").lower() == "category":
+                group = f"Category {totals.index(column) + 1}"
+            elif (group or "").lower() in ("course", "curso", "cours", "kurs", "corso", "cursus"):
+                group = None
+        grouped.append(column._replace(group=None if column.role is Role.SUMMARY else group))
+    return grouped

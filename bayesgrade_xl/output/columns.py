@@ -1,0 +1,76 @@
+"""The columns that we add to a gradebook, and where they go."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bayesgrade_xl import headings
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.rules.letters import as_shown
+
+
+class Added(NamedTuple):
+    """One new column, with a value or None for each student."""
+
+    heading: str
+    values: Sequence[float | str | None]
+    decimals: int | None = None
+    """None for text. Numbers are rounded already."""
+
+
+class Placement(NamedTuple):
+    """Where each new column goes, and the columns of an earlier run that are left over."""
+
+    positions: list[int]
+    left_over: list[int]
+
+
+def numbers(heading: str, values: Floats, decimals: int) -> Added:
+    """Make a column of rounded numbers, empty where they are NaN."""
+    shown = as_shown(values, decimals).tolist()
+    return Added(heading, [value if value == value else None for value in shown], decimals)
+
+
+def result_columns(results: Results) -> list[Added]:
+    """Return the columns of a graded class, from left to right."""
+    plan, belief, decimals = results.plan, results.belief, results.plan.policy.round
+    by_category = belief.by_category(belief.estimator)
+    columns = [
+        numbers(headings.TRADITIONAL, results.traditional, decimals),
+        numbers(headings.ESTIMATE, results.estimate, decimals),
+        numbers(headings.SD, belief.sd, max(decimals, 2)),
+        numbers(headings.LOW, belief.spread.low, decimals),
+        numbers(headings.HIGH, belief.spread.high, decimals),
+        Added(headings.LETTER, results.letter),
+        *(
+            numbers(headings.CATEGORY_PREFIX + category.name, by_category[:, number], decimals)
+            for number, category in enumerate(plan.categories)
+        ),
+    ]
+    if plan.policy.official != "bayes" or results.has_set_letter.any():
+        columns += [
+            numbers(headings.OFFICIAL, results.official, decimals),
+            Added(headings.OFFICIAL_LETTER, results.official_letter),
+        ]
+    if forecast := results.forecast:
+        columns += [
+            numbers(headings.FORECAST, forecast.mean, decimals),
+            numbers(headings.FORECAST_LOW, forecast.low, decimals),
+            numbers(headings.FORECAST_HIGH, forecast.high, decimals),
+        ]
+    return columns
+
+
+def place_columns(sheet: Sheet, new_headings: Sequence[str]) -> Placement:
+    """Keep each column where an earlier run put it, and put the others on the right."""
+    header = [heading.strip() for heading in sheet.grid.rows[sheet.layout.header_row]]
+    earlier = {header[at]: at for at in sheet.own_columns}
+    taken = {earlier.get(heading) for heading in new_headings}
+    free = [at for at in sheet.own_columns if at not in taken]
+    right = iter(range(len(header), len(header) + len(new_headings)))
+    positions = [
+        earlier[heading] if heading in earlier else free.pop(0) if free else next(right)
+        for heading in new_headings
+    ]
+    return Placement(positions, free)

@@ -1,0 +1,180 @@
+"""Puts our columns into a workbook's gradebook sheet, styled like the columns beside them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from bayesgrade_xl.errors import OutputError, listed
+from bayesgrade_xl.gradebook.model import Role, Sheet
+from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.output.columns import Added, place_columns
+from bayesgrade_xl.output.own_row import only_beside
+from bayesgrade_xl.spreadsheet.editing.book import Book
+from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Area, Formula, Value, address
+from bayesgrade_xl.spreadsheet.editing.ranges import tables_of, widen_ranges
+from bayesgrade_xl.spreadsheet.editing.styles import Look, with_decimals
+from bayesgrade_xl.spreadsheet.editing.worksheet import Worksheet
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED
+
+MOST_SPARE_ROWS = 5000
+"""How far below the students a live workbook's formulas can reach."""
+
+_OURS = Look(fill="EEF5EC")
+
+
+class Extension:
+    """The columns that one run adds to a gradebook sheet, or replaces there."""
+
+    def __init__(
+        self, book: Book, name: str, sheet: Sheet, headings: Sequence[str], spare_rows: int = 0
+    ) -> None:
+        self.sheet, self.headings = sheet, headings
+        layout, self._width = sheet.layout, len(sheet.grid.rows[0])
+        theirs = [each for each in layout.columns if each.position not in sheet.own_columns]
+        graded = [each for each in theirs if each.role is Role.ASSIGNMENT] or theirs
+        self._model = max([each.position for each in graded] or layout.identity.values())
+        self._last_row = len(sheet.grid.rows) + (
+            MOST_SPARE_ROWS if sheet.own_columns else spare_rows
+        )
+        self.worksheet = Worksheet(
+            book, name, min([self._model, *sheet.own_columns]), self._last_row
+        )
+        self.bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
+        """The last student's row."""
+        positions, self._left_over = place_columns(sheet, headings)
+        free = self._first_free(self.bottom + spare_rows)
+        self.positions = [at if at < self._width else at + free - self._width for at in positions]
+        self.beyond = max(self.positions, default=self._width - 1) + 1
+        """A column to the right of these, where a cell can stand outside any filter or table."""
+        if self.beyond not in self._left_over:
+            self.beyond = max(self.beyond, free)
+        if self.beyond + 1 >= MOST_COLUMNS:
+            raise OutputError.at(
+                sheet.grid.place(layout.header_row),
+                "There is no room for more columns on the right.",
+                "Unmerge or clear the cells at the sheet's right edge.",
+            )
+        # Bands of colour carry over to our cells; a highlight on one student's score does not.
+        looks = Counter(self.worksheet.style(row, self._model) for row in layout.student_rows)
+        self._usual = [
+            style for style, rows in looks.most_common() if 5 * rows >= 2 * looks.total()
+        ] or [looks.most_common(1)[0][0] if looks else 0]
+        self._values: dict[tuple[int, int], tuple[float | str, int]] = {}
+        self._clear_earlier_run()
+
+    def fill(
+        self,
+        number: int,
+        cells: Mapping[int, Value],
+        decimals: int | None,
+        width: float = 0,
+        align: str = "center",
+    ) -> None:
+        """Write one of the columns: its heading, and its cells by row."""
+        worksheet, layout, at = self.worksheet, self.sheet.layout, self.positions[number]
+        styles, heading = worksheet.book.styles, self.headings[number]
+        is_replaced = at < self._width
+        model = at if is_replaced else self._model
+        number_format = with_decimals(decimals)
+        # A workbook that we made has no style to match, so there our columns stand out.
+        own_look = styles.of(_OURS) if worksheet.book.is_new else None
+        for row, value in cells.items():
+            like = worksheet.style(row, model) if own_look is None else own_look
+            if own_look is None and not is_replaced and like not in self._usual:
+                like = self._usual[0]
+            style = styles.like(like, number_format, align)
+            worksheet.write(row, at, value, style)
+            if value is not None and not isinstance(value, Formula):
+                self._values[row, at] = value, style
+        header = layout.header_row
+        worksheet.write(
+            header, at, heading, styles.like(worksheet.style(header, model), "General", align)
+        )
+        if (points := layout.points_row) is not None and points not in cells:
+            # Canvas's importer then passes over the column, and makes no assignment of it.
+            mark = "(read only)" if layout.lms == "Canvas" else None
+            if mark or not is_replaced:
+                worksheet.write(
+                    points, at, mark, styles.like(worksheet.style(points, model), "General", align)
+                )
+        if not is_replaced or self.sheet.grid.rows[header][at].strip() != heading:
+            worksheet.show_column(at, width or min(max(len(heading) + 4, 12), 40))
+
+    def shown(self, row: int, column: int) -> str:
+        """Return what a cell showed. A formula with no stored value showed nothing."""
+        rows = self.sheet.grid.rows
+        text = rows[row][column] if row < len(rows) and column < self._width else ""
+        return "" if text == UNCALCULATED else text
+
+    def typed_over(self) -> Iterator[tuple[int, int]]:
+        """Find the values that were typed among a live sheet's formulas, by row and column."""
+        sheet, header = self.sheet, self.sheet.layout.header_row
+        if not any(self.shown(header, at) == CHECK for at in sheet.own_columns):
+            return
+        spots = {
+            (row, at): spot
+            for row in sheet.layout.student_rows
+            for at, spot in sorted(self.worksheet.cells(row).items())
+            if at in sheet.own_columns
+        }
+        if any(spot.has_formula for spot in spots.values()):
+            yield from (
+                cell for cell, spot in spots.items() if self.shown(*cell) and not spot.has_formula
+            )
+
+    def finish(self) -> list[str]:
+        """Take the columns into the filter or table, and return any notice."""
+        layout = self.sheet.layout
+        names = dict.fromkeys(self._left_over, "") | dict(
+            zip(self.positions, self.headings, strict=True)
+        )
+        header = self.sheet.grid.rows[layout.header_row]
+        last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
+        roster = Area(layout.header_row, min(layout.identity.values()), self.bottom, last)
+        notices, apart = widen_ranges(self.worksheet, roster, names, max(self.positions, default=0))
+        if apart and self._values:
+            for (row, at), (value, style) in self._values.items():
+                self.worksheet.write(row, at, only_beside(self.sheet, row, value), style)
+            notices.append(
+                f"The {apart} cannot take in the new columns. If it is sorted in the copy, they "
+                "say 'Grade again'. To avoid that, move what is on its right to another sheet."
+            )
+        self.worksheet.finish()
+        return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]
+
+    def _first_free(self, bottom: int) -> int:
+        """The grid ends at the last value, but merges, tables and formulas can show none."""
+        worksheet, top = self.worksheet, self.sheet.layout.header_row
+        areas = (*worksheet.merges, *tables_of(worksheet).values())
+        taken = [area.right for area in areas if area.meets_rows(top, bottom)]
+        for row in range(top, bottom + 1):
+            taken += [at for at, spot in worksheet.cells(row).items() if spot.is_filled][:1]
+        return max([self._width - 1, *taken]) + 1
+
+    def _clear_earlier_run(self) -> None:
+        """Empty our own columns, but for what the instructor put above or below the students."""
+        sheet, worksheet = self.sheet, self.worksheet
+        if not sheet.own_columns:
+            return
+        layout = sheet.layout
+        ours = {layout.header_row, *layout.student_rows}
+        for row in range(layout.header_row, self._last_row + 1):
+            for at, spot in worksheet.cells(row).items():
+                is_ours = row in ours or self.shown(row, at) in ("", "(read only)")
+                if at in sheet.own_columns and spot.is_filled and is_ours:
+                    worksheet.write(row, at, None, spot.style)
+        worksheet.book.recalculate_on_opening()
+
+
+def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[Added]) -> list[str]:
+    """Write columns of values into the sheet called `name`, and return any notice."""
+    extension = Extension(book, name, sheet, [column.heading for column in columns])
+    for number, column in enumerate(columns):
+        pairs = zip(sheet.rows, column.values, strict=True)
+        extension.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
+    notices = extension.finish()
+    if typed := [address(*cell) for cell in extension.typed_over()]:
+        notices.append(
+            f"{sheet.grid.path.name}: What was typed over the results in {listed(typed)} is no "
+            "part of any grade. To change a grade, use an adjustments file."
+        )
+    return notices

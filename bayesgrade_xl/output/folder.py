@@ -1,0 +1,158 @@
+"""Writes output all at once or not at all, privately, and never over the user's own files."""
+
+import json
+import os
+import zlib
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.output.edits import KeptFiles, files_to_keep
+from bayesgrade_xl.output.staging import create, explained, staging_in, swap_in
+
+MANIFEST = ".bayesgrade.json"
+MANIFEST_VERSION = 1
+REPORTS = "reports/"
+
+
+class Manifest(NamedTuple):
+    """The files that we wrote into a folder, with the CRC-32 of each."""
+
+    files: dict[str, int]
+    reports_are_current: bool
+    """False if the last run had no reports. Release 0.1.0 then left the older ones in place."""
+    runs: Sequence[dict[str, Any]] = ()
+    """A stored Run for each class that has files here."""
+
+
+class Claim(NamedTuple):
+    """Whose output is being written, and whose is in the folder already."""
+
+    run: dict[str, Any]
+    own_files: Collection[str]
+    """What earlier runs wrote for this class."""
+    other_runs: Sequence[dict[str, Any]]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Return the folder's manifest, which is empty if it has none that can be read."""
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        files = {name: crc for name, crc in stored["files"].items() if _stays_inside(name)}
+        return Manifest(files, bool(stored["reports_are_current"]), list(stored.get("runs", ())))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return Manifest({}, False)
+
+
+def write_folder(
+    folder: Path,
+    files: Iterable[tuple[str, bytes]],
+    inputs: Sequence[Path],
+    *,
+    with_reports: bool,
+    notify: Callable[[str], object] | None = None,
+    claim: Claim | None = None,
+) -> None:
+    """Write the files in place of the earlier run's. If anything fails, nothing changes.
+
+    What that run wrote and this one does not is removed. A file that the user has edited is kept
+    under another name, and `notify` is told. With a `claim`, other classes' files stay as they are.
+    """
+    earlier = read_manifest(folder)
+    own = set(filter(_stays_inside, claim.own_files if claim else earlier.files))
+    others = {name: run for run in (claim.other_runs if claim else ()) for name in run["files"]}
+    with explained(folder), staging_in(folder) as staging:
+        written: dict[str, int] = {}
+        for name, data in files:
+            if name in written:
+                raise OutputError.at(
+                    folder / name, "Two outputs have this name.", "Rename the gradebook."
+                )
+            if name in others:
+                raise _belongs_to(others[name], folder)
+            create(f"{staging}/new/{name}", data)
+            written[name] = zlib.crc32(data)
+        names = list(written)
+        if with_reports or claim or earlier.files:
+            checksums = {name: crc for name, crc in earlier.files.items() if name in others}
+            others_are_current = earlier.reports_are_current and any(
+                name.startswith(REPORTS) for name in checksums
+            )
+            manifest = {
+                "format_version": MANIFEST_VERSION,
+                "reports_are_current": with_reports or others_are_current,
+                "files": checksums | written,
+                "runs": [*claim.other_runs, claim.run | {"files": names}] if claim else [],
+            }
+            create(f"{staging}/new/{MANIFEST}", json.dumps(manifest, sort_keys=True).encode())
+            names = [*names, MANIFEST]
+        present = {name for name in own.union(names) if os.path.lexists(f"{folder}/{name}")}
+        for name, source in _inputs_among(folder, present, inputs).items():
+            if name in written:
+                raise _is_an_input(source)
+            present.remove(name)
+        kept = files_to_keep(folder, present - {MANIFEST}, earlier.files, staging / "new")
+        swap_in(folder, staging, names, present, kept.paths(), MANIFEST)
+    kept.tell(notify)
+
+
+def keep_edits(folder: Path, notify: Callable[[str], object] | None = None) -> None:
+    """Give another name to each file that was edited, before the folder's files are removed."""
+    checksums = read_manifest(folder).files
+    with explained(folder):
+        present = {name for name in checksums if (folder / name).is_file()}
+        kept = files_to_keep(folder, present, checksums)
+        for name, path in kept.paths().items():
+            (folder / name).replace(path)
+    kept.tell(notify)
+
+
+def write_file(
+    path: Path,
+    data: bytes,
+    inputs: Sequence[Path],
+    *,
+    overwrite: bool = True,
+    kept: KeptFiles | None = None,
+) -> Path:
+    """Write one file. It is either whole or as it was before. What is `kept` is moved first."""
+    with explained(path), staging_in(path.parent) as staging:
+        present = {path.name} if os.path.lexists(path) else set()
+        if source := _inputs_among(path.parent, present, inputs).get(path.name):
+            raise _is_an_input(source)
+        if path.is_dir() or (present and not overwrite):
+            raise OutputError.at(
+                path, "Exists already, and is left as it is.", "Choose another name with -o."
+            )
+        create(f"{staging}/new/{path.name}", data)
+        if kept:
+            swap_in(path.parent, staging, [path.name], present, kept.paths(), MANIFEST)
+        else:
+            (staging / "new" / path.name).replace(path)
+    return path
+
+
+def _stays_inside(name: str) -> bool:
+    return not {"", ".", ".."} & set(name.split("/")) and "\\" not in name and name[1:2] != ":"
+
+
+def _inputs_among(folder: Path, names: set[str], inputs: Sequence[Path]) -> dict[str, Path]:
+    return {
+        name: source
+        for name in names
+        if not name.startswith(REPORTS) and (folder / name).exists()
+        for source in inputs
+        if source.exists() and source.samefile(folder / name)
+    }
+
+
+def _is_an_input(source: Path) -> OutputError:
+    problem = "Is an input, and the output would replace it."
+    return OutputError.at(source, problem, "Choose another place with -o.")
+
+
+def _belongs_to(run: dict[str, Any], folder: Path) -> OutputError:
+    problem = f"Holds the output of another class ({run['label']}), which this run would replace."
+    fix = "Choose another folder with -o. If it is the same class after all, move this one away."
+    return OutputError.at(folder, problem, fix)

@@ -1,0 +1,211 @@
+"""Explains why a student's traditional grade is not the LMS's total.
+
+There are two steps between the figures. Counting the file's scores by the policy should give the
+LMS's total; if not, items, drops or weights differ. From there, blanks, adjustments and the rules
+that no LMS has lead to our grade.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.errors import listed
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.gradebook.item_names import likeness
+from bayesgrade_xl.lms.canvas.group_fit import DROPPABLE, NEVER_DROP, Guess, Rows
+from bayesgrade_xl.lms.canvas.weights import fit_weights
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.reconciliation.comparison import Difference, Reconciliation
+
+_MOST_NAMED = 4
+_MOST_DROPS = 6
+_SAMPLE = 60
+
+
+class Explainer:
+    """Explains the differences in one class."""
+
+    def __init__(self, reconciliation: Reconciliation) -> None:
+        self.comparison, self.totals = reconciliation, reconciliation.totals
+        self.results, self.plan = reconciliation.results, reconciliation.results.plan
+        self.lms = self.totals.lms
+        self.blanks_count = self._compares_with_zeros()
+        self.way = int(self.blanks_count and self.lms == "Canvas")
+        self.theirs = (reconciliation.current, reconciliation.final)[self.way]
+        self.recount = reconciliation.recount(self.blanks_count)
+        self.recounted = reconciliation.figure(self.recount)
+        self.ours = reconciliation.figure(self.results.belief)
+        self.percent = self.recount.category_percent
+        self.sample = np.flatnonzero(reconciliation.compared)[:_SAMPLE]
+
+    def explain(self, student: int) -> Difference:
+        """Return a student's figures, and the causes of the gap."""
+        ours, theirs = float(self.ours[student]), float(self.theirs[student])
+        title = ("Current Score", "Final Score")[self.way] if self.lms == "Canvas" else "total"
+        unit = " points" if self.comparison.in_points else ""
+        causes = [f"{_shown(ours)}{unit} here; {self.lms}'s {title} is {_shown(theirs)}."]
+        if not self._same(self.recounted[student], theirs):
+            causes += self._structure(student)
+        if not self._same(self.recounted[student], ours):
+            causes += [*self._blanks(student), *self._changes(student)]
+        return Difference(self.results.students[student], ours, theirs, tuple(causes))
+
+    def _compares_with_zeros(self) -> bool:
+        comparison = self.comparison
+        if self.lms != "Canvas":
+            without, with_zeros = (
+                self.totals.agree(comparison.figure(comparison.recount(way)), comparison.current)
+                for way in (False, True)
+            )
+            return bool(with_zeros.sum() > without.sum())
+        if np.isnan(comparison.current).all() or np.isnan(comparison.final).all():
+            return bool(np.isnan(comparison.current).all())
+        return self.results.final or self.plan.policy.missing == "zero"
+
+    def _same(self, ours: float, theirs: float) -> bool:
+        return abs(ours - theirs) <= self.totals.slack or (ours != ours and theirs != theirs)
+
+    def _names(self, items: Flags) -> str:
+        return listed([self.plan.items[at].name for at in np.flatnonzero(items)], _MOST_NAMED)
+
+    def _blanks(self, student: int) -> Iterator[str]:
+        states, is_graded = self.results.scores.states[student], self.plan.scale > 0
+        is_blank = np.isin(states, (State.BLANK, State.PENDING)) & is_graded & self.plan.has_column
+        is_blank &= states == self.results.states[student]
+        zeroed = self.results.work.zeroed[student] & is_graded
+        if self.blanks_count and (left_out := is_blank & ~zeroed).any():
+            yield f"Left out here, but 0 in {self.lms}: {self._names(left_out)}."
+        elif not self.blanks_count and zeroed.any():
+            yield f"Blank, so 0 here, but left out in {self.lms}: {self._names(zeroed)}."
+
+    def _changes(self, student: int) -> Iterator[str]:
+        added = self.results.scores.states[student] == State.SCORED
+        added &= self.comparison.scores.states[student] != State.SCORED
+        if added.any():
+            yield f"Scored in another file, and not in {self.lms}: {self._names(added)}."
+        for kind, words in (("excuse", "Excused"), ("score", "Changed")):
+            items = [
+                self.plan.items[each.item].name
+                for each in self.results.decisions
+                if each.student == student and each.kind == kind and each.item is not None
+            ]
+            if items:
+                yield f"{words} in the adjustments: {listed(items, _MOST_NAMED)}."
+        for rule, change in self.results.evaluation.changes:
+            if change.after is not None and change.where[student].any():
+                yield f"{rule.label} by the policy: {self._names(change.where[student])}."
+
+    def _structure(self, student: int) -> list[str]:
+        causes = []
+        for number, theirs in self._groups.items():
+            ours, name = self.percent[student, number], self.plan.categories[number].name
+            if not self._same(ours, theirs[student]):
+                why = self._why(number, student)
+                figures = f"{_shown(ours)} here and {_shown(theirs[student])} in {self.lms}"
+                causes.append(f"{name} is {figures}{': ' * bool(why)}{why}.")
+        if self.recount.traditional.weighting[student]:
+            name = self.plan.weightings[self.recount.traditional.weighting[student]].name
+            return [*causes, f"The policy's weighting '{name}' is used, which {self.lms} lacks."]
+        return causes or [self._weights]
+
+    @cached_property
+    def _shown_groups(self) -> dict[str, Floats]:
+        figures = {
+            name: self.totals.read(each)[self.way] for name, each in self.totals.groups.items()
+        }
+        if self.comparison.in_points or np.isnan(list(figures.values())).all():
+            return {}
+        ours = {fold(category.name) for category in self.plan.categories}
+        return {
+            name: each
+            for name, each in figures.items()
+            if fold(name) in ours or not np.isnan(each).all()
+        }
+
+    @cached_property
+    def _groups(self) -> dict[int, Floats]:
+        """The LMS's figures for each category that has a twin there, by name or by figures."""
+        pairs = []
+        for number, category in enumerate(self.plan.categories):
+            ours = self.percent[self.sample, number]
+            for name, theirs in self._shown_groups.items():
+                share = float((np.abs(ours - theirs[self.sample]) <= self.totals.slack).mean())
+                alike = 2 * (fold(name) == fold(category.name)) + likeness(name, category.name)
+                if alike or share > 0.5:
+                    pairs.append((alike + 3 * share, number, name))
+        twins: dict[int, str] = {}
+        for _, number, name in sorted(pairs, reverse=True):
+            if number not in twins and name not in twins.values():
+                twins[number] = name
+        return {number: self._shown_groups[twins[number]] for number in sorted(twins)}
+
+    def _why(self, number: int, student: int) -> str:
+        category = self.plan.categories[number]
+        members = list(category.items)
+        has_bonus = (self.plan.points[members] == 0).any()
+        if np.isnan(self._groups[number][student]) and has_bonus and category.drop_lowest:
+            return f"{self.lms}'s drops leave only zero-point items, and ours keep one with points"
+        return self._rules_of_groups[number]
+
+    @cached_property
+    def _rules_of_groups(self) -> dict[int, str]:
+        return {number: self._rule_of(number) for number in self._groups}
+
+    def _rule_of(self, number: int) -> str:
+        """Name the rule in which a category differs for the class, if one can be found."""
+        plan, category, scores = self.plan, self.plan.categories[number], self.comparison.scores
+        theirs = self._groups[number][self.sample]
+        if self.totals.agree(self.percent[self.sample, number], theirs).mean() > 0.9:
+            return "it agrees for most others, so a score or the total may be out of date"
+        members = [at for at in category.items if plan.has_column[at]]
+        part = np.ix_(self.sample, np.array(members, dtype=np.intp))
+        counts = scores.states[part] <= (State.PENDING if self.blanks_count else State.SCORED)
+        rows = Rows(scores.earned[part], counts, plan.points[members])
+        status = [NEVER_DROP if plan.items[at].never_drop else DROPPABLE for at in members]
+        plain = Guess(np.array(status, dtype=np.int8), category.drop_lowest)
+
+        def fits(guess: Guess) -> bool:
+            return bool(self.totals.agree(rows.percent(guess), theirs).mean() > 0.9)
+
+        own_rules = {
+            "within": category.within != "points",
+            "keep_best": category.keep_best,
+            "extra_credit": any(plan.items[at].extra_credit for at in members),
+            "drop_highest": category.drop_highest,
+        }
+        for drops in range(min(len(members), _MOST_DROPS)):
+            if drops != category.drop_lowest and fits(plain._replace(lowest=drops)):
+                ours = f"keeps {category.keep_best}" if category.keep_best else category.drop_lowest
+                return f"{self.lms} drops the lowest {drops}, and the policy {ours}"
+        if rules := [key for key, is_used in own_rules.items() if is_used]:
+            return f"the policy has {' and '.join(rules)}"
+        for at, index in enumerate(members[:_SAMPLE]):
+            if fits(plain._replace(status=plain.status * (np.arange(len(members)) != at))):
+                return f"{self.lms} does not count {plan.items[index].name} in it"
+        return "its items, points or drops are not the same"
+
+    @cached_property
+    def _weights(self) -> str:
+        names = [category.name for category in self.plan.categories]
+        if not self._shown_groups:
+            return f"The export does not show whether {self.lms}'s items, drops or weights differ."
+        if len(self._groups) < len(names) or len(names) < len(self._shown_groups):
+            groups = listed(list(self._shown_groups))
+            return f"The categories are not {self.lms}'s groups ({groups})."
+        if self.totals.by_points and self.plan.weightings:
+            return (
+                f"Each category agrees, but {self.lms} adds up points and the policy has weights."
+            )
+        percents = np.column_stack(list(self._groups.values()))[self.sample]
+        weights, missed = fit_weights(percents, self.theirs[self.sample], 0.011, False)
+        own = self.plan.weightings[0].weights if self.plan.weightings else ()
+        if missed > 0.2 or (own and np.allclose(weights / weights.sum(), np.array(own) / sum(own))):
+            return f"Each category agrees, so {self.lms}'s total is out of date or has other rules."
+        parts = ", ".join(f"{name} {weight:g}" for name, weight in zip(names, weights, strict=True))
+        return f"Each category agrees, but {self.lms}'s weights are {parts}."
+
+
+def _shown(figure: float) -> str:
+    return "blank" if figure != figure else f"{figure + 1e-9:.2f}"

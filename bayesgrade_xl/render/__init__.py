@@ -1,0 +1,1 @@
+"""Templates, charts and number formats, which every page and message shares."""

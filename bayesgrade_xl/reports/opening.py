@@ -1,0 +1,277 @@
+"""What a student is told first, as plain text. Their report and their email both say this."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.course.phrases import short
+from bayesgrade_xl.errors import counted, listed
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.needed import remaining_work
+from bayesgrade_xl.render.numbers import fixed
+from bayesgrade_xl.reports.differences import Cause, main_causes
+from bayesgrade_xl.rules.adjustments import reasons_on_grade
+from bayesgrade_xl.rules.letters import letters_of
+
+AVERAGE, ESTIMATE = "Ordinary average", "Estimate"
+_NEARLY_EQUAL = 0.5
+_MUCH = 3
+_MOST_NAMED = 4
+_FROM_SCORES_ALONE = "The ordinary average and the estimate come from your scores alone."
+
+_BASES = {
+    "bayes": "Your grade is the estimate: the level that best fits your scores.",
+    "traditional": "Your grade is the ordinary average. The estimate (the level that best fits "
+    "your scores) is for information only.",
+    "higher": "You get the higher of your ordinary average and the estimate (the level that best "
+    "fits your scores).",
+}
+# By cause, and by whether the estimate is the higher figure.
+_BECAUSE = {
+    (
+        Cause.FEW_SCORES,
+        False,
+    ): "it starts from a typical level and needs more scores to reach yours",
+    (Cause.FEW_SCORES, True): "it gives you the benefit of the doubt where scores are few",
+    (Cause.EDGE, False): "it reads very low or missing scores in a category more strictly than an "
+    "average does",
+    (Cause.EDGE, True): "it allows for the ups and downs of single scores",
+    (Cause.CEILING, True): "scores stop at 100%, so an average undersells your strong work{}",
+    (Cause.QUANTILE, False): "this course takes a cautious point in the likely range",
+    (Cause.QUANTILE, True): "this course takes a generous point in the likely range",
+    **dict.fromkeys(
+        [(Cause.POOLING, False), (Cause.POOLING, True)],
+        "it weighs each kind of work by how much it reveals, not by its weight in the syllabus",
+    ),
+}
+
+
+class Opening(NamedTuple):
+    """One student's figures as shown, and whole sentences. What does not apply is empty."""
+
+    headline: str
+    grade: str = ""
+    letter: str = ""
+    average: str = ""
+    estimate: str = ""
+    missing: str = ""
+    letter_reason: str = ""
+    """Why the grade or the letter is not the one that the scores give."""
+    basis: str = ""
+    difference: str = ""
+    certainty: str = ""
+    provisional: str = ""
+    forecast: str = ""
+
+    @property
+    def sentences(self) -> list[str]:
+        """All that follows the headline, in reading order."""
+        return [each for each in self[self._fields.index("missing") :] if each]
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """The two figures behind the grade, by their labels."""
+        return {AVERAGE: self.average, ESTIMATE: self.estimate} if self.average else {}
+
+
+class Chances(NamedTuple):
+    """The one table of letter chances that students see."""
+
+    title: str
+    explanation: str
+    labels: tuple[str, ...]
+    values: Floats
+    """Students by letters, from 0 to 1. A student with a row of NaN has no table."""
+
+
+_OPENINGS: WeakKeyDictionary[Results, list[Opening]] = WeakKeyDictionary()
+
+
+def letter_chances(results: Results) -> Chances:
+    """Return the forecast's chances if students may see them, and otherwise the posterior's."""
+    labels, has_forecast = results.plan.letters, sees_forecast(results)
+    if results.forecast is not None and has_forecast.any():
+        values = np.where(has_forecast[:, None], results.forecast.letter_probabilities, np.nan)
+        explanation = "The chance of each final letter. The work that is still to come decides it."
+        return Chances("Where you may finish", explanation, labels, values)
+    explanation = (
+        "Scores vary from day to day, so yours fit more than one level. This is the chance that "
+        "the ability you have shown lies in each letter's range. It is not a prediction, and it "
+        "does not change your letter."
+    )
+    if results.evaluation.minimums.minimums:
+        explanation += " If a minimum caps your letter, better letters are counted as the cap."
+    title = "The level your work shows" + " so far" * (not results.final)
+    values = np.where(_is_settled(results)[:, None], np.nan, results.letter_probabilities)
+    return Chances(title, explanation, labels, values)
+
+
+def _is_settled(results: Results) -> Flags:
+    """Say whose letter can no longer change, so that chances of others would only mislead."""
+    lists_all_work = all(each.expected is not None for each in results.plan.categories)
+    has_finished = lists_all_work & ~results.to_come.any(axis=1)
+    is_settled: Flags = results.has_set_letter | has_finished | results.final
+    return is_settled
+
+
+def sees_forecast(results: Results) -> Flags:
+    """Say which students are shown a forecast: none whose letter is settled already."""
+    forecast = results.forecast
+    if forecast is None or not forecast.for_students:
+        return np.zeros(len(results.students), dtype=bool)
+    sees: Flags = ~np.isnan(forecast.mean) & remaining_work(results).any(axis=1)
+    return sees & ~results.has_set_letter
+
+
+def counts_as_zero(results: Results) -> Flags:
+    """Students by items: missed work that is in the grade as a 0, neither dropped nor made up."""
+    is_zero: Flags = results.missed & (results.earned == 0)
+    is_zero &= results.kept | (results.plan.scale == 0)
+    return is_zero
+
+
+def openings(results: Results) -> list[Opening]:
+    """Return what each student is told first. It is worked out once, for pages and messages."""
+    if results not in _OPENINGS:
+        _OPENINGS[results] = _openings(results)
+    return _OPENINGS[results]
+
+
+def _openings(results: Results) -> list[Opening]:
+    decimals = results.plan.policy.round
+    figures = (results.official, results.traditional, results.estimate)
+    lead = "Your final grade is" if results.final else "Your grade so far is"
+    basis = _BASES[results.plan.policy.official]
+    nothing_counts = (
+        "No score was counted. If that is a surprise, ask your instructor."
+        if results.final
+        else "There is no score to count yet. Your grade will appear once the first one is in."
+    )
+    found = []
+    for counts, is_set, letter, grade, average, estimate, missing, reason, *others in zip(
+        (~np.isnan(results.traditional)).tolist(),
+        results.is_overridden.tolist(),
+        results.official_letter,
+        *(fixed(each, decimals) for each in figures),
+        _missing(results),
+        _letter_reasons(results),
+        _differences(results),
+        _certainties(results),
+        _provisional(results),
+        _forecasts(results),
+        strict=True,
+    ):
+        headline = f"{lead} {grade} ({letter})."
+        if counts:
+            said = (missing, reason, _FROM_SCORES_ALONE if is_set else basis, *others)
+            found.append(Opening(headline, grade, letter, average, estimate, *said))
+        elif is_set:
+            found.append(Opening(headline, grade, letter, letter_reason=reason))
+        elif letter:
+            found.append(Opening(f"{lead} {letter}.", letter=letter, letter_reason=reason))
+        else:
+            headline = "You have no grade" + ("." if results.final else " yet.")
+            found.append(Opening(headline, basis=nothing_counts, forecast=others[-1]))
+    return found
+
+
+def _letter_reasons(results: Results) -> list[str]:
+    """Give the instructor's decision or else the minimums, but only those that cost a letter."""
+    plan, said = results.plan, [""] * len(results.students)
+    uncapped = letters_of(plan, results.official)
+    for student in np.flatnonzero(results.best_letter_allowed > uncapped).tolist():
+        if not results.has_set_letter[student]:
+            capping = results.evaluation.minimums.reasons(plan, student, below=uncapped[student])
+            said[student] = " ".join(each.text for each in capping)
+    for student, reason in reasons_on_grade(plan, results.decisions):
+        said[student] = f"{said[student]} {reason.text}".lstrip()
+    return said
+
+
+def _differences(results: Results) -> Iterator[str]:
+    plan, gaps = results.plan, results.estimate - results.traditional
+    sizes = fixed(np.abs(gaps), plan.policy.round)
+    names_category = len(plan.categories) > 1 and plan.policy.combine == "weighted"
+    places = [f" in {each.name}" * names_category for each in plan.categories]
+    causes = (each.tolist() for each in main_causes(results))
+    for gap, size, cause, category in zip(gaps.tolist(), sizes, *causes, strict=True):
+        if abs(gap) >= _NEARLY_EQUAL:
+            way = f"{'point' if size == '1' else 'points'} {'higher' if gap > 0 else 'lower'}"
+            because = _BECAUSE[cause, gap > 0].format(places[category])
+            yield f"The estimate is {size} {way}, mainly because {because}."
+        else:
+            yield "The two figures agree closely." if gap else "The two figures agree."
+
+
+def _certainties(results: Results) -> Iterator[str]:
+    spread = results.belief.spread
+    sure = f"We are {short(100 * results.plan.policy.interval)}% sure that the level you have shown"
+    for low, high in zip(
+        _roughly(results, spread.low), _roughly(results, spread.high), strict=True
+    ):
+        yield f"{sure} is about {low}." if low == high else f"{sure} is between {low} and {high}."
+
+
+def _missing(results: Results) -> list[str]:
+    names: dict[int, list[str]] = {}
+    for student, item in np.argwhere(counts_as_zero(results)).tolist():
+        names.setdefault(student, []).append(results.plan.items[item].name)
+    said = [""] * len(results.students)
+    for student, own in names.items():
+        verbs = "has no score and counts" if len(own) == 1 else "have no score and count"
+        subject = listed(own, _MOST_NAMED) if len(own) > 2 else " and ".join(own)
+        said[student] = f"{subject} {verbs} as 0. If that is a surprise, ask your instructor."
+    return said
+
+
+def _provisional(results: Results) -> Iterator[str]:
+    to_come = results.to_come & ~results.is_overridden[:, None]
+    zeros = (to_come & results.work.zeroed & results.kept).sum(axis=1)
+    for count, zeroed in zip(to_come.sum(axis=1).tolist(), zeros.tolist(), strict=True):
+        work = f"{counted(count, 'item')} still to come or to be marked"
+        meanwhile = " For now, this course counts blanks on that work as 0." * bool(zeroed)
+        yield f"This grade is provisional, with {work}.{meanwhile}" if count else ""
+
+
+def _forecasts(results: Results) -> list[str]:
+    said, forecast = [""] * len(results.students), results.forecast
+    if forecast is None:
+        return said
+    who = np.flatnonzero(sees_forecast(results))
+    better, low, high = forecast.if_all_handed_in[who].T
+    for student, gain, overall, if_all in zip(
+        who.tolist(),
+        (better - forecast.mean[who]).tolist(),
+        _outlooks(results, forecast.mean[who], forecast.low[who], forecast.high[who]),
+        _outlooks(results, better, low, high),
+        strict=True,
+    ):
+        # The forecast of someone who has missed much expects them to go on so. They are told
+        # first what they can still do, and never what they are expected to do.
+        said[student] = (
+            f"If you hand in all the remaining work, you can expect to finish with {if_all}. "
+            f"Every item helps: with missed work allowed for, the forecast is {overall}."
+            if gain >= _MUCH
+            else f"Your forecast for the end of term is {overall}. "
+            f"If you hand in all the remaining work, it is {if_all}."
+            if gain >= _NEARLY_EQUAL
+            else f"Your forecast for the end of term is {overall}. "
+            "It is much the same if you hand in all the remaining work."
+        )
+    return said
+
+
+def _outlooks(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
+    sure = short(100 * results.plan.policy.interval)
+    for middle, bottom, top in zip(
+        *(_roughly(results, each) for each in (mean, low, high)), strict=True
+    ):
+        yield f"about {middle}" + f" ({sure}% range: {bottom} to {top})" * (bottom != top)
+
+
+def _roughly(results: Results, figures: Floats) -> list[str]:
+    # To the policy's decimals, a range or a forecast would look more exact than it is.
+    return fixed(figures, min(results.plan.policy.round, 1))

@@ -1,0 +1,172 @@
+"""Adjustments: what the instructor decided for single students, in a file or in the LMS."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, States
+from bayesgrade_xl.course import Course, Reason, Scores
+from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.course.reasons import Reasons, from_to, reasons_where
+from bayesgrade_xl.errors import Place, PlanError, Problem, did_you_mean
+from bayesgrade_xl.gradebook.model import State, Student
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
+from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.score_range import out_of_range, typo
+
+Kind = Literal["excuse", "score", "on_time", "slip_days", "letter", "withdrawn", "override"]
+
+WITHOUT_A_SCORE = {
+    State.EXCUSED: Reason("excused", "Excused."),
+    State.NOT_ASSIGNED: Reason("not_assigned", "Not assigned to you."),
+    State.PENDING: Reason("pending", "Handed in, not marked yet."),
+}
+
+
+class Decision(NamedTuple):
+    """One thing that the instructor decided for one student."""
+
+    student: int
+    kind: Kind
+    item: int | None = None
+    amount: float = 0
+    """The points of a score, a number of slip days, or the grade of an override."""
+    letter: str = ""
+    note: str = ""
+    """The instructor's own words."""
+
+
+def bind_adjustments(
+    course: Course, students: Sequence[Student], adjustments: Adjustments
+) -> tuple[Decision, ...]:
+    """Return the decisions, or raise PlanError with every entry that does not fit."""
+    known: dict[str, set[int]] = {}
+    for index, who in enumerate(students):
+        for alias in (who.id, *who.identifiers):
+            known.setdefault(fold(alias), set()).add(index)
+    ids = {student.id: {index} for index, student in enumerate(students)}
+    problems: list[Problem] = []
+    finder = Finder(course.items, problems, policy=course.policy)
+    decisions: dict[object, Decision] = {}
+    for number, entry in enumerate(adjustments.entries):
+        place = adjustments.source.place(number)
+        found = ids.get(entry.student) or known.get(fold(entry.student), set())
+        if len(found) != 1:
+            how_many = "more than one" if found else "no"
+            problem = f"'{entry.student}' is {how_many} student in the gradebook."
+            nearest = "" if found else did_you_mean(entry.student, known)
+            problems.append(Problem(place, problem, f"{nearest}Use their id, login or email."))
+            continue
+        for decision in _decisions(course, min(found), entry, finder, place, problems):
+            subject = "score" if decision.kind == "excuse" else decision.kind
+            key = decision.student, subject, number if subject == "slip_days" else decision.item
+            earlier = decisions.setdefault(key, decision._replace(note=entry.reason))
+            if earlier._replace(note="") != decision:
+                what = "letter" if decision.item is None else course.items[decision.item].name
+                problem = f"The {what} of '{entry.student}' is decided twice."
+                problems.append(Problem(place, problem, "Keep one of the entries."))
+    if problems:
+        raise PlanError(problems)
+    return tuple(decisions.values())
+
+
+def _decisions(
+    course: Course,
+    student: int,
+    entry: Adjustment,
+    finder: Finder,
+    place: Place,
+    problems: list[Problem],
+) -> Iterator[Decision]:
+    for index in finder.find(entry.excuse, place):
+        yield Decision(student, "excuse", index)
+    for index, score in finder.values(entry.scores, place, problems).items():
+        item = course.items[index]
+        if item.column is None:
+            problems.append(Problem(place, f"'{item.name}' is not in the gradebook yet."))
+        elif score.is_percent and not item.points:
+            problems.append(Problem(place, f"{score} is a share of no points.", "Give points."))
+        elif out_of_range(
+            course.policy, np.array(score.points(item.points)), np.array(item.points)
+        ):
+            problems.append(Problem(place, *typo(course.policy, str(score), item.points)))
+        yield Decision(student, "score", index, score.points(item.points))
+    for index in finder.find(entry.on_time, place):
+        yield Decision(student, "on_time", index)
+    if entry.slip_days:
+        yield Decision(student, "slip_days", amount=entry.slip_days)
+    if entry.withdrawn:
+        yield Decision(student, "withdrawn")
+    if entry.letter in course.letters_and_marks:
+        yield Decision(student, "letter", letter=entry.letter)
+    elif entry.letter:
+        fix = f"Use one of {', '.join(course.letters_and_marks)}."
+        problems.append(Problem(place, f"'{entry.letter}' is not a letter or a mark.", fix))
+
+
+def decided(decisions: Sequence[Decision], kind: Kind, students: int) -> Flags:
+    """Say which of the students have a decision of one kind."""
+    return np.isin(np.arange(students), [each.student for each in decisions if each.kind == kind])
+
+
+def amounts(decisions: Sequence[Decision], kind: Kind, students: int) -> Floats:
+    """Add up each student's decisions of one kind."""
+    totals = np.zeros(students)
+    for each in decisions:
+        totals[each.student] += each.amount * (each.kind == kind)
+    return totals
+
+
+def adjusted(scores: Scores, decisions: Sequence[Decision]) -> Scores:
+    """Return the scores after excusals, changed scores and forgiven lateness."""
+    if not decisions:
+        return scores
+    earned, states = scores.earned.copy(), scores.states.copy()
+    late = None if scores.minutes_late is None else scores.minutes_late.copy()
+    for each in decisions:
+        cell = each.student, each.item
+        if each.kind in ("excuse", "score"):
+            earned[cell] = each.amount
+            states[cell] = State.SCORED if each.kind == "score" else State.EXCUSED
+        elif each.kind == "on_time" and late is not None:
+            late[cell] = 0
+    return Scores(earned, states, late)
+
+
+def reasons_on_scores(scores: Scores, states: States, decisions: Sequence[Decision]) -> Reasons:
+    """Yield the decisions on scores, and why others are absent. `states` are the adjusted ones."""
+    as_read = states == scores.states
+    for each in decisions:
+        cell = each.student, each.item
+        if each.kind == "withdrawn":
+            yield _noted(each, Reason("withdrawn", "Withdrawn from the course."))
+        elif each.kind == "excuse":
+            as_read[cell] = False
+            yield _noted(each, WITHOUT_A_SCORE[State.EXCUSED])
+        elif each.kind == "score":
+            before = float(scores.earned[cell]) if as_read[cell] else None
+            text = f"Changed {from_to(before, each.amount)} by your instructor."
+            yield _noted(each, Reason("score_changed", text, before=before, after=each.amount))
+        elif each.kind == "on_time":
+            yield _noted(each, Reason("lateness_forgiven", "Counted as on time."))
+    for state, reason in WITHOUT_A_SCORE.items():
+        yield from reasons_where(as_read & (states == state), reason.rule, reason.text)
+
+
+def reasons_on_grade(course: Course, decisions: Sequence[Decision]) -> Reasons:
+    """Yield the overrides and the letters that were set."""
+    for each in decisions:
+        if each.kind == "override":
+            grade = float(as_shown(np.array(each.amount), course.policy.round))
+            text = f"Your instructor set your grade {from_to(None, grade)}, with an override"
+            yield _noted(each, Reason("overridden", f"{text} in the gradebook.", after=grade))
+        elif each.kind == "letter":
+            text = f"Your instructor set the letter to {each.letter}."
+            yield _noted(each, Reason("letter_set", text))
+
+
+def _noted(decision: Decision, reason: Reason) -> tuple[int, Reason]:
+    text = f"{reason.text} {decision.note}".strip()
+    return decision.student, reason._replace(item=decision.item, text=text)

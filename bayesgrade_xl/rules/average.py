@@ -1,0 +1,38 @@
+"""The ordinary average of each category: points earned over points possible, as in Canvas."""
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.course import Course
+from bayesgrade_xl.course.totals import Totals
+from bayesgrade_xl.rules.drops import kept_after_drops
+
+
+def tally(course: Course, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:
+    """Return which scores are kept after drops, and the totals. Inputs are students by items."""
+    kept = np.zeros_like(counted)
+    totals = np.zeros((3, len(course.categories), len(earned)))
+    for number, members in enumerate(course.counting_order):
+        kept[:, members], sums = tally_category(course, number, earned, counted)
+        totals[:, number] = np.array(sums)
+    return kept, Totals(*totals.transpose(0, 2, 1))
+
+
+def tally_category(
+    course: Course, number: int, earned: Floats, counted: Flags
+) -> tuple[Flags, Totals]:
+    """Return which of one category's scores are kept, in its counting order, and its totals."""
+    members = course.counting_order[number]
+    possible, counted = course.possible[members], counted.take(members, axis=1)
+    earned = earned.take(members, axis=1) * course.scale[members]
+    protected = np.array([course.items[index].never_drop for index in members], dtype=bool)
+    kept = counted
+    if members:
+        kept = kept_after_drops(course.categories[number], earned, possible, counted, protected)
+    points = np.einsum("ij,j->i", kept, possible)
+    count = (counted & (possible > 0)).sum(axis=1) - (counted & ~kept).sum(axis=1)
+    count = np.where(points > 0, np.maximum(count, 1.0), 0.0)
+    totals = Totals(np.einsum("ij,ij->i", kept, earned), points, count)
+    if course.keeps_own_points(number):
+        totals = totals.out_of(np.einsum("ij,j->i", kept, course.points[members] * (possible > 0)))
+    return kept, totals

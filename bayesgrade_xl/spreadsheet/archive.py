@@ -1,0 +1,170 @@
+"""The zip of XML parts that an xlsx or ods file is, read as a stream and within the limits."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+from xml.parsers import expat
+
+from bayesgrade_xl.errors import GradebookError
+from bayesgrade_xl.progress import progress
+from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, MOST_UNPACKED_MEGABYTES, too_large
+
+Attributes = dict[str, str]
+
+_CHUNK = 1 << 15
+_PROLOG = 1 << 13
+_QUICKLY_PARSED = 20 << 20
+_MOST_SECTIONS = 20_000
+_MOST_TAGS = 4 * MOST_CELLS
+_MOST_TAGS_IN_SMALL_PARTS = 1_000_000
+_CONTENT = re.compile(rb'<(?!c |/c>|row r="|/row>)')
+_DAMAGE = (
+    *(
+        zipfile.BadZipFile,
+        zlib.error,
+        expat.ExpatError,
+        SyntaxError,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ),
+    *(LookupError, ValueError, OverflowError),
+)
+
+
+def damaged(path: Path) -> GradebookError:
+    """Make the error for a workbook that cannot be opened."""
+    problem = "Is damaged, protected by a password, or not an xlsx, xlsm, xls or ods workbook."
+    return GradebookError.at(path, problem, "Open it, and save a copy as xlsx or CSV.")
+
+
+def _without_empty_rows(chunk: bytes) -> bytes:
+    """Cut a run of rows that hold only formatting. A sheet may end in a million of them."""
+    first, last = chunk.find(b'<row r="'), chunk.rfind(b'<row r="')
+    if first < last and not _CONTENT.search(chunk, first, last):
+        return chunk[:first] + chunk[last:]
+    return chunk
+
+
+class _LocalNames(dict[str, str]):
+    """Maps `x:row` to `row`. Writers choose their prefixes, and a lookup beats a split."""
+
+    def __missing__(self, name: str) -> str:
+        self[name] = name.rpartition(":")[2]
+        return self[name]
+
+
+class Package:
+    """An open workbook. Whatever is wrong with it comes out as a GradebookError."""
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path, self.data = path, data
+        with self.guarded():
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        parts = self._zip.infolist()
+        self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
+        # No part is read past its declared size, so the declarations can be trusted.
+        if sum(part.file_size for part in parts) > MOST_UNPACKED_MEGABYTES << 20:
+            problem = f"Unpacks to more than the limit of {MOST_UNPACKED_MEGABYTES} MB."
+            raise GradebookError.at(path, problem, "Save the gradebook's sheet alone, as CSV.")
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Report a missing part or a senseless value as damage."""
+        try:
+            yield
+        except _DAMAGE:
+            raise damaged(self.path) from None
+
+    def has(self, part: str) -> bool:
+        """Say whether the part exists."""
+        return part.lower() in self._parts
+
+    def parse(
+        self,
+        part: str,
+        start: Callable[[str, Attributes], object],
+        text: Callable[[str], object] | None = None,
+        end: Callable[[str], object] | None = None,
+        most_tags: int = _MOST_TAGS,
+    ) -> None:
+        """Stream a part's tags and text to the handlers."""
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = start, end
+        parser.CharacterDataHandler = text
+        with self.guarded():
+            for chunk in self._chunks(part, most_tags):
+                parser.Parse(chunk)
+            parser.Parse(b"", True)
+
+    def branches(self, part: str, depth: int) -> Iterator[Element]:
+        """Yield each element at a depth of 1 or 2 once it is complete, and then forget it."""
+        builder = TreeBuilder()
+        top = builder.start("", {})  # the only way to reach a tree that is still being built
+        parser = XMLParser(target=builder)
+        held = 0
+        for chunk in chain(self._chunks(part, _MOST_TAGS), [b""]):
+            parser.feed(chunk) if chunk else parser.close()
+            held += chunk.count(b"<")
+            for parent in (parents := top[:] if depth == 1 else top[0][:]):
+                done = parent[:-1] if chunk and parent is parents[-1] else parent[:]
+                del parent[: len(done)]
+                held = 0 if done else held
+                yield from done
+            if held > _MOST_TAGS_IN_SMALL_PARTS or len(parents) > _MOST_SECTIONS:
+                self._refuse()
+
+    def _chunks(self, part: str, most_tags: int) -> Iterator[bytes]:
+        entry = self._parts[part.lower()]
+        if entry.file_size > _QUICKLY_PARSED:
+            for _ in self._checked(entry, most_tags):  # far quicker than parsing up to the limit
+                pass
+        chunks = self._checked(entry, most_tags)
+        return progress(chunks, f"Reading {self.path.name}", entry.file_size // _CHUNK + 1)
+
+    def _checked(self, entry: zipfile.ZipInfo, most_tags: int) -> Iterator[bytes]:
+        """Unpack a part. Refuse too many tags, endless nesting, endless text and entities."""
+        tags = unclosed = untagged = 0
+        with self._zip.open(entry) as stream:
+            for chunk in iter(lambda: _without_empty_rows(stream.read(_CHUNK)), b""):
+                if not tags:
+                    self._check_prolog(chunk)
+                opened = chunk.count(b"<")
+                tags += opened
+                unclosed += opened - 2 * chunk.count(b"</") - chunk.count(b"/>")
+                untagged = 0 if opened else untagged + len(chunk)
+                if tags > most_tags:
+                    raise too_large(self.path, MOST_CELLS, "cells")
+                if max(unclosed, untagged) > _MOST_TAGS_IN_SMALL_PARTS:
+                    self._refuse()
+                yield chunk
+
+    def _check_prolog(self, chunk: bytes) -> None:
+        started: list[str] = []
+        parser = expat.ParserCreate()
+        parser.StartDoctypeDeclHandler = self._refuse
+        parser.StartElementHandler = lambda tag, _: started.append(tag)
+        parser.Parse(chunk[:_PROLOG])
+        if not started:
+            self._refuse()
+
+    def elements(self, part: str) -> list[tuple[str, Attributes]]:
+        """Return a small part's tags and attributes in order, without their prefixes."""
+        found: list[tuple[str, Attributes]] = []
+        local = _LocalNames()
+
+        def start(tag: str, attributes: Attributes) -> None:
+            found.append((local[tag], {local[name]: value for name, value in attributes.items()}))
+
+        self.parse(part, start, most_tags=_MOST_TAGS_IN_SMALL_PARTS)
+        return found
+
+    def _refuse(self, *_: object) -> None:
+        raise damaged(self.path)

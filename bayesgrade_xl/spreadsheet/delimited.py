@@ -1,0 +1,121 @@
+"""Reads text whose cells are separated by commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from bayesgrade_xl.errors import GradebookError
+from bayesgrade_xl.progress import progress
+from bayesgrade_xl.spreadsheet import limits
+from bayesgrade_xl.spreadsheet.encodings import decode_table
+from bayesgrade_xl.spreadsheet.grid import Dialect, Grid, squared
+
+_SAMPLE_CHARACTERS = 1 << 16
+_SAMPLE_ROWS = 30
+_LARGE_CHARACTERS = 1 << 24
+_HINT = r'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r)'
+_RARE_IN_CELLS = re.compile(r"[;\t|]")
+_SAVE_AS = "Open it in a spreadsheet program, and save it as xlsx or CSV."
+
+
+def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid:
+    """Read the file, and note how it was written."""
+    if data.startswith(b"%PDF"):
+        raise GradebookError.at(path, "Is a PDF.", "Export the gradebook as CSV or xlsx.")
+    text, encoding = decode_table(data, path, declared)
+    if "\0" in text:
+        raise GradebookError.at(
+            path, "Holds NUL bytes, so is neither text nor a workbook.", _SAVE_AS
+        )
+    if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
+        raise GradebookError.at(path, "Is a web page or XML, whatever its name says.", _SAVE_AS)
+    hint = re.match(_HINT, text) if "=" in text[:5] else None
+    text = text[hint.end() :] if hint else text
+    sample = text[:_SAMPLE_CHARACTERS]
+    delimiter = hint[1] if hint else max(",;\t|", key=lambda each: _clean_cells(sample, each))
+    rows = _rows(path, _without_padding(text, delimiter), delimiter, _is_spaced(sample, delimiter))
+    widths = list(map(len, rows))
+    newline = re.search(r"\r\n|\n|\r", re.sub(r'"[^"]*"', "", sample))
+    dialect = Dialect(
+        delimiter,
+        encoding,
+        newline[0] if newline else "\r\n",
+        _quotes_all(sample, rows, delimiter),
+        hint[0] if hint else "",
+    )
+    uneven = widths if len(set(widths)) > 1 else ()
+    return Grid(path, data, "csv", squared(path, rows), dialect=dialect, widths=uneven)
+
+
+def _first_rows(sample: str, delimiter: str, is_spaced: bool = False) -> list[list[str]]:
+    lines = io.StringIO(sample, newline="")
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced)
+    return list(islice(filter(None, rows), _SAMPLE_ROWS))
+
+
+def _clean_cells(sample: str, delimiter: str) -> int:
+    """Count the cells that hold no other separator. Commas prove nothing: names have them."""
+    rows = _first_rows(sample, delimiter) if delimiter in sample else []
+    return sum(not _RARE_IN_CELLS.search(cell) for row in rows for cell in row)
+
+
+def _is_spaced(sample: str, delimiter: str) -> bool:
+    """Say whether quotes open after a space, as in `7, "Lee, Sam"`."""
+    if ' "' not in sample:
+        return False
+    return any(
+        cell.startswith(" ") and cell.lstrip().startswith('"')
+        for row in _first_rows(sample, delimiter)
+        for cell in row
+    )
+
+
+def _quotes_all(sample: str, rows: list[list[str]], delimiter: str) -> bool:
+    outside = re.sub(r'(?:"[^"]*")+', '"', sample).splitlines()[: min(len(rows), 5)]
+    return all(set(line.split(delimiter)) == {'"'} for line in outside if line) and any(outside)
+
+
+def _without_padding(text: str, delimiter: str) -> str:
+    """Cut the empty rows and columns that a spreadsheet writes for a sheet formatted to its end."""
+    end = len(text.rstrip(delimiter + "\r\n"))
+    if len(text) - end > _SAMPLE_CHARACTERS:
+        line_end = re.compile(r"[\r\n]|\Z").search(text, end)
+        text = text[: line_end.end() if line_end else end]
+    if delimiter * 1000 in text[:_SAMPLE_CHARACTERS]:
+        lines = io.StringIO(text, newline="")
+        text = "\n".join(line.rstrip(delimiter + "\r\n") for line in islice(lines, len(text)))
+    return text
+
+
+def _rows(path: Path, text: str, delimiter: str, is_spaced: bool) -> list[list[str]]:
+    lines = max(text.count("\n"), text.count("\r"))
+    limits.check_size(path, lines, 1)
+    if text.count(delimiter) > limits.MOST_CELLS:
+        raise limits.too_large(path, limits.MOST_CELLS, "cells")
+
+    def read(strict: bool) -> Iterator[list[str]]:
+        source = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=is_spaced, strict=strict)
+        line = 0
+        try:
+            for row in reader:
+                yield row
+                line = reader.line_num
+        except csv.Error:
+            problem = "A quotation mark is never closed, or a cell is far too long."
+            place = f"{path.name}, line {line + 1}"
+            raise GradebookError.at(place, problem, "Correct that line.") from None
+
+    found = progress(read(strict=False), f"Reading {path.name}", lines)
+    if len(text) > _LARGE_CHARACTERS:
+        shared: dict[str, str] = {}  # one copy of each text keeps a huge class in little memory
+        found = (list(map(shared.setdefault, row, row)) for row in found)
+    rows = list(found)
+    if len(rows) < lines + (not text.endswith(("\n", "\r"))) or text.count('"') % 2:
+        # A cell runs over lines. That is a note, or a stray quote that has swallowed students.
+        for _ in read(strict=True):
+            pass
+    return rows

@@ -1,0 +1,144 @@
+"""Adds cell formats to a workbook. Those that it has keep their numbers."""
+
+from copy import deepcopy
+from typing import NamedTuple
+
+from lxml import etree
+
+from bayesgrade_xl.spreadsheet.editing.package import Element, ensure_child, new_child, place_child
+
+_LISTS = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs"
+_BUILT_IN = {"General": 0, "0": 1, "0.00": 2, "0%": 9, "0.00%": 10, "@": 49}
+_FIRST_CUSTOM = 164
+
+TEXT = "@"
+
+
+class Look(NamedTuple):
+    """How a cell looks. Colours are hexadecimal RGB."""
+
+    number_format: str = "General"
+    bold: bool = False
+    size: int = 11
+    colour: str = "000000"
+    fill: str | None = None
+    align: str = "general"
+    wrap: bool = False
+
+
+HEADING = Look(bold=True, colour="FFFFFF", fill="1F3864", align="center", wrap=True)
+
+
+def with_decimals(decimals: int | None) -> str:
+    """Return the number format that shows so many decimals; None is for text."""
+    return "General" if decimals is None else f"{0:.{decimals}f}"
+
+
+class Styles:
+    """A workbook's formats. Asking twice for the same one adds it once."""
+
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._known: dict[object, int] = {}
+
+    def of(self, look: Look) -> int:
+        """Return the number of the cell format that has this look."""
+        if look not in self._known:
+            font = new_child(self._list("fonts"), "font")
+            if look.bold:
+                new_child(font, "b")
+            new_child(font, "sz", val=look.size)
+            new_child(font, "color", rgb=f"FF{look.colour}")
+            new_child(font, "name", val="Calibri")
+            new_child(font, "family", val=2)
+            fill = self._settle(_solid(self._list("fills"), look.fill)) if look.fill else 0
+            style = new_child(self._list("cellXfs"), "xf", fontId=self._settle(font), fillId=fill)
+            style.attrib.update({"borderId": "0", "applyFont": "1", "applyFill": "1"})
+            vertical = "center" if look.wrap else "bottom"
+            new_child(
+                style,
+                "alignment",
+                horizontal=look.align,
+                vertical=vertical,
+                wrapText=int(look.wrap),
+            )
+            style.set("applyAlignment", "1")
+            self._known[look] = self._formatted(style, look.number_format)
+        return self._known[look]
+
+    def like(self, model: int, number_format: str, align: str) -> int:
+        """Return a format with another's font, fill and borders, and any alignment it has."""
+        key = model, number_format, align
+        if key not in self._known:
+            styles = self._list("cellXfs")
+            known = styles.findall("{*}xf")
+            styles.append(style := deepcopy(known[model if model < len(known) else 0]))
+            style[:] = style.findall("{*}alignment") + style.findall("{*}protection")  # no checkbox
+            alignment = ensure_child(style, "alignment")
+            if alignment.get("horizontal", "general") == "general":
+                alignment.set("horizontal", align)
+                style.set("applyAlignment", "1")
+            self._known[key] = self._formatted(style, number_format)
+        return self._known[key]
+
+    def highlight(self, colour: str, fill: str) -> int:
+        """Return the number of a format that a conditional rule can lay over a cell."""
+        overlay = new_child(self._list("dxfs"), "dxf")
+        new_child(new_child(overlay, "font"), "color", rgb=f"FF{colour}")
+        _solid(overlay, fill)
+        return self._settle(overlay)
+
+    def _formatted(self, style: Element, code: str) -> int:
+        number = _BUILT_IN.get(code)
+        if number is None:
+            formats = self._list("numFmts")
+            numbers = {int(each.get("numFmtId", 0)): each.get("formatCode") for each in formats}
+            unused = max([_FIRST_CUSTOM - 1, *numbers]) + 1
+            number = next((key for key, known in numbers.items() if known == code), unused)
+            if number == unused:
+                self._settle(new_child(formats, "numFmt", numFmtId=number, formatCode=code))
+        style.attrib.update({"numFmtId": str(number), "applyNumberFormat": "1"})
+        return self._settle(style)
+
+    def _list(self, tag: str) -> Element:
+        return ensure_child(self._root, tag, after=_LISTS.partition(tag)[0])
+
+    def _settle(self, added: Element) -> int:
+        """Return the position of a list's last entry, merged into an equal one if there is any."""
+        entries = added.getparent()
+        assert entries is not None
+        spellings = [_spelling(each) for each in entries.iterchildren(etree.Element)]
+        position = spellings.index(spellings[-1])
+        if position < len(spellings) - 1:
+            entries.remove(added)
+        else:
+            entries.set("count", str(len(spellings)))
+        return position
+
+
+def highlight_where(frame: Element, cells: str, formula: str, highlight: int) -> None:
+    """Add a conditional format to a sheet."""
+    priorities = [int(rule.get("priority", 0)) for rule in frame.iter("{*}cfRule")]
+    group = place_child(frame, "conditionalFormatting", after=BEFORE_RULES)
+    group.set("sqref", cells)
+    priority = max(priorities, default=0) + 1
+    rule = new_child(group, "cfRule", type="expression", dxfId=highlight, priority=priority)
+    new_child(rule, "formula").text = formula
+
+
+BEFORE_RULES = (
+    "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState "
+    "dataConsolidate customSheetViews mergeCells phoneticPr"
+)
+
+
+def _solid(parent: Element, colour: str) -> Element:
+    fill = new_child(parent, "fill")
+    pattern = new_child(fill, "patternFill", patternType="solid")
+    for side in ("fgColor", "bgColor"):  # cells go by the first, conditional rules by the second
+        new_child(pattern, side, rgb=f"FF{colour}")
+    return fill
+
+
+def _spelling(entry: Element) -> list[object]:
+    return [(each.tag, dict(each.attrib)) for each in entry.iter()]

@@ -1,0 +1,133 @@
+"""Reads OpenDocument spreadsheets."""
+
+import re
+from functools import partial
+
+from bayesgrade_xl.spreadsheet.archive import Attributes, Package
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
+from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, check_size, too_large
+from bayesgrade_xl.spreadsheet.number_formats import duration, percentage, plain
+
+CONTENT = "content.xml"
+
+_CELLS = ("table:table-cell", "table:covered-table-cell")
+_ASIDES = ("office:annotation", "draw:frame", "draw:custom-shape", "table:shapes")
+_SPACING = {"text:s": " ", "text:tab": "\t", "text:line-break": "\n"}
+_TIME = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
+_PADDED = re.compile(r"0\d+")
+
+
+def tabs(package: Package) -> dict[str, Tab]:
+    """Return the workbook's sheets by name, in order."""
+    book = _Book(package)
+    package.parse(CONTENT, book.start, book.pieces.append, book.end)
+    return {name: Tab(name not in book.hidden, partial(book.grid, name)) for name in book.rows}
+
+
+def _count(attributes: Attributes, name: str) -> int:
+    return max(int(attributes.get(f"table:number-{name}", 1)), 1)
+
+
+def _text(cell: Attributes, shown: str) -> str:
+    """Return a cell's text, from its stored value and not from the rounded one on show."""
+    kind = cell.get("office:value-type")
+    if cell.get("calcext:value-type") == "error":
+        return shown if shown.startswith("#") else "#VALUE!"
+    if kind == "percentage":
+        return percentage(float(cell["office:value"]))
+    if kind in ("float", "currency"):
+        value = float(cell["office:value"])
+        if "table:formula" in cell and shown.startswith(("#", "Err:")) and shown.strip("#"):
+            return shown
+        if shown.endswith("%"):  # a sign that the format adds, without scaling
+            return f"{plain(value)}%"
+        return shown if _PADDED.fullmatch(shown) and float(shown) == value else plain(value)
+    if kind == "date":
+        return cell["office:date-value"][:19].replace("T", " ").removesuffix(" 00:00:00")
+    if kind == "time" and (time := _TIME.fullmatch(cell["office:time-value"])):
+        return duration((int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3])) / 86400)
+    if kind == "boolean":
+        return cell["office:boolean-value"].upper()
+    return shown or cell.get("office:string-value", "")
+
+
+class _Book:
+    """Collects every sheet's cells. Empty ones take no room, however often they repeat."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self.rows: dict[str, list[list[str]]] = {}
+        self.hidden: set[str] = set()
+        self.pieces: list[str] = []
+        self._merged: dict[str, list[tuple[range, range]]] = {}
+        self._hiding_styles: set[str] = set()
+        self._style = self._sheet = ""
+        self._cell: Attributes = {}
+        self._cells: list[str] = []
+        self._paragraphs: list[str] = []
+        self._row = self._column = self._repeats = self._asides = self._stored = 0
+
+    def grid(self, name: str) -> Grid:
+        path, data = self._package.path, self._package.data
+        rows = squared(path, self.rows[name])
+        return Grid(path, data, "ods", rows, name, merged=self._merged[name])
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag in _ASIDES or self._asides:
+            self._asides += tag in _ASIDES
+        elif tag in _CELLS:
+            self._cell, self._paragraphs = attributes, []
+        elif tag == "text:p":
+            self.pieces.clear()
+        elif tag in _SPACING:
+            self.pieces.append(_SPACING[tag] * min(int(attributes.get("text:c", 1)), 100))
+        elif tag == "table:table-row":
+            self._cells, self._column = [], 0
+            self._repeats = _count(attributes, "rows-repeated")
+        elif tag == "table:table":
+            self._sheet, self._row = attributes.get("table:name", ""), 0
+            self.rows[self._sheet], self._merged[self._sheet] = [], []
+            if attributes.get("table:style-name") in self._hiding_styles:
+                self.hidden.add(self._sheet)
+        elif tag == "style:style":
+            self._style = attributes.get("style:name", "")
+        elif tag == "style:table-properties" and attributes.get("table:display") == "false":
+            self._hiding_styles.add(self._style)
+
+    def end(self, tag: str) -> None:
+        if self._asides:
+            self._asides -= tag in _ASIDES
+        elif tag == "text:p":
+            self._paragraphs.append("".join(self.pieces))
+        elif tag in _CELLS:
+            self._end_cell(self._cell)
+        elif tag == "table:table-row":
+            self._end_row()
+
+    def _end_cell(self, cell: Attributes) -> None:
+        repeats = _count(cell, "columns-repeated")
+        text = _text(cell, "\n".join(self._paragraphs))
+        if "table:formula" in cell and not (
+            text or self._paragraphs or "office:value-type" in cell
+        ):
+            text = UNCALCULATED
+        if text:
+            check_size(self._package.path, 1, self._column + repeats)
+            self._cells += [""] * (self._column - len(self._cells)) + [text] * repeats
+            high, wide = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+            if high * wide > 1:
+                area = range(self._row, self._row + high), range(self._column, self._column + wide)
+                self._merged[self._sheet].append(area)
+        self._column += repeats
+
+    def _end_row(self) -> None:
+        if self._cells:
+            rows = self.rows[self._sheet]
+            check_size(self._package.path, self._row + self._repeats, len(self._cells))
+            # All the sheets are held at once, so they share the limit.
+            self._stored += (self._row - len(rows)) * 8 + self._repeats * len(self._cells)
+            if self._stored > MOST_CELLS:
+                raise too_large(self._package.path, MOST_CELLS, "cells")
+            rows += ([] for _ in range(self._row - len(rows)))
+            rows += (self._cells.copy() for _ in range(self._repeats))
+        self._row += self._repeats

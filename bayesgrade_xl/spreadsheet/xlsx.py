@@ -1,0 +1,190 @@
+"""Reads xlsx and xlsm workbooks.
+
+The sheet's XML is streamed here because the fast libraries hide what a grade depends on: which
+numbers are percentages or padded ids, and which formulas have no stored value.
+"""
+
+import posixpath
+import re
+from functools import cache, cached_property, partial
+from xml.etree.ElementTree import Element
+
+from bayesgrade_xl.spreadsheet.archive import Package
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
+from bayesgrade_xl.spreadsheet.limits import check_size
+from bayesgrade_xl.spreadsheet.number_formats import Writer, plain, writer_for
+
+_DIGITS = "0123456789"
+_ESCAPE = re.compile(r"_x((?!d[89a-f])[0-9a-f]{4})_", re.IGNORECASE)
+_TRUE = ("1", "true")
+
+
+def tabs(package: Package) -> dict[str, Tab]:
+    """Return the workbook's sheets by name, in order."""
+    with package.guarded():
+        book = _Book(package)
+        return {
+            sheet["name"]: Tab(
+                sheet.get("state", "visible") == "visible",
+                partial(book.read, sheet["name"], book.parts["worksheet"][sheet["id"]]),
+            )
+            for tag, sheet in book.elements
+            if tag == "sheet" and sheet["id"] in book.parts["worksheet"]
+        }
+
+
+def linked_part(source: str, target: str) -> str:
+    """Return the name of the part that a link in another part points to."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(source), target)).lstrip("/")
+
+
+def related(package: Package, part: str) -> dict[str, dict[str, str]]:
+    """Return the parts that a part refers to, by their kind and then their id."""
+    folder, name = posixpath.split(part)
+    found: dict[str, dict[str, str]] = {}
+    for tag, link in package.elements(posixpath.join(folder, "_rels", f"{name}.rels")):
+        if tag == "Relationship":
+            target = linked_part(part, link["Target"])
+            found.setdefault(link["Type"].rpartition("/")[2], {})[link["Id"]] = target
+    return found
+
+
+@cache
+def column_number(letters: str) -> int:
+    """Return 0 for column A and 26 for AA."""
+    if not re.fullmatch("[A-Z]{1,3}", letters):
+        raise ValueError(letters)
+    return sum((ord(each) - 64) * 26**at for at, each in enumerate(reversed(letters))) - 1
+
+
+def _area(reference: str) -> tuple[range, range]:
+    corners = [(each.rstrip(_DIGITS), each) for each in reference.split(":")]
+    rows = [int(each[len(letters) :]) - 1 for letters, each in corners]
+    columns = [column_number(letters) for letters, _ in corners]
+    return range(rows[0], rows[-1] + 1), range(columns[0], columns[-1] + 1)
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
+def _rich_text(string: Element) -> str:
+    """Join a string's runs, without the guide to pronunciation that may follow them."""
+    pieces = (piece for run in string if not run.tag.endswith("}rPh") for piece in run.iter())
+    return _unescaped("".join([each.text or "" for each in pieces if each.tag.endswith("}t")]))
+
+
+class _Book:
+    """What the sheets of one workbook share."""
+
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        [main] = related(package, "")["officeDocument"].values()
+        self.parts = related(package, main)
+        self.elements = package.elements(main)
+
+    def is_set(self, tag: str, name: str) -> bool:
+        return any(each == tag and found.get(name) in _TRUE for each, found in self.elements)
+
+    @cached_property
+    def strings(self) -> list[str]:
+        parts = filter(self.package.has, self.parts.get("sharedStrings", {}).values())
+        return [_rich_text(each) for part in parts for each in self.package.branches(part, 1)]
+
+    @cached_property
+    def writers(self) -> dict[str | None, Writer]:
+        """How each cell style writes a number, by the style's number."""
+        codes: dict[str, str] = {}
+        writers: list[Writer] = []
+        from_1904 = self.is_set("workbookPr", "date1904")
+        writer = cache(lambda number: writer_for(int(number), codes.get(number), from_1904))
+        for part in self.parts.get("styles", {}).values():
+            section = ""
+            for tag, found in self.package.elements(part):
+                if tag in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
+                    section = tag
+                elif (section, tag) == ("numFmts", "numFmt"):
+                    codes[found["numFmtId"]] = found["formatCode"]
+                elif (section, tag) == ("cellXfs", "xf"):
+                    writers.append(writer(found.get("numFmtId", "0")))
+        by_number: dict[str | None, Writer] = {str(at): each for at, each in enumerate(writers)}
+        return by_number | {None: by_number.get("0", plain)}
+
+    def text(self, kind: str | None, style: str | None, value: str) -> str:
+        """Return the text of a cell's stored value."""
+        if kind in ("str", "inlineStr"):
+            return _unescaped(value)
+        value = value.strip()
+        if not value or kind == "e":
+            return value
+        if kind == "s":
+            return self.strings[int(value)]
+        if kind == "b":
+            return "TRUE" if value in _TRUE else "FALSE"
+        if kind == "d":
+            return value[:19].replace("T", " ").removesuffix(" 00:00:00")
+        writer = self.writers.get(style, plain)
+        return value if writer is plain and value.isdigit() else writer(float(value))
+
+    def read(self, name: str, part: str) -> Grid:
+        path, sheet = self.package.path, _Sheet(self)
+        merged = []
+        with self.package.guarded():
+            for element in self.package.branches(part, 2):
+                if element.tag.endswith("}row"):
+                    sheet.add(element)
+                elif element.tag.endswith("}mergeCell"):
+                    merged.append(_area(element.attrib["ref"]))
+        # Some programs store 0 for every formula, and ask Excel to work them out on opening.
+        results = {sheet.rows[row][column] for row, column in sheet.formulas}
+        if results <= {"0", "0%"} and self.is_set("calcPr", "fullCalcOnLoad"):
+            for row, column in sheet.formulas:
+                sheet.rows[row][column] = UNCALCULATED
+        return Grid(path, self.package.data, "xlsx", squared(path, sheet.rows), name, merged=merged)
+
+
+class _Sheet:
+    """Collects a sheet's rows. Cells that hold only formatting take no room."""
+
+    def __init__(self, book: _Book) -> None:
+        self._path, self._text = book.package.path, cache(book.text)
+        self._row, self._width = -1, 0
+        self.rows: list[list[str]] = []
+        self.formulas: list[tuple[int, int]] = []
+
+    def add(self, row: Element) -> None:
+        self._row = int(row.get("r", self._row + 2)) - 1
+        if self._row < 0:
+            raise ValueError(self._row)
+        cells = self.rows[self._row] if self._row < len(self.rows) else []
+        value, text_of = row.tag.removesuffix("row") + "v", self._text
+        column = -1
+        for cell in row:
+            address = cell.get("r")
+            column = column_number(address.rstrip(_DIGITS)) if address else column + 1
+            if len(cell) == 1 and (stored := cell.findtext(value)):
+                text = text_of(cell.get("t"), cell.get("s"), stored)
+            elif not (text := self._unusual(cell, column, value.removesuffix("v"))):
+                continue
+            if column == len(cells):
+                cells.append(text)
+            else:
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+        if cells:
+            self._width = max(self._width, len(cells))
+            check_size(self._path, max(self._row + 1, len(self.rows)), self._width)
+            self.rows += ([] for _ in range(self._row + 1 - len(self.rows)))
+            self.rows[self._row] = cells
+
+    def _unusual(self, cell: Element, column: int, space: str) -> str:
+        """Return the text of a formula or an inline string."""
+        if (inline := cell.find(space + "is")) is not None:
+            return _rich_text(inline)
+        stored, kind = cell.findtext(space + "v"), cell.get("t")
+        text = self._text(kind, cell.get("s"), stored or "")
+        if cell.find(space + "f") is None:
+            return text
+        if text:
+            self.formulas.append((self._row, column))
+        return text if text or (stored is not None and kind in ("s", "str")) else UNCALCULATED

@@ -1,0 +1,117 @@
+"""A worked example: an invented student, graded by the code that grades the class."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayesgrade_xl.course import Scores
+from bayesgrade_xl.gradebook import Gradebook, State, Student
+from bayesgrade_xl.gradebook.item_names import stem_of
+from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
+from bayesgrade_xl.names import natural
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.late import MINUTES_A_DAY, LatePenalties
+from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.replace import Replacements
+from bayesgrade_xl.syllabus.markup import Block, Heading, Table
+
+_SHARES = (0.85, 0.9, 0.6, 0.8, 0.95, 0.75, 0.9)
+_STAND_IN_SHARE, _REPLACED_SHARE = 0.88, 0.65
+
+
+def worked_example(plan: Plan, items_are_invented: bool) -> Iterator[Block]:
+    """Yield the scores, what the rules do to them, and the grade."""
+    results = example_results(plan)
+    yield Heading("An example")
+    items = ", and so are the items and their points" * items_are_invented
+    yield f"This student's scores are invented{items}."
+    yield _scores(results)
+    yield _categories(results)
+    yield list(_outcome(results))
+    steady = steady_students(plan, np.ones(len(plan.items), dtype=bool))
+    yield "With the same items, a student who got the same percentage on each would end with:"
+    rows = [["Every score", *(f"{score}%" for score in STEADY_SCORES)]]
+    for title, grades in (("Estimate", steady.estimate), ("Grade", steady.official)):
+        rows.append([title, *(_shown(plan, grade) for grade in grades)])
+    yield Table(rows)
+
+
+def example_results(plan: Plan) -> Results:
+    """Grade one student, whose scores set off as many of the rules as they can."""
+    shares = np.full(len(plan.items), _STAND_IN_SHARE)
+    for number, category in enumerate(plan.categories):
+        for place, index in enumerate(_in_order(plan, category.items)):
+            shares[index] = _SHARES[(place + 3 * number) % len(_SHARES)]
+    replace, late = plan.rule(Replacements), plan.rule(LatePenalties)
+    for replacement in replace.replacements if replace else ():
+        shares[replacement.by] = _STAND_IN_SHARE
+        shares[replacement.items[0]] = min(shares[replacement.items[0]], _REPLACED_SHARE)
+    earned = np.where(
+        plan.points >= 5, np.round(2 * shares * plan.points) / 2, shares * plan.points
+    )
+    minutes_late = np.zeros(len(plan.items))
+    for rule, items, _ in late.penalties if late else ():
+        minutes_late[list(items[:1])] = rule.grace_minutes + (rule.slip_days + 1) * MINUTES_A_DAY
+    states = np.full((1, len(plan.items)), State.SCORED, dtype=np.int8)
+    gradebook = Gradebook((), (Student("1", ""),), (), (), np.zeros((1, 0), dtype=np.intp))
+    return grade_course(plan, gradebook, Scores(earned[None], states, minutes_late[None]))
+
+
+def _in_order(plan: Plan, items: Sequence[int]) -> list[int]:
+    """Keep each series together, in the order of its numbers."""
+    stems = [stem_of(plan.items[index].name) for index in items]
+    series = {index: stems.index(stem) for index, stem in zip(items, stems, strict=True)}
+    return sorted(items, key=lambda index: (series[index], natural(plan.items[index].name)))
+
+
+def _shown(plan: Plan, figure: float, decimals: int | None = None) -> str:
+    decimals = plan.policy.round if decimals is None else decimals
+    return "none" if np.isnan(figure) else f"{as_shown(np.array(figure), decimals):.{decimals}f}"
+
+
+def _scores(results: Results) -> Table:
+    plan = results.plan
+    retakes = [index for index, item in enumerate(plan.items) if item.category is None]
+    order = [index for each in plan.categories for index in _in_order(plan, each.items)] + retakes
+    rows = [["Item", "Score", "What the rules do"]]
+    for index in order:
+        item = plan.items[index]
+        notes = [each.text for each in results.reasons[0] if each.item == index]
+        score = f"{results.scores.earned[0, index]:g} of {item.points:g}"
+        rows.append([item.name, score, " ".join(notes)])
+    return Table(rows if any(row[2] for row in rows[1:]) else [row[:2] for row in rows])
+
+
+def _categories(results: Results) -> Table:
+    plan, belief = results.plan, results.belief
+    shares, estimates = belief.traditional.shares, belief.by_category(belief.estimator)
+    decimals = max(plan.policy.round, 2)
+    rows = [["Category", "Percentage", "Weight", "Estimate"]]
+    for number, category in enumerate(plan.categories):
+        if bonus := 100 * shares.bonus[0, number]:
+            added = f"adds {_shown(plan, bonus, decimals)}"
+            rows.append([category.name, added, "on top", added])
+            continue
+        percent = _shown(plan, belief.category_percent[0, number], decimals)
+        weight = f"{round(100 * shares.of_categories[0, number], 2):g}%"
+        rows.append([category.name, percent, weight, _shown(plan, estimates[0, number], decimals)])
+    return Table(rows if plan.policy.combine == "weighted" else [row[:3] for row in rows])
+
+
+def _outcome(results: Results) -> Iterator[str]:
+    plan, belief = results.plan, results.belief
+    how = "the sum of each percentage times its weight"
+    yield f"The average, {how}, is {_shown(plan, results.traditional[0])}."
+    low, high = (_shown(plan, end[0]) for end in (belief.spread.low, belief.spread.high))
+    text = f"The estimate is {_shown(plan, results.estimate[0])}, with a range of {low} to {high}."
+    if belief.estimate.weighting[0] != belief.traditional.weighting[0]:
+        average, estimate = (
+            plan.weightings[each.weighting[0]].name
+            for each in (belief.traditional, belief.estimate)
+        )
+        text += f" It uses the weights '{estimate}', and the average uses '{average}'."
+    yield text
+    yield from (each.text for each in results.reasons[0] if each.item is None)
+    grade, letter = _shown(plan, results.official[0]), results.official_letter[0]
+    yield f"The grade is {grade}, and the letter is {letter or 'none'}."

@@ -1,0 +1,112 @@
+"""Every rule of a policy, in words for students."""
+
+from collections.abc import Iterator
+
+from bayesgrade_xl.course.phrases import named, percent
+from bayesgrade_xl.errors import counted
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.rules import describe, describe_category
+from bayesgrade_xl.syllabus.markup import Block, Heading, Table
+
+_OFFICIAL = {
+    "bayes": "Your grade is the estimate. It can be higher or lower than your average.",
+    "traditional": "Your grade is your average. The estimate is for your information only.",
+    "higher": "Your grade is the higher of the two, so it is never below your average.",
+}
+_ESTIMATORS = {
+    "mean": "the mean of those levels, each weighed by how likely it is",
+    "mode": "the most likely of those levels",
+    "median": "the level that yours is as likely to be above as below",
+}
+
+
+def rules_in_words(policy: Policy, plan: Plan) -> Iterator[Block]:
+    """Yield the rules, from what counts to the letter."""
+    yield Heading(f"How {policy.course or 'this course'} is graded", 2)
+    yield (
+        "You will see two figures: your average, and an estimate of your level of mastery that "
+        f"is worked out from the same scores. {_OFFICIAL[policy.official]}"
+    )
+    yield Heading("Your average")
+    yield from _categories(policy, plan)
+    yield Heading("Missing and excused work")
+    yield describe(policy, "blanks")
+    if changes := describe(policy, "scores"):
+        yield Heading("Changes to scores")
+        yield "These apply in this order, before any score is dropped."
+        yield changes
+    yield Heading("The estimate")
+    yield from _model(policy, plan)
+    yield Heading("Letters")
+    yield from _letters(policy)
+
+
+def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
+    titles = ["Weight"] if len(plan.weightings) == 1 else [way.name for way in plan.weightings]
+    rows = [["Category", "Work", *titles, "Rules"]]
+    for number, category in enumerate(plan.categories):
+        stated = policy.categories_or_all[category.name]
+        work = named(stated.patterns(category.name))
+        work += f" ({stated.expected} in all)" if stated.expected else ""
+        weights = [f"{'+' * category.on_top}{way.weights[number]:g}%" for way in plan.weightings]
+        rows.append([category.name, work, *weights, " ".join(describe_category(stated))])
+    if plan.weightings:
+        yield (
+            "Each category's percentage is the points that you earned in it, divided by the points "
+            "possible. Your average is the weighted sum of those percentages. A category in which "
+            "nothing counts yet is left out, and the others' weights are scaled up to 100%."
+        )
+    else:
+        yield "Your average is all the points that you earned, divided by all the points possible."
+    yield Table(rows)
+    notes = describe(policy, "average")
+    notes += [
+        f"Points possible on {named([name])}: {points:g}." for name, points in policy.points.items()
+    ]
+    notes += [f"Due on {day.isoformat()}: {named([name])}." for name, day in policy.due.items()]
+    yield notes + [f"Not part of the grade: {named(policy.ignore)}."] * bool(policy.ignore)
+
+
+def _model(policy: Policy, plan: Plan) -> Iterator[Block]:
+    estimator = policy.estimator
+    figure = (
+        _ESTIMATORS[estimator]
+        if isinstance(estimator, str)
+        else f"the level that yours has a {percent(estimator.quantile)} chance of being below"
+    )
+    yield (
+        "No score shows exactly what you know. The estimate starts from the same assumption for "
+        "everyone, and Bayes' rule updates it with each score that counts. That gives the range of "
+        f"levels that could have produced your scores, and the estimate is {figure}."
+    )
+    rows = [["Category", "Starting assumption", "How far one score usually strays"]]
+    for category in plan.categories:
+        prior = category.prior if policy.combine == "weighted" else policy.prior
+        start = f"{percent(prior.mean)}, give or take {100 * prior.sd:g}"
+        if not category.on_top:
+            rows.append([category.name, start, f"{100 * category.sigma:g} percentage points"])
+    yield Table(rows)
+    yield [
+        "Each category has its own estimate, and they are combined with the same weights as your "
+        "average."
+        if policy.combine == "weighted"
+        else "There is one estimate for the whole course. The categories' weights do not decide "
+        "it: a category counts for more the more scores it has, and the less they stray.",
+        "With few scores, the estimate stays nearer to the starting assumption than your average "
+        "does. With many high scores, it can rise above your average.",
+        "Credit above 100% in a category is added afterwards.",
+        f"Your report gives a range that holds your level with {percent(policy.interval)} "
+        "probability. It describes your work so far, and does not predict your final grade.",
+        "There is no quota of letters, and your classmates' scores do not enter your estimate.",
+        *["A forecast of your final grade may be shown too. It is never part of your grade."]
+        * bool(policy.forecast),
+    ]
+
+
+def _letters(policy: Policy) -> Iterator[Block]:
+    precision = counted(policy.round, "decimal") if policy.round else "a whole number"
+    yield f"Your grade is rounded to {precision}, halves up, and the letter follows from that."
+    lowest = [f"{low:g}" for low in policy.letters.values()]
+    yield Table([["Letter", *policy.letters], ["At least", *lowest]])
+    yield describe(policy, "letters")

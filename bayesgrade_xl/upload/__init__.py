@@ -1,0 +1,1 @@
+"""Files that put the grades back into the LMS."""

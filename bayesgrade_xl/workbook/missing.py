@@ -1,0 +1,80 @@
+"""Decides which scores and blanks count, and which work is still to come."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.missing import SMALLEST_SECTION
+from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, position
+from bayesgrade_xl.workbook.policy_sheet import Settings
+from bayesgrade_xl.workbook.scores import BLANK, PENDING
+
+
+class Flags(NamedTuple):
+    """For each item, a formula that is 1 or 0."""
+
+    counted: dict[int, str]
+    """The student has a score, or a blank that counts as 0."""
+    settled: dict[int, str]
+    """It counts, and is not still to come, as a blank can be under `missing: zero`."""
+
+
+def judge_blanks(
+    steps: Steps,
+    tables: Tables,
+    plan: Plan,
+    settings: Settings,
+    scores: Mapping[int, str],
+    section: str | None,
+) -> Flags:
+    """Say what each of the student's cells means today."""
+    group = None if section is None else _own_group(steps, section)
+    counted = {index: f"IF(ISNUMBER({score}),1,0)" for index, score in scores.items()}
+    settled = counted.copy()
+    for index in (plan.is_required & plan.has_column).nonzero()[0].tolist():
+        score, rule, item = scores[index], settings.blanks[index], plan.items[index]
+        column = steps.down(score)
+        counts = [f"COUNT({column})", *(f"COUNTIF({column},{word})" for word in (BLANK, PENDING))]
+        in_class = tables.formulas(f"{item.name}: scored, blank, pending", counts).each
+        is_marked, has_begun = (
+            _among_peers(verdict, steps, group, column, in_class)
+            for verdict in (_plainly_marked, _has_begun)
+        )
+        for flags, if_zero in ((counted, "1"), (settled, "1" if item.is_closed else has_begun)):
+            flags[index] = cases(
+                (f"ISNUMBER({score})", "1"),
+                (f"{score}<>{BLANK}", "0"),
+                (f'{rule}="auto"', is_marked),
+                otherwise=f'IF({rule}="zero",{if_zero},0)',
+            )
+    return Flags(counted, settled)
+
+
+def _among_peers(
+    verdict: Callable[..., str], steps: Steps, group: str | None, column: str, in_class: list[str]
+) -> str:
+    """Judge an item within the student's section if that is large enough, or else in the class."""
+    if group is None:
+        return verdict(*in_class)
+    among = f"{steps.down(group)},{group},{column}"
+    in_section = (f"COUNTIFS({among},{word})" for word in ('">-1E+99"', BLANK, PENDING))
+    return cases((f"{group}*{in_class[0]}=0", verdict(*in_class)), otherwise=verdict(*in_section))
+
+
+def _own_group(steps: Steps, section: str) -> str:
+    """Return a number for the student's section, or 0 if it is not judged on its own."""
+    first = steps.step(
+        "Section's first row", f'IF({section}="",0,{position(section, steps.down(section))})'
+    )
+    is_large = f"COUNTIF({steps.down(first)},{first})>={SMALLEST_SECTION}"
+    return steps.step("Judged with", f"IF({is_large},{first},0)")
+
+
+def _plainly_marked(scored: str, blank: str, pending: str) -> str:
+    """Scores outnumber blanks, and the blanks are at most a fifth of all three, or just one."""
+    return f"IF({blank}<=MIN({scored}-1,MAX(1,({scored}+{pending})/4)),1,0)"
+
+
+def _has_begun(scored: str, blank: str, pending: str) -> str:
+    """At least a fifth of those who owe it have a score."""
+    return f"IF(4*{scored}>={blank}+{pending},1,0)"

@@ -1,0 +1,57 @@
+"""Follows the course grades that the instructor has overridden in Canvas."""
+
+from typing import NamedTuple
+
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.lms.overrides import SAME_GRADE, override_column, read_overrides
+from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, number, position, tidy
+from bayesgrade_xl.workbook.policy_sheet import Settings
+from bayesgrade_xl.workbook.roster import Roster
+
+_LARGEST_FRACTION = 1.5
+"""A cell holds 70% as 0.7, so an override up to this is queried."""
+
+
+class Override(NamedTuple):
+    """A student's override."""
+
+    score: str
+    """A percentage, or an empty text if there is none. Any other text is a fault."""
+    letter: str
+    """The letter beside it if the policy has that letter, or else an empty text."""
+
+
+def read_override(
+    steps: Steps, tables: Tables, results: Results, settings: Settings, roster: Roster
+) -> Override | None:
+    """Add the steps that read a student's override, if the gradebook has a column for them."""
+    sheet = roster.sheet
+    score_at, letter_at = (
+        override_column(sheet, f"Override {each}") for each in ("Score", "Grade")
+    )
+    if sheet.layout.lms != "Canvas" or score_at is None:
+        return None
+    # What an earlier upload of ours put there is worked out afresh, for as long as it stays.
+    id_at = sheet.layout.identity.get("lms_id", roster.identity[0])
+    uploads = [each for each in read_overrides(sheet) if not results.is_overridden[each.student]]
+    ids = (tidy(sheet.grid.rows[sheet.rows[each.student]][id_at]) for each in uploads)
+    who = position(roster.text_of([id_at]), tables.row("Uploaded for", ["", *ids]))
+    uploaded = f"INDEX({tables.row('Uploaded', ['', *(each.score for each in uploads)])},{who})"
+
+    cell, text = roster.cell(score_at), roster.text_of([score_at])
+    in_text = f'IFERROR(VALUE(SUBSTITUTE({text},".",MID(1/2,2,1))),"fault")'
+    typed = steps.step(
+        "Override: typed",
+        cases((f"ISNUMBER({cell})", cell), (f'{text}=""', '""'), otherwise=in_text),
+    )
+    score = steps.step(
+        "Override",
+        cases(
+            (f"IFERROR(ABS({typed}-{uploaded})<{number(SAME_GRADE)},FALSE)", '""'),
+            (f"AND(ISNUMBER({typed}),{typed}<>0,{typed}<={_LARGEST_FRACTION})", '"fault"'),
+            otherwise=typed,
+        ),
+    )
+    found = position(roster.text_of([] if letter_at is None else [letter_at]), settings.letters)
+    letter = steps.step("Override: letter", f'IFERROR(INDEX({settings.letters},{found}),"")')
+    return Override(score, letter)

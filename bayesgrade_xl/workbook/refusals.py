@@ -1,0 +1,121 @@
+"""What a live workbook cannot do. It is refused or announced, and never left out in silence."""
+
+from collections.abc import Iterator
+
+from bayesgrade_xl import headings
+from bayesgrade_xl.errors import BayesgradeError, Problem
+from bayesgrade_xl.gradebook import Gradebook, State
+from bayesgrade_xl.gradebook.entries import read_entry
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Formula
+from bayesgrade_xl.workbook.formulas import Steps, Tables
+
+MOST_ROWS = 10_000
+LONGEST_FORMULA = 8192
+
+# Any other rule is refused, so that a new one is never left out in silence.
+_WITH_FORMULAS = {
+    *("weightings", "extra_credit", "within", "missing", "words"),
+    *("curves", "replace", "drop_lowest", "minimums"),
+}
+_USE_GRADE = "Remove it, or use 'bayesgrade grade', which follows every rule."
+
+
+class WorkbookError(BayesgradeError):
+    """A policy or a gradebook cannot be made into a live workbook."""
+
+
+def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
+    """Find the rules and the cells that formulas cannot follow."""
+    policy, (sheet, *others) = plan.policy, gradebook.sheets
+    for key in (rule.key for rule in plan.rules if rule.key not in _WITH_FORMULAS):
+        yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
+    for word in policy.words:
+        if any(read_entry(word, mark).state is State.SCORED for mark in ".,"):
+            problem = (
+                f"Formulas cannot follow 'words' for '{word}', which a cell holds as a number."
+            )
+            yield Problem(policy.place("words", word), problem, _USE_GRADE)
+    for category, members in zip(plan.categories, plan.counting_order, strict=True):
+        has_pointless = any(
+            not plan.items[at].never_drop and not plan.possible[at] for at in members
+        )
+        if category.drop_highest and (category.drop_lowest or category.keep_best) and has_pointless:
+            yield Problem(
+                policy.place("categories", category.name, "drop_highest"),
+                "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
+                "List those items under 'extra_credit' or 'never_drop'.",
+            )
+        if fold(headings.CATEGORY_PREFIX + category.name) == fold(CHECK):
+            problem = f"A live workbook has a column called '{CHECK}' already."
+            yield Problem(
+                policy.place("categories", category.name), problem, "Rename the category."
+            )
+    if others:
+        yield Problem(others[0].grid.whole, "A live workbook is made from one gradebook.")
+    if not plan.possible[plan.has_column].any():
+        yield Problem(sheet.grid.whole, "No column has points to grade yet.", "Add one first.")
+
+
+def beyond_decisions(results: Results) -> Iterator[Problem]:
+    """Find the decisions about single students that the formulas would forget."""
+    policy, sheet = results.plan.policy, results.gradebook.sheets[0]
+    if policy.adjustments:
+        yield Problem(
+            policy.place("adjustments"),
+            f"Formulas cannot follow 'adjustments', and would forget all of {policy.adjustments}.",
+            "Use 'bayesgrade grade', or type the excusals and scores into the gradebook and "
+            "remove the key.",
+        )
+    if sheet.layout.lms != "Canvas" and results.is_overridden.any():
+        yield Problem(
+            sheet.grid.place(sheet.rows[int(results.is_overridden.argmax())]),
+            f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}.",
+            _USE_GRADE,
+        )
+
+
+def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
+    """Find what stands in the way of formulas for these students."""
+    sheet = gradebook.sheets[0]
+    if len(sheet.grid.rows) > MOST_ROWS:
+        problem = f"Has more rows than a live workbook's limit of {MOST_ROWS:,}."
+        yield Problem(sheet.grid.whole, problem, "Use 'bayesgrade grade --xlsx'.")
+    read = {
+        gradebook.columns[item.column].position for item in plan.items if item.column is not None
+    }
+    read.add(sheet.layout.identity.get("section", -1))
+    students = set(sheet.layout.student_rows)
+    for down, across in sheet.grid.merged:
+        if down.start in students and any(at in across for at in read):
+            yield Problem(
+                sheet.grid.place(down.start, across.start),
+                "Is merged, and formulas see a merged value in its first cell only.",
+                "Unmerge the cells, and fill each in.",
+            )
+
+
+def beyond_excel(plan: Plan, steps: Steps, tables: Tables) -> Iterator[Problem]:
+    """Find a policy that is too large for Excel's limits."""
+    formulas = [formula for _, formula in steps.columns]
+    formulas += [
+        each.text for _, row, _ in tables.rows for each in row if isinstance(each, Formula)
+    ]
+    width = max(len(steps.columns), *(len(row) + 1 for _, row, _ in tables.rows))
+    if width > MOST_COLUMNS or max(map(len, formulas)) > LONGEST_FORMULA:
+        yield Problem(
+            plan.policy.place("categories"),
+            "These 'categories' need more columns, or longer formulas, than Excel allows.",
+            "Use fewer categories or items, or 'bayesgrade grade'.",
+        )
+
+
+def not_shown(plan: Plan) -> Iterator[str]:
+    """Name what the policy asks for that is no part of the grade, and has no live column."""
+    policy = plan.policy
+    for key, what in (("interval", "intervals"), ("forecast", "forecasts")):
+        if key in policy.model_fields_set and getattr(policy, key):
+            yield f"{policy.place(key)}: A live workbook shows no {what}. 'bayesgrade grade' does."

@@ -1,0 +1,168 @@
+"""The status cell, which says whether the workbook's grades can still be trusted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.grading import posterior
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.spreadsheet.editing.book import ALL_WELL, PROBLEM
+from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Formula, on_sheet
+from bayesgrade_xl.workbook.drops import Counts, Drops
+from bayesgrade_xl.workbook.form import Form
+from bayesgrade_xl.workbook.formulas import Steps, Tables, number, total
+from bayesgrade_xl.workbook.policy_sheet import Settings
+from bayesgrade_xl.workbook.posterior import Evidence, Posterior, Rule
+from bayesgrade_xl.workbook.roster import Roster, whole_columns
+
+IS_A_COPY = f"{PROBLEM}this sheet is a copy"
+
+Check = tuple[str, str]
+"""A condition that means trouble, and what to say then."""
+
+_COLUMNS_WATCHED = 200
+
+
+def status_of(tables: Tables, checks: Sequence[Check], watched: Sequence[str]) -> Formula:
+    """Return the formula that names the first trouble. A check that fails to compute is trouble."""
+    flags = tables.formulas("Trouble", (f"IFERROR(IF({test},1,0),1)" for test, _ in checks))
+    messages = tables.row("What to say", [message for _, message in checks])
+    first = f'"{PROBLEM}"&INDEX({messages},MATCH(1,{flags},0))'
+    watcher = tables.watch("Watched by the status", watched)
+    return Formula(f'IF({watcher}*SUM({flags})=0,"{ALL_WELL}",{first})', ALL_WELL)
+
+
+def unless_copied(tables: Tables, roster: Roster, verdict: Formula, status: int) -> Formula:
+    """Return the gradebook's own status, which notices when it stands on a duplicate of the sheet.
+
+    The formulas of a duplicate still show the working for the original's rows.
+    """
+    sides = [at for at in roster.used if at < status], [at for at in roster.used if at > status]
+    blocks = [whole_columns(min(side), max(side)) for side in sides if side]
+
+    def signature(ranges: Sequence[str]) -> str:
+        # "filename" includes the sheet's name. Programs that lack it still see differing scores.
+        name = f'IFERROR(CELL("filename",INDEX({ranges[0]},1,1)),"")'
+        contents = (f'COUNTA({each})&" "&SUMIF({each},"<1E+99")' for each in ranges)
+        return "&".join([name, *contents])
+
+    shown = tables.row("Status", [verdict]).each[0]
+    # Depending on the status makes LibreOffice work both signatures out at the same moments.
+    original = signature([on_sheet(roster.tab, each) for each in blocks]) + f"&LEFT({shown},0)"
+    is_original = f"{tables.formula('Signature of the sheet', original)}={signature(blocks)}"
+    message = f'"{IS_A_COPY}, and has no grades of its own. Export it."'
+    return Formula(f"IF(IFERROR({is_original},FALSE),{shown},{message})", ALL_WELL)
+
+
+def header_around(roster: Roster, status: int) -> tuple[str, str]:
+    """Return the header's cells on each side of the status cell, which cannot look at itself."""
+    beyond = min(status + _COLUMNS_WATCHED, MOST_COLUMNS - 1)
+    return roster.heading(0, status - 1), roster.heading(status + 1, beyond)
+
+
+def known_answers(test: Steps, tables: Tables, rule: Rule) -> Check:
+    """Run a drop and a posterior that do not depend on the policy, through the same formulas."""
+    # Dropping 1/2, the lowest percentage, would leave 149/184. The best is 91/102, without 59/84.
+    earned = test.steps("Earned", ["90", "59", "1"])
+    counted = test.steps("Counts", ["1"] * 3)
+    possible = tables.row("Test: points possible", [100, 84, 2])
+    drops = Drops(test, tables, "Test", Counts("1"), possible, [True] * 3)
+    figures = [(f"SUMPRODUCT({earned}*{drops.kept(earned, counted)})", 91.0)]
+    # Nine scores of 90% and a zero.
+    live = Posterior(test, rule, "Test", ("0.7", "0.3"), [Evidence("0.06", "10", "0.81")])
+    evidence = posterior.Evidence(0.06, np.array([10.0]), np.array([0.81]))
+    known = posterior.Posterior(Prior(mean=0.7, sd=0.3), [evidence])
+    figures += [(live.mean, known.mean[0]), (live.sd, known.sd[0])]
+    figures += [(live.quantile("0.6"), known.quantile(0.6)[0])]
+    errors = total(f"ABS({cell}-{number(round(value, 8))})" for cell, value in figures)
+    return (
+        f"SUM({test.down(test.step('Error', errors))})>1E-6",
+        "this program gets the built-in test wrong. Use no grade from it.",
+    )
+
+
+def columns_added(
+    tables: Tables, roster: Roster, settings: Settings, headed: Sequence[int], status: int
+) -> Check:
+    """Count the headings and the columns, around the status cell's own."""
+    known = tables.formulas(
+        "Heading known",
+        (f"IF(ISREF({cell}),COUNTA({cell}),0)" for cell in map(roster.heading, headed)),
+    )
+    left, right = header_around(roster, status)
+    new_headings = f"COUNTA({left})+COUNTA({right})-SUM({known})"
+    new_columns = f"COLUMN({roster.heading(status + 1)})-{status + 2}"
+    return (
+        f"MAX({new_headings},{new_columns})>{settings.other_columns}",
+        "a column has been added that the formulas do not cover. Export again.",
+    )
+
+
+def headings_retyped(tables: Tables, roster: Roster, plan: Plan, gradebook: Gradebook) -> Check:
+    """Notice an item's new name, as the formulas would go on counting it in its old category."""
+    header = roster.sheet.grid.rows[roster.sheet.layout.header_row]
+    columns = (gradebook.columns[item.column] for item in plan.items if item.column is not None)
+    # Numbers, dates and line breaks read differently from one program to the next.
+    worded = [
+        column.position
+        for column in columns
+        if header[column.position][:1].isalpha() and header[column.position].isprintable()
+    ]
+    before = tables.row("Heading at the export", ["", *(header[at] for at in worded)]).each[1:]
+    tests = (
+        f"IF(ISREF({now}),1*(TRIM({now})<>TRIM({then})),0)"
+        for now, then in zip(map(roster.heading, worded), before, strict=True)
+    )
+    return (
+        f"SUM({tables.formulas('Heading retyped', ['0', *tests])})>0",
+        "an item's heading has changed. Change it back, or export again.",
+    )
+
+
+def policy_checks(tables: Tables, plan: Plan, settings: Settings, form: Form) -> Iterator[Check]:
+    """Test the Policy sheet's cells again, as pasting gets past their validation."""
+    for area, allowed in form.inputs.items():
+        cell = on_sheet(form.name, area.fixed)
+        yield f"NOT({allowed.allows(cell)})", f"{form.name}, cell {area}, must be {allowed}."
+    shown = tables.row("Policy cell that is only shown", list(form.fixed.values())).each
+    pairs = zip(form.fixed, shown, strict=True)
+    retyped = (f"1*({on_sheet(form.name, area.fixed)}<>{then})" for area, then in pairs)
+    yield (
+        f"SUM({tables.formulas('Policy cell retyped', retyped)})>0",
+        f"on {form.name}, only yellow cells change the grades. Undo the other change.",
+    )
+    for at, weighting in enumerate(plan.weightings):
+        weighed = [k for k, category in enumerate(plan.categories) if not category.on_top]
+        wanted = sum(weighting.weights[k] for k in weighed)
+        now = total(settings.categories[k].weights[at] for k in weighed)
+        yield f"ABS({now}-{number(wanted)})>0.05", f"the weights must add up to {wanted:g}."
+    cutoffs = [f"INDEX({settings.cutoffs},{at + 1})" for at in range(len(plan.letters))]
+    faults = [*(f"1*({a}<={b})" for a, b in pairwise(cutoffs)), f"1*({cutoffs[-1]}<>0)"]
+    yield (
+        f"SUM({tables.formulas('Cut-off out of order', faults)})>0",
+        "the letters' lowest scores must fall from the top, and end at 0.",
+    )
+
+
+def roster_checks(
+    steps: Steps, roster: Roster, shown: Mapping[int, str], message: str
+) -> Iterator[Check]:
+    """Find students who have no grade beside them. `shown` is each result column's step."""
+    beyond = total(
+        f"IFERROR(COUNTA({column})-COUNTA(INDEX({column},1):INDEX({column},{steps.rows})),0)"
+        for column in map(roster.column, roster.identity)
+    )
+    yield f"{beyond}>0", "there are more rows than the formulas cover. Export again."
+    differs = total(f'({roster.cell(at)}&""<>{step}&"")' for at, step in shown.items())
+    yield (
+        f"SUM({steps.down(steps.step('Results not shown', differs))})>0",
+        "a student's row lacks our formulas. Copy them from another student's row.",
+    )
+    has_message = steps.step("Has a message", f'IF({message}="",0,1)')
+    yield (
+        f"SUM({steps.down(has_message)})>0",
+        "a student has no grade, for the reason in the column Bayes Check.",
+    )

@@ -1,1 +1,0 @@
-"""Results as columns, JSON and upload files; the Plan as live formulas."""

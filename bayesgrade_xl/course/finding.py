@@ -75,7 +75,10 @@ class Finder:
 
     def no_match(self, pattern: str, place: Place) -> Problem:
         """Describe a name that fits nothing."""
-        fix = did_you_mean(pattern, self.names) or f"The items are: {listed(self.names)}. "
+        fix = (
+            did_you_mean(pattern, self.names)
+            or f"The items are: {listed(list(dict.fromkeys(self.names)))}. "
+        )
         return Problem(place, f"'{pattern}' matches no item.", fix.strip())
 
     def values(

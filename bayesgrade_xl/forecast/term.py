@@ -68,7 +68,7 @@ def term_of(results: Results) -> Term:
     students = np.flatnonzero(results.enrolled)
     scored, pending = work.scored[students], results.states[students] == State.PENDING
     remaining = scores_to_come(results)[students]
-    fraction = ratio(work.earned[students], plan.points)
+    fraction = ratio(np.where(results.made_up, results.earned, work.earned)[students], plan.points)
     handed_in = (fraction > 0) | pending
     owed = scored | remaining | work.zeroed[students]
     is_reached = scored.any(axis=0) & (handed_in.sum(axis=0) >= _REACHED * owed.sum(axis=0))

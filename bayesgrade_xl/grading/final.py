@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, States
+from bayesgrade_xl.arrays import Flags, Ints, States
 from bayesgrade_xl.errors import NOWHERE, Problem, listed
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.missing import judged_together
 
 
 def obstacles(
     plan: Plan, gradebook: Gradebook, states: States, enrolled: Flags
 ) -> Iterator[Problem]:
     """Yield the items without scores, and each piece of work that is still unmarked."""
-    yield from _unmarked_items(plan, states[enrolled])
+    yield from _unmarked_items(plan, gradebook, states, enrolled)
     pending = (states == State.PENDING) & enrolled[:, None] & plan.bears_on_grade
     for student, item in np.argwhere(pending).tolist():
         column = plan.items[item].column or 0
@@ -26,21 +27,40 @@ def obstacles(
         yield Problem(place, f"{problem}, so the grades cannot be final.", fix)
 
 
-def _unmarked_items(plan: Plan, states: States) -> Iterator[Problem]:
-    is_unmarked = (states == State.BLANK).any(axis=0) & ~(states == State.SCORED).any(axis=0)
-    items = [plan.items[index] for index in np.flatnonzero(is_unmarked & plan.is_owed)]
-    items = [item for item in items if not item.is_closed]
-    if empty := [item.name for item in items if item.column is not None]:
-        yield Problem(
-            NOWHERE,
-            f"Nobody has a score on {listed(empty)}, so the grades cannot be final.",
-            "Enter the scores. If it was cancelled, list it under 'ignore' in the policy; "
-            "if everyone really gets 0, under 'closed'.",
-        )
-    if absent := [item.name for item in items if item.column is None and item.is_promised]:
+def _unmarked_items(
+    plan: Plan, gradebook: Gradebook, states: States, enrolled: Flags
+) -> Iterator[Problem]:
+    is_open = plan.is_owed & ~np.array([item.is_closed for item in plan.items], dtype=bool)
+    unreported = is_open & plan.has_column
+    for who, students in _groups(gradebook, enrolled):
+        own = states[students]
+        is_empty = unreported & (own == State.BLANK).any(axis=0) & (own != State.SCORED).all(axis=0)
+        if names := [plan.items[index].name for index in np.flatnonzero(is_empty)]:
+            yield Problem(
+                NOWHERE,
+                f"Nobody{who} has a score on {listed(names)}, so the grades cannot be final.",
+                "Enter the scores. If it was cancelled, list it under 'ignore' in the policy, and "
+                "leave it out of 'expected'. If the blanks are zeros, list it under 'closed'.",
+            )
+        unreported = unreported & ~is_empty
+    is_awaited = is_open & (states[enrolled] == State.BLANK).any(axis=0)
+    awaited = [plan.items[index] for index in np.flatnonzero(is_awaited)]
+    if absent := [item.name for item in awaited if item.is_promised]:
         yield Problem(
             plan.policy.place("categories"),
             f"The policy expects {listed(absent)}, which the gradebook lacks, "
             "so the grades cannot be final.",
             "Export the gradebook again. If it was cancelled, take it out of the policy.",
         )
+
+
+def _groups(gradebook: Gradebook, enrolled: Flags) -> Iterator[tuple[str, Ints]]:
+    """Yield the class, and each large section or file, since one can be marked before another."""
+    sections = [student.section for student in gradebook.students]
+    whole_class, *parts = judged_together(sections, enrolled)
+    yield "", whole_class
+    yield from ((f" in the section '{sections[each[0]]}'", each) for each in parts)
+    for sheet in gradebook.sheets:
+        files = [sheet.grid.path.name * (row >= 0) for row in sheet.rows]
+        for students in judged_together(files, enrolled)[1:]:
+            yield f" in {sheet.grid.path.name}", students

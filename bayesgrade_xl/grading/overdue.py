@@ -7,8 +7,7 @@ from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.errors import NOWHERE
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading.results import Results
-from bayesgrade_xl.names import fold
-from bayesgrade_xl.rules.missing import SMALLEST_SECTION
+from bayesgrade_xl.rules.missing import judged_together
 
 
 def overdue(results: Results) -> Flags:
@@ -20,13 +19,9 @@ def overdue(results: Results) -> Flags:
     plan, enrolled = results.plan, results.enrolled
     done = (results.work.scored | (results.states == State.PENDING)) & enrolled[:, None]
     awaited = results.to_come & ~done
-    is_due = np.tile(done.sum(axis=0) > awaited.sum(axis=0), (len(done), 1))
-    members: dict[str, list[int]] = {}
-    for student in np.flatnonzero(enrolled).tolist():
-        members.setdefault(fold(results.students[student].section), []).append(student)
-    for section, students in members.items():
-        if section and len(students) >= SMALLEST_SECTION:
-            is_due[students] = done[students].sum(axis=0) > awaited[students].sum(axis=0)
+    is_due = np.zeros_like(done)
+    for students in judged_together([each.section for each in results.students], enrolled):
+        is_due[students] = done[students].sum(axis=0) > awaited[students].sum(axis=0)
     is_due[:, Finder(plan.items).find(plan.policy.open, NOWHERE)] = False
-    late: Flags = results.missed | (awaited & is_due)
+    late: Flags = (results.missed & ~results.made_up) | (awaited & is_due)
     return late

@@ -150,6 +150,11 @@ class Results:
         """Students by items: blanks that count as 0, on work that is over."""
         return self.work.zeroed & self.plan.is_owed & ~self.to_come
 
+    @property
+    def made_up(self) -> Flags:
+        """Students by items: missed work for which a make-up or another item stands in."""
+        return self.missed & (self.earned > 0)
+
     @cached_property
     def open_items(self) -> tuple[int, ...]:
         """The gradebook's items on which somebody's work is outstanding."""

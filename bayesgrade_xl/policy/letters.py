@@ -10,6 +10,7 @@ CANVAS_LETTERS = {
 }
 _LOWEST_PASS_MARK = 30
 _LOWEST_TOP_LETTER = 50
+_WIDEST_LETTER = 60
 _SIGNS = {"+": 0, "": 1, "-": 2}
 
 
@@ -30,6 +31,16 @@ def best_first(letters: Mapping[str, float], *, has_percent_signs: bool) -> dict
         )
     if 0 < top <= 1 or any(0 < cutoff < 1 for cutoff in cutoffs):
         raise ValueError("Cut-offs are percentages. Write 90, not 0.9.")
+    for (letter, higher), (_, lower) in pairwise(ordered.items()):
+        if (
+            higher - lower > _WIDEST_LETTER
+            and 0 < lower < _LOWEST_PASS_MARK / 3
+            and not has_percent_signs
+        ):
+            raise ValueError(
+                f"The cut-off after '{letter}' falls from {higher:g} to {lower:g}. Correct it or, "
+                f"if that is meant, write {lower:g}% with its sign."
+            )
     _refuse_swapped(list(ordered))
     return ordered
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import OUT_OF_REACH, needed_scores, remaining_work
 from bayesgrade_xl.render.numbers import fixed
 from bayesgrade_xl.reports.opening import counts_as_zero
+from bayesgrade_xl.rules.letters import letters_of
 
 
 class Target(NamedTuple):
@@ -34,7 +35,7 @@ class NextSteps(NamedTuple):
     at_best: str
     """The grade and letter with full marks."""
     minimums: tuple[str, ...]
-    """A sentence for each minimum that remaining work can still meet or miss."""
+    """A sentence for each minimum that bears on the letters within reach."""
 
 
 def next_steps(results: Results) -> Iterator[NextSteps]:
@@ -48,7 +49,7 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
     for names, shown, minimums, (applies, letter, to_keep, to_rise, _, best) in zip(
         zip(*named, strict=True),
         fixed(needed.best, plan.policy.round),
-        _minimums(results, remaining),
+        _minimums(results, remaining, needed.best),
         figures,
         strict=True,
     ):
@@ -61,11 +62,18 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
         yield NextSteps(*names, tuple(targets), at_best, minimums)  # type: ignore[call-arg]
 
 
-def _minimums(results: Results, remaining: Flags) -> list[tuple[str, ...]]:
+def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[str, ...]]:
+    """State the minimums on remaining work, and the missed ones that full marks would not undo."""
+    plan, standing = results.plan, results.evaluation.minimums
     said: list[tuple[str, ...]] = [()] * len(results.students)
-    for minimum in results.evaluation.minimums.minimums:
-        for student in np.flatnonzero(remaining[:, minimum.items].any(axis=1)).tolist():
-            said[student] += (minimum.warning(results.plan),)
+    uncapped = letters_of(plan, best)
+    for number, minimum in enumerate(standing.minimums):
+        is_open = remaining[:, minimum.items].any(axis=1)
+        for student in np.flatnonzero(is_open).tolist():
+            said[student] += (minimum.warning(plan),)
+        is_limit = standing.is_under[:, number] & ~is_open & (minimum.letter > uncapped)
+        for student in np.flatnonzero(is_limit).tolist():
+            said[student] += (minimum.reason(plan, standing.percent[student, number]).text,)
     return said
 
 

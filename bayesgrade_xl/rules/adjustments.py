@@ -9,7 +9,7 @@ from bayesgrade_xl.arrays import Flags, Floats, States
 from bayesgrade_xl.course import Course, Reason, Scores
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.reasons import Reasons, from_to, reasons_where
-from bayesgrade_xl.errors import Place, PlanError, Problem, did_you_mean
+from bayesgrade_xl.errors import Place, PlanError, Problem
 from bayesgrade_xl.gradebook.model import State, Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
@@ -56,8 +56,11 @@ def bind_adjustments(
         if len(found) != 1:
             how_many = "more than one" if found else "no"
             problem = f"'{entry.student}' is {how_many} student in the gradebook."
-            nearest = "" if found else did_you_mean(entry.student, known)
-            problems.append(Problem(place, problem, f"{nearest}Use their id, login or email."))
+            # No id is suggested, since the nearest one is a classmate's.
+            fix = "Use their id, login or email." + " If they have left, delete the entry." * (
+                not found
+            )
+            problems.append(Problem(place, problem, fix))
             continue
         for decision in _decisions(course, min(found), entry, finder, place, problems):
             subject = "score" if decision.kind == "excuse" else decision.kind

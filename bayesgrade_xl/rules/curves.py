@@ -31,8 +31,7 @@ class Curves(ScoreRule):
         policy, place = binding.policy, binding.policy.place(cls.key)
         by_item = binding.finder().values(policy.curves, place, binding.problems)
         for index, curve in by_item.items():
-            if problem := _in_another_unit(policy, binding.items[index], curve):
-                fix = "A percentage needs its sign, like 5%. To lift by a tenth, multiply by 1.1."
+            for problem, fix in _in_another_unit(policy, binding.items[index], curve):
                 binding.refuse(place, problem, fix)
         return cls(tuple(sorted(by_item)), by_item) if by_item else None
 
@@ -66,17 +65,19 @@ class Curves(ScoreRule):
         return policy.curves
 
 
-def _in_another_unit(policy: Policy, item: Item, curve: Curve) -> str:
-    """Say what shows that an amount was meant as a percentage, or the reverse."""
+def _in_another_unit(policy: Policy, item: Item, curve: Curve) -> Iterator[tuple[str, str]]:
+    """Yield the problem and the fix for each amount that can only be meant as a percentage."""
     name, points = item.name, item.points
     added = curve.add.points(points)
     limit = curve.up_to.points(points) if curve.up_to else points
     if not points:
-        return ""
-    if added > points:
-        return f"The curve adds {added:g} points to '{name}', which has {points:g}."
+        return
+    if added > points or 0 < added < points / 500:
+        problem = f"The curve adds {added:g} points to '{name}', which has {points:g}."
+        yield problem, "A percentage needs its sign, like 5%."
     if not points / 10 < limit <= points * max(policy.score_range[1], 2):
-        return f"The curve's 'up_to' is {limit:g} points, and '{name}' has {points:g}."
-    if points * curve.multiply + added < points / 2:
-        return f"The curve takes full marks on '{name}' to under half."
-    return ""
+        problem = f"The curve's 'up_to' is {limit:g} points, and '{name}' has {points:g}."
+        yield problem, "A percentage needs its sign, like 100%."
+    if points * curve.multiply + added <= points / 4:
+        problem = f"The curve takes full marks on '{name}' to a quarter or less."
+        yield problem, "To lift scores by a tenth, multiply by 1.1."

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.course import Change, Course, Work
+from bayesgrade_xl.course import Change, Course, Item, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named, percent
 from bayesgrade_xl.course.reasons import from_to
@@ -28,14 +28,17 @@ class Penalty(NamedTuple):
 
     terms: Late
     items: tuple[int, ...]
-    """In the order in which slip days are spent on them."""
+    """From the earliest to the latest."""
     undated: frozenset[int]
     """The items whose place in that order is not known."""
 
+    def in_spending_order(self, course: Course) -> list[int]:
+        """Optional work gets only the slip days that are left, so that it never costs anything."""
+        return sorted(self.items, key=lambda index: not course.is_owed[index])
+
     def days_late(self, minutes: Floats) -> Floats:
-        """Return the days or parts of a day after the grace period, for each of its items."""
-        past_grace = np.maximum(minutes[:, self.items] - self.terms.grace_minutes, 0)
-        return np.ceil(past_grace / MINUTES_A_DAY)
+        """Return the days or parts of a day after the grace period."""
+        return np.ceil(np.maximum(minutes - self.terms.grace_minutes, 0) / MINUTES_A_DAY)
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,14 @@ class LatePenalties(ScoreRule):
         minutes, extra = work.lateness.minutes * work.scored, work.lateness.extra_slip_days
         days, slips, shares = np.zeros((3, *minutes.shape))
         for penalty in self.penalties:
-            terms, items, late = penalty.terms, penalty.items, penalty.days_late(minutes)
+            terms, items = penalty.terms, penalty.in_spending_order(course)
+            late = penalty.days_late(minutes[:, items])
             spent = np.minimum(late.cumsum(axis=1), terms.slip_days + extra[:, None])
-            extra = extra - np.maximum(spent.max(axis=1, initial=0) - terms.slip_days, 0)
             slips[:, items] = np.diff(spent, prepend=0)
             days[:, items] = late - slips[:, items]
             shares[:, items] = np.minimum(days[:, items] * terms.per_day, terms.at_most)
+            on_owed_work = slips[:, items] @ course.is_owed[items]
+            extra = extra - np.maximum(on_owed_work - terms.slip_days, 0)
         lowered = np.maximum(earned - shares * course.points, np.minimum(earned, 0))
 
         def slips_used(*cell: int) -> str:
@@ -97,11 +102,12 @@ class LatePenalties(ScoreRule):
         if work.lateness is None:
             return
         for number, penalty in enumerate(self.penalties):
-            days = penalty.days_late(work.lateness.minutes)
+            owed = [index for index in penalty.items if course.is_owed[index]]
+            days = penalty.days_late(work.lateness.minutes[:, owed])
             allowance = penalty.terms.slip_days + work.lateness.extra_slip_days
             must_choose = (allowance > 0) & (days.sum(axis=1) > allowance)
             must_choose &= (days > 0).sum(axis=1) > 1
-            contested = np.array(penalty.items, dtype=np.intp)[(days[must_choose] > 0).any(axis=0)]
+            contested = np.array(owed, dtype=np.intp)[(days[must_choose] > 0).any(axis=0)]
             if names := [course.items[at].name for at in contested if at in penalty.undated]:
                 yield Problem(
                     course.policy.place(self.key, number),
@@ -142,12 +148,14 @@ class LatePenalties(ScoreRule):
 
 def _by_deadline(binding: Binding, found: list[int]) -> tuple[tuple[int, ...], frozenset[int]]:
     """Return the items from the earliest to the latest, and those whose place is a guess."""
-    deadlines: dict[int, tuple[datetime.date, datetime.time]] = {}
+    deadlines: dict[int, tuple[datetime.date, datetime.time, float]] = {}
     for index in found:
         item = binding.items[index]
         exported = None if item.column is None else binding.columns[item.column].deadline
         if day := item.due or (exported and exported.date()):
-            deadlines[index] = day, exported.time() if exported else datetime.time.max
+            time = exported.time() if exported else datetime.time.max
+            # Between items that are due together, the days go where they are worth most.
+            deadlines[index] = day, time, -_share_of_grade(binding, item)
     names = {index: fold(binding.items[index].name) for index in found}
     by_name = sorted(found, key=lambda at: (natural(names[at]), binding.items[at].heading))
     # The dated items are put in order among themselves, and the others keep their places.
@@ -155,6 +163,13 @@ def _by_deadline(binding: Binding, found: list[int]) -> tuple[tuple[int, ...], f
     order = tuple(next(dated) if at in deadlines else at for at in by_name)
     is_one_series = len({re.split(r"\s*\d", name)[0] for name in names.values()}) == 1
     return order, frozenset(() if is_one_series else set(found) - deadlines.keys())
+
+
+def _share_of_grade(binding: Binding, item: Item) -> float:
+    if not binding.weightings or item.category is None:
+        return item.possible
+    whole = math.fsum(binding.items[index].possible for index in binding.members(item.category))
+    return binding.weightings[0].weights[item.category] * item.possible / (whole or 1)
 
 
 def _duration(minutes: float) -> str:

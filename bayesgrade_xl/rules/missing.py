@@ -90,7 +90,7 @@ def judge_blanks(
         return Blanks(blank & course.has_column, blank & ~course.has_column, np.zeros_like(blank))
     rules = np.array([item.blanks for item in course.items], dtype=str)
     is_closed = np.array([item.is_closed for item in course.items], dtype=bool) & course.has_column
-    groups = _groups(sections, enrolled)
+    groups = judged_together(sections, enrolled)
     is_marked = (rules == "auto") & _for_each_student(_plainly_marked, states, groups)
     has_begun = (rules == "zero") & _for_each_student(_has_begun, states, groups)
     zeroed = blank & ((rules == "zero") | is_marked)
@@ -99,7 +99,7 @@ def judge_blanks(
     return Blanks(zeroed, blank & ~zeroed, (blank & ~is_over) | unmarked)
 
 
-def _groups(sections: Sequence[str], enrolled: Flags) -> list[Ints]:
+def judged_together(sections: Sequence[str], enrolled: Flags) -> list[Ints]:
     """Return the whole class, and then each section that is large enough to be judged alone."""
     members: dict[str, list[int]] = {}
     spellings = {section: fold(section) for section in set(sections)}

@@ -43,7 +43,7 @@ class MidTerm:
                 "Bonus": {"extra_credit": True},
             },
             "curves": {"Midterm": rng.choice([{"add": 2}, {"multiply": 1.1, "up_to": "100%"}])},
-            "late": {"items": "HW *", "per_day": "10%", "slip_days": rng.randint(0, 2)},
+            "late": {"per_day": "10%", "slip_days": rng.randint(0, 2)},
             "replace": [
                 {"items": "Quiz *", "by": "Retake", "which": rng.choice(["one", "all"])},
                 {"items": "Midterm", "by": "Final"},
@@ -60,7 +60,7 @@ class MidTerm:
             self.policy["categories"]["Quiz"]["drop_lowest"] = rng.randint(0, 1)
 
     def cell(self, name, day, share_marked):
-        rng, hours = self.rng, self.rng.choice([0, 0, 5, 30, 71]) * name.startswith("HW")
+        rng, hours = self.rng, self.rng.choice([0, 0, 5, 30, 71]) * (name != "Midterm")
         time = f"2026-{day:02}-{10 + hours // 24} {hours % 24:02}:00:00 +0000"
         if rng.random() < 0.92 * share_marked:
             return rng.randint(self.points[name] // 3, self.points[name]), time, f"{hours}:00:00"

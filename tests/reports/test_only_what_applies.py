@@ -109,3 +109,9 @@ def test_work_to_come_that_counts_as_zero_is_not_called_missing(graded, pages):
     text = pages(graded(SMALL, WEIGHTED + "missing: zero"))["a1"].text
     assert "For now, this course counts blanks on that work as 0." in text
     assert "If that is a surprise" not in text
+
+
+def test_a_missed_minimum_that_puts_a_letter_out_of_reach_is_stated(graded, pages):
+    book = "Student,Midterm,Final\nPoints,100,100\nBo,40,"
+    text = pages(graded(book, "minimums: {item: Midterm, score: 45, cap: F}"))["Bo"].text
+    assert "Out of reach Midterm is at 40%, under the minimum of 45%" in text

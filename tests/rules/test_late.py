@@ -76,3 +76,15 @@ def test_known_lateness_counts_in_the_needed_score_and_the_forecast(graded):
     assert results.forecast.high[0] <= 80
     assert graded(essays(100), ESSAYS).official_letter == ["B"]
     assert graded(essays(99), ESSAYS).official_letter == ["C"]
+
+
+def test_late_optional_work_takes_no_slip_day_from_work_that_is_owed(graded):
+    retake, project = (1, 100, SEPTEMBER, "47:00:00"), (100, 100, NOVEMBER, "47:00:00")
+    policy = "late: {per_day: 10%, slip_days: 2}\nreplace: {items: Project, by: Retake}"
+    assert graded(gradescope({"Retake": retake, "Project": project}), policy).traditional == [100]
+
+
+@pytest.mark.parametrize("name", ["HW", "Worksheet"])
+def test_of_two_items_due_together_the_weightier_gets_the_slip_days(graded, name):
+    book = two_late_items(SEPTEMBER, SEPTEMBER).replace("HW", name)
+    assert graded(book, SLIP_DAYS.replace("HW", name)).traditional == [98]

@@ -119,3 +119,23 @@ categories: {HW: {items: "HW *", extra_credit: [HW Challenge], expected: 4}}
 def test_a_zero_point_bonus_takes_no_place_among_the_best(graded):
     book = "Student,A,B,C,Bonus\nPoints,10,10,10,0\nAda,10,5,4,1"
     assert graded(book, "categories: {All: {items: '*', keep_best: 2}}").traditional == [80]
+
+
+def test_final_grades_refuse_a_section_that_is_not_marked_yet(graded):
+    rows = [f"{name}{k},{name},9,{exam}" for name, exam in (("A", 90), ("B", "")) for k in range(5)]
+    book = "\n".join(["Student,Section,Quiz,Exam", "Points,,10,100", *rows])
+    with pytest.raises(BayesgradeError, match="Nobody in the section 'B' has a score on Exam"):
+        graded(book, final=True)
+    assert graded(book, "closed: Exam", final=True).traditional[-1] == 8.18  # 9 of 110
+
+
+def test_a_student_who_sat_the_make_up_is_forecast_like_one_who_sat_the_exam(graded):
+    rows = "".join(f"S{k},{70 + k},{72 + k},{65 + 2 * k},\n" for k in range(10))
+    book = f"Student,HW 1,HW 2,Midterm,Make-up\nPoints,100,100,100,100\n{rows}"
+    book += "Di,80,80,,75\nEd,80,80,75,"
+    policy = """forecast: true
+categories: {HW: {expected: 4}, Exams: {items: [Midterm, Final], expected: 2}}
+replace: {items: Midterm, by: Make-up}
+"""
+    di, ed = graded(book, policy).forecast.mean[-2:]
+    assert di == pytest.approx(ed, abs=0.01)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl.rules.replace import Replacements
 from tests.workbook.classes import assert_agrees, random_course
 from tests.workbook.files import EXPORT_POLICY, EXPORTS, TEACHER, TEACHER_POLICY, load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
@@ -210,13 +211,15 @@ def test_the_random_courses_put_retakes_and_minimums_against_work_to_come(calcul
     met = Counter()
     for seed in EARLY_SEEDS:
         results = calculated[1][seed]
-        work, retake = results.work, results.plan.replacements[0]
+        work, retake = results.work, results.plan.rule(Replacements).replacements[0]
         has_retake, items = work.scored[:, [retake.by]], list(retake.items)
         early_zero, due_zero = work.zeroed & work.to_come, work.zeroed & ~work.to_come
         met["a retake and an early 0"] += (has_retake & early_zero[:, items]).sum()
         met["a retake and a due 0"] += (has_retake & due_zero[:, items]).sum()
         met["a retake and an uncounted blank"] += (has_retake & work.waiting[:, items]).sum()
-        met["a minimum on an early 0"] += early_zero[:, results.plan.letter_caps[0].item].sum()
+        met["a minimum on an early 0"] += early_zero[
+            :, results.evaluation.minimums.minimums[0].items
+        ].sum()
         has_settled = (work.scored | due_zero)[:, items].any(axis=1)
         met["a category of early 0s"] += (early_zero[:, items].any(axis=1) & ~has_settled).sum()
 

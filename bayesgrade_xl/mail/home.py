@@ -1,14 +1,12 @@
 """The user's own folders, and the sender and server that are remembered there."""
 
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.output.folder import write_file
+from bayesgrade_xl.user_folders import data_folder, settings_folder
 
 SETTINGS_VERSION = 1
 
@@ -35,14 +33,12 @@ class Account(NamedTuple):
 
 def record_folder() -> Path:
     """Return the folder of all that was sent."""
-    home = os.environ.get("BAYESGRADE_HOME") or platformdirs.user_data_dir("bayesgrade", False)
-    return Path(home, "sent")
+    return data_folder() / "sent"
 
 
 def settings_path() -> Path:
     """Return the file of the remembered account."""
-    home = os.environ.get("BAYESGRADE_HOME") or platformdirs.user_config_dir("bayesgrade", False)
-    return Path(home, "email.json")
+    return settings_folder() / "email.json"
 
 
 def remembered_account() -> Account:

@@ -1,17 +1,15 @@
 """Writes a single export, such as an upload or a syllabus, without losing edits to the last one."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
 from bayesgrade_xl.output.edits import KeptFiles, spare_name
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.output.staging import create, explained
+from bayesgrade_xl.user_folders import data_folder
 
 
 def write_export(
@@ -45,5 +43,4 @@ def _checksum_file(data: bytes) -> Path:
 
     It is in the user's data folder, because an LMS would not import a file with a checksum in it.
     """
-    home = os.environ.get("BAYESGRADE_HOME") or platformdirs.user_data_dir("bayesgrade", False)
-    return Path(home, "exported", hashlib.sha256(data).hexdigest()[:32])
+    return data_folder() / "exported" / hashlib.sha256(data).hexdigest()[:32]

@@ -13,6 +13,7 @@ from bayesgrade_xl.lms.overrides import Override, read_overrides
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.letters import letters_of
+from bayesgrade_xl.user_folders import data_folder
 
 if TYPE_CHECKING:
     from bayesgrade_xl.upload.record import UploadRecord
@@ -49,10 +50,9 @@ def record_upload(results: Results, sheet: Sheet, written: Mapping[int, float]) 
 
 
 def _record(sheet: Sheet) -> "UploadRecord":
-    from bayesgrade_xl.mail.home import record_folder
     from bayesgrade_xl.upload.record import UploadRecord
 
-    return UploadRecord(record_folder().with_name("uploads"), sheet)
+    return UploadRecord(data_folder() / "uploads", sheet)
 
 
 def _instructors_own(plan: Plan, sheet: Sheet) -> list[Override]:

@@ -12,8 +12,8 @@ from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.dates import read_minutes
 from bayesgrade_xl.gradebook.deadlines import find_deadlines
 from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Companions, Entry, Holds, Layout, Role, State
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _SMALLEST_CLASS = 5
 _MERGED = "#MERGED!"

@@ -7,9 +7,9 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, counted, listed
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
 from bayesgrade_xl.gradebook.name_fit import agree, are_strangers, better_fits, name_words
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.students import is_rounded, with_distinct_ids
 from bayesgrade_xl.names import fold
 

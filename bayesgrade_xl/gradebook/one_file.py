@@ -7,11 +7,11 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
-from bayesgrade_xl.gradebook.layouts import find_layout
-from bayesgrade_xl.gradebook.layouts.plain import with_points_missed
-from bayesgrade_xl.gradebook.layouts.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
+from bayesgrade_xl.gradebook.plain_sheet import find_layout
+from bayesgrade_xl.gradebook.plain_sheet.layout import with_points_missed
+from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.names import fold

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bayesgrade_xl.errors import GradebookError, PolicyError
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy import Policy
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Layout, Student
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _UNTIDY = ("#", "=", "'", "\n", "\r", "\t", "  ", ".0", "E+")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")

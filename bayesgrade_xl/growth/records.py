@@ -15,9 +15,9 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.layouts.labels import kind_of, may_be_a_name
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
 from bayesgrade_xl.gradebook.notation import notation_of
+from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of, may_be_a_name
 from bayesgrade_xl.growth.layout import WHO, Block, StudyLayout, find_layout
 from bayesgrade_xl.growth.study import StudyError
 from bayesgrade_xl.growth.times import day_numbers

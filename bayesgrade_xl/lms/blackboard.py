@@ -2,10 +2,10 @@
 
 import re
 
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
-from bayesgrade_xl.gradebook.layouts.totals import is_course_total
 from bayesgrade_xl.gradebook.model import Companions, Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.plain_sheet.totals import is_course_total
 
 _ITEM = re.compile(
     r"(?P<name>.*)\[(?P<label>[^\[\]:]{1,40}):(?P<up_to>[^\[\]\d]{0,20})(?P<points>\d[\d.,]{0,12})"

@@ -3,9 +3,9 @@
 import re
 
 from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _ITEM = re.compile(
     r"(?P<name>.*?) (?P<display>points grade|weighted grade|scheme symbol|grade symbol|text grade)"

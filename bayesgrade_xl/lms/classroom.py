@@ -1,9 +1,9 @@
 """Google Classroom's download: names and email, then a row of dates and a row of points."""
 
-from bayesgrade_xl.gradebook.layouts.identity import NAMES
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Layout
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 
 def find(table: Table) -> Layout | None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from operator import itemgetter
 
 from bayesgrade_xl.errors import GradebookError, Problem, listed
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Companions, Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold
 
 _POINTS, _TIME, _LATENESS = " - max points", " - submission time", " - lateness (h:m:s)"

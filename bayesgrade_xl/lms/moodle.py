@@ -5,9 +5,9 @@ import re
 from collections import Counter
 
 from bayesgrade_xl.errors import Problem, listed
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
 _ENGLISH = ("first name", "course total", "last downloaded")

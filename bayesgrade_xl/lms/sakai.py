@@ -2,10 +2,10 @@
 
 import re
 
-from bayesgrade_xl.gradebook.layouts.plain import other_columns
-from bayesgrade_xl.gradebook.layouts.table import Table
-from bayesgrade_xl.gradebook.layouts.totals import with_totals_marked
 from bayesgrade_xl.gradebook.model import Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.plain_sheet.totals import with_totals_marked
 
 _ITEM = re.compile(r"([^*#].*)\[(\d[\d.,]{0,12})\]", re.DOTALL)
 _FIRST_TWO = {"school_id": 0, "login": 0, "name": 1}

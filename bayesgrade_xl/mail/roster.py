@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.layouts.header import find_header
-from bayesgrade_xl.gradebook.layouts.identity import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.header import find_header
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
 from bayesgrade_xl.mail.addresses import Found, read_address
 from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.people import name_words

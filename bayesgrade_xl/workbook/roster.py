@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.spreadsheet.editing.cells import Area, letters, on_sheet
 from bayesgrade_xl.workbook.formulas import Steps, position, quoted, tidied, tidy, total
 

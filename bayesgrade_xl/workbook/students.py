@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bayesgrade_xl.gradebook.layouts.labels import STATISTICS, may_be_a_name
+from bayesgrade_xl.gradebook.plain_sheet.labels import STATISTICS, may_be_a_name
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, position, tidy
 from bayesgrade_xl.workbook.roster import Roster

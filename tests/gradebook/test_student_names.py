@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from bayesgrade_xl.gradebook.layouts.labels import STATISTICS, is_test_student
+from bayesgrade_xl.gradebook.plain_sheet.labels import STATISTICS, is_test_student
 from tests.gradebook.reading import averages, read, refusal, saved, workbook
 
 LABELS = [

@@ -2,11 +2,11 @@
 
 import re
 
-from bayesgrade_xl.gradebook.layouts.identity import NAMES
-from bayesgrade_xl.gradebook.layouts.labels import is_test_student
-from bayesgrade_xl.gradebook.layouts.plain import other_columns, points_in
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns, points_in
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold
 
 _ASSIGNMENT = re.compile(r"(.*\S)\s*[(（](\d+)[)）]", re.DOTALL)

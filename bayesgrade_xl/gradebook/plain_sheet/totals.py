@@ -12,10 +12,10 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import Problem
-from bayesgrade_xl.gradebook.layouts.labels import is_work
-from bayesgrade_xl.gradebook.layouts.sums import Evidence
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Column, Role, State
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_work
+from bayesgrade_xl.gradebook.plain_sheet.sums import Evidence
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold
 
 _SUMS = {"total", "totals", "subtotal", "sum", "average", "avg", "mean", "gesamt", "summe"}

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, identity_in
-from bayesgrade_xl.gradebook.layouts.labels import kind_of
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, identity_in
+from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _ROWS_SEARCHED = 40

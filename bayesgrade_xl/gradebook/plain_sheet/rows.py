@@ -6,9 +6,10 @@ from itertools import islice
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import is_failure, tidy
-from bayesgrade_xl.gradebook.layouts.header import Header
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES
-from bayesgrade_xl.gradebook.layouts.labels import (
+from bayesgrade_xl.gradebook.notation import Notation
+from bayesgrade_xl.gradebook.plain_sheet.header import Header
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
+from bayesgrade_xl.gradebook.plain_sheet.labels import (
     Kind,
     is_group,
     is_no_name,
@@ -20,9 +21,8 @@ from bayesgrade_xl.gradebook.layouts.labels import (
     looks_like_a_name,
     may_be_a_name,
 )
-from bayesgrade_xl.gradebook.layouts.points import POINTS_HEADING
-from bayesgrade_xl.gradebook.layouts.row_ids import RowIds, is_ceiling
-from bayesgrade_xl.gradebook.notation import Notation
+from bayesgrade_xl.gradebook.plain_sheet.points import POINTS_HEADING
+from bayesgrade_xl.gradebook.plain_sheet.row_ids import RowIds, is_ceiling
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import Grid
 
@@ -59,7 +59,7 @@ class Rows:
 
     def summarises(self, at: int, others: list[int], is_labelled: bool = False) -> bool:
         """Say whether a row's numbers are a statistic of the other rows'."""
-        from bayesgrade_xl.gradebook.layouts.class_statistics import is_statistic
+        from bayesgrade_xl.gradebook.plain_sheet.class_statistics import is_statistic
 
         return is_statistic(self._numbers(at, others), is_labelled)
 

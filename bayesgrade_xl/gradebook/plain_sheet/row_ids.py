@@ -12,9 +12,9 @@ from typing import Any, Literal
 import numpy as np
 
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
-from bayesgrade_xl.gradebook.layouts.class_statistics import is_statistic
-from bayesgrade_xl.gradebook.layouts.labels import is_personal, kind_of, may_be_a_name
 from bayesgrade_xl.gradebook.notation import Notation
+from bayesgrade_xl.gradebook.plain_sheet.class_statistics import is_statistic
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_personal, kind_of, may_be_a_name
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 Verdict = Literal["student", "no id", "unclear"]

@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from bayesgrade_xl.gradebook.layouts import plain
-from bayesgrade_xl.gradebook.layouts.table import Table
 from bayesgrade_xl.gradebook.model import Layout
+from bayesgrade_xl.gradebook.plain_sheet import layout as plain
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 # In the order in which they are asked. A module is loaded only if its mark is in the headings.
 _MARKS = {

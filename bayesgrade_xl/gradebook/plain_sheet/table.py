@@ -7,11 +7,11 @@ from functools import cached_property
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.due_dates import read_due_dates
 from bayesgrade_xl.gradebook.entries import WORDS
-from bayesgrade_xl.gradebook.layouts.header import find_header
-from bayesgrade_xl.gradebook.layouts.identity import IDENTIFIERS, NAMES, with_named
-from bayesgrade_xl.gradebook.layouts.rows import Rows
 from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role, State
 from bayesgrade_xl.gradebook.notation import Notation, notation_of
+from bayesgrade_xl.gradebook.plain_sheet.header import find_header
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
+from bayesgrade_xl.gradebook.plain_sheet.rows import Rows
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import Grid
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 
-from bayesgrade_xl.gradebook.layouts.identity import is_detail
-from bayesgrade_xl.gradebook.layouts.labels import is_work
-from bayesgrade_xl.gradebook.layouts.points import POINTS_CELL, POINTS_HEADING
-from bayesgrade_xl.gradebook.layouts.table import Table
-from bayesgrade_xl.gradebook.layouts.totals import series_of, with_totals_marked
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_work
+from bayesgrade_xl.gradebook.plain_sheet.points import POINTS_CELL, POINTS_HEADING
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.plain_sheet.totals import series_of, with_totals_marked
 from bayesgrade_xl.spreadsheet.grid import column_letters
 
 _SIDE_HEADING = re.compile(

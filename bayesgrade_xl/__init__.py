@@ -42,11 +42,13 @@ if TYPE_CHECKING:
     from bayesgrade_xl.forecast.backtest_text import describe_backtest as describe_backtest
     from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
     from bayesgrade_xl.grading import Results as Results
-    from bayesgrade_xl.growth.json import growth_json as growth_json
-    from bayesgrade_xl.growth.json import study_backtest_json as study_backtest_json
+    from bayesgrade_xl.growth.output.json import growth_json as growth_json
+    from bayesgrade_xl.growth.output.json import study_backtest_json as study_backtest_json
+    from bayesgrade_xl.growth.output.summary import (
+        describe_study_backtest as describe_study_backtest,
+    )
+    from bayesgrade_xl.growth.output.summary import growth_summary as growth_summary
     from bayesgrade_xl.growth.results import GrowthResults as GrowthResults
-    from bayesgrade_xl.growth.text import describe_study_backtest as describe_study_backtest
-    from bayesgrade_xl.growth.text import growth_summary as growth_summary
     from bayesgrade_xl.policy import Policy as Policy
     from bayesgrade_xl.policy import load_policy as load_policy
     from bayesgrade_xl.policy import parse_policy as parse_policy
@@ -70,7 +72,7 @@ _HOMES = {
     "describe_backtest": "forecast.backtest_text",
     "describe_calibration": "calibration.text",
     "describe_plan": "reports.check_text",
-    "describe_study_backtest": "growth.text",
+    "describe_study_backtest": "growth.output.summary",
     "draft_policy": "api.drafting",
     "export_schema": "api.exporting",
     "export_syllabus": "api.exporting",
@@ -78,8 +80,8 @@ _HOMES = {
     "export_workbook": "api.workbook",
     "fit_growth": "api.growth",
     "grade": "api.grading",
-    "growth_json": "growth.json",
-    "growth_summary": "growth.text",
+    "growth_json": "growth.output.json",
+    "growth_summary": "growth.output.summary",
     "load_policy": "policy",
     "parse_policy": "policy",
     "prepare_email": "api.emailing",
@@ -87,7 +89,7 @@ _HOMES = {
     "reconcile": "reconciliation.comparison",
     "refuse_forgotten_decisions": "api.decisions",
     "refuse_unnamed_policy": "api.decisions",
-    "study_backtest_json": "growth.json",
+    "study_backtest_json": "growth.output.json",
     "to_json": "api.writing",
     "write_calibrated_policy": "api.calibrating",
     "write_calibration_plot": "api.backtesting",

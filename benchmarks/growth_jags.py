@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 from growth_studies import simulated
 
-from bayesgrade_xl.growth import sampler
-from bayesgrade_xl.growth.design import design_of, variance_within_occasions
-from bayesgrade_xl.growth.diagnostics import diagnose
+from bayesgrade_xl.growth.model import sampler
+from bayesgrade_xl.growth.model.convergence import diagnose
+from bayesgrade_xl.growth.model.inputs import design_of, variance_within_occasions
 
 WATCHED = ["a", "b", "om", "g0", "psi", "lam", "xi", "kap", "mu", "sig", "gc", "tau"]
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from bayesgrade_xl import load_policy
 from bayesgrade_xl.growth.backtest import accuracy, halves, hiding_last
-from bayesgrade_xl.growth.reading import read_study
+from bayesgrade_xl.growth.reading.cohorts import read_study
 
 CASES = ("folds", "schools", "children", "none")
 HEADINGS = ("", "case", "children", "bias", "RMSE", "regression", "ratio", "held", "CPU s/fit")

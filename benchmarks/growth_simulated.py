@@ -23,9 +23,9 @@ from growth_studies import simulated, write_table
 
 from bayesgrade_xl import fit_growth
 from bayesgrade_xl.growth.backtest import hiding_last
-from bayesgrade_xl.growth.design import design_of
+from bayesgrade_xl.growth.model.inputs import design_of
+from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
-from bayesgrade_xl.growth.sampler import sample
 from tests.growth.simulate_study import INSTRUMENTS, WINDOW_CENTRES, simulate
 
 REACH = NormalDist().inv_cdf(0.95)

@@ -4,7 +4,7 @@ import csv
 import json
 
 from bayesgrade_xl import parse_policy
-from bayesgrade_xl.growth.reading import read_study
+from bayesgrade_xl.growth.reading.cohorts import read_study
 from tests.growth.simulate_study import simulate
 
 OCCASIONS = {"fall": [0, 2.75], "winter": [2.75, 6.5], "spring": [6.5, 10]}

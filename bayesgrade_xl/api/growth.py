@@ -9,9 +9,9 @@ from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.api.writing import write_run
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
-from bayesgrade_xl.growth.columns import forecast_columns, forecast_table
-from bayesgrade_xl.growth.json import growth_json
-from bayesgrade_xl.growth.reading import read_study
+from bayesgrade_xl.growth.output.columns import forecast_columns, forecast_table
+from bayesgrade_xl.growth.output.json import growth_json
+from bayesgrade_xl.growth.reading.cohorts import read_study
 from bayesgrade_xl.growth.results import GrowthResults, fit_study
 from bayesgrade_xl.output.class_folders import folder_for
 from bayesgrade_xl.output.copies import Notify, copy_with
@@ -94,8 +94,8 @@ def _history(policy: Policy) -> list[Path]:
 
 
 def _pages(results: GrowthResults, own: Path | None) -> Iterator[tuple[str, bytes]]:
-    from bayesgrade_xl.growth.child_page import ChildPages
-    from bayesgrade_xl.growth.study_page import study_variables
+    from bayesgrade_xl.growth.output.child_page import ChildPages
+    from bayesgrade_xl.growth.output.study_page import study_variables
     from bayesgrade_xl.output.file_names import file_stems
     from bayesgrade_xl.progress import progress
     from bayesgrade_xl.render.templating import Templates

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.growth.links import check_scale
+from bayesgrade_xl.growth.model.scale_check import check_scale
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
 

@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
-from bayesgrade_xl.growth.layout import StudyLayout, find_layout, words
-from bayesgrade_xl.growth.occasions import calendar_of
-from bayesgrade_xl.growth.reading import measures_in
-from bayesgrade_xl.growth.records import Records, records_in
+from bayesgrade_xl.growth.reading.cohorts import measures_in
+from bayesgrade_xl.growth.reading.occasions import calendar_of
+from bayesgrade_xl.growth.reading.records import Records, records_in
+from bayesgrade_xl.growth.reading.table_shapes import StudyLayout, find_layout, words
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.growth.carrying import rate_doubt
-from bayesgrade_xl.growth.design import Design, variance_within_occasions
-from bayesgrade_xl.growth.sampler import Posterior
+from bayesgrade_xl.growth.forecasting.extrapolation import rate_doubt
+from bayesgrade_xl.growth.model.inputs import Design, variance_within_occasions
+from bayesgrade_xl.growth.model.sampler import Posterior
 from bayesgrade_xl.growth.study import UNKNOWN, Study
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.policy.growth import MONTHS_IN

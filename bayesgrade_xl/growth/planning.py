@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.forecast.normal import normal_below, normal_density
-from bayesgrade_xl.growth.design import cell_means
+from bayesgrade_xl.growth.model.inputs import cell_means
 from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.growth import Support

@@ -11,10 +11,6 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.normal import normal_below
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.growth import equating
-from bayesgrade_xl.growth.carrying import carried_forward
-from bayesgrade_xl.growth.correcting import corrected
-from bayesgrade_xl.growth.design import Design, design_of
 from bayesgrade_xl.growth.estimates import (
     ClassroomGrowth,
     Instrument,
@@ -23,10 +19,14 @@ from bayesgrade_xl.growth.estimates import (
     instruments_of,
     rates_of,
 )
-from bayesgrade_xl.growth.latent import Forecast, latent_forecast
-from bayesgrade_xl.growth.links import Link, check_scale
+from bayesgrade_xl.growth.forecasting import equating
+from bayesgrade_xl.growth.forecasting.error_correction import corrected
+from bayesgrade_xl.growth.forecasting.extrapolation import carried_forward
+from bayesgrade_xl.growth.forecasting.from_levels import Forecast, latent_forecast
+from bayesgrade_xl.growth.model.inputs import Design, design_of
+from bayesgrade_xl.growth.model.sampler import Diagnostics, Posterior, sample
+from bayesgrade_xl.growth.model.scale_check import Link, check_scale
 from bayesgrade_xl.growth.planning import SupportPlan, plan_support
-from bayesgrade_xl.growth.sampler import Diagnostics, Posterior, sample
 from bayesgrade_xl.growth.study import ConvergenceError, Study
 
 _SWEEPS_BEFORE_RESCALING = 8000

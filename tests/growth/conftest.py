@@ -18,6 +18,6 @@ def example_folder(example, tmp_path_factory):
 @pytest.fixture
 def quick_fits(monkeypatch):
     """Stops at the first look at the diagnostics, for tests that are not about the sampler."""
-    monkeypatch.setattr("bayesgrade_xl.growth.sampler.FIRST_SWEEPS", 60)
-    monkeypatch.setattr("bayesgrade_xl.growth.sampler.MOST_RHAT", 10)
-    monkeypatch.setattr("bayesgrade_xl.growth.sampler.LEAST_ESS", 1)
+    monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.FIRST_SWEEPS", 60)
+    monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.MOST_RHAT", 10)
+    monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.LEAST_ESS", 1)

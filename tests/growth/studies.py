@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bayesgrade_xl import parse_policy
-from bayesgrade_xl.growth.reading import read_study
+from bayesgrade_xl.growth.reading.cohorts import read_study
 
 HEADER = ["student", "school", "classroom", "time", "measure", "score"]
 OCCASIONS = "occasions: {fall: [0, 2.75], winter: [2.75, 6.5], spring: [6.5, 10]}"

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from bayesgrade_xl.growth.backtest import accuracy, backtest, hiding_last, least_squares
-from bayesgrade_xl.growth.imputing import Imputer
+from bayesgrade_xl.growth.forecasting.imputation import Imputer
+from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
-from bayesgrade_xl.growth.sampler import sample
 from bayesgrade_xl.growth.study import ConvergenceError
 from tests.growth.simulate_study import simulate
 from tests.growth.studies import HEADER, season, study_of

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from bayesgrade_xl.growth.chains import Chains
-from bayesgrade_xl.growth.design import design_of
-from bayesgrade_xl.growth.diagnostics import diagnose
-from bayesgrade_xl.growth.filtering import evidence_of, filter_forward, steps_of
-from bayesgrade_xl.growth.instruments import Instruments
-from bayesgrade_xl.growth.parameters import starting_point
+from bayesgrade_xl.growth.model.convergence import diagnose
+from bayesgrade_xl.growth.model.gibbs import Chains
+from bayesgrade_xl.growth.model.inputs import design_of
+from bayesgrade_xl.growth.model.kalman_filter import evidence_of, filter_forward, steps_of
+from bayesgrade_xl.growth.model.measure_updates import Instruments
+from bayesgrade_xl.growth.model.parameters import starting_point
+from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
-from bayesgrade_xl.growth.sampler import sample
 from bayesgrade_xl.growth.study import ConvergenceError
 from tests.growth.simulate_study import simulate
 from tests.growth.studies import study_of
@@ -92,7 +92,7 @@ def test_the_seed_alone_decides_the_draws():
 
 
 def test_a_fit_that_does_not_converge_is_an_error(monkeypatch):
-    monkeypatch.setattr("bayesgrade_xl.growth.sampler.FIRST_SWEEPS", 20)
+    monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.FIRST_SWEEPS", 20)
     study = study_of(simulate(30)[0])
     with pytest.raises(ConvergenceError, match="no forecast"):
         sample(study, design_of(study), seed=0, most_sweeps=20)

@@ -1,7 +1,7 @@
 import pytest
 
 from bayesgrade_xl import BayesgradeError
-from bayesgrade_xl.growth.links import check_scale
+from bayesgrade_xl.growth.model.scale_check import check_scale
 from tests.growth.simulate_study import simulate
 from tests.growth.studies import season, study_of
 

@@ -4,7 +4,7 @@ import lxml.html
 import pytest
 
 from bayesgrade_xl import fit_growth, write_growth
-from bayesgrade_xl.growth.text import score_text
+from bayesgrade_xl.growth.output.summary import score_text
 from tests.growth.simulate_study import simulate
 from tests.growth.studies import HEADER, OCCASIONS, policy, season, study_of, write
 from tests.reports.browser import (  # noqa: F401

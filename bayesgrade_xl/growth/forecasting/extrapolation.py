@@ -7,9 +7,9 @@ doubt about it is most of the interval.
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth.design import Design, cell_means, variance_within_occasions
-from bayesgrade_xl.growth.latent import Forecast, latent_forecast
-from bayesgrade_xl.growth.sampler import Posterior
+from bayesgrade_xl.growth.forecasting.from_levels import Forecast, latent_forecast
+from bayesgrade_xl.growth.model.inputs import Design, cell_means, variance_within_occasions
+from bayesgrade_xl.growth.model.sampler import Posterior
 from bayesgrade_xl.growth.study import Study
 
 # The next rate's sd is at least these shares of the latest rate and of its latest change,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.growth.charts import fan
+from bayesgrade_xl.growth.output.charts import fan
+from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
-from bayesgrade_xl.growth.text import score_text
 from bayesgrade_xl.output.outbox import Chart, Message, Outbox, mail_templates
 
 _OUTLOOKS = (

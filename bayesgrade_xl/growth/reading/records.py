@@ -18,9 +18,9 @@ from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
 from bayesgrade_xl.gradebook.notation import notation_of
 from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of, may_be_a_name
-from bayesgrade_xl.growth.layout import WHO, Block, StudyLayout, find_layout
+from bayesgrade_xl.growth.reading.table_shapes import WHO, Block, StudyLayout, find_layout
+from bayesgrade_xl.growth.reading.times import day_numbers
 from bayesgrade_xl.growth.study import StudyError
-from bayesgrade_xl.growth.times import day_numbers
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesgrade_xl.growth.layout import ABSENCE, CHANCE, FORECAST, HIGH, LOW, SEAT
+from bayesgrade_xl.growth.reading.table_shapes import ABSENCE, CHANCE, FORECAST, HIGH, LOW, SEAT
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.output.columns import Added, numbers
 from bayesgrade_xl.output.csv_copy import as_text, cell_texts, delimited

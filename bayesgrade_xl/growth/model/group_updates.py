@@ -7,11 +7,11 @@ random-effects analysis of those readings. It mixes well however small the true 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth import parameters as prior
-from bayesgrade_xl.growth.design import Design, Singles
-from bayesgrade_xl.growth.filtering import Level, drift_of, wander_of
-from bayesgrade_xl.growth.parameters import Parameters, UnitPrior
-from bayesgrade_xl.growth.proposals import accepts, around
+from bayesgrade_xl.growth.model import parameters as prior
+from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.kalman_filter import Level, drift_of, wander_of
+from bayesgrade_xl.growth.model.metropolis import accepts, around
+from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior
 
 
 class Groups:

@@ -11,10 +11,10 @@ from statistics import NormalDist
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.growth.design import Design, cell_means
-from bayesgrade_xl.growth.imputing import Imputer
-from bayesgrade_xl.growth.latent import Forecast
-from bayesgrade_xl.growth.regression import Regression, regress
+from bayesgrade_xl.growth.forecasting.from_levels import Forecast
+from bayesgrade_xl.growth.forecasting.imputation import Imputer
+from bayesgrade_xl.growth.forecasting.regression import Regression, regress
+from bayesgrade_xl.growth.model.inputs import Design, cell_means
 from bayesgrade_xl.growth.study import UNKNOWN, Study
 from bayesgrade_xl.progress import progress
 

@@ -10,15 +10,15 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.growth.estimates import Estimate
-from bayesgrade_xl.growth.results import GrowthResults
-from bayesgrade_xl.growth.study import Study
-from bayesgrade_xl.growth.text import (
+from bayesgrade_xl.growth.output.summary import (
     RULE_HEADINGS,
     benchmark_sentence,
     change_sentence,
     rule_rows,
     score_text,
 )
+from bayesgrade_xl.growth.results import GrowthResults
+from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.render.listing import Listing, groups_of, linked_names, listing
 from bayesgrade_xl.render.text_tables import figure

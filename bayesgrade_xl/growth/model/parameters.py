@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.growth.design import Design
+from bayesgrade_xl.growth.model.inputs import Design
 
 INTERCEPT_SD = 5.0
 SLOPE_SD = 2.0

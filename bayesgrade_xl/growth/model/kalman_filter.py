@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth.design import Design, Singles, Stage
-from bayesgrade_xl.growth.parameters import Parameters
+from bayesgrade_xl.growth.model.inputs import Design, Singles, Stage
+from bayesgrade_xl.growth.model.parameters import Parameters
 
 # Having no score is a score of no precision, but for this trace that spares dividing by zero.
 _FAINTEST = np.float32(1e-9)

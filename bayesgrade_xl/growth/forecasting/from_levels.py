@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth.design import Design
-from bayesgrade_xl.growth.filtering import evidence_of, filter_forward, steps_of
-from bayesgrade_xl.growth.gaps import gaps_between
-from bayesgrade_xl.growth.parameters import Parameters
+from bayesgrade_xl.growth.model.inputs import Design
+from bayesgrade_xl.growth.model.kalman_filter import evidence_of, filter_forward, steps_of
+from bayesgrade_xl.growth.model.parameters import Parameters
+from bayesgrade_xl.growth.model.untested import gaps_between
 from bayesgrade_xl.growth.study import Study
 
 _LEVELS_AT_ONCE = 200_000

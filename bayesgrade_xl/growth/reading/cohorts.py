@@ -8,8 +8,8 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, listed
-from bayesgrade_xl.growth.occasions import Calendar, calendar_of, place_in_time
-from bayesgrade_xl.growth.records import Records, read_records, unknown_name
+from bayesgrade_xl.growth.reading.occasions import Calendar, calendar_of, place_in_time
+from bayesgrade_xl.growth.reading.records import Records, read_records, unknown_name
 from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy

@@ -7,10 +7,10 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted
-from bayesgrade_xl.growth.layout import in_usual_order, words
-from bayesgrade_xl.growth.records import Records, unknown_name
+from bayesgrade_xl.growth.reading.records import Records, unknown_name
+from bayesgrade_xl.growth.reading.table_shapes import in_usual_order, words
+from bayesgrade_xl.growth.reading.times import find_windows
 from bayesgrade_xl.growth.study import UNKNOWN, StudyError
-from bayesgrade_xl.growth.times import find_windows
 from bayesgrade_xl.policy.growth import MONTHS_IN, MOST_OCCASIONS, GrowthSettings, as_number
 
 _DAYS_IN_YEAR = 365.25

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.growth.chains import WARM_UP, Chains
-from bayesgrade_xl.growth.design import Design, Singles
-from bayesgrade_xl.growth.diagnostics import diagnose
-from bayesgrade_xl.growth.parameters import Parameters
+from bayesgrade_xl.growth.model.convergence import diagnose
+from bayesgrade_xl.growth.model.gibbs import WARM_UP, Chains
+from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.parameters import Parameters
 from bayesgrade_xl.growth.study import ConvergenceError, Study
 from bayesgrade_xl.progress import progress
 

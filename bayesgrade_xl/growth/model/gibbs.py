@@ -11,19 +11,19 @@ from itertools import chain
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth import parameters as prior
-from bayesgrade_xl.growth.design import Design, Singles
-from bayesgrade_xl.growth.filtering import (
+from bayesgrade_xl.growth.model import parameters as prior
+from bayesgrade_xl.growth.model.group_updates import Groups
+from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.kalman_filter import (
     Evidence,
     Level,
     evidence_of,
     filter_forward,
     steps_of,
 )
-from bayesgrade_xl.growth.groups import Groups
-from bayesgrade_xl.growth.instruments import Instruments
-from bayesgrade_xl.growth.parameters import Parameters, UnitPrior, starting_point
-from bayesgrade_xl.growth.proposals import LONGEST_STRIDE, Leap, accepts
+from bayesgrade_xl.growth.model.measure_updates import Instruments
+from bayesgrade_xl.growth.model.metropolis import LONGEST_STRIDE, Leap, accepts
+from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior, starting_point
 
 WARM_UP = 82
 _SLOW_CORRELATION = 0.65

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.growth.gaps import filled_classrooms, filled_months, gaps_between
+from bayesgrade_xl.growth.model.untested import filled_classrooms, filled_months, gaps_between
 from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import fold
 

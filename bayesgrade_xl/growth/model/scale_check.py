@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.errors import Problem, did_you_mean, listed
-from bayesgrade_xl.growth.design import variance_within_occasions
+from bayesgrade_xl.growth.model.inputs import variance_within_occasions
 from bayesgrade_xl.growth.study import Study, StudyError
 from bayesgrade_xl.names import fold
 

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth import parameters as prior
-from bayesgrade_xl.growth.design import Design, Singles
-from bayesgrade_xl.growth.groups import draw_normal
-from bayesgrade_xl.growth.parameters import Parameters
-from bayesgrade_xl.growth.proposals import accepts
+from bayesgrade_xl.growth.model import parameters as prior
+from bayesgrade_xl.growth.model.group_updates import draw_normal
+from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.metropolis import accepts
+from bayesgrade_xl.growth.model.parameters import Parameters
 
 _OVERSHOOT = 0.6
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth.design import cell_means, variance_within_occasions
-from bayesgrade_xl.growth.latent import Forecast
+from bayesgrade_xl.growth.forecasting.from_levels import Forecast
+from bayesgrade_xl.growth.model.inputs import cell_means, variance_within_occasions
 from bayesgrade_xl.growth.study import Study
 
 NOTE = (

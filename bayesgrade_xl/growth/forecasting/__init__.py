@@ -1,0 +1,1 @@
+"""Forecasts each child's scores at the last occasion, from the fitted model."""

@@ -1,0 +1,1 @@
+"""The latent growth model of Almond, Tokac and Al Otaiba (2012), and its sampler."""

@@ -1,0 +1,1 @@
+"""A study's results as columns, JSON, text and pages."""

@@ -1,0 +1,1 @@
+"""Turns the tables of this cohort and earlier ones into a Study."""

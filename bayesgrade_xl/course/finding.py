@@ -13,13 +13,13 @@ from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy import Policy
 
 _Value = TypeVar("_Value")
-_NEARLY_THE_SAME = 0.8
+_MOST_UNMATCHED_LETTERS = 3
 
 
 class Finder:
     """Looks names up, and adds a problem to `unmatched` for each that means nothing.
 
-    A name that `may_be_absent` goes to `doubts` instead, unless it is a misspelling. With the
+    A name that `may_be_absent` goes to `notes` instead, unless it is a misspelling. With the
     `policy`, an item is also found by the other names that `same_item` gives it.
     """
 
@@ -28,7 +28,7 @@ class Finder:
         things: Sequence[Column | Item],
         unmatched: list[Problem] | None = None,
         may_be_absent: Callable[[str], bool] = lambda _: False,
-        doubts: list[Problem] | None = None,
+        notes: list[Problem] | None = None,
         policy: Policy | None = None,
     ) -> None:
         self.names = [thing.name for thing in things]
@@ -42,7 +42,7 @@ class Finder:
             self._exact.setdefault(other, self.named(first))
         self._unmatched = [] if unmatched is None else unmatched
         self._may_be_absent = may_be_absent
-        self._doubts = [] if doubts is None else doubts
+        self._notes = [] if notes is None else notes
 
     def named(self, name: str) -> list[int]:
         """Return the things that have exactly this name."""
@@ -61,13 +61,15 @@ class Finder:
         patterns = list(patterns)
         for pattern in patterns:
             if not (indexes := self.matching(pattern)):
-                is_harmless = self._may_be_absent(pattern) and not self._is_slip(pattern, patterns)
-                problems = self._doubts if is_harmless else self._unmatched
+                is_harmless = self._may_be_absent(pattern) and not self._is_misspelt(
+                    pattern, patterns
+                )
+                problems = self._notes if is_harmless else self._unmatched
                 problems.append(self.no_match(pattern, place))
             found.update(indexes)
         return sorted(found)
 
-    def _is_slip(self, pattern: str, listed_with: list[str]) -> bool:
+    def _is_misspelt(self, pattern: str, listed_with: list[str]) -> bool:
         """Say whether a name misspells one that the same list leaves out. HW 9 is not HW 8."""
         covered = {index for each in listed_with for index in self.matching(each)}
         others = (name for index, name in enumerate(self._folded) if index not in covered)
@@ -98,10 +100,13 @@ class Finder:
 
 
 def _misspells(typed: str, name: str) -> bool:
+    """Say whether two folded names differ only in spacing, or in a letter or two."""
     if "*" in typed:
         return matches(typed.replace(" ", ""), name.replace(" ", ""))
-    is_alike = SequenceMatcher(None, _letters(typed), _letters(name)).ratio() >= _NEARLY_THE_SAME
-    return is_alike and _labels(typed) == _labels(name)
+    one, other = _letters(typed), _letters(name)
+    shared = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
+    unmatched = len(one) + len(other) - 2 * shared
+    return unmatched <= min(_MOST_UNMATCHED_LETTERS, shared / 2) and _labels(typed) == _labels(name)
 
 
 def _letters(name: str) -> str:

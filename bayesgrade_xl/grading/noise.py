@@ -34,7 +34,10 @@ class _Table:
 
 
 class Noise:
-    """log q and its slope for one sigma, as tables, because numpy has no error function."""
+    """log q and its slope for one sigma, as tables.
+
+    numpy has no error function, and importing scipy would take longer than grading a class.
+    """
 
     def __init__(self, sigma: float) -> None:
         self.sigma = sigma

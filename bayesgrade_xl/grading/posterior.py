@@ -34,10 +34,8 @@ class Evidence(NamedTuple):
 @cache
 def gauss_legendre() -> tuple[Floats, Floats]:
     """Return the nodes and weights on 0 to 1."""
-    # Golub and Welsch's method; importing numpy.polynomial would take longer than grading.
-    degree = np.arange(1, NODES)
-    nodes, vectors = np.linalg.eigh(np.diag(degree / np.sqrt(4 * degree**2 - 1), -1))
-    return (nodes + 1) / 2, vectors[0] ** 2
+    nodes, weights = np.polynomial.legendre.leggauss(NODES)
+    return (nodes + 1) / 2, weights / 2
 
 
 class Posterior:

@@ -5,6 +5,7 @@ from itertools import count, islice
 from bayesgrade_xl.course import Item
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.extra_credit import is_extra_credit
@@ -13,22 +14,37 @@ _POINTS_IF_UNKNOWN = 100.0
 
 
 def expected_items(
-    binding: Binding, number: int, members: list[Item], unmatched: list[str], items: list[Item]
+    binding: Binding, items: list[Item], number: int, unmatched: list[str]
 ) -> list[Item]:
     """Return the items that a category lacks, under the names that the policy has for them.
 
     Args:
         binding: The policy and the columns.
-        number: The category.
-        members: Its items that count towards `expected`.
-        unmatched: Its names and patterns that fit no column.
         items: All the items that have a column.
+        number: The category.
+        unmatched: Its names and patterns that fit no column.
     """
     policy, columns = binding.policy, binding.lenient_finder(binding.columns)
     title, category = list(binding.categories.items())[number]
-    room, patterns = (category.expected or 0) - len(members), category.patterns(title)
-    if room <= 0:
+    patterns, members = (
+        category.patterns(title),
+        [item for item in items if item.category == number],
+    )
+    # Bonuses are on top of the work that is expected.
+    members = [item for item in members if item.points] or members
+    members = [item for item in members if not is_extra_credit(category, item.name)]
+    if category.expected is not None:
+        unmatched = [each for each in unmatched if not is_extra_credit(category, each)]
+        if category.expected < len(members):
+            problem = (
+                f"'{title}' has {len(members)} items, but only {category.expected} were expected."
+            )
+            binding.note(policy.place("categories", title, "expected"), problem)
+    room = max((category.expected or 0) - len(members), 0)
+    binding.problems += (_no_match(binding, columns, title, each) for each in unmatched[room:])
+    if not room:
         return []
+
     weighed = category.within if isinstance(category.within, dict) else {}
     singled_out = [
         name
@@ -61,6 +77,20 @@ def expected_items(
     ]
     given = Finder(coming).values(policy.points, policy.place("points"), binding.problems)
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
+
+
+def _no_match(binding: Binding, columns: Finder, title: str, pattern: str) -> Problem:
+    place, problem, fix = columns.no_match(
+        pattern, binding.policy.place("categories", title, "items")
+    )
+    if passed_over := [columns.names[at] for at in columns.matching(pattern)]:
+        problem = (
+            f"'{pattern}' fits only totals, or columns that have no points possible yet: "
+            f"{listed(passed_over)}."
+        )
+        fix = "To count one, name it in full, and see that it has points."
+    fix += f" If it is still to come, give '{title}' its 'expected' number of items."
+    return Problem(place, problem, fix)
 
 
 def may_come_later(binding: Binding, name: str) -> bool:

@@ -18,22 +18,25 @@ _USUAL_COUNT = 3
 def invented_plan(policy: Policy) -> Plan:
     """Bind the policy to items named after its own patterns, so that each rule has one."""
     categories = policy.categories or {"All": CategoryPolicy(items=("Assignment *",))}
-    homes = _items(policy, categories)
+    category_of = _items(policy, categories)
     retakes = [
         name
         for rule in policy.replace
-        if not _fitting([rule.by], homes)
+        if not _fitting([rule.by], category_of)
         for name in _instances(rule.by, 1)
     ]
-    names = list({fold(name): name for name in (*homes, *retakes)}.values())
+    names = list({fold(name): name for name in (*category_of, *retakes)}.values())
     columns = []
     for at, name in enumerate(names):
-        is_exam = name not in homes or categories[homes[name]].kind == "exam"
-        points = 100.0 if is_exam or categories[homes[name]].expected == 1 else 20.0
+        is_exam = name not in category_of or categories[category_of[name]].kind == "exam"
+        points = 100.0 if is_exam or categories[category_of[name]].expected == 1 else 20.0
         columns.append(Column(name, name, at, points, has_lateness=True))
 
     def narrowed(title: str) -> CategoryPolicy:
-        category, own = categories[title], [name for name in homes if homes[name] == title]
+        category, own = (
+            categories[title],
+            [name for name in category_of if category_of[name] == title],
+        )
         within, extra = category.within, category.extra_credit
         if isinstance(within, dict):
             within = dict.fromkeys(own, 0.0) | _by_item(within, own)
@@ -57,10 +60,10 @@ def invented_plan(policy: Policy) -> Plan:
 
 def _items(policy: Policy, categories: dict[str, CategoryPolicy]) -> dict[str, str]:
     """Return each invented item's category."""
-    patterns = {title: each.items or (f"{title}*",) for title, each in categories.items()}
+    patterns = {title: each.patterns(title) for title, each in categories.items()}
     stand_ins = [rule.by for rule in policy.replace]
     mentioned = [*policy.points, *(name for rule in RULES for name in rule.named_items(policy))]
-    homes: dict[str, str] = {}
+    category_of: dict[str, str] = {}
     for title, category in categories.items():
         own = patterns[title] if policy.categories else ("*",)
         lists = (category.never_drop, category.extra_credit, category.within)
@@ -76,11 +79,11 @@ def _items(policy: Policy, categories: dict[str, CategoryPolicy]) -> dict[str, s
         count = max(min(category.expected or _USUAL_COUNT, _MOST_EXPECTED), drops + 2 * bool(drops))
         series = category.within if isinstance(category.within, dict) else patterns[title]
         more = [name for each in series if "*" in each for name in _instances(each, count, title)]
-        taken = set(map(fold, homes))
+        taken = set(map(fold, category_of))
         fresh = {fold(name): name for name in (*chosen, *more) if fold(name) not in taken}
         keep = max(count, len(set(map(fold, chosen))))
-        homes |= dict.fromkeys(list(fresh.values())[:keep] or [f"{title} (example)"], title)
-    return homes
+        category_of |= dict.fromkeys(list(fresh.values())[:keep] or [f"{title} (example)"], title)
+    return category_of
 
 
 def _instances(pattern: str, count: int, title: str = "Item") -> Iterator[str]:

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import BayesgradeError, export_upload, grade, to_json, write_results
+from bayesgrade_xl.output.columns import result_columns
+from tests.rules.small_course import BOOK, WEIGHTED, said
 
 TRADITIONAL = "official: traditional\n"
 
@@ -133,3 +135,49 @@ def test_the_policy_names_the_adjustments_unless_the_caller_does(tmp_path):
     (course / "decided.yaml").unlink()
     with pytest.raises(BayesgradeError, match=r"decided\.yaml: Cannot be read"):
         ben()
+
+
+def test_adjustments_change_one_student_and_give_the_reason(graded):
+    adjustments = """
+    - {student: 007, excuse: HW 3, reason: Illness.}
+    - {student: 007, scores: {Midterm: 80%}, reason: Regrade.}
+    - {student: 008, letter: C}
+    """
+    results = graded(BOOK, WEIGHTED.replace("traditional", "bayes"), adjustments)
+    assert results.traditional.tolist() == [18 + 24 + 45, 65]
+    assert said(results) == [
+        ("HW 3", "Excused. Illness."),
+        ("Midterm", "Changed from 50 to 80 by your instructor. Regrade."),
+    ]
+    assert {each.heading: each.values for each in result_columns(results)}["Official Letter"][
+        1
+    ] == "C"
+
+
+def test_an_incomplete_reaches_every_output(graded):
+    policy = WEIGHTED.replace("weight: 20", "weight: 20, expected: 5") + "forecast: true"
+    results = graded(BOOK, policy, "- {student: 008, letter: I}")
+    assert results.official_letter[1] == "I"
+    page = write_results(results) / "reports" / "008.html"
+    assert "set the letter to I." in page.read_text(encoding="utf-8")
+
+
+def test_withdrawn_students_get_no_grade_and_close_no_item(graded):
+    book = "Student,A,B\nPoints Possible,10,10\nAda,10,\nBo,9,9\nCy,9,9"
+    assert graded(book).traditional[0] == 50
+    results = graded(book, "", "- {student: Cy, withdrawn: yes}")
+    assert (results.traditional[0], results.official_letter[2]) == (100, None)
+
+
+def test_every_faulty_adjustment_is_reported_with_its_line(graded):
+    adjustments = """- {student: 7, excuse: HW 3}
+- {student: 007, excuse: HW3}
+- {student: 007, scores: {HW 1: 85}}
+- {student: 007, excuse: HW 1}
+- {student: 008, letter: Z}"""
+    with pytest.raises(BayesgradeError) as error:
+        graded(BOOK, WEIGHTED, adjustments)
+    assert [problem.place[-6:] for problem in error.value.problems] == [
+        f"line {k}" for k in range(1, 6)
+    ]
+    assert "Did you mean 'HW 3'?" in str(error.value)

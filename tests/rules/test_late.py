@@ -2,8 +2,9 @@
 
 import pytest
 
-from bayesgrade_xl import BayesgradeError
+from bayesgrade_xl import BayesgradeError, grade, parse_policy
 from bayesgrade_xl.grading.needed import needed_scores
+from tests.rules.small_course import BOOK, said
 
 ENDINGS = ("", " - Max Points", " - Submission Time", " - Lateness (H:M:S)")
 
@@ -88,3 +89,44 @@ def test_late_optional_work_takes_no_slip_day_from_work_that_is_owed(graded):
 def test_of_two_items_due_together_the_weightier_gets_the_slip_days(graded, name):
     book = two_late_items(SEPTEMBER, SEPTEMBER).replace("HW", name)
     assert graded(book, SLIP_DAYS.replace("HW", name)).traditional == [98]
+
+
+def late_work(tmp_path, *lateness):
+    header, row = ["Name", "SID", "Email"], ["Ada", "7", "ada@example.edu"]
+    for number, late in reversed(list(enumerate(lateness, start=1))):
+        header += [
+            f"HW {number}{end}"
+            for end in ("", " - Max Points", " - Submission Time", " - Lateness (H:M:S)")
+        ]
+        row += ["8", "10", f"2027-0{number + 1}-10 01:04:00 -0500", late]
+    (tmp_path / "scope.csv").write_text(f"{','.join(header)}\n{','.join(row)}\n", encoding="utf-8")
+    return tmp_path / "scope.csv"
+
+
+@pytest.mark.parametrize(
+    ("late", "expected"),
+    [("00:15:00", 80), ("00:15:01", 70), ("24:15:00", 70), ("24:15:01", 60), ("225:00:00", 30)],
+)
+def test_late_days_start_after_the_grace_period(tmp_path, late, expected):
+    policy = parse_policy("late: {per_day: 10%, at_most: 50%, grace_minutes: 15}")
+    assert grade(late_work(tmp_path, late), policy).traditional == [expected]
+
+
+def test_slip_days_go_to_the_earliest_items(tmp_path):
+    book = late_work(tmp_path, "25:00:00", "30:00:00")
+    policy = parse_policy("late: {per_day: 10%, slip_days: 3}")
+    assert sorted(said(grade(book, policy))) == [
+        ("HW 1", "Used 2 slip days."),
+        ("HW 2", "Lowered from 8 to 7 for 1 late day."),
+        ("HW 2", "Used 1 slip day."),
+    ]
+    for entry in ("slip_days: 1", "on_time: HW 1"):
+        (tmp_path / "a.yaml").write_text(
+            f"- {{student: ada@example.edu, {entry}}}", encoding="utf-8"
+        )
+        assert grade(book, policy, adjustments=tmp_path / "a.yaml").traditional == [80]
+
+
+def test_a_late_rule_needs_lateness(graded):
+    with pytest.raises(BayesgradeError, match="line 1: The gradebook does not say how late"):
+        graded(BOOK, "late: {per_day: 10%}")

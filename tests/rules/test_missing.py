@@ -139,3 +139,52 @@ replace: {items: Midterm, by: Make-up}
 """
     di, ed = graded(book, policy).forecast.mean[-2:]
     assert di == pytest.approx(ed, abs=0.01)
+
+
+def marked(*sections):
+    spelt = {"_": "", "x": "EX", "p": "Needs Grading", "9": "9"}
+    rows = [
+        f"S{section}{number},{section},10,{spelt[cell]}"
+        for section, cells in zip("AB", sections, strict=False)
+        for number, cell in enumerate(cells)
+    ]
+    return "\n".join(["Student,Section,First,Second", "Points Possible,,10,10", *rows])
+
+
+@pytest.mark.parametrize(
+    ("sections", "zeroed"),
+    [
+        (["99999999__"], 2),
+        (["9999999___"], 0),
+        (["99_"], 1),
+        (["9_"], 0),
+        (["9999999x__"], 0),
+        (["9999_", "_____"], 1),
+        (["9" * 40 + "_", "9____"], 1),
+        (["9" * 40, "9___"], 3),
+        (["9999p"], 0),
+    ],
+)
+def test_auto_counts_a_blank_only_once_the_item_is_plainly_marked(graded, sections, zeroed):
+    assert (graded(marked(*sections)).traditional == 50).sum() == zeroed
+
+
+@pytest.mark.parametrize(
+    ("policy", "final", "expected"),
+    [
+        ("missing: zero", False, 50),
+        ("missing: zero\nopen: Second", False, 100),
+        ("missing: skip\nclosed: [Second]", False, 50),
+        ("missing: skip\nopen: Second", True, 50),
+    ],
+)
+def test_open_closed_and_final_overrule_missing(graded, policy, final, expected):
+    results = graded(marked("9__"), policy, final=final)
+    assert results.traditional[1] == expected
+    assert results.provisional == (expected == 100) == any("Second" in w for w in results.warnings)
+
+
+def test_pending_work_is_never_a_zero_and_stops_final_grades(graded):
+    assert graded(marked("9p"), "missing: zero").traditional[1] == 100
+    with pytest.raises(BayesgradeError, match=r"cell D4 \(SA1, Second\): Handed in but not marked"):
+        graded(marked("9p"), final=True)

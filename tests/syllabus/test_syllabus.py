@@ -28,29 +28,33 @@ replace: [{items: Midterm, by: Final}, {items: "Quiz*", by: Retake}]
 weightings: {Final heavy: {Homework: 10, Quizzes: 10, Exams: 80}}
 minimums: {item: Final, score: 50, cap: D}
 """
+# Each key with a value, and what students must then be told.
 CHANGES = {
-    "course": "Art",
-    "prior": "{mean: 0.5}",
-    "sigma": "0.2",
-    "estimator": "mode",
-    "official": "traditional",
-    "interval": "80%",
-    "combine": "pooled",
-    "missing": "zero",
-    "open": "HW 1",
-    "closed": "HW 1",
-    "letters": "{P: 50, F: 0}",
-    "round": "0",
-    "ignore": "Roll Call",
-    "points": '{"HW *": 5}',
-    "due": "{HW 1: 2027-03-01}",
-    "words": "{absent: 0, ill: excused}",
-    "curves": "{Exam 1: {multiply: 1.1, add: -2}}",
-    "late": "{per_day: 5%}",
-    "replace": '{items: "HW *", by: Exam 1, which: all}',
-    "weightings": "{Alt: {Exams: 100}}",
-    "minimums": "{category: Exams, score: 90, cap: C}",
-    "forecast": "true",
+    "course": ("Art", "How Art is graded"),
+    "prior": ("{mean: 0.5}", "50%, give or take 30"),
+    "sigma": ("0.2", "20 percentage points"),
+    "estimator": ("mode", "the most likely of those levels"),
+    "official": ("traditional", "Your grade is your average."),
+    "interval": ("80%", "holds your level with 80% probability"),
+    "combine": ("pooled", "one estimate for the whole course"),
+    "missing": ("zero", "counts as 0, even before it is due"),
+    "open": ("HW 1", "On HW 1, a missing score does not count yet"),
+    "closed": ("HW 1", "On HW 1, a missing score counts as 0 already"),
+    "letters": ("{P: 50, F: 0}", "| At least | 50 | 0 |"),
+    "round": ("0", "rounded to a whole number"),
+    "ignore": ("Roll Call", "Not part of the grade: Roll Call"),
+    "points": ('{"HW *": 5}', 'Points possible on the "HW" items: 5'),
+    "due": ("{HW 1: 2027-03-01}", "Due on 2027-03-01: HW 1"),
+    "words": ("{absent: 0, ill: excused}", 'Work marked "absent" gets 0 points'),
+    "curves": (
+        "{Exam 1: {multiply: 1.1, add: -2}}",
+        "on Exam 1 is multiplied by 1.1 and then lowered by 2 points",
+    ),
+    "late": ("{per_day: 5%}", "loses 5% of its points possible for each day"),
+    "replace": ('{items: "HW *", by: Exam 1, which: all}', "on Exam 1 replaces each score on"),
+    "weightings": ("{Alt: {Exams: 100}}", "| Standard | Alt |"),
+    "minimums": ("{category: Exams, score: 90, cap: C}", "under 90% in Exams, your letter is C"),
+    "forecast": ("true", "A forecast of your final grade may be shown"),
 }
 TESTED_APART = {"categories", "total_weight"}
 NOT_FOR_STUDENTS = {
@@ -93,8 +97,10 @@ def words_of(policy):
 @pytest.mark.parametrize(
     "key", sorted(Policy.model_fields.keys() - NOT_FOR_STUDENTS - TESTED_APART)
 )
-def test_every_key_that_bears_on_a_grade_changes_the_words(key):
-    assert words_of(f"{POLICY}{key}: {CHANGES[key]}") != words_of(POLICY)
+def test_every_key_that_bears_on_a_grade_is_stated(key):
+    value, statement = CHANGES[key]
+    assert statement in words_of(f"{POLICY}{key}: {value}")
+    assert statement not in words_of(POLICY)
 
 
 def test_weights_that_are_not_100_are_explained():
@@ -181,7 +187,7 @@ def as_editors_see(text):
 @pytest.mark.parametrize(
     "policy",
     [EVERY_RULE, *AS_PEOPLE_TYPE, *shipped_policies()]
-    + [f"{POLICY}{key}: {value}" for key, value in CHANGES.items()],
+    + [f"{POLICY}{key}: {value}" for key, (value, _) in CHANGES.items()],
 )
 def test_the_schema_accepts_every_valid_policy(validator, policy):
     parse_policy(policy)

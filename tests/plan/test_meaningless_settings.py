@@ -71,6 +71,7 @@ def test_it_is_refused(graded, policy, message):
         "words: {missing: 0, absent: 0}",
         "ignore: [Roll Call, HW 9]",
         "points: {HW 3: 20}",
+        "due: {Midterm 1 Redo: 2027-03-01, Midterm 2: 2027-04-01}",
         EXPECTING + "curves: {HW 7: {add: 1}}\nreplace: {items: HW 1, by: Retake}",
     ],
 )

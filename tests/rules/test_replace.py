@@ -1,0 +1,28 @@
+"""Retakes, and a final that replaces a lower score."""
+
+import numpy as np
+import pytest
+
+from tests.rules.small_course import BOOK, WEIGHTED, said
+
+
+def test_the_final_replaces_a_lower_midterm_only(graded):
+    results = graded(BOOK, WEIGHTED + "replace: {items: Midterm, by: Final}")
+    assert results.traditional.tolist() == [14 + 27 + 45, 18 + 27 + 20]
+    assert said(results) == [("Midterm", "Raised from 50 to 90 by your result on Final.")]
+
+
+@pytest.mark.parametrize(("which", "homework"), [("one", 27 / 30), ("all", 28 / 30)])
+def test_one_or_every_lower_score_is_replaced(graded, which, homework):
+    results = graded(BOOK, WEIGHTED + f"replace: {{items: HW*, by: Final, which: {which}}}")
+    assert results.traditional[0] == round(20 * homework + 15 + 45, 2)
+
+
+def test_a_retake_stands_in_but_is_never_owed(graded):
+    book = "Student,Exam,Retake\nPoints Possible,100,50\nAda,60,40\nBo,90,40\nCy,70,\nDi,,35\nEd,,"
+    results = graded(book, "replace: {items: Exam, by: Retake}\nclosed: Exam")
+    assert results.traditional.tolist() == [80, 90, 70, 70, 0]
+
+    while_open = graded(book, "replace: {items: Exam, by: Retake}")
+    assert np.isnan(while_open.traditional[3:]).all()
+    assert "list under 'closed': Exam" in while_open.warnings[-1]

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from bayesgrade_xl.api.emailing import prepare_email as prepare_email
     from bayesgrade_xl.api.exporting import export_schema as export_schema
     from bayesgrade_xl.api.exporting import export_syllabus as export_syllabus
-    from bayesgrade_xl.api.exporting import export_upload as export_upload
     from bayesgrade_xl.api.grading import grade as grade
     from bayesgrade_xl.api.growth import backtest_study as backtest_study
     from bayesgrade_xl.api.growth import fit_growth as fit_growth
     from bayesgrade_xl.api.growth import write_growth as write_growth
     from bayesgrade_xl.api.templates import copy_templates as copy_templates
+    from bayesgrade_xl.api.uploading import export_upload as export_upload
     from bayesgrade_xl.api.workbook import export_workbook as export_workbook
     from bayesgrade_xl.api.writing import to_json as to_json
     from bayesgrade_xl.api.writing import write_results as write_results
@@ -76,7 +76,7 @@ _HOMES = {
     "draft_policy": "api.drafting",
     "export_schema": "api.exporting",
     "export_syllabus": "api.exporting",
-    "export_upload": "api.exporting",
+    "export_upload": "api.uploading",
     "export_workbook": "api.workbook",
     "fit_growth": "api.growth",
     "grade": "api.grading",

@@ -4,21 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.draft.from_canvas import sketch_from_canvas
 from bayesgrade_xl.draft.from_headings import (
     learn_from_totals,
     place_by_name,
     sketch_from_headings,
 )
-from bayesgrade_xl.draft.items import Cells, find_items
+from bayesgrade_xl.draft.items import find_items
 from bayesgrade_xl.draft.policy_text import GUESSED, policy_text
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.lms.canvas.groups import infer_course
 from bayesgrade_xl.lms.canvas.letter_scheme import guess_letters
-from bayesgrade_xl.lms.totals import find_totals, positions_in
+from bayesgrade_xl.lms.groups import CellValues, InferredCourse
+from bayesgrade_xl.lms.totals import find_totals
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, parse_policy
@@ -72,17 +73,13 @@ def draft_for(gradebook: Gradebook, reading: Policy) -> Draft:
     return Draft(text, fit, _outline(sketch), (*gradebook.warnings, *notes), problems)
 
 
-def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
-    """Find out what the export shows of the course. `also` is a further column to take for work."""
-    sketch, cells, totals = Sketch(), Cells.of(gradebook), find_totals(gradebook)
+def sketch_of(gradebook: Gradebook) -> Sketch:
+    """Find out what the export shows of the course."""
+    sketch, cells, totals = Sketch(), CellValues.of(gradebook), find_totals(gradebook)
     items = find_items(gradebook, cells, sketch)
-    if also is not None:
-        items = dict(sorted({**items, also: gradebook.columns[also].points or 0.0}.items()))
     if totals and totals.lms == "Canvas":
-        positions = positions_in(gradebook, totals.sheet)
-        own = {at: items[at] for at in sorted(positions, key=positions.__getitem__) if at in items}
-        seen = cells._replace(scored=cells.scored & ~totals.lacking(gradebook))
-        sketch_from_canvas(gradebook, seen, own, totals, sketch)
+        if course := infer_course(gradebook, items, totals):
+            _adopt(course, totals.lms, sketch)
         sketch.letters = guess_letters(totals)
     if not (is_from_totals := bool(sketch.groups)):
         sketch.ignored = {at: why for at, why in sketch.ignored.items() if at not in items}
@@ -99,13 +96,15 @@ def sketch_of(gradebook: Gradebook, also: int | None = None) -> Sketch:
     return sketch
 
 
-def counts_in_canvas(gradebook: Gradebook, column: int) -> bool:
-    """Say whether Canvas's totals can be explained only with a column that we do not grade."""
-    if sketch_of(gradebook).gives_totals is not False:
-        return False
-    sketch = sketch_of(gradebook, also=column)
-    homes = (group for group in sketch.groups if column in group.members)
-    return bool(sketch.gives_totals) and any(group.weight != 0 for group in homes)
+def _adopt(course: InferredCourse, lms: str, sketch: Sketch) -> None:
+    """Take over the groups that the LMS's totals show."""
+    sketch.source, sketch.asks_for_weights = f"{lms}'s group totals", course.hides_weights
+    sketch.empty_groups = course.empty_groups
+    sketch.ignored |= dict.fromkeys(course.uncounted, f"{lms}'s totals leave it out")
+    sketch.groups = [
+        Group(name, members, weight, lowest, highest, never_drop, guesses=doubts)
+        for name, members, lowest, highest, never_drop, doubts, weight in course.groups
+    ]
 
 
 def _keep_twins_together(gradebook: Gradebook, sketch: Sketch) -> None:

@@ -8,13 +8,12 @@ from itertools import islice, product
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.draft.items import Cells
+from bayesgrade_xl.course.item_names import groups_by_name, likeness, stem_of
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.gradebook import Gradebook
-from bayesgrade_xl.gradebook.item_names import groups_by_name, likeness, stem_of
-from bayesgrade_xl.lms.canvas.group_fit import MOST_DROPS, Guess, Rows, percent_of
-from bayesgrade_xl.lms.canvas.weights import distance_from_mean, fit_weights
+from bayesgrade_xl.lms.groups import MOST_DROPS, CellValues, CountedScores, Guess, percent_of
 from bayesgrade_xl.lms.totals import LmsTotals
+from bayesgrade_xl.lms.weights import distance_from_mean, fit_weights
 from bayesgrade_xl.names import fold
 
 _MOST_STUDENTS = 300
@@ -75,13 +74,13 @@ def place_by_name(gradebook: Gradebook, items: dict[int, float], sketch: Sketch)
 
 
 def learn_from_totals(
-    cells: Cells, items: dict[int, float], totals: LmsTotals, sketch: Sketch
+    cells: CellValues, items: dict[int, float], totals: LmsTotals, sketch: Sketch
 ) -> None:
     """Adopt the drops, points and weights that give the LMS's totals, where some do."""
     students = np.flatnonzero(np.array(totals.sheet.rows) >= 0)[:_MOST_STUDENTS]
     shown = {fold(name): totals.read(total)[0][students] for name, total in totals.groups.items()}
 
-    def rows_of(group: Group, blanks_count: bool) -> Rows:
+    def rows_of(group: Group, blanks_count: bool) -> CountedScores:
         points = np.array([sketch.points.get(at, items[at]) for at in group.members])
         return cells.rows(students, group.members, points, blanks_count)
 
@@ -105,7 +104,7 @@ def learn_from_totals(
 
 def _gives_course_total(
     groups: list[Group],
-    rows: list[Rows],
+    rows: list[CountedScores],
     shown: dict[str, Floats],
     course: Floats,
     totals: LmsTotals,
@@ -126,7 +125,9 @@ def _gives_course_total(
     return False
 
 
-def _with_likeliest_drops(groups: list[Group], rows: list[Rows], course: Floats) -> list[Group]:
+def _with_likeliest_drops(
+    groups: list[Group], rows: list[CountedScores], course: Floats
+) -> list[Group]:
     """Return the groups with the drops under which the course total is most nearly their mean."""
     options = [
         [replace(group, drop_lowest=drops) for drops in range(min(3, len(group.members)))]
@@ -144,14 +145,14 @@ def _with_likeliest_drops(groups: list[Group], rows: list[Rows], course: Floats)
     return [some[count] for some, count in zip(options, best, strict=True)]
 
 
-def _sums(group: Group, rows: Rows) -> tuple[Floats, Floats]:
+def _sums(group: Group, rows: CountedScores) -> tuple[Floats, Floats]:
     if group.within != "points":
         shares = [
             1.0 if isinstance(group.within, str) else group.within[at] for at in group.members
         ]
         scale = np.array(shares) / np.where(rows.points > 0, rows.points, np.inf)
         scale *= rows.points.sum() / (math.fsum(shares) or 1)
-        rows = Rows(rows.earned * scale, rows.counted, rows.points * scale)
+        rows = CountedScores(rows.earned * scale, rows.counted, rows.points * scale)
     return rows.sums(Guess(np.ones(len(group.members), dtype=np.int8), group.drop_lowest))
 
 
@@ -163,7 +164,7 @@ def _share_agreeing(earned: Floats, possible: Floats, shown: Floats, totals: Lms
 
 
 def _learn_rules(
-    group: Group, rows: Rows, shown: Floats, totals: LmsTotals, sketch: Sketch
+    group: Group, rows: CountedScores, shown: Floats, totals: LmsTotals, sketch: Sketch
 ) -> bool:
     is_guessed = np.array([at in sketch.points for at in group.members])
     ways = [group.within]
@@ -187,7 +188,7 @@ def _learn_rules(
     return chosen is not None
 
 
-def _likely_points(rows: Rows, shown: Floats, is_guessed: Flags) -> Iterator[Floats]:
+def _likely_points(rows: CountedScores, shown: Floats, is_guessed: Flags) -> Iterator[Floats]:
     """Yield the points as guessed, then with each guess put right by a percentage total."""
     yield rows.points
     usable = shown > 0

@@ -1,50 +1,18 @@
 """Decides which columns are work, and guesses what the file leaves unsaid about them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course.item_names import kind_of, stem_of
 from bayesgrade_xl.draft.sketch import Sketch
 from bayesgrade_xl.draft.usual_words import guess_meanings
 from bayesgrade_xl.gradebook import Column, Gradebook, Role, State
-from bayesgrade_xl.gradebook.item_names import kind_of, stem_of
-from bayesgrade_xl.lms.canvas.group_fit import Rows
+from bayesgrade_xl.lms.groups import CellValues
 from bayesgrade_xl.names import fold
 
 _USUAL_POINTS = (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250)
 
 
-class Cells(NamedTuple):
-    """Students by the gradebook's columns."""
-
-    amounts: Floats
-    is_percent: Flags
-    scored: Flags
-    owed: Flags
-    """Scored, or with no score yet."""
-
-    @classmethod
-    def of(cls, gradebook: Gradebook) -> "Cells":
-        """Read a gradebook's cells."""
-        entries, cells = gradebook.entries, gradebook.cells
-        states = np.array([entry.state for entry in entries])[cells]
-        return cls(
-            np.array([entry.amount for entry in entries], dtype=float)[cells],
-            np.array([entry.is_percent for entry in entries], dtype=bool)[cells],
-            states == State.SCORED,
-            (states != State.EXCUSED) & (states != State.NOT_ASSIGNED),
-        )
-
-    def rows(self, students: Ints, columns: list[int], points: Floats, blanks_count: bool) -> Rows:
-        """Return some students' scores in some columns, which are out of `points`."""
-        part = np.ix_(students, np.array(columns))
-        earned = self.amounts[part] * np.where(self.is_percent[part], points / 100, 1)
-        counted = (self.owed if blanks_count else self.scored)[part]
-        return Rows(earned * self.scored[part], counted, points)
-
-
-def find_items(gradebook: Gradebook, cells: Cells, sketch: Sketch) -> dict[int, float]:
+def find_items(gradebook: Gradebook, cells: CellValues, sketch: Sketch) -> dict[int, float]:
     """Return the points of each column that holds work, and note the guesses in the sketch."""
     columns = gradebook.columns
     with_points = {each.sheet for each in columns if each.points and each.role is Role.ASSIGNMENT}

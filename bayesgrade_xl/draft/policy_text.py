@@ -7,9 +7,10 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bayesgrade_xl import headings
+from bayesgrade_xl.course.item_names import suggests_exams
+from bayesgrade_xl.draft.item_patterns import Picker
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.gradebook import Column
-from bayesgrade_xl.gradebook.item_names import Picker, suggests_exams
 from bayesgrade_xl.names import fold
 
 GUESSED = "guessed"

@@ -28,8 +28,6 @@ class Sketch:
     """Where the groups come from."""
     asks_for_weights: bool = True
     """Nothing shows whether the groups have weights."""
-    gives_totals: bool | None = None
-    """Whether it gives nearly all of Canvas's totals; None if there are none."""
     empty_groups: list[str] = field(default_factory=list)
     ignored: dict[int, str] = field(default_factory=dict)
     """Columns, with the reason for each."""

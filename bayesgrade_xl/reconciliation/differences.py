@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.course.item_names import likeness
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.gradebook.item_names import likeness
-from bayesgrade_xl.lms.canvas.group_fit import DROPPABLE, NEVER_DROP, Guess, Rows
-from bayesgrade_xl.lms.canvas.weights import fit_weights
+from bayesgrade_xl.lms.groups import DROPPABLE, NEVER_DROP, CountedScores, Guess
+from bayesgrade_xl.lms.weights import fit_weights
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.reconciliation.comparison import Difference, Reconciliation
 
@@ -162,7 +162,7 @@ class Explainer:
         members = [at for at in category.items if plan.has_column[at]]
         part = np.ix_(self.sample, np.array(members, dtype=np.intp))
         counts = scores.states[part] <= (State.PENDING if self.blanks_count else State.SCORED)
-        rows = Rows(scores.earned[part], counts, plan.points[members])
+        rows = CountedScores(scores.earned[part], counts, plan.points[members])
         status = [NEVER_DROP if plan.items[at].never_drop else DROPPABLE for at in members]
         plain = Guess(np.array(status, dtype=np.int8), category.drop_lowest)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayesgrade_xl.course import Scores
+from bayesgrade_xl.course.item_names import stem_of
 from bayesgrade_xl.gradebook import Gradebook, State, Student
-from bayesgrade_xl.gradebook.item_names import stem_of
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.names import natural

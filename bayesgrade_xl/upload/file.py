@@ -19,9 +19,10 @@ from bayesgrade_xl.errors import (
 from bayesgrade_xl.gradebook import Column, State
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.lms.canvas.groups import counts_toward_totals
 from bayesgrade_xl.lms.importers import IMPORTERS, Importer
 from bayesgrade_xl.lms.overrides import has_status
-from bayesgrade_xl.lms.totals import positions_in
+from bayesgrade_xl.lms.totals import find_totals, positions_in
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.columns import numbers
 from bayesgrade_xl.output.csv_copy import as_text, cell_texts, delimited
@@ -221,9 +222,7 @@ def _dangers(
         )
         yield Problem(place, problem, f"Make it 100 points in {lms}, and export again.")
     elif lms == "Canvas":
-        from bayesgrade_xl.draft.draft import counts_in_canvas
-
-        if counts_in_canvas(gradebook, index):
+        if (totals := find_totals(gradebook)) and counts_toward_totals(gradebook, index, totals):
             yield Problem(
                 place,
                 f"Canvas's totals show that '{column.name}' counts toward them.",

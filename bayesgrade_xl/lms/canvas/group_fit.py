@@ -12,67 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.course import Category
+from bayesgrade_xl.lms.groups import DROPPABLE, OUT, CountedScores, Guess, percent_of
 from bayesgrade_xl.lms.totals import HALF_CENT
-from bayesgrade_xl.policy.model import Prior
-from bayesgrade_xl.rules.drops import kept_after_drops
 
-OUT, DROPPABLE, NEVER_DROP = 0, 1, 2
-
-MOST_DROPS = 15
 STALE = 0.2
 """The share of rows that may be out of date, such as those of students who have left."""
 
 _FAR = 25.0
 _ROWS_TO_CONFIRM = 600
-_PLAIN = Category("", (), None, Prior.model_construct(), 1, 0, 0, None, "points", False, "exam", 0)
-
-
-class Guess(NamedTuple):
-    """A group's members and drop rules."""
-
-    status: States
-    """For each column: OUT, DROPPABLE or NEVER_DROP."""
-    lowest: int = 0
-    highest: int = 0
-
-
-class Rows(NamedTuple):
-    """Scores as the LMS counted them. A student may have two rows: Current and Final."""
-
-    earned: Floats
-    counted: Flags
-    points: Floats
-
-    def take(self, rows: Ints) -> "Rows":
-        """Return some of the rows."""
-        return Rows(self.earned[rows], self.counted[rows], self.points)
-
-    def sums(self, guess: Guess) -> tuple[Floats, Floats]:
-        """Return the points earned and possible under a guess, by the real rules of grading."""
-        members = np.flatnonzero(guess.status)
-        if not len(members):
-            return np.zeros(len(self.earned)), np.zeros(len(self.earned))
-        earned, points = self.earned[:, members], self.points[members]
-        rules = _PLAIN._replace(drop_lowest=guess.lowest, drop_highest=guess.highest)
-        protected = guess.status[members] == NEVER_DROP
-        kept = kept_after_drops(rules, earned, points, self.counted[:, members], protected)
-        return (earned * kept).sum(axis=1), kept @ points
-
-    def percent(self, guess: Guess) -> Floats:
-        """Return the group score under a guess; NaN where no points are counted."""
-        return percent_of(*self.sums(guess))
-
-
-def percent_of(earned: Floats, possible: Floats) -> Floats:
-    """Return percentages, and NaN where there are no points."""
-    return 100 * earned / np.where(possible > 0, possible, np.nan)
 
 
 class Gauge:
     """One group's scores, ready to judge guesses."""
 
-    def __init__(self, rows: Rows, percent: Floats) -> None:
+    def __init__(self, rows: CountedScores, percent: Floats) -> None:
         self.rows, self.percent = rows, percent
         self._is_blank = np.isnan(percent)
         self._possible = rows.counted * rows.points
@@ -143,7 +96,7 @@ class Gauge:
 class Judge:
     """One group's scores: a few rows to search with, and many to confirm with."""
 
-    def __init__(self, rows: Rows, percent: Floats, among: Ints, few: int) -> None:
+    def __init__(self, rows: CountedScores, percent: Floats, among: Ints, few: int) -> None:
         self.few, self.many = (
             Gauge(rows.take(chosen), percent[chosen])
             for chosen in (spread_out(among, few), spread_out(among, _ROWS_TO_CONFIRM))
@@ -157,7 +110,7 @@ class Judge:
 class Clues(NamedTuple):
     """All that an export shows of its groups."""
 
-    rows: Rows
+    rows: CountedScores
     is_current: Flags
     """The rows that leave blanks out."""
     percents: Floats

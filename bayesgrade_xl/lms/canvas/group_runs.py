@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, States
-from bayesgrade_xl.lms.canvas.group_fit import MOST_DROPS, STALE, Clues, Guess, Judge
+from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues, Judge
+from bayesgrade_xl.lms.groups import MOST_DROPS, Guess
 from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 

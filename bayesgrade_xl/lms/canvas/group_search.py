@@ -12,17 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.lms.canvas.group_fit import (
-    DROPPABLE,
-    MOST_DROPS,
-    NEVER_DROP,
-    OUT,
-    STALE,
-    Clues,
-    Guess,
-    Judge,
-)
+from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues, Judge
 from bayesgrade_xl.lms.canvas.group_runs import as_runs, runs_from, runs_with_a_gap
+from bayesgrade_xl.lms.groups import DROPPABLE, MOST_DROPS, NEVER_DROP, OUT, Guess
 from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 

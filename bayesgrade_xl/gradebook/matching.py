@@ -8,7 +8,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, counted, listed
 from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
-from bayesgrade_xl.gradebook.name_fit import agree, are_strangers, better_fits, name_words
+from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, better_fits, name_words
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.students import is_rounded, with_distinct_ids
 from bayesgrade_xl.names import fold
@@ -213,13 +213,15 @@ class _People:
     def _check_fits(self, part: Gradebook, names: list[str], matches: dict[int, int]) -> None:
         """Names join nobody, but they do show when two files number their rows differently."""
         sheet, theirs = part.sheets[0], [each.name for each in part.students]
+        if all(theirs[row] == names[person] for row, person in matches.items()):
+            return
+        here, before = list(map(Name.of, theirs)), list(map(Name.of, names))
         rivals = {
-            row: described(self.students[other])
-            for row, other in better_fits(theirs, names, matches)
+            each.at: described(self.students[each.rival])
+            for each in better_fits(here, before, list(matches.items()))
         }
-        rows = {person: row for row, person in matches.items()}
-        for person, _ in better_fits(names, theirs, rows):
-            rivals.setdefault(rows[person], "")
+        for each in better_fits(before, here, [(person, row) for row, person in matches.items()]):
+            rivals.setdefault(each.match, "")
         for row, rival in sorted(rivals.items()):
             known = described(self.students[matches[row]])
             better = (

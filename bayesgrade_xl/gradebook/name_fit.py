@@ -1,84 +1,199 @@
-"""Judges whether two files mean the same person by their names, which may be written otherwise."""
+"""Judges whether two lists mean the same people by their names, which may be written otherwise.
 
-import re
+Case, accents, punctuation and the order of the words never make two names differ.
+"""
+
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 from bayesgrade_xl.names import fold
 
-_Words = frozenset[str]
+# Unicode does not decompose these into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i"}
+    | {"æ": "ae", "œ": "oe", "þ": "th", "'": "", "’": ""}
+)
+# Lexi is inside Alexis for a reason, but Ian is inside Brian by chance.
+_SHORTEST_INNER_NICKNAME = 4
 
-# Unicode has no plain letter for these.
-_PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "\u0131": "i", "æ": "ae", "'": "", "’": ""})
+
+class Name(NamedTuple):
+    """A name, ready to be compared."""
+
+    words: tuple[str, ...]
+    """In lower case and without accents. `Lee, Ann` becomes `("ann", "lee")`."""
+    section: str = ""
+    """Tells namesakes apart. Give it only if both lists mean the same kind of section."""
+
+    @classmethod
+    def of(cls, written: str, section: str = "") -> Self:
+        """Read a name as it is written."""
+        family, _, given = fold(written).partition(",")
+        letters = unicodedata.normalize("NFD", f"{given} {family}").translate(_PLAIN_LETTERS)
+        spaced = "".join(
+            " " if unicodedata.category(each)[0] in "PS" else each
+            for each in letters
+            if not unicodedata.combining(each)
+        )
+        return cls(tuple(spaced.split()), fold(section))
 
 
-def name_words(name: str) -> _Words:
-    """Return a name's words, whatever their order, case and accents."""
-    letters = unicodedata.normalize("NFD", fold(name)).translate(_PLAIN)
-    if not letters.isascii():
-        letters = "".join(each for each in letters if not unicodedata.combining(each))
-    return frozenset(re.findall(r"\w+", letters))
+class Fit(NamedTuple):
+    """How well two names fit. Fits compare as tuples, and the greater is the better."""
+
+    same_name: bool
+    """They differ at most in order and spacing, like `Xiaoyu Wang` and `Wang Xiao Yu`."""
+    shared_words: float
+    """An initial or a short form counts as half a word."""
+    same_order: bool
+    same_section: bool
+
+
+class BetterFit(NamedTuple):
+    """A name that is paired with `match` in the other list, but fits `rival` there better."""
+
+    at: int
+    match: int
+    rival: int
+
+
+def name_words(written: str) -> frozenset[str]:
+    """Return a key that is equal for `Núñez, Inés` and `Ines Nunez`."""
+    return frozenset(Name.of(written).words)
+
+
+def fit(one: Name, other: Name) -> Fit:
+    """Measure how well two names fit. If they have nothing in common, every field is false."""
+    ours, theirs = set(one.words), set(other.words)
+    shortened = sum(any(_is_nickname(a, b) for b in theirs - ours) for a in ours - theirs)
+    joined, other_joined = "".join(one.words), "".join(other.words)
+    is_rotated = len(joined) == len(other_joined) and joined in 2 * other_joined
+    same_name = bool(ours) and (ours == theirs or is_rotated)
+    return Fit(
+        same_name,
+        len(ours & theirs) + min(shortened, len(theirs - ours)) / 2,
+        same_name and joined == other_joined,
+        same_name and bool(one.section) and one.section == other.section,
+    )
 
 
 def agree(one: str, other: str) -> bool:
     """Say whether one name only adds to the other, as Samuel J. Lee does to Sam Lee."""
-    return one == other or _agree(name_words(one), name_words(other))
+    return one == other or _agree(Name.of(one), Name.of(other))
 
 
 def are_strangers(one: str, other: str) -> bool:
     """Say whether two whole names in the same alphabet have nothing in common."""
     if one == other:
         return False
-    ours, theirs = name_words(one), name_words(other)
-    is_comparable = "".join(ours).isascii() == "".join(theirs).isascii()
-    return is_comparable and min(len(ours), len(theirs)) > 1 and not _fit(ours, theirs)[0]
+    ours, theirs = Name.of(one), Name.of(other)
+    same_alphabet = "".join(ours.words).isascii() == "".join(theirs.words).isascii()
+    are_whole = len(ours.words) > 1 and len(theirs.words) > 1
+    return same_alphabet and are_whole and not any(fit(ours, theirs))
 
 
 def better_fits(
-    names: Sequence[str], others: Sequence[str], matches: Mapping[int, int]
-) -> Iterator[tuple[int, int]]:
-    """Yield each matched name, with one of the others that it fits better than its match."""
-    unlike = [at for at, match in matches.items() if names[at] != others[match]]
+    names: Sequence[Name], others: Sequence[Name], pairs: Sequence[tuple[int, int]]
+) -> Iterator[BetterFit]:
+    """Yield each of `names` that seems to be paired with the wrong one of `others`.
+
+    `pairs` holds a position in each list, for the entries that an id or an address has joined.
+    To check the other list's names too, call this again with the lists exchanged.
+    """
+    unlike = [(at, match) for at, match in pairs if names[at] != others[match]]
     if not unlike:
         return
-    ours, theirs = list(map(name_words, names)), list(map(name_words, others))
-    owners = {match: at for at, match in matches.items()}
-    bearers: dict[str, list[int]] = defaultdict(list)
-    for number, words in enumerate(theirs):
-        for word in words:
-            bearers[word].append(number)
-    for at in unlike:
-        name, own = ours[at], theirs[matches[at]]
-        if name == own or not own:
-            continue
-        own_fit, sought = _fit(name, own), name
-        if name and (name < own or own < name):
-            # A rival must have the common words too, so the rarest of them finds it.
-            sought = name - own | {min(name & own, key=lambda word: len(bearers[word]))}
-        for rival in sorted({number for word in sought for number in bearers[word]}):
-            fit = _fit(name, theirs[rival])
-            if fit[0] <= own_fit[0] and not (name == theirs[rival] and fit > own_fit):
-                continue
-            # A classmate who has a row of their own has no need of this one.
-            taken = _fit(ours[owners[rival]], theirs[rival]) if rival in owners else (0.0, 0)
-            if taken < fit or (taken == fit and not _agree(name, own)):
-                yield at, rival
+    index = _Index(others)
+    partners: dict[int, list[Name]] = defaultdict(list)
+    for at, match in pairs:
+        partners[match].append(names[at])
+    order_matters = _are_in_one_order(names, others, pairs)
+    for at, match in unlike:
+        name, own = names[at], others[match]
+        for rival in index.rivals(name, own):
+            if _fits_better(name, own, others[rival], order_matters) and not any(
+                _keeps(partner, others[rival], name, own) for partner in partners[rival]
+            ):
+                yield BetterFit(at, match, rival)
                 break
 
 
-def _starts(short: str, words: _Words) -> bool:
-    return any(each.startswith(short) or short.startswith(each) for each in words)
+class _Index:
+    """Finds the few names worth comparing, so that a large class is not compared pair by pair."""
+
+    def __init__(self, names: Sequence[Name]) -> None:
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self._by_letters: dict[str, list[int]] = defaultdict(list)
+        for at, name in enumerate(names):
+            self._by_letters[_letters(name)].append(at)
+            for word in set(name.words):
+                self._by_word[word].append(at)
+
+    def rivals(self, name: Name, own: Name) -> list[int]:
+        """Return the names that might fit `name` better than `own` does."""
+        if not (name.words and own.words):
+            return []
+        found = set(self._by_letters[_letters(name)])
+        if not fit(name, own).same_name:
+            # A rival has a word that `own` lacks, or else all that it shares, so also the rarest.
+            shared = set(name.words) & set(own.words)
+            rarest = sorted(shared, key=lambda word: (len(self._by_word[word]), word))[:1]
+            for word in (*set(name.words) - shared, *rarest):
+                found.update(self._by_word[word])
+        return sorted(found)
 
 
-def _fit(one: _Words, other: _Words) -> tuple[float, int]:
-    """Count the words in common, a shortened one as half. Of equal fits, the leaner is better."""
-    shortened = sum(_starts(word, other - one) for word in one - other)
-    return len(one & other) + shortened / 2, -len(one ^ other)
+def _are_in_one_order(
+    names: Sequence[Name], others: Sequence[Name], pairs: Sequence[tuple[int, int]]
+) -> bool:
+    """Say whether both lists put the family name at the same end, going by the unique names."""
+    bearers = Counter(map(_letters, others))
+    fits = (
+        fit(names[at], others[match])
+        for at, match in pairs
+        if len(names[at].words) > 1 and bearers[_letters(others[match])] == 1
+    )
+    orders = Counter(each.same_order for each in fits if each.same_name)
+    return orders[True] >= orders[False]
 
 
-def _agree(one: _Words, other: _Words) -> bool:
+def _fits_better(name: Name, own: Name, rival: Name, order_matters: bool) -> bool:
+    to_rival, to_own = fit(name, rival), fit(name, own)
+    if not order_matters:
+        to_rival = to_rival._replace(same_order=to_own.same_order)
+    return to_rival > to_own
+
+
+def _keeps(partner: Name, rival: Name, name: Name, own: Name) -> bool:
+    """Say whether the rival belongs with its own partner, although `name` fits it too."""
+    held, claimed = fit(partner, rival), fit(name, rival)
+    if held != claimed:
+        return held > claimed
+    if fit(partner, own) > fit(name, own):
+        return False  # exchanging the two would improve one pair and not harm the other
+    # Alex may be short for both Alexander and Alexis, but Minh is not short for Linh.
+    words = set(name.words)
+    return _agree(name, own) or len(words & set(rival.words)) <= len(words & set(own.words))
+
+
+def _letters(name: Name) -> str:
+    return "".join(sorted("".join(name.words)))
+
+
+def _begin_alike(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
+
+
+def _is_nickname(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return long.startswith(short) or (len(short) >= _SHORTEST_INNER_NICKNAME and short in long)
+
+
+def _agree(one: Name, other: Name) -> bool:
+    ours, theirs = set(one.words) - set(other.words), set(other.words) - set(one.words)
     return any(
-        all(_starts(word, longer - shorter) for word in shorter - longer)
-        for shorter, longer in ((one, other), (other, one))
+        all(any(_begin_alike(word, each) for each in longer) for word in shorter)
+        for shorter, longer in ((ours, theirs), (theirs, ours))
     )

@@ -32,6 +32,12 @@ def numbered(*names):
         (("Samuel Roy", "Tina Roy"), ("T. Roy", "Sam Roy")),
         (("Bo Roy", "Bo Fox"), ("Bo Fox", "Bo Roy")),
         (("Bo Roy",), ("Di Fox",)),
+        (("Yang Li", "Li Yang"), ("Li Yang", "Yang Li")),
+        (("Yang Li", "Li Yang"), ("Yang, Li", "Li, Yang")),
+        (("Yang Li", "Li Yang"), ("Li Yang",)),
+        (("Alexander Kim", "Alexis Kim"), ("Lexi Kim", "Alex Kim")),
+        (("Robert Cole", "Samuel Cole"), ("Sam Cole", "Bob Cole")),
+        (("王小明", "王小红"), ("王 小红", "王 小明")),
     ],
 )
 def test_files_that_number_classmates_differently_are_refused(first, second):
@@ -48,11 +54,22 @@ def test_files_that_number_classmates_differently_are_refused(first, second):
         (("Linh Nguyen", "Minh Nguyen"), ("Nguyen Thi Linh", "M. Nguyen")),
         (("William Ray", "Xiaoyu Wang"), ("Bill Ray", "王 小雨")),
         (("Di Fox", "Di Fox"), ("Di Fox", "")),
+        (("Yang Li", "Li Yang"), ("Li, Yang", "Yang, Li")),
+        (("Alexander Kim", "Alexis Kim"), ("Alex Kim", "Lexi Kim")),
+        (("Alexander James Kim", "Alexandra Kim"), ("Alex Kim", "Sasha Kim")),
+        (("Chris Roy", "Kit Roy"), ("Christina Roy", "Christopher Roy")),
+        (("Xiaoyu Wang", "Xiao Wang"), ("Wang Xiao Yu", "X. Wang")),
     ],
 )
 def test_a_nickname_another_order_or_dropped_accents_is_no_conflict(first, second):
     grades = averages(joined(numbered(*first), numbered(*second)))
     assert grades == {"1": 10, "2": 20, "3": 30, "4": 40}
+
+
+def test_a_file_that_puts_every_family_name_first_may_have_both_yang_li_and_li_yang():
+    first = ["1,Ann Lee", "2,Yang Li", "3,Li Yang"]
+    second = ["1,Lee Ann", "2,Li Yang", "3,Yang Li"]
+    assert averages(joined(first, second)) == {"1": 10, "2": 20, "3": 30}
 
 
 def test_siblings_with_one_address_and_two_ids_are_not_merged():

@@ -10,9 +10,9 @@ from bayesgrade_xl.api.forecasting import read_finished, read_history
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.errors import NOWHERE, BayesgradeError, OutputError, Problem
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, Backtest, backtest_courses
 from bayesgrade_xl.forecast.backtest_plot import calibration_svg
 from bayesgrade_xl.forecast.model import fit_model
-from bayesgrade_xl.forecast.replaying import POINTS_IN_TERM, Backtest, backtest_courses
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.output.copies import Notify

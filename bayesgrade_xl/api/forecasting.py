@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from bayesgrade_xl.errors import BayesgradeError, Problem
+from bayesgrade_xl.forecast.backtest import finished
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.predicting import forecast_course
-from bayesgrade_xl.forecast.replaying import finished
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.grading import Results

@@ -7,11 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.calibration.misfit import misfits
+from bayesgrade_xl.calibration.posterior import Estimate, estimates
+from bayesgrade_xl.calibration.samples import (
+    ABILITIES,
+    FEWEST_STUDENTS,
+    Sample,
+    prior_mass,
+    sample_of,
+)
 from bayesgrade_xl.course import Category
 from bayesgrade_xl.errors import GradebookError, listed
-from bayesgrade_xl.forecast.hyperposterior import Estimate, estimates
-from bayesgrade_xl.forecast.misfit import misfits
-from bayesgrade_xl.forecast.samples import ABILITIES, FEWEST_STUDENTS, Sample, prior_mass, sample_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate

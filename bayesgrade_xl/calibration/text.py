@@ -1,8 +1,8 @@
 """A calibration, for the terminal."""
 
 from bayesgrade_xl.calibration.fitting import Calibration
+from bayesgrade_xl.calibration.posterior import Estimate
 from bayesgrade_xl.errors import listed
-from bayesgrade_xl.forecast.hyperposterior import Estimate
 from bayesgrade_xl.render.text_tables import table
 
 

@@ -1,8 +1,8 @@
 """A backtest, for the terminal."""
 
 from bayesgrade_xl.errors import counted, listed
+from bayesgrade_xl.forecast.backtest import Backtest
 from bayesgrade_xl.forecast.backtest_plot import calibration_plot
-from bayesgrade_xl.forecast.replaying import Backtest
 from bayesgrade_xl.render.text_tables import figure, table
 
 _ENOUGH_COVERAGE = 0.8

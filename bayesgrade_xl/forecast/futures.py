@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.forecast.curves import Z
 from bayesgrade_xl.forecast.handing_in import HABITS, habit_kept
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.normal import logistic, normal_quantile
+from bayesgrade_xl.forecast.score_curves import Z
 
 Singles = NDArray[np.float32]
 _PRIMES = (2, 3, 5, 7)

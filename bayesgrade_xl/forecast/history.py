@@ -7,9 +7,9 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.forecast.ability import Links, usual_links
-from bayesgrade_xl.forecast.curves import MASS, Curves, likeness, scatter, spread_of
 from bayesgrade_xl.forecast.defaults import Defaults
 from bayesgrade_xl.forecast.handing_in import Rates, usual_rates
+from bayesgrade_xl.forecast.score_curves import MASS, Curves, likeness, scatter, spread_of
 from bayesgrade_xl.forecast.term import Term
 
 _HALF_WORTH_STUDENTS = 10

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.forecast.ability import Abilities, follow_abilities
-from bayesgrade_xl.forecast.curves import Curves, expected_curves, marked_curves
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.handing_in import HandingIn, follow_handing_in
 from bayesgrade_xl.forecast.history import History, Past
+from bayesgrade_xl.forecast.score_curves import Curves, expected_curves, marked_curves
 from bayesgrade_xl.forecast.term import Term
 
 

@@ -16,7 +16,6 @@ from pydantic import (
 
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.values import (
     Name,
     Names,
@@ -209,9 +208,3 @@ class GrowthSettings(Section):
 def as_number(moment: float | datetime.date) -> float:
     """Return a time as it is, and a date as its day's number."""
     return float(moment.toordinal()) if isinstance(moment, datetime.date) else moment
-
-
-class StudyPolicy(Policy):
-    """How a course is graded or a study fitted. It is data only, with nothing on any student."""
-
-    growth: GrowthSettings | None = Field(None, description="A growth study.")

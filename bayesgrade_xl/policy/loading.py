@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.files import decode, read_bytes
 from bayesgrade_xl.policy.contradictions import contradictions
+from bayesgrade_xl.policy.messages import explain
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.source import Source, read_yaml
 
@@ -24,12 +25,7 @@ def load_policy(path: str | Path) -> Policy:
 def parse_policy(text: str, path: Path | None = None) -> Policy:
     """Read a policy from its YAML. `path` is used in messages and for relative paths."""
     value, source = read_yaml(text, path)
-    model = Policy
-    if isinstance(value, dict) and "growth" in value:
-        from bayesgrade_xl.policy.growth import StudyPolicy
-
-        model = StudyPolicy
-    policy = validate(model, value, source)
+    policy = validate(Policy, value, source)
     policy._source = source
     if problems := contradictions(policy):
         raise PolicyError(problems)
@@ -46,6 +42,4 @@ def validate(model: type[_Model], value: object, source: Source) -> _Model:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        from bayesgrade_xl.policy.explaining import explain
-
         raise PolicyError(explain(error, model, source)) from None

@@ -1,7 +1,7 @@
 """The policy's keys, their defaults and their meanings."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -12,9 +12,10 @@ from pydantic import (
 )
 
 from bayesgrade_xl.errors import Place, did_you_mean
+from bayesgrade_xl.policy.file_settings import Encoding, IdentityColumns
 from bayesgrade_xl.policy.forecast import ForecastSettings
+from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
-from bayesgrade_xl.policy.reading import Encoding, IdentityColumns
 from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
 from bayesgrade_xl.policy.values import (
@@ -32,11 +33,6 @@ from bayesgrade_xl.policy.values import (
     number_and_sign,
     one_or_many,
 )
-
-if TYPE_CHECKING:
-    from bayesgrade_xl.policy.growth import GrowthSettings
-else:
-    GrowthSettings = Section  # StudyPolicy has the real one, which grading need not pay to load
 
 Sigma = Annotated[Fraction, Field(ge=0.001, le=1)]
 _ANY_CASE = BeforeValidator(keyword)
@@ -115,7 +111,7 @@ class CategoryPolicy(Section):
 
 
 class Policy(Section):
-    """How a course is graded. It is data only, and holds nothing about any student."""
+    """How a course is graded or a study fitted. It is data only, with nothing on any student."""
 
     course: Name | None = Field(None, description="Its title; the gradebook's name by default.")
     prior: Prior = Field(default_factory=lambda: Prior.model_construct(), description="The prior.")
@@ -194,7 +190,7 @@ class Policy(Section):
     forecast: ForecastSettings | None = Field(
         None, description="`true`, or settings, to forecast the end of term."
     )
-    growth: GrowthSettings | None = None
+    growth: GrowthSettings | None = Field(None, description="A growth study.")
 
     _source: Source = PrivateAttr(Source(None, "", {}))
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from bayesgrade_xl.policy.adjustments import Adjustment
-from bayesgrade_xl.policy.explaining import models_in
-from bayesgrade_xl.policy.growth import StudyPolicy
+from bayesgrade_xl.policy.messages import models_in
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Score
 
 _OPENING = """\
@@ -92,7 +92,7 @@ def policy_reference() -> str:
 
 def sections() -> list[tuple[str, type[BaseModel]]]:
     """Return every group of keys, with its title."""
-    found: dict[type[BaseModel], str] = {StudyPolicy: "Top level"}
+    found: dict[type[BaseModel], str] = {Policy: "Top level"}
 
     def visit(model: type[BaseModel], path: str) -> None:
         for key, field in model.model_fields.items():
@@ -101,7 +101,7 @@ def sections() -> list[tuple[str, type[BaseModel]]]:
                     found[inner] = f"`{path}{key}{suffix}`"
                     visit(inner, f"{path}{key}{suffix}.")
 
-    visit(StudyPolicy, "")
+    visit(Policy, "")
     found[Adjustment] = "An entry of the adjustments file"
     return [(title, model) for model, title in found.items()]
 

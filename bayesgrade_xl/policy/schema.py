@@ -7,7 +7,7 @@ nulls of them first. So pydantic's schema is widened until it accepts all that w
 import re
 from typing import Any
 
-from bayesgrade_xl.policy.growth import StudyPolicy
+from bayesgrade_xl.policy.model import Policy
 
 Schema = dict[str, Any]
 
@@ -19,7 +19,7 @@ _NOTES = ("description", "default")
 
 def policy_schema() -> Schema:
     """Return the schema, in draft 7, which the most editors know."""
-    schema = StudyPolicy.model_json_schema(ref_template="#/definitions/{model}")
+    schema = Policy.model_json_schema(ref_template="#/definitions/{model}")
     sections = schema.pop("$defs")
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",

@@ -20,7 +20,7 @@ from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.rules.average import tally_category
 
 REPLACED = "replaced"
-_SECOND_CHANCE = r"(?<![a-z])(?:re-?(?:take|sit|do|test)s?|make[- ]?ups?)(?![a-z])"
+SECOND_CHANCE = r"(?<![a-z])(?:re-?(?:take|sit|do|test)s?|make[- ]?ups?)(?![a-z])"
 
 
 class Replacement(NamedTuple):
@@ -159,4 +159,4 @@ def retakes_among(
 def _is_named_like_a_retake(name: str, replaced: Iterable[str]) -> bool:
     """Say whether a stand-in's name calls it a second chance, or repeats the item's own name."""
     repeats = (rf"(?<!\w){re.escape(fold(each))}(?!\d)" for each in replaced if each[-1].isdigit())
-    return any(re.search(pattern, fold(name)) for pattern in (_SECOND_CHANCE, *repeats))
+    return any(re.search(pattern, fold(name)) for pattern in (SECOND_CHANCE, *repeats))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, ratio
-from bayesgrade_xl.forecast.samples import ABILITIES, Sample, prior_mass
+from bayesgrade_xl.calibration.samples import ABILITIES, Sample, prior_mass
 
 _MEANS = (0.0, 1.0)
 _LOG_SDS = (float(np.log(0.005)), 0.0)

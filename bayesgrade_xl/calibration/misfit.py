@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayesgrade_xl.forecast.samples import Sample
+from bayesgrade_xl.calibration.samples import Sample
 
 _FAR_BELOW = 3.0
 _LONG_TAIL = 0.01

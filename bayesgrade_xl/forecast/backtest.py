@@ -12,7 +12,7 @@ from bayesgrade_xl.errors import GradebookError, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.predicting import forecast_course
-from bayesgrade_xl.forecast.scoring import Skill, rmse, score
+from bayesgrade_xl.forecast.skill import Skill, rmse, score
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.grading.evaluation import evaluate

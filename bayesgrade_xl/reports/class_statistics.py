@@ -9,6 +9,7 @@ from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.rules import letters
+from bayesgrade_xl.rules.replace import REPLACED
 
 CLOSE_POINTS = 0.5
 MOST_PROVISIONAL_CALLS = 20
@@ -73,6 +74,10 @@ def silences(results: Results) -> Silence:
     plan, work = results.plan, results.work
     order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
     handed_in = (work.scored & (work.earned > 0)) | (results.states == State.PENDING)
+    # Work that stands in for a blank or a 0, such as a make-up, was handed in too.
+    for _, change in results.evaluation.changes:
+        if change.rule == REPLACED:
+            handed_in |= change.where
     handed_in &= results.enrolled[:, None]
     absent = ((work.scored & ~handed_in) | overdue(results)) & results.enrolled[:, None]
     is_due = handed_in.sum(axis=0) > (absent | results.to_come & ~handed_in).sum(axis=0)

@@ -56,6 +56,20 @@ def test_stopping_is_three_misses_in_a_row_of_work_that_was_due(graded, pages, m
     ]
 
 
+@pytest.mark.parametrize("midterm", ["", "0"])
+def test_a_make_up_counts_as_handed_in(graded, pages, midterm):
+    gradebook = (
+        "Student,T1,T2,T3,Midterm,Makeup\nPoints Possible,9,9,9,100,100\n"
+        f"Di Fox,5,,,{midterm},75\nEd Gray,5,,,75,\nGone,5,,,{midterm},\n"
+    ) + "".join(f"Steady {number},5,5,5,70,\n" for number in range(9))
+    policy = (
+        "categories: {All: {items: [T*, Midterm]}}\nreplace: {items: Midterm, by: Makeup}\n"
+        "due: {T1: 2026-01-01, T2: 2026-01-02, T3: 2026-01-03, Midterm: 2026-01-04}"
+    )
+    rows = pages(graded(gradebook, policy))["class"].rows("//section[@id='stopped']")
+    assert [(row[0], row[1], row[3]) for row in rows] == [("Gone", "3", "T1")]
+
+
 def test_item_statistics_match_the_standard_library(graded, pages):
     first, second = [3, 9, 4, 10, 7, 6], [10, 15, 12, 20, 11, 19]
     lines = [f"S{a},{a},{b}" for a, b in zip(first, second, strict=True)]

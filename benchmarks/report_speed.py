@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import bayesgrade_xl
+from bayesgrade_xl.reports.opening import openings
 from bayesgrade_xl.reports.pages import render_pages
 
 
@@ -22,7 +23,8 @@ def main() -> None:
                 results = bayesgrade_xl.grade(gradebook, policy)
                 paths = [f"reports/{number}.html" for number in range(len(results.students))]
                 start = time.process_time()
-                sizes = [len(page) for _, page in render_pages(results, paths, templates)]
+                pages = render_pages(results, openings(results), paths, templates)
+                sizes = [len(page) for _, page in pages]
                 seconds.append(time.process_time() - start)
             each, size = 1000 * min(seconds) / len(paths), sum(sizes) / len(sizes) / 1000
             print(f"{title}: {each:.2f} ms of CPU and {size:.0f} KB a report")

@@ -113,6 +113,7 @@ def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, byte
     from bayesgrade_xl.output.file_names import file_stems
     from bayesgrade_xl.output.results_json import results_json
     from bayesgrade_xl.reports.messages import course_outbox
+    from bayesgrade_xl.reports.opening import openings
     from bayesgrade_xl.reports.pages import render_pages
 
     stems = file_stems([student.id for student in results.students])
@@ -120,6 +121,7 @@ def _pages(results: Results, templates: Path | None) -> Iterator[tuple[str, byte
         f"{REPORTS}{stem}.html" if enrolled else None
         for stem, enrolled in zip(stems, results.enrolled.tolist(), strict=True)
     ]
-    yield from render_pages(results, paths, templates)
+    told_first = openings(results)
+    yield from render_pages(results, told_first, paths, templates)
     yield "results.json", results_json(results, paths)
-    yield outbox_file(course_outbox(results, paths, templates))
+    yield outbox_file(course_outbox(results, told_first, paths, templates))

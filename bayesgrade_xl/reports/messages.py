@@ -23,13 +23,18 @@ from bayesgrade_xl.output.outbox import (
     Outbox,
     mail_templates,
 )
-from bayesgrade_xl.reports.opening import letter_chances, openings
+from bayesgrade_xl.reports.opening import Opening, letter_chances
 from bayesgrade_xl.reports.running_chart import band
 
 _ID_IN_HEADING = {"Canvas": r"[(（](\d+)[)）]\s*$", "Blackboard": r"\|(\d+)\s*$"}
 
 
-def course_outbox(results: Results, paths: Sequence[str | None], templates: Path | None) -> Outbox:
+def course_outbox(
+    results: Results,
+    openings: Sequence[Opening],
+    paths: Sequence[str | None],
+    templates: Path | None,
+) -> Outbox:
     """Return a message for each student who has a report."""
     plan, students, held = results.plan, results.students, holds(results)
     notes = results.gradebook.notes or [""] * len(students)
@@ -45,7 +50,7 @@ def course_outbox(results: Results, paths: Sequence[str | None], templates: Path
             held.get(row),
         )
         for row, (student, path, said, own, note) in enumerate(
-            zip(students, paths, openings(results), _own_results(results), notes, strict=True)
+            zip(students, paths, openings, _own_results(results), notes, strict=True)
         )
         if path
     ]

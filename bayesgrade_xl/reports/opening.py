@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -87,9 +86,6 @@ class Chances(NamedTuple):
     """Students by letters, from 0 to 1. A student with a row of NaN has no table."""
 
 
-_OPENINGS: WeakKeyDictionary[Results, list[Opening]] = WeakKeyDictionary()
-
-
 def letter_chances(results: Results) -> Chances:
     """Return the forecast's chances if students may see them, and otherwise the posterior's."""
     labels, has_forecast = results.plan.letters, sees_forecast(results)
@@ -134,13 +130,7 @@ def counts_as_zero(results: Results) -> Flags:
 
 
 def openings(results: Results) -> list[Opening]:
-    """Return what each student is told first. It is worked out once, for pages and messages."""
-    if results not in _OPENINGS:
-        _OPENINGS[results] = _openings(results)
-    return _OPENINGS[results]
-
-
-def _openings(results: Results) -> list[Opening]:
+    """Return what each student is told first."""
     decimals = results.plan.policy.round
     figures = (results.official, results.traditional, results.estimate)
     lead = "Your final grade is" if results.final else "Your grade so far is"

@@ -1,6 +1,6 @@
 """Gathers the variables of `student.html`, for a block of students at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from bayesgrade_xl.reports.category_rows import CategoryRows
 from bayesgrade_xl.reports.course_facts import course_facts
 from bayesgrade_xl.reports.gauge import gauges
 from bayesgrade_xl.reports.next_steps import next_steps
-from bayesgrade_xl.reports.opening import letter_chances, openings
+from bayesgrade_xl.reports.opening import Opening, letter_chances
 from bayesgrade_xl.reports.score_rows import ScoreRows
 
 _CELLS_AT_A_TIME = 20_000
@@ -41,7 +41,9 @@ class ChanceTable(NamedTuple):
     leaves_some_out: bool
 
 
-def student_variables(results: Results, templates: Templates) -> Iterator[dict[str, object]]:
+def student_variables(
+    results: Results, openings: Sequence[Opening], templates: Templates
+) -> Iterator[dict[str, object]]:
     """Yield each student's variables. They hold nothing about anyone else."""
     course = course_facts(results)
     shared = {
@@ -54,7 +56,7 @@ def student_variables(results: Results, templates: Templates) -> Iterator[dict[s
     whole_class = zip(
         results.students,
         results.gradebook.notes or [""] * len(results.students),
-        openings(results),
+        openings,
         gauges(results),
         next_steps(results),
         _weightings(results),

@@ -5,6 +5,7 @@ from pathlib import Path
 import lxml.html
 import pytest
 
+from bayesgrade_xl.reports.opening import openings
 from bayesgrade_xl.reports.pages import render_pages
 from tests.reports.browser import chromium, inspect_page, open_page, printed  # noqa: F401
 
@@ -36,7 +37,7 @@ def pages():
             f"reports/{student.id}.html" if enrolled else None
             for student, enrolled in zip(results.students, results.enrolled, strict=True)
         ]
-        rendered = render_pages(results, paths, templates)
+        rendered = render_pages(results, openings(results), paths, templates)
         return {Path(path).stem: Page(data) for path, data in rendered}
 
     return render

@@ -1,23 +1,23 @@
 """Turns a table's bytes into text, and stops where they could spell a name in two ways.
 
 A file does not record which Windows encoding it is in, and a few names are too little for a
-library to tell: the same bytes are Dvořák in Prague and Dvoøák in Oslo.
+library to tell: the same bytes are Dvořák in Prague and Dvoøák in Oslo. So a file that is not
+Unicode needs the policy's `encoding`, unless it keeps to the commonest Western letters.
 """
 
 import re
 from pathlib import Path
 
-from bayesgrade_xl.errors import GradebookError
+from bayesgrade_xl.errors import GradebookError, Place
 from bayesgrade_xl.files import Text, text_in
 
-# These are the same in the Western, Central European and Turkish encodings, or nearly unused in
-# the other two. The ñ and ã are Polish ń and Romanian ă, which do not stand before these vowels.
-_SAFE = "áâäàåçéëíîóôöúüßšžÁÂÄÀÅÇÉËÍÎÓÔÖÚÜŠŽ€‘’“”„–—…•°§©®±µ·«»×\xa0"
-_IN_DOUBT = (
-    rf"[^\0-\x7f{_SAFE}ñÑãÃ]|[ñÑ](?![aeiouáéíóúAEIOUÁÉÍÓÚ])|[ãÃ](?![oeOE])"
-    r"|[À-ÿ]{4}|[a-z][ŠŽ]"  # another alphabet; the é and ä of an old Mac
-)
-_LIKELY = ("windows-1252", "windows-1250", "windows-1254", "windows-1251")
+# The other Latin encodings have the same letter at each of these bytes, or a rare one.
+_COMMON = "áäåéíóôöúüßÁÄÅÉÍÓÔÖÚÜ€‘’“”„–—…•°§©®±µ·«»×\xa0"
+# The bytes of ñ, ç and ã are also ń, ē and ă, which hardly ever come before these vowels.
+_BEFORE_A_VOWEL = "[ñÑ][aeiouáéíóúAEIOUÁÉÍÓÚ]|[çÇ][aouãAOUÃ]|[ãÃ][oeOE]"
+_ANOTHER_ALPHABET = "[À-ÿ]{4}"
+_IN_DOUBT = re.compile(rf"(?!{_BEFORE_A_VOWEL})[^\0-\x7f{_COMMON}]|{_ANOTHER_ALPHABET}")
+_OFFERED = ("windows-1252", "windows-1250", "windows-1254", "windows-1257", "windows-1251")
 _SAVE_AS = "Open it in a spreadsheet program, and save it as 'CSV UTF-8'."
 
 
@@ -32,15 +32,24 @@ def decode_table(data: bytes, path: Path, declared: str | None) -> Text:
         except ValueError:
             fix = f"Correct the policy's 'encoding'. Or: {_SAVE_AS}"
             raise GradebookError.at(path, f"Is neither Unicode nor {declared}.", fix) from None
-    if text and ("\0" in text.text or not (doubt := re.search(_IN_DOUBT, text.text))):
-        return text
-    at = doubt.start() if text and doubt else len(re.split(rb"[\x80-\xff]", data, maxsplit=1)[0])
-    word = re.split(rb'[,;\t|"\r\n]', data[max(at - 20, 0) : at])[-1]
-    word += re.split(rb'[,;\t|"\r\n]', data[at : at + 20])[0]
-    readings = {word.decode(name, "replace"): name for name in reversed(_LIKELY)}
-    shown = ", ".join(f"{reading!r} in {name}" for reading, name in reversed(readings.items()))
-    raise GradebookError.at(
-        f"{path.name}, line {len(data[: at + 1].splitlines())}",
+    western = data.decode("cp1252", "replace")
+    doubt = _IN_DOUBT.search(western)
+    if doubt is None or (text and "\0" in western):  # The caller refuses a binary file as such.
+        return Text(western, "cp1252")
+    raise _ambiguous(data, path, doubt.start())
+
+
+def _ambiguous(data: bytes, path: Path, at: int) -> GradebookError:
+    """Make the error that shows how each encoding reads the cell around a byte."""
+    cell = re.split(rb'[,;\t|"\r\n]', data[max(at - 20, 0) : at])[-1]
+    cell += re.split(rb'[,;\t|"\r\n]', data[at : at + 20])[0]
+    readings: dict[str, str] = {}
+    for encoding in _OFFERED:
+        readings.setdefault(cell.decode(encoding, "replace"), encoding)
+    shown = ", ".join(f"{reading!r} in {encoding}" for reading, encoding in readings.items())
+    line = len(data[: at + 1].splitlines())
+    return GradebookError.at(
+        Place(f"{path.name}, line {line}", path, line=line),
         f"The file is not Unicode, and does not say which letters it means. This is {shown}.",
         f"{_SAVE_AS} A gradebook's policy can instead name the one that is right, like "
         "encoding: windows-1252.",

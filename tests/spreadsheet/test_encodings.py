@@ -17,10 +17,12 @@ def sheet(name, encoding):
         *((each, "windows-1250") for each in ("Łukasz Wiśniewski", "Kamiński", "Dvořák", "Čech")),
         *((each, "windows-1250") for each in ("Petrović", "Szőke", "Mălina", "Šťastný")),
         *((each, "windows-1254") for each in ("Ayşe Yılmaz", "Doğan", "İpek")),
-        *((each, "windows-1252") for each in ("Hélène", "Søren", "Þórður")),
+        *((each, "windows-1252") for each in ("Hélène", "Søren", "Þórður", "Zoë")),
+        *((each, "windows-1257") for each in ("Jānis Bērzs", "Jānis", "Pēteris", "Līga", "Ēriks")),
+        *((each, "windows-1257") for each in ("Eglė", "Ąžuolas", "Rūta", "Kalniņš")),
         ("Анна", "windows-1251"),
         ("王小雨", "gbk"),
-        ("José", "mac-roman"),
+        *((each, "mac-roman") for each in ("José", "Jörg")),
     ],
 )
 def test_bytes_that_spell_a_name_in_two_ways_need_the_policys_encoding(name, encoding):
@@ -31,7 +33,10 @@ def test_bytes_that_spell_a_name_in_two_ways_need_the_policys_encoding(name, enc
     assert read(sheet(name, encoding), f"encoding: {encoding}").students[1].name == name
 
 
-@pytest.mark.parametrize("name", ["Inés Núñez", "Jörg Müller", "François Côté", "João Åberg"])
+@pytest.mark.parametrize(
+    "name",
+    ["Inés Núñez", "Jörg Müller", "François Côté", "João Åberg", "José García", "Conceição"],
+)
 def test_common_western_names_need_no_encoding(name):
     assert read(sheet(name, "cp1252")).students[1].name == name
 

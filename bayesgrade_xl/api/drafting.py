@@ -10,7 +10,7 @@ from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.growth.drafting import draft_growth
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 
 
 def draft_policy(

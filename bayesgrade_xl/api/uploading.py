@@ -9,7 +9,7 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.output.staging import explained
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 from bayesgrade_xl.upload.file import Upload, lms_sheet, upload_for
 from bayesgrade_xl.upload.overrides import record_upload
 

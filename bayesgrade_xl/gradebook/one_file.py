@@ -16,7 +16,7 @@ from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.grid import read_grids
+from bayesgrade_xl.spreadsheet.reading import read_grids
 
 
 class _Candidate(NamedTuple):

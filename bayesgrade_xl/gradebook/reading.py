@@ -12,7 +12,7 @@ from bayesgrade_xl.gradebook.model import Gradebook
 from bayesgrade_xl.gradebook.one_file import read_file
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.grid import NoSuchSheetError
+from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError
 
 
 def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:

@@ -7,9 +7,9 @@ from bayesgrade_xl.mail.addresses import Sender
 from bayesgrade_xl.mail.composing import Content, addressed
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import Recipient
-from bayesgrade_xl.output.csv_copy import as_text, delimited
 from bayesgrade_xl.output.folder import keep_edits, write_folder
 from bayesgrade_xl.output.outbox import PREVIEW, clear_preview
+from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
 
 MERGE_SHEET = "mail-merge.csv"

@@ -16,7 +16,7 @@ from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.people import name_words
 from bayesgrade_xl.mail.recipients import called
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _KEYS = ("school_id", "lms_id", "login")
 _NUMBER = re.compile(r"#?0*(\d+)(?:\.0+)?")

@@ -8,9 +8,10 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.spreadsheet.delimited import as_text
 
 
-class Added(NamedTuple):
+class NewColumn(NamedTuple):
     """One new column, with a value or None for each student."""
 
     heading: str
@@ -26,13 +27,25 @@ class Placement(NamedTuple):
     left_over: list[int]
 
 
-def numbers(heading: str, values: Floats, decimals: int) -> Added:
+def numbers(heading: str, values: Floats, decimals: int) -> NewColumn:
     """Make a column of rounded numbers, empty where they are NaN."""
     shown = as_shown(values, decimals).tolist()
-    return Added(heading, [value if value == value else None for value in shown], decimals)
+    return NewColumn(heading, [value if value == value else None for value in shown], decimals)
 
 
-def result_columns(results: Results) -> list[Added]:
+def cell_texts(column: NewColumn, decimal_mark: str = ".") -> list[str]:
+    """Return a column's values as they are written in a delimited file."""
+    distinct = set(column.values) - {None}
+    if column.decimals is None:
+        texts = {value: as_text(str(value)) for value in distinct}
+    else:
+        texts = {
+            value: f"{value:.{column.decimals}f}".replace(".", decimal_mark) for value in distinct
+        }
+    return [texts.get(value, "") for value in column.values]
+
+
+def result_columns(results: Results) -> list[NewColumn]:
     """Return the columns of a graded class, from left to right."""
     plan, belief, decimals = results.plan, results.belief, results.plan.policy.round
     by_category = belief.by_category(belief.estimator)
@@ -42,7 +55,7 @@ def result_columns(results: Results) -> list[Added]:
         numbers(headings.SD, belief.sd, max(decimals, 2)),
         numbers(headings.LOW, belief.spread.low, decimals),
         numbers(headings.HIGH, belief.spread.high, decimals),
-        Added(headings.LETTER, results.letter),
+        NewColumn(headings.LETTER, results.letter),
         *(
             numbers(headings.CATEGORY_PREFIX + category.name, by_category[:, number], decimals)
             for number, category in enumerate(plan.categories)
@@ -51,7 +64,7 @@ def result_columns(results: Results) -> list[Added]:
     if plan.policy.official != "bayes" or results.has_set_letter.any():
         columns += [
             numbers(headings.OFFICIAL, results.official, decimals),
-            Added(headings.OFFICIAL_LETTER, results.official_letter),
+            NewColumn(headings.OFFICIAL_LETTER, results.official_letter),
         ]
     if forecast := results.forecast:
         columns += [

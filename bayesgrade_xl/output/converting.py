@@ -16,7 +16,8 @@ from bayesgrade_xl.spreadsheet.editing.cells import Area, Value, after_address, 
 from bayesgrade_xl.spreadsheet.editing.new_sheet import NewSheet
 from bayesgrade_xl.spreadsheet.editing.package import Content
 from bayesgrade_xl.spreadsheet.editing.styles import HEADING, TEXT, Look
-from bayesgrade_xl.spreadsheet.grid import Grid, Tab, tabs_of
+from bayesgrade_xl.spreadsheet.grid import Grid, Tab
+from bayesgrade_xl.spreadsheet.reading import tabs_of
 
 _PREAMBLE = Look(fill="E8ECF4")
 _CODE = re.compile(r"\s*(\+|0\d|\d{16})")  # a phone number or an id, which must keep its digits

@@ -3,24 +3,24 @@
 from collections.abc import Callable, Sequence
 
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.output.columns import Added
-from bayesgrade_xl.output.csv_copy import csv_copy
+from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns
+from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 
 Notify = Callable[[str], object]
 """Is told whatever the instructor should know about a file that was written."""
 
 
 def copy_with(
-    sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
+    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None
 ) -> tuple[str, bytes]:
     """Return the copy's file name and contents."""
     if sheet.grid.format == "csv":
-        return sheet.grid.path.name, csv_copy(sheet, columns)
+        return sheet.grid.path.name, _csv_with(sheet, columns)
     return workbook_with(sheet, columns, notify)
 
 
 def workbook_with(
-    sheet: Sheet, columns: Sequence[Added], notify: Notify | None = None
+    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None
 ) -> tuple[str, bytes]:
     """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
     from bayesgrade_xl.output.converting import as_workbook, reporting_damage, what_is_lost
@@ -43,3 +43,25 @@ def workbook_with(
     path = sheet.grid.path
     keeps_name = path.suffix.lower() == book.suffix
     return path.name if keeps_name else path.stem + book.suffix, data
+
+
+def _csv_with(sheet: Sheet, columns: Sequence[NewColumn]) -> bytes:
+    """Return the file with the columns in it, in its own separator, decimal mark and encoding."""
+    grid, layout = sheet.grid, sheet.layout
+    positions, left_over = place_columns(sheet, [column.heading for column in columns])
+    added: list[Sequence[str]] = [[""] * len(columns)] * (len(grid.rows) + 1)  # the last is row -1
+    texts = zip(*(cell_texts(column, sheet.decimal_mark) for column in columns), strict=True)
+    for row, cells in zip(sheet.rows, texts, strict=True):
+        added[row] = cells
+    added[layout.header_row] = [as_text(column.heading) for column in columns]
+    if layout.lms == "Canvas" and layout.points_row is not None:
+        # Canvas's importer then passes over them, and makes no assignments that would count.
+        added[layout.points_row] = ["(read only)"] * len(columns)
+    rows = ([*row, *cells] for row, cells in zip(grid.rows, added, strict=False))
+    if sheet.own_columns:
+        width = len(grid.rows[0])
+        source = {at: at for at in range(width) if at not in left_over}
+        source |= {at: width + number for number, at in enumerate(positions)}
+        order = [source[at] for at in sorted(source)]
+        rows = ([row[at] for at in order] for row in rows)
+    return delimited(rows, grid.dialect)

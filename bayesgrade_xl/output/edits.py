@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, OutputError, listed
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _OUR_MARKS = [
     mark.encode(encoding)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.headings import CHECK
-from bayesgrade_xl.output.columns import Added, place_columns
+from bayesgrade_xl.output.columns import NewColumn, place_columns
 from bayesgrade_xl.output.own_row import only_beside
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Area, Formula, Value, address
@@ -165,7 +165,7 @@ class Extension:
         worksheet.book.recalculate_on_opening()
 
 
-def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[Added]) -> list[str]:
+def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[NewColumn]) -> list[str]:
     """Write columns of values into the sheet called `name`, and return any notice."""
     extension = Extension(book, name, sheet, [column.heading for column in columns])
     for number, column in enumerate(columns):

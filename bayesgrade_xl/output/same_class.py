@@ -10,7 +10,7 @@ from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.runs import Run, name_words
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _MOST = 0.8
 _ITEM_CARRIES_OVER = 0.6

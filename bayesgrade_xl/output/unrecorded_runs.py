@@ -15,7 +15,7 @@ from bayesgrade_xl.output.folder import REPORTS
 from bayesgrade_xl.output.outbox import OUTBOX
 from bayesgrade_xl.output.runs import Run, gradebook_run
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.grid import read_grid, read_grids
+from bayesgrade_xl.spreadsheet.reading import read_grid, read_grids
 
 RESULTS = "results.json"
 _PAGES = ("class.html", "study.html", RESULTS, OUTBOX)

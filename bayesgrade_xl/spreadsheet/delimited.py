@@ -1,9 +1,9 @@
-"""Reads text whose cells are separated by commas, semicolons, tabs or bars."""
+"""Reads and writes text whose cells are separated by commas, semicolons, tabs or bars."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -48,6 +48,27 @@ def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid
     )
     uneven = widths if len(set(widths)) > 1 else ()
     return Grid(path, data, "csv", squared(path, rows), dialect=dialect, widths=uneven)
+
+
+def delimited(rows: Iterable[Iterable[str]], dialect: Dialect) -> bytes:
+    """Return rows as a file. Text that its encoding cannot hold makes it UTF-8."""
+    out = io.StringIO()
+    out.write(dialect.preamble)
+    csv.writer(
+        out,
+        delimiter=dialect.delimiter,
+        lineterminator=dialect.newline,
+        quoting=csv.QUOTE_ALL if dialect.quote_all else csv.QUOTE_MINIMAL,
+    ).writerows(rows)
+    try:
+        return out.getvalue().encode(dialect.encoding)
+    except UnicodeEncodeError:
+        return out.getvalue().encode("utf_8_sig")
+
+
+def as_text(text: str) -> str:
+    """Keep a spreadsheet from running text that we add as a formula."""
+    return f"'{text}" if len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") else text
 
 
 def _first_rows(sample: str, delimiter: str, is_spaced: bool = False) -> list[list[str]]:

@@ -1,19 +1,14 @@
 """Any file as a rectangle of text, with what is needed to write it back the same way."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.errors import GradebookError, Place, did_you_mean, listed
-from bayesgrade_xl.files import read_bytes
-from bayesgrade_xl.names import fold
-from bayesgrade_xl.spreadsheet.limits import MOST_MEGABYTES, check_size
+from bayesgrade_xl.errors import Place
+from bayesgrade_xl.spreadsheet.limits import check_size
 
 UNCALCULATED = "#UNCALCULATED!"
 """The text of a workbook's formula that has no stored value."""
-
-_ZIP = b"PK\x03\x04"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 class Dialect(NamedTuple):
@@ -72,61 +67,8 @@ def column_letters(column: int) -> str:
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
-def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
-    """Read the named sheet, or the first that shows anything. It has at least one cell."""
-    return next(read_grids(path, sheet, encoding))
-
-
-def read_grids(path: Path, sheet: str | None = None, encoding: str | None = None) -> Iterator[Grid]:
-    """Yield the named sheet, or each that shows anything. The extension plays no part.
-
-    `encoding` is that of a text file that is not Unicode.
-    """
-    data = read_bytes(path, MOST_MEGABYTES, GradebookError)
-    is_empty = True
-    for tab in _chosen(path, data, sheet, encoding):
-        grid = tab.read()
-        if any(map(any, grid.rows)):
-            is_empty = False
-            yield grid
-    if is_empty:
-        raise GradebookError.at(path, "Is empty.", "Check that it is the right file and sheet.")
-
-
 def squared(path: Path, rows: list[list[str]]) -> list[list[str]]:
     """Pad the short rows, if the rectangle is within the limits."""
     width = max(map(len, rows), default=0)
     check_size(path, len(rows), width)
     return [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
-
-
-class NoSuchSheetError(GradebookError):
-    """A workbook lacks the sheet that the policy names."""
-
-
-def _chosen(path: Path, data: bytes, sheet: str | None, encoding: str | None) -> list[Tab]:
-    if not data.startswith((_ZIP, _OLD_EXCEL)):
-        from bayesgrade_xl.spreadsheet.delimited import read_delimited
-
-        return [Tab(True, lambda: read_delimited(path, data, encoding))]
-    tabs = tabs_of(path, data)
-    if sheet is None:
-        return [tab for tab in tabs.values() if tab.is_visible]
-    names = [sheet] if sheet in tabs else [name for name in tabs if fold(name) == fold(sheet)]
-    if not names:
-        fix = f"{did_you_mean(sheet, tabs)}Its sheets are: {listed(list(tabs))}."
-        raise NoSuchSheetError.at(path, f"Has no sheet called '{sheet}'.", fix)
-    return [tabs[names[0]]]
-
-
-def tabs_of(path: Path, data: bytes) -> Mapping[str, Tab]:
-    """Return a workbook's sheets by name, in order."""
-    if data.startswith(_OLD_EXCEL):
-        from bayesgrade_xl.spreadsheet import xls
-
-        return xls.tabs(path, data)
-    from bayesgrade_xl.spreadsheet import ods, xlsx
-    from bayesgrade_xl.spreadsheet.archive import Package
-
-    package = Package(path, data)
-    return ods.tabs(package) if package.has(ods.CONTENT) else xlsx.tabs(package)

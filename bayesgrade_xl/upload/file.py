@@ -24,9 +24,9 @@ from bayesgrade_xl.lms.importers import IMPORTERS, Importer
 from bayesgrade_xl.lms.overrides import has_status
 from bayesgrade_xl.lms.totals import find_totals, positions_in
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.output.columns import numbers
-from bayesgrade_xl.output.csv_copy import as_text, cell_texts, delimited
+from bayesgrade_xl.output.columns import cell_texts, numbers
 from bayesgrade_xl.rules.letters import letters_of
+from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
 
 _OUT_OF = 100

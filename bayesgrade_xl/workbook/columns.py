@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.headings import CHECK
-from bayesgrade_xl.output.columns import Added
+from bayesgrade_xl.output.columns import NewColumn
 from bayesgrade_xl.output.extending import Extension
 from bayesgrade_xl.spreadsheet.editing.book import PROBLEM, Book
 from bayesgrade_xl.spreadsheet.editing.cells import Area, Formula, address
@@ -22,7 +22,7 @@ class LiveColumns:
     """The result columns, then one for messages, then the status cell in the header."""
 
     def __init__(
-        self, book: Book, tab: str, sheet: Sheet, columns: Sequence[Added], spare_rows: int
+        self, book: Book, tab: str, sheet: Sheet, columns: Sequence[NewColumn], spare_rows: int
     ) -> None:
         self._book, self._sheet, self._columns = book, sheet, columns
         names = [*(column.heading for column in columns), CHECK]

@@ -16,7 +16,8 @@ from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.cells import Area
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
 from bayesgrade_xl.spreadsheet.editing.stored_formulas import formulas_in
-from bayesgrade_xl.spreadsheet.grid import Grid, tabs_of
+from bayesgrade_xl.spreadsheet.grid import Grid
+from bayesgrade_xl.spreadsheet.reading import tabs_of
 from bayesgrade_xl.workbook.form import Form
 from bayesgrade_xl.workbook.formulas import Tables
 from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, WIDTHS, write_policy

@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 from bayesgrade_xl import BayesgradeError, read_gradebook
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 from tests.gradebook.reading import EXPORTS
 
 SAMPLES = sorted(path for path in EXPORTS.glob("*.*") if path.suffix not in ("", ".json"))

@@ -14,7 +14,7 @@ from bayesgrade_xl.growth.drafting import draft_growth
 from bayesgrade_xl.growth.model.inputs import design_of
 from bayesgrade_xl.growth.model.scale_check import check_scale
 from bayesgrade_xl.growth.reading.cohorts import read_study
-from bayesgrade_xl.spreadsheet.grid import read_grid
+from bayesgrade_xl.spreadsheet.reading import read_grid
 from tests.growth.simulate_study import simulate
 from tests.growth.studies import OCCASIONS, by_child, by_occasion, policy, read, study_of, write
 

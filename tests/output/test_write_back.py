@@ -9,7 +9,7 @@ from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.table import Table
 
 from bayesgrade_xl import BayesgradeError, grade, parse_policy, write_results
-from bayesgrade_xl.output.columns import Added
+from bayesgrade_xl.output.columns import NewColumn
 from bayesgrade_xl.output.copies import copy_with
 from tests.workbook.files import (
     SHEET,
@@ -262,7 +262,7 @@ def test_macros_and_their_extension_are_kept():
 
 def test_any_text_that_we_add_stays_that_text():
     texts = ["=1+1", " <b>&amp; _x0041_\x07", None]
-    name, data = copy_with(grade(small_workbook()).gradebook.sheets[0], [Added("@Note", texts)])
+    name, data = copy_with(grade(small_workbook()).gradebook.sheets[0], [NewColumn("@Note", texts)])
     Path("copy", name).parent.mkdir()
     Path("copy", name).write_bytes(data)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import export_workbook, grade
-from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, read_grid
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED
+from bayesgrade_xl.spreadsheet.reading import read_grid
 from tests.gradebook.fuzzing import mutations, outcome
 from tests.gradebook.reading import (
     EXPORTS,

@@ -6,12 +6,12 @@ import numpy as np
 
 from bayesgrade_xl.growth.reading.table_shapes import ABSENCE, CHANCE, FORECAST, HIGH, LOW, SEAT
 from bayesgrade_xl.growth.results import GrowthResults
-from bayesgrade_xl.output.columns import Added, numbers
-from bayesgrade_xl.output.csv_copy import as_text, cell_texts, delimited
+from bayesgrade_xl.output.columns import NewColumn, cell_texts, numbers
+from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
 
 
-def forecast_columns(results: GrowthResults) -> list[Added]:
+def forecast_columns(results: GrowthResults) -> list[NewColumn]:
     """Return the columns, from left to right."""
     study, forecasts = results.study, results.forecasts
     columns = [
@@ -25,21 +25,21 @@ def forecast_columns(results: GrowthResults) -> list[Added]:
         columns.append(numbers(CHANCE, 100 * results.chance, 1))
     if plan := results.plan:
         seats = np.where(plan.seats, "yes", np.where(plan.candidates, "no", ""))
-        columns.append(Added(SEAT, [seat or None for seat in seats.tolist()]))
+        columns.append(NewColumn(SEAT, [seat or None for seat in seats.tolist()]))
     if study.is_absent.any():
-        columns.append(Added(ABSENCE, [absence or None for absence in study.absences]))
+        columns.append(NewColumn(ABSENCE, [absence or None for absence in study.absences]))
     return columns
 
 
-def forecast_table(results: GrowthResults, columns: Sequence[Added]) -> tuple[str, bytes]:
+def forecast_table(results: GrowthResults, columns: Sequence[NewColumn]) -> tuple[str, bytes]:
     """Return the file's name and contents, with the separator and decimal mark of the scores."""
     study, sheet = results.study, results.sheet
     schools, classrooms = zip(*study.homes, strict=True)
     who = [
-        Added("student", [child.id for child in study.children]),
-        Added("name", [child.name for child in study.children]),
-        Added("school", schools),
-        Added("classroom", classrooms),
+        NewColumn("student", [child.id for child in study.children]),
+        NewColumn("name", [child.name for child in study.children]),
+        NewColumn("school", schools),
+        NewColumn("classroom", classrooms),
     ]
     delimiter, mark = (sheet.grid.dialect.delimiter, sheet.decimal_mark) if sheet else ",."
     # Excel takes a file for UTF-8 only if it is marked so.

@@ -25,7 +25,8 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.values import is_switch
-from bayesgrade_xl.spreadsheet.grid import Grid, read_grids
+from bayesgrade_xl.spreadsheet.grid import Grid
+from bayesgrade_xl.spreadsheet.reading import read_grids
 
 _NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "absent"}
 _SWITCHES = {"1": True, "y": True, "x": True, "1.0": True, "0": False, "n": False, "0.0": False}

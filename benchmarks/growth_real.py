@@ -40,7 +40,7 @@ def main():
     print(LINE.format(*HEADINGS))
     for name in arguments.names or sorted(path.stem for path in arguments.folder.glob("*.yaml")):
         path = arguments.folder / f"{name}.csv"
-        study, _ = read_study([path], load_policy(path.with_suffix(".yaml")))
+        study = read_study([path], load_policy(path.with_suffix(".yaml")))
         for case in arguments.cases:
             start, tried = time.process_time(), trials(study, case)
             for row in list(accuracy(case, tried)):

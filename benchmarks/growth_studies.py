@@ -28,4 +28,4 @@ def simulated(folder, students=250, seed=1, design="paper", floor=False, **setti
     }
     text = json.dumps({"growth": {"occasions": OCCASIONS, "measures": measures, **settings}})
     (folder / "policy.yaml").write_text(text, encoding="utf-8")
-    return read_study([write_table(folder / "study.csv", rows)], parse_policy(text))[0], truth
+    return read_study([write_table(folder / "study.csv", rows)], parse_policy(text)), truth

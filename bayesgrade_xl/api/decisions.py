@@ -11,7 +11,7 @@ from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.class_folders import ClassFolder, folder_for, latest_folder
-from bayesgrade_xl.output.runs import Run, course_run, study_run
+from bayesgrade_xl.output.runs import Run, course_run
 from bayesgrade_xl.output.same_class import paired
 from bayesgrade_xl.policy import load_policy
 
@@ -62,7 +62,10 @@ def refuse_forgotten_decisions(
     if isinstance(results, Results):
         run, policy = course_run(results), results.plan.policy
     else:
-        run, policy = study_run(results), results.study.policy
+        # Importing this loads scipy, which plain grading does without.
+        from bayesgrade_xl.growth.output.folder import study_run
+
+        run, policy = study_run(results.study), results.study.policy
     no_adjustments = no_adjustments or run.kind == "study"
     if no_adjustments and (no_policy or _has_policy(run)):
         return

@@ -52,7 +52,7 @@ def backtest(study: Study) -> StudyBacktest:
     check_scale(study)
     reached = int(np.flatnonzero(study.tested[: len(study.children)].any(axis=0))[-1]) + 1
     if reached < 2:
-        raise StudyError.at(study.paths[0].name, "Has one occasion only.", "Use a finished study.")
+        raise StudyError.at(study.place, "Has one occasion only.", "Use a finished study.")
     study, notes = _finished(study, reached), list(study.notes)
     if study.cohort.any():
         with_history = [hiding_last(study, study.cohort == 0)]
@@ -70,7 +70,7 @@ def backtest(study: Study) -> StudyBacktest:
         except StudyError as error:
             notes.append(f"Not tried {case}: {error.problems[0].problem}")
     if not rows:
-        raise StudyError.at(study.paths[0].name, "Is too small to backtest.", " ".join(notes))
+        raise StudyError.at(study.place, "Is too small to backtest.", " ".join(notes))
     interval = study.policy.interval
     return StudyBacktest(study.title, study.occasions[-1], interval, tuple(rows), tuple(notes))
 

@@ -10,7 +10,6 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.normal import normal_below
-from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.growth.estimates import (
     ClassroomGrowth,
     Instrument,
@@ -63,8 +62,6 @@ class GrowthResults:
     months: Floats
     """Children by occasions: when each was tested, or is expected to be."""
     warnings: tuple[str, ...]
-    sheet: Sheet | None = None
-    """This cohort's table, for its copy."""
 
 
 def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:

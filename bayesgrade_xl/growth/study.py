@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.errors import BayesgradeError
-from bayesgrade_xl.gradebook.model import Student
+from bayesgrade_xl.errors import BayesgradeError, Place
+from bayesgrade_xl.gradebook.model import Sheet, Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
@@ -31,6 +31,8 @@ class Study:
     policy: Policy
     paths: tuple[Path, ...]
     """This cohort's table, then the earlier ones."""
+    sheet: Sheet
+    """This cohort's table as it was read, from which its copy is made."""
     children: tuple[Student, ...]
     """This cohort only."""
     occasions: tuple[str, ...]
@@ -63,6 +65,11 @@ class Study:
     def title(self) -> str:
         """The policy's `course`, or the table's name."""
         return self.policy.course or self.paths[0].stem
+
+    @property
+    def place(self) -> Place:
+        """This cohort's table, as the place of a problem with the study as a whole."""
+        return self.sheet.grid.whole
 
     @cached_property
     def scored(self) -> Flags:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import packed, unpacked
 from bayesgrade_xl.policy import Policy
-
-if TYPE_CHECKING:
-    from bayesgrade_xl.growth.results import GrowthResults
 
 _STUDENTS_STORED = 60
 _PATHS = ("gradebook", "policy_file", "adjustments_file")
@@ -55,7 +52,7 @@ def course_run(results: Results) -> Run:
     adjusted = sorted({each.student for each in decisions if each.kind != "override"})
     policy = results.plan.policy
     named = policy.path_to(policy.adjustments) if policy.adjustments else None
-    return _under(policy, gradebook_run(results.gradebook))._replace(
+    return under_policy(policy, gradebook_run(results.gradebook))._replace(
         policy_names_adjustments=named is not None and named == results.adjustments_file,
         adjustments_file=results.adjustments_file,
         adjusted=[results.students[row] for row in adjusted],
@@ -69,18 +66,8 @@ def gradebook_run(gradebook: Gradebook) -> Run:
     amounts = [each.amount if each.state == State.SCORED else np.nan for each in gradebook.entries]
     items = [gradebook.columns[at].name for at in graded]
     scores = np.array(amounts, dtype=float)[gradebook.cells[:, graded]]
-    label = _label(grid.path, grid.sheet)
+    label = label_of(grid.path, grid.sheet)
     return Run("course", label, grid.path, grid.sheet, None, len(students), students, items, scores)
-
-
-def study_run(results: "GrowthResults") -> Run:
-    """Describe the run that fitted this study."""
-    study, sheet = results.study, results.sheet.grid.sheet if results.sheet else None
-    path, size = study.paths[0], len(study.children)
-    items = [f"{measure} {when}" for when in study.occasions for measure in study.measures]
-    scores = study.scores[:size].reshape(size, -1)
-    run = Run("study", _label(path, sheet), path, sheet, None, size, study.children, items, scores)
-    return _under(study.policy, run)
 
 
 def stored(run: Run, folder: Path) -> dict[str, Any]:
@@ -108,7 +95,8 @@ def name_words(student: Student) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", fold(student.name)))
 
 
-def _under(policy: Policy, run: Run) -> Run:
+def under_policy(policy: Policy, run: Run) -> Run:
+    """Return the run with what it remembers of its policy."""
     return run._replace(
         title=policy.course,
         label=f"{policy.course}, {run.label}" if policy.course else run.label,
@@ -117,7 +105,8 @@ def _under(policy: Policy, run: Run) -> Run:
     )
 
 
-def _label(path: Path, sheet: str | None) -> str:
+def label_of(path: Path, sheet: str | None) -> str:
+    """Name a class by its file, and by its sheet if it has one."""
     return f"{path.name}, sheet {sheet}" if sheet else path.name
 
 

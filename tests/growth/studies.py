@@ -22,12 +22,12 @@ def write(rows, path="scores.csv", header=HEADER):
 
 
 def study_of(rows, *lines, header=HEADER):
-    return read_study([write(rows, header=header)], policy(OCCASIONS, *lines))[0]
+    return read_study([write(rows, header=header)], policy(OCCASIONS, *lines))
 
 
 def read(text, *lines):
     Path("scores.csv").write_text(text, encoding="utf-8")
-    return read_study([Path("scores.csv")], policy(*lines))[0]
+    return read_study([Path("scores.csv")], policy(*lines))
 
 
 def season(time):

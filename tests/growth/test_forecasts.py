@@ -114,7 +114,7 @@ def test_auto_rescales_measures_that_the_papers_model_cannot_fit(monkeypatch):
     def failing_at_first(*arguments):
         tries.append(arguments)
         if len(tries) == 1:
-            raise ConvergenceError.at("", "")
+            raise ConvergenceError([])
         return sample(*arguments)
 
     monkeypatch.setattr("bayesgrade_xl.growth.results.sample", failing_at_first)

@@ -61,7 +61,7 @@ def test_a_workbook_with_real_dates_and_merged_cells():
     book.active.append([None, datetime.date(2027, 1, 4), 371.5])
     book.active.merge_cells("A2:A3")
     book.save("scores.xlsx")
-    study, _ = read_study([Path("scores.xlsx")], policy(DATED))
+    study = read_study([Path("scores.xlsx")], policy(DATED))
     assert study.scores.tolist() == [[[350], [371.5]]]
 
 
@@ -77,7 +77,7 @@ def test_an_earlier_cohort_moves_by_whole_years_and_keeps_its_own_classrooms():
     header = ["student", "classroom", "date", "LW"]
     now = write([["a", "R1", "2026-09-10", 1]], header=header)
     before = write([["a", "R1", "2024-09-10", 2], ["a", "R1", "2025-01-10", 3]], "2024.csv", header)
-    study, _ = read_study([now, before], policy(DATED))
+    study = read_study([now, before], policy(DATED))
     np.testing.assert_array_equal(study.scores[:, :, 0], [[1, np.nan], [2, 3]])
     assert study.classroom[0, 0] != study.classroom[1, 0]
 
@@ -145,7 +145,7 @@ def test_a_policy_that_contradicts_itself_is_refused(line, said):
 @pytest.mark.parametrize("shape", [None, by_occasion, by_child])
 def test_the_draft_finds_the_occasions_and_measures(shape):
     path = write(*([ROWS] if shape is None else [shape(ROWS)[1], "scores.csv", shape(ROWS)[0]]))
-    study, _ = read_study([path], parse_policy(draft_growth(read_grid(path))))
+    study = read_study([path], parse_policy(draft_growth(read_grid(path))))
     order = [study.measures.index(name) for name in study_of(ROWS).measures]
     np.testing.assert_array_equal(study.scores[:, :, order], study_of(ROWS).scores)
 
@@ -173,4 +173,4 @@ def test_any_table_is_read_or_refused_cleanly(tmp_path_factory, headings, rows, 
         if text := draft_growth(read_grid(path)):
             assert parse_policy(text).growth.measures
     with pytest.raises(BayesgradeError):
-        check_scale(read_study([path], policy(line))[0])  # far too few children
+        check_scale(read_study([path], policy(line)))  # far too few children

@@ -113,7 +113,7 @@ def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEE
             return _run(study, design, seed, most_sweeps)
     except np.linalg.LinAlgError:
         problem = "The fit broke down, so there is no forecast."
-        raise ConvergenceError.at(study.paths[0].name, problem, _FIX) from None
+        raise ConvergenceError.at(study.place, problem, _FIX) from None
 
 
 def _run(study: Study, design: Design, seed: int, most_sweeps: int) -> Posterior:
@@ -142,7 +142,7 @@ def _run(study: Study, design: Design, seed: int, most_sweeps: int) -> Posterior
         is_hopeless = best > _HOPELESS_RHAT and trace.sweeps > 2 * FIRST_SWEEPS
         if is_hopeless or trace.sweeps >= most_sweeps or not np.isfinite(draws).all():
             raise ConvergenceError.at(
-                study.paths[0].name,
+                study.place,
                 f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {best:.3f}, effective "
                 f"draws {ess.min():.0f}), so there is no forecast.",
                 _FIX,

@@ -84,7 +84,7 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
     for label in sorted(set(labels.tolist()) - {main}):
         occasions, measures = names(labels == label)
         yield Problem(
-            study.paths[0].name,
+            study.place,
             f"Cut off from the scale: {occasions}. No measure given there ({measures}) was also "
             f"given at {others}, so growth cannot be told from the change of test.",
             f"To link them, add scores on one of {their_measures} at {occasions}, or on one of "
@@ -93,7 +93,7 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
 
 
 def _too_little(study: Study) -> Iterator[Problem]:
-    place = study.paths[0].name
+    place = study.place
     if study.seen < 2:
         yield Problem(
             place,
@@ -123,7 +123,7 @@ def _opposed(study: Study) -> Iterator[Problem]:
     evidence = products.sum(axis=0) / np.sqrt(np.square(products).sum(axis=0) + 1e-12)
     if evidence[at := int(evidence.argmin())] < -4:
         yield Problem(
-            study.paths[0].name,
+            study.place,
             f"Children who score higher on {study.measures[at]} score lower on the other measures.",
             "Reverse any measure on which lower is better, or add it to 'ignore' under 'growth'.",
         )

@@ -33,7 +33,7 @@ def forecast_columns(results: GrowthResults) -> list[NewColumn]:
 
 def forecast_table(results: GrowthResults, columns: Sequence[NewColumn]) -> tuple[str, bytes]:
     """Return the file's name and contents, with the separator and decimal mark of the scores."""
-    study, sheet = results.study, results.sheet
+    study, sheet = results.study, results.study.sheet
     schools, classrooms = zip(*study.homes, strict=True)
     who = [
         NewColumn("student", [child.id for child in study.children]),
@@ -41,7 +41,7 @@ def forecast_table(results: GrowthResults, columns: Sequence[NewColumn]) -> tupl
         NewColumn("school", schools),
         NewColumn("classroom", classrooms),
     ]
-    delimiter, mark = (sheet.grid.dialect.delimiter, sheet.decimal_mark) if sheet else ",."
+    delimiter, mark = sheet.grid.dialect.delimiter, sheet.decimal_mark
     # Excel takes a file for UTF-8 only if it is marked so.
     is_plain = all(str(value).isascii() for each in who for value in each.values)
     is_plain &= "".join(study.measures).isascii()

@@ -29,14 +29,16 @@ class _Cohort(NamedTuple):
     supported: Flags
 
 
-def read_study(
-    paths: Sequence[Path], policy: Policy, *, is_past: bool = False
-) -> tuple[Study, Records]:
-    """Read this cohort's table, which comes first, and the others. Return its records too.
+def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) -> Study:
+    """Read this cohort's table, which comes first, the other tables, and the policy's `history`.
 
-    The dates of an earlier cohort, and of this one if it `is_past`, may be whole years early.
+    The dates of an earlier cohort may be whole years early. A cohort that `is_past` may have such
+    dates too, and may itself be listed under `history`.
     """
     settings = policy.growth or GrowthSettings()
+    named = {path.resolve() for path in paths} if is_past else set()
+    history = map(policy.path_to, settings.history)
+    paths = [*paths, *(path for path in history if path.resolve() not in named)]
     tables = [read_records(path, policy) for path in paths]
     for at, table in enumerate(tables):
         if any(table.grid.data == other.grid.data for other in tables[:at]):
@@ -55,7 +57,9 @@ def read_study(
     joined = _Cohort(*(np.concatenate(parts) for parts in zip(*cohorts, strict=True)))
     scored = ~np.isnan(joined.scores)
     if not scored[: len(tables[0].children)].any():
-        raise StudyError.at(paths[0].name, "Has no scores.", "Check that it is the right file.")
+        raise StudyError.at(
+            tables[0].grid.whole, "Has no scores.", "Check that it is the right file."
+        )
 
     given, held = scored.sum(axis=(0, 1)) > 0, scored.sum(axis=(0, 2)) > 0
     held[np.flatnonzero(held)[-1] :] = True
@@ -66,9 +70,10 @@ def read_study(
             notes.append(f"Left out, as no table has a score for it: {listed(absent)}.")
     # Support in an occasion that nobody sat belongs to the step that now spans it.
     supported = np.diff(joined.supported.cumsum(axis=1)[:, held], axis=1, prepend=0) > 0
-    study = Study(
+    return Study(
         policy,
         tuple(paths),
+        tables[0].sheet,
         tables[0].children,
         tuple(name for name, kept in zip(calendar.names, held, strict=True) if kept),
         calendar.windows[held] * calendar.months_in_one,
@@ -83,7 +88,6 @@ def read_study(
         tuple(builder.classrooms),
         tuple(notes),
     )
-    return study, tables[0]
 
 
 def measures_in(table: Records) -> list[str]:
@@ -222,7 +226,7 @@ class _Builder:
             :MOST_SHOWN
         ]:
             earlier = table.grid.place(int(table.row[one]), int(table.column[one]))
-            problem = f"This child has this score already, in {earlier.rpartition(', ')[2]}."
+            problem = f"This child has this score already, in cell {earlier.cell}."
             fix = "Remove one of them or, if they are two children, give each an id of their own."
             self.problems.append(Problem(table.place(other), problem, fix))
         if is_retest.any():

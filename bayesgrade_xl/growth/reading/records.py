@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.errors import MOST_SHOWN, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import MOST_SHOWN, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
 from bayesgrade_xl.gradebook.notation import notation_of
@@ -96,11 +96,11 @@ class Records(NamedTuple):
         layout = Layout("plain", self.layout.header_row, every, {"name": who}, ())
         return Sheet(self.grid, layout, rows, self.decimal_mark, self.layout.own_columns)
 
-    def place(self, index: int) -> str:
+    def place(self, index: int) -> Place:
         """Name a score's cell, child and measure."""
         who = self.children[int(self.child[index])]
         cell = self.grid.place(int(self.row[index]), int(self.column[index]))
-        return f"{cell} ({who.name}, {self.measure.at(index)})"
+        return cell.reading(f"{cell} ({who.name}, {self.measure.at(index)})")
 
 
 def read_records(path: Path, policy: Policy) -> Records:
@@ -109,7 +109,7 @@ def read_records(path: Path, policy: Policy) -> Records:
         if layout := find_layout(grid, policy):
             return records_in(grid, layout, policy)
     raise StudyError.at(
-        path.name,
+        Place(path.name, path),
         "Is not a study's table.",
         "Head its columns student, time, measure and score; or student, time and one for each "
         "measure; or student and one for each measure and occasion, like 'LW fall'.",

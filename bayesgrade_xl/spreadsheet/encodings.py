@@ -12,11 +12,12 @@ from bayesgrade_xl.errors import GradebookError, Place
 from bayesgrade_xl.files import Text, text_in
 
 # The other Latin encodings have the same letter at each of these bytes, or a rare one.
-_COMMON = "áäåéíóôöúüßÁÄÅÉÍÓÔÖÚÜ€‘’“”„–—…•°§©®±µ·«»×\xa0"
+_COMMON = "áäåéíóôöúüßšžÁÄÅÉÍÓÔÖÚÜŠŽ€‘’“”„–—…•°§©®±µ·«»×\xa0"
 # The bytes of ñ, ç and ã are also ń, ē and ă, which hardly ever come before these vowels.
 _BEFORE_A_VOWEL = "[ñÑ][aeiouáéíóúAEIOUÁÉÍÓÚ]|[çÇ][aouãAOUÃ]|[ãÃ][oeOE]"
-_ANOTHER_ALPHABET = "[À-ÿ]{4}"
-_IN_DOUBT = re.compile(rf"(?!{_BEFORE_A_VOWEL})[^\0-\x7f{_COMMON}]|{_ANOTHER_ALPHABET}")
+# Cyrillic or Chinese would give a run of accents, and an old Mac's ä or é a capital in mid-word.
+_MISREAD = "[À-ÿ]{4}|[a-z][ŠŽ]"
+_IN_DOUBT = re.compile(rf"(?!{_BEFORE_A_VOWEL})[^\0-\x7f{_COMMON}]|{_MISREAD}")
 _OFFERED = ("windows-1252", "windows-1250", "windows-1254", "windows-1257", "windows-1251")
 _SAVE_AS = "Open it in a spreadsheet program, and save it as 'CSV UTF-8'."
 

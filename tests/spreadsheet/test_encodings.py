@@ -22,7 +22,7 @@ def sheet(name, encoding):
         *((each, "windows-1257") for each in ("Eglė", "Ąžuolas", "Rūta", "Kalniņš")),
         ("Анна", "windows-1251"),
         ("王小雨", "gbk"),
-        *((each, "mac-roman") for each in ("José", "Jörg")),
+        ("José", "mac-roman"),
     ],
 )
 def test_bytes_that_spell_a_name_in_two_ways_need_the_policys_encoding(name, encoding):

@@ -6,9 +6,9 @@ Seats cost the same, so filling them in order of expected gain is the best plan 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import norm
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.forecast.normal import normal_below, normal_density
 from bayesgrade_xl.growth.model.inputs import cell_means
 from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import fold
@@ -63,7 +63,7 @@ def plan_support(
     margin, sd = np.where(candidates, margin, 0), np.where(candidates, sd, 1)
     helped = margin + support.effect.mean * points_per_effect
     helped_sd = np.hypot(sd, support.effect.sd * points_per_effect)
-    chances = normal_below(margin / sd), normal_below(helped / helped_sd)
+    chances = norm.cdf(margin / sd), norm.cdf(helped / helped_sd)
     shortfalls = _shortfall(margin, sd), _shortfall(helped, helped_sd)
     pool, capacity = _pools(study, support)
     cut_measure, cut_standing = _cut_standing(study, support)
@@ -115,7 +115,7 @@ def plan_support(
 
 def _shortfall(margin: Floats, sd: Floats) -> Floats:
     """Return the expected distance under the benchmark, counting 0 for a score over it."""
-    return np.asarray(sd * normal_density(margin / sd) - margin * normal_below(-margin / sd))
+    return np.asarray(sd * norm.pdf(margin / sd) - margin * norm.cdf(-margin / sd))
 
 
 def _pools(study: Study, support: Support) -> tuple[Ints, Ints]:

@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import counted, listed
-from bayesgrade_xl.forecast.normal import normal_below
 from bayesgrade_xl.growth.estimates import (
     ClassroomGrowth,
     Instrument,
@@ -90,7 +89,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     is_due[is_absent] = False
     mean = np.where(is_due & ~study.scored[:size, -1], mean, np.nan)
     sd = np.where(np.isnan(mean), np.nan, np.sqrt(variance))
-    reach = NormalDist().inv_cdf((1 + study.policy.interval) / 2) * sd
+    reach = ndtri((1 + study.policy.interval) / 2) * sd
     floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
     shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
 
@@ -100,7 +99,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
         margin = mean[:, benchmark] - _continuous(study, benchmark, settings.benchmark.score)
         is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
         standard = np.nan_to_num(margin / sd[:, benchmark])
-        chance = np.where(np.isnan(margin), is_reached, normal_below(standard))
+        chance = np.where(np.isnan(margin), is_reached, ndtr(standard))
         chance[is_absent] = np.nan
         if settings.support and not np.isnan(margin).all():
             months = design.months

@@ -6,9 +6,8 @@ scores, a curve, the times, classmates' standing, and schools and classrooms. Ea
 is shrunk as far as the data allow, and so where the model holds little changes.
 """
 
-from statistics import NormalDist
-
 import numpy as np
+from scipy import linalg, optimize, special
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.growth.forecasting.from_levels import Forecast
@@ -129,7 +128,7 @@ class _Learner:
         terms = self._filled - self._filled[known].mean(axis=0)
         seen, target = terms[known], outcome[known] - outcome[known].mean()
         ridge = terms.shape[1] * np.eye(terms.shape[1])
-        weights = np.linalg.solve(seen.T @ seen + ridge, seen.T @ target)
+        weights = linalg.solve(seen.T @ seen + ridge, seen.T @ target, assume_a="pos")
         extra = self._imputer.doubt(self._cells, weights)
         total = np.mean((target - seen @ weights) ** 2)
         noise = max(total - extra[known].mean(), total / 3)
@@ -165,14 +164,18 @@ class _Learner:
         terms = (shape - shape[known].mean(axis=0)) / (shape[known].std(axis=0) + 1e-3)
         terms = np.column_stack([np.ones(len(terms)), terms.clip(-4, 4)])
         seen, squares = terms[known], squares[known].clip(0, 12)
-        penalty = np.diag([20, *[200.0] * shape.shape[1]])
-        weights = np.zeros(terms.shape[1])
-        for _ in range(12):
-            score = seen.T @ (squares * np.exp(-seen @ weights) - 1) - penalty @ weights
-            weights += np.linalg.solve(seen.T @ seen + penalty, score).clip(-1, 1)
+        penalty = np.array([20, *[200] * shape.shape[1]])
+
+        def misfit(weights: Floats) -> float:
+            log_factor = seen @ weights
+            return float(
+                np.sum(squares * np.exp(-log_factor) + log_factor) + penalty @ weights**2 / 2
+            )
+
+        weights = optimize.minimize(misfit, np.zeros(len(penalty))).x
         factor = np.exp((terms[:, 1:] @ weights[1:]).clip(-1.2, 1.2) + weights[0])
         reached = np.quantile(squares / factor[known], min(self._interval, 0.95))
-        wanted = NormalDist().inv_cdf((1 + min(self._interval, 0.95)) / 2) ** 2
+        wanted = special.ndtri((1 + min(self._interval, 0.95)) / 2) ** 2
         trust = len(squares) / (len(squares) + 200)
         return np.asarray(factor * np.clip(reached / wanted, 0.25, 4) ** trust)
 

@@ -5,6 +5,7 @@ doubt about it is most of the interval.
 """
 
 import numpy as np
+from scipy import linalg
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.forecasting.from_levels import Forecast, latent_forecast
@@ -86,7 +87,7 @@ def _lasting_trait(
     errors = (study.scores[:, latest, measure] - step_back.mean[:, measure])[both]
     terms, errors = terms - terms.mean(axis=0), errors - errors.mean()
     ridge = _RIDGE * errors.var() * np.eye(2)
-    weights = np.linalg.solve(terms.T @ terms + ridge, terms.T @ errors).clip(0)
+    weights = linalg.solve(terms.T @ terms + ridge, terms.T @ errors).clip(0)
     weights /= max(1, weights.sum())
     widening = (errors - terms @ weights).var() / step_back.variance[both, measure].mean()
     return standings(latest, forecast) @ weights, float(np.clip(widening, 0.7, 4))

@@ -30,6 +30,7 @@ def latent_forecast(
     the last rate carries on; the doubt about that is for the caller to add.
     """
     gaps = gaps_between(design.months)[design.order]
+    so_far = design._replace(stages=design.stages[: known + 1], cells=design.cells[: known + 1])
     rows = max(1, _LEVELS_AT_ONCE // len(gaps))
     count = len(draws.slope)
     line = np.stack([draws.intercept, draws.slope])
@@ -37,7 +38,7 @@ def latent_forecast(
     for start in range(0, count, rows):
         part = slice(start, start + rows)
         state = draws.rows(part)
-        levels, _ = filter_forward(steps_of(design, state), evidence_of(design, state))
+        levels, _ = filter_forward(steps_of(so_far, state), evidence_of(so_far, state))
         mean, variance = (each.astype(float) for each in levels[known])
         for at in range(known + 1, target + 1):
             like, gap = min(at, study.seen - 1), gaps[:, at]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.growth.study import UNKNOWN
@@ -62,8 +63,8 @@ def regress(
     for sweep in range(_WARM_UP + _KEPT):
         precision = gram / noise + np.diag(np.append(0, 1 / term_variances[block_of]))
         target = (weighted @ left + gram @ slopes) / noise
-        target += np.linalg.cholesky(precision) @ random.standard_normal(len(slopes))
-        drawn = np.linalg.solve(precision, target)
+        root = linalg.cholesky(precision, lower=True)
+        drawn = linalg.cho_solve((root, True), target + root @ random.standard_normal(len(slopes)))
         left, slopes = left - seen @ (drawn - slopes), drawn
         squares = (
             np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + _TERM_CASES * noise * _TERM_SD**2

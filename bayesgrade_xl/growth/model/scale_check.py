@@ -9,8 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
-from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.arrays import Flags, Ints
 from bayesgrade_xl.errors import Problem, did_you_mean, listed
 from bayesgrade_xl.growth.model.inputs import variance_within_occasions
 from bayesgrade_xl.growth.study import Study, StudyError
@@ -49,7 +50,7 @@ def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
             study.occasions[earlier],
             study.occasions[later],
             int((study.scored[:, earlier, measure] & study.scored[:, later, measure]).sum()),
-            len(set(_components(study.seen, pairs[:at] + pairs[at + 1 :]))) > 1,
+            bool(_components(study.seen, pairs[:at] + pairs[at + 1 :]).any()),
         )
         for at, (measure, earlier, later) in enumerate(pairs)
     )
@@ -62,17 +63,16 @@ def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
     return links, notes
 
 
-def _components(occasions: int, pairs: list[tuple[int, int, int]]) -> list[int]:
-    """Label each occasion with the first one that it is linked to."""
-    labels = list(range(occasions))
+def _components(occasions: int, pairs: list[tuple[int, int, int]]) -> Ints:
+    """Number the occasions from 0, so that those which a chain of links joins share a number."""
+    is_linked = np.zeros((occasions, occasions), bool)
     for _, earlier, later in pairs:
-        kept, merged = sorted((labels[earlier], labels[later]))
-        labels = [kept if label == merged else label for label in labels]
-    return labels
+        is_linked[earlier, later] = True
+    return connected_components(is_linked, directed=False)[1].astype(np.intp)
 
 
 def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> Iterator[Problem]:
-    labels = np.array(_components(study.seen, pairs))
+    labels = _components(study.seen, pairs)
     main = int(np.bincount(labels).argmax())
 
     def names(inside: Flags) -> tuple[str, str]:

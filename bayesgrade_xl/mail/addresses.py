@@ -24,6 +24,8 @@ class Found(NamedTuple):
 
     address: str = ""
     problem: str = ""
+    fix: str = ""
+    """What to do about the problem, unless that is to correct the gradebook."""
 
 
 class Sender(NamedTuple):
@@ -52,7 +54,7 @@ def read_address(text: str) -> Found:
 
 def read_sender(text: str) -> Sender:
     """Read `address` or `Name <address>`."""
-    address, problem = read_address(text)
+    address, problem, _ = read_address(text)
     if problem:
         fix = 'Give it like "Ada Byron <abyron@example.edu>".'
         raise MailError.at(Place.of_argument("sender"), f"{problem}.", fix)

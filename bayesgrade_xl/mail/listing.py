@@ -40,6 +40,9 @@ def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
         # A Canvas export has none at all, which one line can say.
         shown = [] if len(missing) == len(recipients) > 10 else lacking
         yield from table([[called(each.student), each.detail] for each in shown], 2)
+        yield from (f"  {fix}" for fix in dict.fromkeys(each.fix for each in lacking) if fix)
+        if all(each.fix for each in lacking):
+            return
         logins = [each.student.login for each in missing]
         if logins and all(logins):
             pattern = "{login}" if all("@" in each for each in logins) else "{login}@example.edu"

@@ -43,6 +43,8 @@ class Recipient(NamedTuple):
     """How many messages of this course may have reached them."""
     was_put_off: bool = False
     """The last attempt at their address did not get through."""
+    fix: str = ""
+    """What to do about their address or their `undone` hold, if it is not the usual."""
 
 
 class _Attempt(NamedTuple):
@@ -76,7 +78,7 @@ def chosen_ids(
 ) -> set[str]:
     """Return the students whom the instructor named by id, login, address or name."""
     known: dict[str, dict[str, Student]] = defaultdict(dict)
-    for student, (address, _) in zip(students, found, strict=True):
+    for student, (address, *_) in zip(students, found, strict=True):
         for key in filter(None, (student.id, student.login, address, student.name)):
             known[fold(key)][student.id] = student
     ids = {student.id for student in students}
@@ -104,7 +106,7 @@ def standings(
     outbox = folder.outbox
     everyone = [*(message.student for message in outbox.messages), *outbox.withdrawn]
     owners: dict[str, list[int]] = defaultdict(list)
-    for row, (address, _) in enumerate(found):
+    for row, (address, *_) in enumerate(found):
         owners[address.lower()].append(row)
     items = [fold(item) for item in outbox.items]
     attempts = [each for past in history.own for each in _attempts(past, items)]
@@ -117,7 +119,8 @@ def standings(
     undoings = [(past.round.number, Undoing(folder, history.course, past)) for past in history.own]
 
     recipients = []
-    for row, (message, (address, problem)) in enumerate(zip(outbox.messages, found, strict=False)):
+    for row, (message, lookup) in enumerate(zip(outbox.messages, found, strict=False)):
+        address, problem, fix = lookup
         student, holds, scores = message.student, dict(message.holds or {}), outbox.scores[row]
         earlier = [each for each in tried[address.lower()] if each.entry.outcome != "deferred"]
         own = [each for each in earlier if each.row in (row, None)]
@@ -163,6 +166,7 @@ def standings(
                 fingerprint(message, items, scores),
                 len(reached),
                 any(each.entry.outcome == "deferred" for each in tried[address.lower()][-1:]),
+                fix,
             )
         )
     return recipients

@@ -1,217 +1,233 @@
 """Reads a sheet of students and their addresses, and believes no row that is contradicted."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesgrade_xl.errors import Place, Problem
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.gradebook.entries import tidy
+from bayesgrade_xl.gradebook.name_fit import (
+    Name,
+    agree,
+    are_strangers,
+    better_fits,
+    fit,
+    name_words,
+)
 from bayesgrade_xl.gradebook.plain_sheet.header import find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
 from bayesgrade_xl.mail.addresses import Found, read_address
 from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.mail.people import name_words
 from bayesgrade_xl.mail.recipients import called
+from bayesgrade_xl.mail.roster_names import student_names
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
-_KEYS = ("school_id", "lms_id", "login")
+_ID_FIELDS = ("school_id", "lms_id", "login")
 _NUMBER = re.compile(r"#?0*(\d+)(?:\.0+)?")
-_HEADINGS = "Give it one column headed Email, and one headed ID, Login or Name."
-
-
-class _Label(NamedTuple):
-    """A name's words, and the section that tells namesakes apart."""
-
-    words: tuple[str, ...]
-    section: str = ""
-
-
-class _Fit(NamedTuple):
-    """How well two labels fit. The greater is the better."""
-
-    shared_words: float
-    """A word that only begins like another, as an initial or a short form does, counts half."""
-    same_letters: bool
-    same_order: bool
-    same_section: bool
+_IDEOGRAPH = re.compile("[\u4e00-\u9fff]")
+_HEADINGS_FIX = "Give it one column headed Email, and one headed ID, Login or Name."
+_ROW_FIX = "Correct these rows of the roster"
+_MOST_ROWS_SHOWN = 5
 
 
 class _Row(NamedTuple):
-    at: int
-    label: _Label
-    cell: str
-    students: set[Student]
-    """Those whom it is matched to."""
+    place: Place
+    name: str
+    section: str
+    address: str
+    """As it is written, so it may be empty or malformed."""
+    students: list[int]
+    """The positions in the class of those whom its id, or else its name, fits."""
 
 
 def read_roster(path: Path, students: Sequence[Student]) -> dict[str, Found]:
     """Return what the roster says of each student whom it gives an address, by id.
 
-    Rows are matched on ids and logins, or on whole names if it has none that the class has.
+    Raises:
+        MailError: If it gives no address, or if it seems to be another class's.
     """
-    grid = read_grid(path)
-    header = find_header(grid, {})
-    columns = header.identity
-    mails = [at for at, heading in enumerate(header.headings) if "mail" in fold(heading)]
-    if "email" not in columns and len(mails) != 1:
-        raise MailError.at(path, "It is not clear which column holds the addresses.", _HEADINGS)
-    address_at = columns["email"] if "email" in columns else mails[0]
-    keys = [key for key in _KEYS if key in columns and any(_own(each, key) for each in students)]
-    known: dict[tuple[str, object], set[Student]] = defaultdict(set)
-    for student in students:
-        known["name", frozenset(name_words(student.name))].add(student)
-        for key in keys:
-            known[key, _plain(_own(student, key))].add(student)
-
-    rows = []
-    for at in range(header.row + 1, len(grid.rows)):
-        cells = grid.rows[at]
-        words = name_words(" ".join(cells[columns[field]] for field in NAMES if field in columns))
-        by_key = [(key, _plain(cells[columns[key]])) for key in keys]
-        asked: Sequence[tuple[str, object]] = by_key if keys else [("name", frozenset(words))]
-        fitting = set[Student]().union(*(known[each] for each in asked if each[1]))
-        section = fold(cells[columns["section"]]) if "section" in columns else ""
-        rows.append(_Row(at, _Label(words, section), cells[address_at].strip(), fitting))
+    rows, is_by_name = _read_rows(path, students)
+    pairs = [
+        (at, student) for at, row in enumerate(rows) if row.address for student in row.students
+    ]
+    if not pairs:
+        raise MailError.at(path, "Gives no address for any student of this class.", _HEADINGS_FIX)
+    name_conflicts = () if is_by_name else _name_conflicts(rows, students, pairs)
+    conflicts = dict(reversed([*name_conflicts, *_address_conflicts(rows, students, pairs)]))
+    _refuse_another_class(path, rows, students, pairs, conflicts)
+    conflicts |= _ambiguous_rows(rows, is_by_name)
 
     found: dict[str, Found] = {}
-    checker = _Checker(students, rows, by_name=not keys)
-    for row in rows:
-        for student in row.students if row.cell else ():
-            said = read_address(row.cell)
-            earlier = found.get(student.id, said)
-            if problem := next(checker.contradictions(row, student), ""):
-                said = Found(problem=problem)
-            elif said.address and said.address.lower() != earlier.address.lower():
-                said = Found(problem="gives them a second address")
-            elif owner := checker.other_owner(said.address, student):
-                said = Found(problem=f"gives them what looks like the address of {called(owner)}")
-            if not earlier.problem or student.id not in found:
-                place = f"{grid.place(row.at)}: " if said.problem else ""
-                found[student.id] = said._replace(problem=place + said.problem)
-    if not found:
-        raise MailError.at(path, "Gives no address for any student of this class.", _HEADINGS)
+    for at, student in pairs:
+        row, id_ = rows[at], students[student].id
+        given, earlier = read_address(row.address), found.get(id_)
+        if earlier and earlier.problem:
+            continue
+        problem = conflicts.get(at, given.problem)
+        if earlier and given.address and given.address.lower() != earlier.address.lower():
+            problem = "gives them a second address"
+        found[id_] = Found("", f"{row.place}: {problem}", _ROW_FIX) if problem else given
     return found
 
 
-class _Checker:
-    """Holds each row against the rest of the roster and against the gradebook."""
+def _read_rows(path: Path, students: Sequence[Student]) -> tuple[list[_Row], bool]:
+    """Match the rows by ids and logins, or by whole names if there are none; say if by names."""
+    grid = read_grid(path)
+    header = find_header(grid, {})
+    fields, body = dict(header.identity), grid.rows[header.row + 1 :]
+    if "email" not in fields:
+        mails = [at for at, heading in enumerate(header.headings) if "mail" in fold(heading)]
+        if len(mails) != 1:
+            problem = "It is not clear which column holds the addresses."
+            raise MailError.at(path, problem, _HEADINGS_FIX)
+        fields["email"] = mails[0]
 
-    def __init__(self, students: Sequence[Student], rows: Sequence[_Row], by_name: bool) -> None:
-        self._students, self._rows, self._by_name = students, rows, by_name
-        self._class = _Labels([_label(each) for each in students])
-        self._roster = _Labels([row.label for row in rows])
-        self._given = {(each.id, fold(row.cell)) for row in rows for each in row.students}
-        self._owners: dict[object, list[Student]] = defaultdict(list)
-        for student in students:
-            name = frozenset(name_words(student.name))
-            for key in filter(None, (fold(student.email), fold(student.login), name)):
-                self._owners[key].append(student)
-        # A parent's mailbox may happen to spell a classmate's login or name.
-        cells = [row.cell for row in rows if row.cell and row.students]
-        spelt = sum(any(key in self._owners for key in _mailbox_keys(each)) for each in cells)
-        self._mailboxes_name_students = 2 * spelt > len(cells)
+    def column(at: int | None) -> list[str]:
+        return ["" if at is None else cells[at].strip() for cells in body]
 
-    def other_owner(self, address: str, student: Student) -> Student | None:
-        """Return the classmate whom the gradebook connects with an address, if not this student."""
-        keys = [fold(address), *(_mailbox_keys(address) if self._mailboxes_name_students else ())]
-        owners = [owner for key in keys for owner in self._owners.get(key, ())]
-        # An address that the roster gives to both is held as shared, and can be released.
-        others = (each for each in owners if (each.id, fold(address)) not in self._given)
-        return None if student in owners else next(others, None)
-
-    def contradictions(self, row: _Row, student: Student) -> Iterator[str]:
-        """Yield each reason to doubt that a row is this student's."""
-        if len(row.students) > 1:
-            yield "fits more than one student"
-        if self._by_name:
-            for other in (self._rows[at] for at in self._roster.namesakes(row.label)):
-                if not other.cell:
-                    yield f"has the same name as row {other.at + 1}, which may be theirs"
-        elif row.label.words and student.name:
-            yield from self._of_names(row, student)
-
-    def _of_names(self, row: _Row, student: Student) -> Iterator[str]:
-        fit = _fit(row.label, _label(student))
-        if not (fit.shared_words or fit.same_letters):
-            yield "has their id beside another name"
-        for at in self._class.better(row.label, fit):
-            yield f"has their id beside another name, which fits {called(self._students[at])}"
-        for at in () if fit.same_letters else self._roster.better(_label(student), fit):
-            other = self._rows[at]
-            is_taken = any(
-                _fit(other.label, _label(each)).same_letters for each in other.students - {student}
-            )
-            if not is_taken:
-                yield f"has their id, but row {other.at + 1} has their name"
+    name_parts = zip(*(column(fields.get(field)) for field in NAMES), strict=True)
+    names: Sequence[str] = [" ".join(filter(None, parts)) for parts in name_parts]
+    by_ids = [
+        _matches(list(map(_plain_id, column(fields[field]))), ids)
+        for field in _ID_FIELDS
+        if field in fields and any(ids := [_id_of(each, field) for each in students])
+    ]
+    if by_ids:
+        matches = [sorted(set().union(*each)) for each in zip(*by_ids, strict=True)]
+        others = [
+            (heading, column(at))
+            for at, heading in enumerate(header.headings)
+            if at not in fields.values()
+        ]
+        class_names = [each.name if each.name != each.id else "" for each in students]
+        expected = {at: class_names[each[0]] for at, each in enumerate(matches) if each}
+        expected = {at: name for at, name in expected.items() if name}
+        names = student_names(names, others, expected, class_names)
+    else:
+        matches = _matches(list(map(name_words, names)), [name_words(s.name) for s in students])
+    places = [grid.place(at) for at in range(header.row + 1, len(grid.rows))]
+    sections, addresses = column(fields.get("section")), column(fields["email"])
+    return list(map(_Row, places, names, sections, addresses, matches)), not by_ids
 
 
-class _Labels:
-    """A list of labels, indexed so that a large class need not be compared pair by pair."""
-
-    def __init__(self, labels: Sequence[_Label]) -> None:
-        self._labels = labels
-        self._by_word: dict[str, list[int]] = defaultdict(list)
-        self._by_letters: dict[str, list[int]] = defaultdict(list)
-        for at, label in enumerate(labels):
-            self._by_letters[_letters(label)].append(at)
-            for word in set(label.words):
-                self._by_word[word].append(at)
-
-    def namesakes(self, label: _Label) -> list[int]:
-        alike = self._by_letters[_letters(label)]
-        return [at for at in alike if set(self._labels[at].words) == set(label.words)]
-
-    def better(self, label: _Label, than: _Fit) -> Iterator[int]:
-        rivals = list(self._by_letters[_letters(label)])
-        if not than.same_letters:
-            shared = Counter(chain.from_iterable(self._by_word[each] for each in set(label.words)))
-            # Each of the other words could add a half.
-            least = 2 * than.shared_words - len(label.words)
-            rivals += [at for at, count in shared.items() if count > least]
-        return (at for at in rivals if _fit(label, self._labels[at]) > than)
+def _matches(keys: Sequence[object], class_keys: Sequence[object]) -> list[list[int]]:
+    """Return, for each key, its positions in `class_keys`. An empty key matches nothing."""
+    positions = defaultdict(list)
+    for at, key in enumerate(class_keys):
+        positions[key].append(at)
+    return [positions[key] if key else [] for key in keys]
 
 
-def _mailbox_keys(address: str) -> tuple[str, frozenset[str]]:
-    mailbox = fold(address.partition("@")[0])
-    return mailbox, frozenset(re.split(r"[._-]", mailbox))
+def _id_of(student: Student, field: str) -> str:
+    # A column headed ID holds whichever id the student goes by.
+    if field == "school_id" and student.id not in (student.name, student.email):
+        return _plain_id(student.id)
+    return _plain_id(getattr(student, field))
 
 
-def _label(student: Student) -> _Label:
-    return _Label(name_words(student.name), fold(student.section))
-
-
-def _letters(label: _Label) -> str:
-    return "".join(sorted("".join(label.words)))
-
-
-def _fit(one: _Label, other: _Label) -> _Fit:
-    ours, theirs = set(one.words), set(other.words)
-    begun = sum(
-        any(word.startswith(each) or each.startswith(word) for each in theirs - ours)
-        for word in ours - theirs
-    )
-    same_letters = _letters(one) == _letters(other)
-    return _Fit(
-        len(ours & theirs) + min(begun, len(theirs - ours)) / 2,
-        same_letters,
-        one.words == other.words,
-        same_letters and bool(one.section) and one.section == other.section,
-    )
-
-
-def _own(student: Student, key: str) -> str:
-    # A plain ID column holds whichever id the student goes by.
-    if key == "school_id" and student.id not in (student.name, student.email):
-        return student.id
-    return str(getattr(student, key))
-
-
-def _plain(identifier: str) -> str:
+def _plain_id(identifier: str) -> str:
     """Return an id without what a spreadsheet does to one, such as dropping its zeros."""
     text = fold(tidy(identifier))
     number = _NUMBER.fullmatch(text)
     return number[1] if number else text
+
+
+def _ambiguous_rows(rows: Sequence[_Row], is_by_name: bool) -> dict[int, str]:
+    """Find the rows that fit two students, or whose student may be another row's namesake."""
+    blank = {student: row for row in rows if not row.address for student in row.students}
+    problems = {}
+    for at, row in enumerate(rows):
+        if len(row.students) > 1:
+            problems[at] = "fits more than one student"
+        elif is_by_name and row.students and (namesake := blank.get(row.students[0])):
+            problems[at] = f"has the same name as row {namesake.place.line}, which may be theirs"
+    return problems
+
+
+def _name_conflicts(
+    rows: Sequence[_Row], students: Sequence[Student], pairs: Sequence[tuple[int, int]]
+) -> Iterator[tuple[int, str]]:
+    """Yield each row whose name says that it is not for the student who has its id."""
+    in_roster = [Name.of(row.name, row.section) for row in rows]
+    in_class = [Name.of(student.name, student.section) for student in students]
+    for at, _, rival in better_fits(in_roster, in_class, pairs):
+        yield at, f"has their id beside another name, which fits {called(students[rival])}"
+    for at, student in pairs:
+        # Chinese and Japanese names are written without spaces.
+        names = (_IDEOGRAPH.sub(r" \g<0> ", each.name) for each in (rows[at], students[student]))
+        if are_strangers(*names):
+            yield at, "has their id beside another name"
+    for _, at, rival in better_fits(in_class, in_roster, [pair[::-1] for pair in pairs]):
+        yield at, f"has their id, but row {rows[rival].place.line} has their name"
+
+
+def _address_conflicts(
+    rows: Sequence[_Row], students: Sequence[Student], pairs: Sequence[tuple[int, int]]
+) -> Iterator[tuple[int, str]]:
+    """Yield each row whose address the gradebook connects with a classmate."""
+    owners: dict[object, list[int]] = defaultdict(list)
+    for number, each in enumerate(students):
+        for key in filter(None, (fold(each.email), fold(each.login), name_words(each.name))):
+            owners[key].append(number)
+    addresses = {at: read_address(rows[at].address).address.lower() for at, _ in pairs}
+
+    def spelt_by(address: str) -> list[int]:
+        mailbox = address.partition("@")[0]
+        return owners[mailbox] + owners[frozenset(re.split(r"[._-]", mailbox))]
+
+    # One parent's mailbox may spell a classmate's login by chance, so most mailboxes must.
+    trusts_spelling = 2 * sum(bool(spelt_by(each)) for each in addresses.values()) > len(addresses)
+    given = {(student, addresses[at]) for at, student in pairs}
+    for at, student in pairs:
+        address = addresses[at]
+        claimants = owners[address] + (spelt_by(address) if trusts_spelling else [])
+        # An address that the roster gives to both is held as shared, and can be released.
+        others = [students[each] for each in claimants if (each, address) not in given]
+        if others and student not in claimants:
+            yield at, f"gives them what looks like the address of {called(others[0])}"
+
+
+def _refuse_another_class(
+    path: Path,
+    rows: Sequence[_Row],
+    students: Sequence[Student],
+    pairs: Sequence[tuple[int, int]],
+    conflicts: dict[int, str],
+) -> None:
+    """Refuse a roster in which more rows contradict the gradebook than bear it out.
+
+    Its other rows would pass only by chance, such as a surname that two classes have in common.
+    """
+    against, in_favour = dict(conflicts), 0
+    for at, student in pairs:
+        name, own = rows[at].name, students[student].name
+        if at in conflicts:
+            continue
+        if own == students[student].id or agree(name, own):
+            in_favour += 1
+        elif _share_nothing(Name.of(name), Name.of(own)):
+            # One Bill for a William is a nickname, but a class of them is not.
+            against[at] = "has their id beside another name"
+    if len(against) > max(in_favour, 1):
+        problem = (
+            f"{len(against):,} of its {len(pairs):,} rows for this class conflict with the "
+            "gradebook, so none of its addresses is used."
+        )
+        fix = (
+            "Check that it is this class's roster, and has the same ids. If the names in it are "
+            "not the students', put Parent in their heading."
+        )
+        examples = [
+            Problem(rows[at].place, f"For {called(students[rows[at].students[0]])}, it {reason}.")
+            for at, reason in sorted(against.items())[:_MOST_ROWS_SHOWN]
+        ]
+        raise MailError([Problem(Place.of(path), problem, fix), *examples])
+
+
+def _share_nothing(one: Name, other: Name) -> bool:
+    same_alphabet = "".join(one.words).isascii() == "".join(other.words).isascii()
+    return same_alphabet and not any(fit(one, other))

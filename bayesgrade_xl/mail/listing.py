@@ -33,7 +33,11 @@ def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
         if held := [each for each in recipients if reason in each.holds]:
             yield f"Held back, as {explanation}: {len(held):,}"
             yield from table([[called(each.student), each.holds[reason]] for each in held], 2)
-            yield f"  {_BEFORE_RELEASE.get(reason, 'To send these,')} add --release {reason}"
+            usual = _BEFORE_RELEASE.get(reason, "To send these,")
+            for advice in dict.fromkeys(
+                (reason == "undone" and each.fix) or usual for each in held
+            ):
+                yield f"  {advice} add --release {reason}"
     if lacking := having("no address", recipients):
         yield f"No usable address: {len(lacking):,}"
         missing = [each for each in lacking if each.detail == read_address("").problem]

@@ -19,7 +19,7 @@ HOLDS = {
     "unposted": "they show scores that may not be posted yet",
     "blanks": "blanks counted as 0 cost over 5 points, and may be work to be made up",
     "older": "this folder was graded before the report that they last got",
-    "undone": "they would undo an adjustment that an earlier round had",
+    "undone": "they may undo something that you decided for an earlier round",
     "shared": "the address is also, or was before, another student's",
 }
 RESENDS = ("unknown", "refused", "sent")
@@ -149,6 +149,8 @@ def standings(
             since = [each for number, each in undoings if number >= last_round.get(row, 0)]
             if lost := _lost(row, since):
                 holds["undone"] = lost
+                if not problem and not any(each.lost_an_adjustment(row) for each in since):
+                    fix = "If today's gradebook is right about these,"
         holds = {reason: holds[reason] for reason in holds if reason not in choices.release}
         if choices.only is not None and student.id not in choices.only:
             status, detail = "not chosen", ""
@@ -184,5 +186,5 @@ def _lost(row: int, undoings: Sequence[Undoing]) -> str:
     """Name what was decided in the rounds since a student's last message, and is now gone."""
     lost = [words for each in undoings for words in each.lost(row)]
     if not lost and any(each.may_have_been_withdrawn(row) for each in undoings):
-        return "was left out of an earlier round, perhaps as withdrawn"
+        return "was not in an earlier round, so either was withdrawn or has joined since"
     return listed(list(dict.fromkeys(lost)), 4)

@@ -39,13 +39,25 @@ class Undoing:
 
     def lost(self, row: int) -> list[str]:
         """Return in words what the round had decided for a student, and today's grades have not."""
+        return [_in_words(each) for each in self._lost(row)]
+
+    def _lost(self, row: int) -> list[Decided]:
         if row not in self._rows:
             return []
         decisions, old = self._past.round.course.decisions, self._rows[row]
         earlier = (
             self._inferred(old) if decisions is None else decisions.get(self._people[old].id, ())
         )
-        return [_in_words(each) for each in earlier if not self._stands(each, old, row)]
+        return [each for each in earlier if not self._stands(each, old, row)]
+
+    def lost_an_adjustment(self, row: int) -> bool:
+        """Say whether something lost is known to have come from an adjustments file.
+
+        An override came from the LMS, and an excusal in release 0.1.0 may have been a cell's EX.
+        """
+        is_recorded = self._past.round.course.decisions is not None
+        others = ("override",) if is_recorded else ("excuse",)
+        return any(each.kind not in others for each in self._lost(row))
 
     def may_have_been_withdrawn(self, row: int) -> bool:
         """Say whether a student who has older marks is missing from a round of release 0.1.0.

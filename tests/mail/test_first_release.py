@@ -65,9 +65,21 @@ def test_decisions_that_an_old_round_rested_on_are_not_undone():
         "the excusal on HW 2",
         "the changed score",
         "the letter that you set",
-        "was left out of an earlier round, perhaps as withdrawn",
+        "was not in an earlier round, so either was withdrawn or has joined since",
     ]
     assert mailing.owed == []
+
+
+@pytest.mark.parametrize(
+    ("student", "was_adjusted"), [("002", False), ("003", True), ("004", True), ("005", False)]
+)
+def test_the_advice_speaks_of_adjustments_only_where_there_are_known_to_have_been_some(
+    bayesgrade, student, was_adjusted
+):
+    """The record cannot tell Ben's excusal from a cell's EX, or Ed from a late enrolment."""
+    output = bayesgrade("email", written(GRADEBOOK, "official: bayes"), "--only", student).output
+    assert "--release undone" in output
+    assert ("adjustment" in output) == was_adjusted
 
 
 def test_an_old_folder_that_has_the_decisions_is_not_held():

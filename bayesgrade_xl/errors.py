@@ -109,6 +109,10 @@ class OutputError(BayesgradeError):
     """The output cannot be written."""
 
 
+class MailError(BayesgradeError):
+    """Messages cannot be prepared or sent."""
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """Return a question that offers the nearest spelling, or nothing if none is near."""
     import difflib

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bayesgrade_xl.errors import NOWHERE, Place, did_you_mean
+from bayesgrade_xl.errors import NOWHERE, MailError, Place, did_you_mean
+from bayesgrade_xl.mail.account import Account, remember, remembered_account
 from bayesgrade_xl.mail.addresses import find_addresses, read_sender
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import read_folder
 from bayesgrade_xl.mail.history import Answers
-from bayesgrade_xl.mail.home import Account, remember, remembered_account
 from bayesgrade_xl.mail.mailing import Mailing
 from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Choices, chosen_ids
 

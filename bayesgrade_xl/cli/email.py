@@ -75,7 +75,7 @@ def command(
     mailing = api.prepare_email(folder, **asked)
     again = ["email", folder, *_repeated(asked), *["--separate"] * asked["separate"]]
     if test:
-        say(mailing.send_test(tell=say, ask_password=_ask_password))
+        say(mailing.send_test(notify=say, ask_password=_ask_password))
         say(f"Next, if it looks right:\n  {typed(*again, '--send')}")
         return
     say(mailing.describe())
@@ -95,7 +95,7 @@ def command(
 def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) -> None:
     is_complete = not mailing.has_address_problems
     if not mailing.owed:
-        mailing.keep_decisions(tell=say)
+        mailing.keep_decisions(notify=say)
         say("Nothing to send.")
     else:
         question = f"Record {len(mailing.owed):,} as sent?" if by_hand else mailing.question()
@@ -104,9 +104,9 @@ def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) ->
         else:
             click.confirm(printable(question), abort=True)
         delivery = (
-            mailing.mark_sent(tell=say)
+            mailing.mark_sent(notify=say)
             if by_hand
-            else mailing.send(per_minute=per_minute, tell=say, ask_password=_ask_password)
+            else mailing.send(per_minute=per_minute, notify=say, ask_password=_ask_password)
         )
         say(delivery.describe())
         if delivery.stopped_by:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import Place, did_you_mean
+from bayesgrade_xl.errors import MailError, Place, did_you_mean
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.mail.failures import MailError
 
 PATTERN_FIELDS = ("login", "id", "school_id", "lms_id")
 
@@ -19,7 +18,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
 _LONGEST = 254
 
 
-class Found(NamedTuple):
+class AddressLookup(NamedTuple):
     """An address, or the reason why there is none."""
 
     address: str = ""
@@ -35,21 +34,21 @@ class Sender(NamedTuple):
     address: str
 
 
-def read_address(text: str) -> Found:
+def read_address(text: str) -> AddressLookup:
     """Read a cell that should hold one address, bare or as a mail program copies it."""
     text = text.translate(_INVISIBLE).strip()
     shown = repr(text[:80])
     if not text:
-        return Found(problem="has no address")
+        return AddressLookup(problem="has no address")
     if text.count("@") > 1 and re.search(r"[\s,;/]", text):
-        return Found(problem=f"{shown} is more than one address")
+        return AddressLookup(problem=f"{shown} is more than one address")
     named = _NAMED.fullmatch(text)
     address = (named[2] if named else text).strip().removeprefix("mailto:")
     if not address.isascii():
-        return Found(problem=f"{shown} has a letter that not every mail server accepts")
+        return AddressLookup(problem=f"{shown} has a letter that not every mail server accepts")
     if len(address) > _LONGEST or not _ADDRESS.fullmatch(address):
-        return Found(problem=f"{shown} is not an email address")
-    return Found(address)
+        return AddressLookup(problem=f"{shown} is not an email address")
+    return AddressLookup(address)
 
 
 def read_sender(text: str) -> Sender:
@@ -68,8 +67,8 @@ def one_line(text: str) -> str:
 
 
 def find_addresses(
-    students: Sequence[Student], pattern: str | None, roster: Mapping[str, Found]
-) -> list[Found]:
+    students: Sequence[Student], pattern: str | None, roster: Mapping[str, AddressLookup]
+) -> list[AddressLookup]:
     """Take each address from the roster, or else the pattern if given, or else the gradebook."""
     if pattern is not None:
         _check_pattern(pattern)
@@ -96,11 +95,13 @@ def _check_pattern(pattern: str) -> None:
             raise MailError.at(Place.of_argument("address"), f"There is no {{{field}}}.", fix)
 
 
-def _filled(pattern: str, student: Student) -> Found:
+def _filled(pattern: str, student: Student) -> AddressLookup:
     for field in _FIELD.findall(pattern):
         value = getattr(student, field)
         if not value:
-            return Found(problem=f"has no {field} for the pattern")
+            return AddressLookup(problem=f"has no {field} for the pattern")
         if "@" in value and "@" in pattern:
-            return Found(problem=f'{value!r} has a domain already: use --address "{{{field}}}"')
+            return AddressLookup(
+                problem=f'{value!r} has a domain already: use --address "{{{field}}}"'
+            )
     return read_address(_FIELD.sub(lambda field: getattr(student, field[1]), pattern))

@@ -8,11 +8,11 @@ import secrets
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.mail import picture
 from bayesgrade_xl.mail.addresses import Sender, one_line
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
-from bayesgrade_xl.mail.recipients import called
+from bayesgrade_xl.mail.recipients import name_and_id
 from bayesgrade_xl.mail.spool import Spool, Spooled
 from bayesgrade_xl.render.numbers import chance
 from bayesgrade_xl.render.templating import Templates
@@ -74,7 +74,9 @@ class Composer:
         )
         if len(html.encode()) > MOST_HTML_BYTES:
             problem = f"The message is over {MOST_HTML_BYTES // 1000} KB, so Gmail would cut it."
-            raise MailError.at(called(message.student), problem, "Shorten the note or template.")
+            raise MailError.at(
+                name_and_id(message.student), problem, "Shorten the note or template."
+            )
         page = _text_part("html", html)
         if drawn and f"cid:{_CHART_ID}" in html:
             headers = (

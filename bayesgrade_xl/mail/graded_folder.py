@@ -5,9 +5,8 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bayesgrade_xl.errors import Problem
+from bayesgrade_xl.errors import MailError, Problem
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.output.folder import REPORTS, read_manifest
 from bayesgrade_xl.output.outbox import (
     FORMAT_VERSION,

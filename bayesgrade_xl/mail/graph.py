@@ -9,9 +9,8 @@ from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
-from bayesgrade_xl.errors import Place
+from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
 
 SEND_MAIL = "https://graph.microsoft.com/v1.0/me/sendMail"
@@ -40,9 +39,9 @@ class Graph:
     name = "Microsoft Graph"
 
     def __init__(
-        self, client_id: str, tenant: str | None, sender: str, tell: Callable[[str], None]
+        self, client_id: str, tenant: str | None, sender: str, notify: Callable[[str], None]
     ) -> None:
-        self._client_id, self._sender, self._tell = client_id, sender, tell
+        self._client_id, self._sender, self._notify = client_id, sender, notify
         self._tenant = tenant or sender.rpartition("@")[2]
         self._app: Any = None
         self._token = ""
@@ -56,7 +55,7 @@ class Graph:
             raise MailError.at(
                 Place.of_argument("graph"), "Microsoft's sign-in library is missing.", fix
             ) from None
-        self._tell(f"Sign in as {self._sender} in the browser window that opens.")
+        self._notify(f"Sign in as {self._sender} in the browser window that opens.")
         try:
             self._app = msal.PublicClientApplication(
                 self._client_id, authority=f"{AUTHORITY}/{self._tenant}", timeout=TIMEOUT_SECONDS

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.mail.addresses import read_address
-from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, called
+from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, name_and_id
 from bayesgrade_xl.render.text_tables import table
 
 _BEFORE_RELEASE = {
@@ -24,7 +24,9 @@ def owed_lines(owed: Sequence[Recipient], heading: str = "To send") -> Iterator[
     """List who is to get a message, and why."""
     if owed:
         yield f"{heading}: {len(owed):,}"
-        yield from table([[called(each.student), each.address, each.detail] for each in owed], 3)
+        yield from table(
+            [[name_and_id(each.student), each.address, each.detail] for each in owed], 3
+        )
 
 
 def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
@@ -32,18 +34,18 @@ def set_aside_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
     for reason, explanation in HOLDS.items():
         if held := [each for each in recipients if reason in each.holds]:
             yield f"Held back, as {explanation}: {len(held):,}"
-            yield from table([[called(each.student), each.holds[reason]] for each in held], 2)
+            yield from table([[name_and_id(each.student), each.holds[reason]] for each in held], 2)
             usual = _BEFORE_RELEASE.get(reason, "To send these,")
             for advice in dict.fromkeys(
                 (reason == "undone" and each.fix) or usual for each in held
             ):
                 yield f"  {advice} add --release {reason}"
-    if lacking := having("no address", recipients):
+    if lacking := with_status("no address", recipients):
         yield f"No usable address: {len(lacking):,}"
         missing = [each for each in lacking if each.detail == read_address("").problem]
         # A Canvas export has none at all, which one line can say.
         shown = [] if len(missing) == len(recipients) > 10 else lacking
-        yield from table([[called(each.student), each.detail] for each in shown], 2)
+        yield from table([[name_and_id(each.student), each.detail] for each in shown], 2)
         yield from (f"  {fix}" for fix in dict.fromkeys(each.fix for each in lacking) if fix)
         if all(each.fix for each in lacking):
             return
@@ -62,9 +64,11 @@ def failure_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
         "unknown": "Unknown, as no answer came once the message was handed over",
     }
     for status, heading in headings.items():
-        if failed := having(status, recipients):
+        if failed := with_status(status, recipients):
             yield f"{heading}: {len(failed):,}"
-            yield from table([[called(one.student), one.address, one.detail] for one in failed], 3)
+            yield from table(
+                [[name_and_id(one.student), one.address, one.detail] for one in failed], 3
+            )
             yield f"  These are not tried again unless you add --resend {status}"
 
 
@@ -77,6 +81,6 @@ def tally_line(recipients: Sequence[Recipient], withdrawn: int) -> str:
     return f"{counted(len(recipients) + withdrawn, 'student')}: {listed(parts)}."
 
 
-def having(status: Status, recipients: Sequence[Recipient]) -> list[Recipient]:
+def with_status(status: Status, recipients: Sequence[Recipient]) -> list[Recipient]:
     """Return the recipients with a status."""
     return [each for each in recipients if each.status == status]

@@ -5,24 +5,23 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import NOWHERE, Place, counted, listed
+from bayesgrade_xl.errors import NOWHERE, MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
-from bayesgrade_xl.mail.addresses import Found, Sender, read_sender
+from bayesgrade_xl.mail.account import Account
+from bayesgrade_xl.mail.addresses import AddressLookup, Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, addressed
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Answers, History, read_history
-from bayesgrade_xl.mail.home import Account
 from bayesgrade_xl.mail.preview import write_preview
-from bayesgrade_xl.mail.recipients import Choices, Recipient, called, standings
+from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
 from bayesgrade_xl.mail.sameness import course_of
-from bayesgrade_xl.mail.sending import Parcel, patiently, send_round
+from bayesgrade_xl.mail.sending import Parcel, send_round, with_retries
 from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport
 from bayesgrade_xl.output.outbox import clear_preview
 from bayesgrade_xl.progress import progress
 
-Tell = Callable[[str], None]
+Notify = Callable[[str], None]
 Ask = Callable[[str], str]
 
 PER_MINUTE = 30
@@ -49,7 +48,7 @@ class Delivery(NamedTuple):
         return "\n".join(
             [
                 f"Sent: {len(self.sent):,}",
-                *listing.owed_lines(listing.having("owed", self.recipients), "Still to send"),
+                *listing.owed_lines(listing.with_status("owed", self.recipients), "Still to send"),
                 *listing.failure_lines(self.recipients),
                 *([f"The messages and the log are kept in {self.kept_in}"] if self.kept_in else []),
             ]
@@ -63,7 +62,7 @@ class Mailing:
         self,
         folder: GradedFolder,
         answers: Answers,
-        found: Sequence[Found],
+        found: Sequence[AddressLookup],
         choices: Choices,
         account: Account,
         templates: Path | None,
@@ -83,7 +82,7 @@ class Mailing:
     @property
     def owed(self) -> list[Recipient]:
         """Those whom `send` would mail."""
-        return listing.having("owed", self.recipients)
+        return listing.with_status("owed", self.recipients)
 
     @property
     def has_address_problems(self) -> bool:
@@ -121,9 +120,9 @@ class Mailing:
         """Write the drafts and the mail-merge sheet, and return their folder. Nothing is sent."""
         return write_preview(self._folder, self.recipients, self._contents, self._sender)
 
-    def send_test(self, *, tell: Tell = _quietly, ask_password: Ask | None = None) -> str:
+    def send_test(self, *, notify: Notify = _quietly, ask_password: Ask | None = None) -> str:
         """Send one student's message to the sender alone, and say whose. Nothing is recorded."""
-        transport, sender = self._transport(tell, ask_password), self._signed()
+        transport, sender = self._transport(notify, ask_password), self._signed()
         rows = [row for row, each in enumerate(self.recipients) if each.status != "not chosen"]
         if not rows:
             raise MailError.at(self._folder.path, "Holds no student's report.")
@@ -133,20 +132,22 @@ class Mailing:
         message = addressed(content, sender, sender.address)
         try:
             transport.open()
-            reply = patiently(
-                lambda: transport.deliver(sender.address, message, lambda: None), transport, tell
+            reply = with_retries(
+                lambda: transport.deliver(sender.address, message, lambda: None), transport, notify
             )
         finally:
             transport.close()
         if reply.outcome != "sent":
             raise MailError.at(transport.name, f"Did not confirm the test: {reply.detail}.")
-        return f"Sent the message of {called(self.recipients[row].student)} to {sender.address}."
+        return (
+            f"Sent the message of {name_and_id(self.recipients[row].student)} to {sender.address}."
+        )
 
     def send(
         self,
         *,
         per_minute: float = PER_MINUTE,
-        tell: Tell = _quietly,
+        notify: Notify = _quietly,
         ask_password: Ask | None = None,
     ) -> Delivery:
         """Send what is owed, once. A `per_minute` of 0 is unpaced.
@@ -156,15 +157,15 @@ class Mailing:
         """
         if not per_minute >= 0:
             raise MailError.at(Place.of_argument("per_minute"), "Must be 0 or more.")
-        return self._deliver(self._transport(tell, ask_password), per_minute, tell)
+        return self._deliver(self._transport(notify, ask_password), per_minute, notify)
 
-    def mark_sent(self, *, tell: Tell = _quietly) -> Delivery:
+    def mark_sent(self, *, notify: Notify = _quietly) -> Delivery:
         """Record what is owed as sent, for messages that went as drafts or by mail merge."""
-        return self._deliver(ByHand(), 0, tell)
+        return self._deliver(ByHand(), 0, notify)
 
-    def keep_decisions(self, *, tell: Tell = _quietly) -> None:
+    def keep_decisions(self, *, notify: Notify = _quietly) -> None:
         """Record a new withdrawal, adjustment or answer, for a run that has nothing to send."""
-        with record.sole_sender(tell):
+        with record.sending_lock(notify):
             history, _ = self._standings()
             recorded = history.own[-1].round.course.decisions if history.own else None
             is_new = self._course.decisions and self._course.decisions != recorded
@@ -179,7 +180,7 @@ class Mailing:
             if_own = standings(self._folder, self._found, history.with_unclear(), self._choices)
             pairs = zip(recipients, if_own, strict=True)
             if affected := [
-                called(one.student) for one, other in pairs if one.status != other.status
+                name_and_id(one.student) for one, other in pairs if one.status != other.status
             ]:
                 latest = history.unclear[-1].round
                 problem = (
@@ -208,12 +209,12 @@ class Mailing:
             apart_from=history.apart,
         )
 
-    def _deliver(self, transport: Transport, per_minute: float, tell: Tell) -> Delivery:
+    def _deliver(self, transport: Transport, per_minute: float, notify: Notify) -> Delivery:
         folder, kept_in, spool = self._folder, None, Spool()
         stopped_by: MailError | KeyboardInterrupt | None = None
         if not self.owed:
-            self.keep_decisions(tell=tell)
-        with record.sole_sender(tell):
+            self.keep_decisions(notify=notify)
+        with record.sending_lock(notify):
             # Another run may have sent some of these since they were listed.
             history, now = self._standings()
             rows = [
@@ -226,7 +227,7 @@ class Mailing:
                     transport.open()
                     kept_in = self._start_round(history, parcels)
                     clear_preview(folder.path)
-                    send_round(parcels, transport, kept_in, per_minute, tell)
+                    send_round(parcels, transport, kept_in, per_minute, notify)
             except (MailError, KeyboardInterrupt) as error:
                 if kept_in is None:
                     raise
@@ -257,12 +258,12 @@ class Mailing:
             raise MailError.at(NOWHERE, "There is no sender yet.", fix)
         return self._sender
 
-    def _transport(self, tell: Tell, ask_password: Ask | None) -> Transport:
+    def _transport(self, notify: Notify, ask_password: Ask | None) -> Transport:
         account, sender = self.account, self._signed().address
         if account.graph:
             from bayesgrade_xl.mail.graph import Graph
 
-            return Graph(account.graph, account.tenant, sender, tell)
+            return Graph(account.graph, account.tenant, sender, notify)
         if account.smtp:
             from bayesgrade_xl.mail.smtp import Smtp, read_server
 

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.errors import Place, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import MailError, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.mail.addresses import Found, one_line
-from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.mail.addresses import AddressLookup, one_line
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import History, Past
+from bayesgrade_xl.mail.lost_decisions import LostDecisions
 from bayesgrade_xl.mail.record import Entry, Round
 from bayesgrade_xl.mail.sameness import fingerprint
-from bayesgrade_xl.mail.undoing import Undoing
 from bayesgrade_xl.names import fold
 
 HOLDS = {
@@ -67,14 +66,14 @@ class Choices(NamedTuple):
     resend: Collection[str] = ()
 
 
-def called(student: Student) -> str:
+def name_and_id(student: Student) -> str:
     """Name a student in one line."""
     is_named = student.name and student.name != student.id
     return one_line(f"{student.name} ({student.id})" if is_named else student.id)
 
 
 def chosen_ids(
-    typed: Sequence[str], students: Sequence[Student], found: Sequence[Found]
+    typed: Sequence[str], students: Sequence[Student], found: Sequence[AddressLookup]
 ) -> set[str]:
     """Return the students whom the instructor named by id, login, address or name."""
     known: dict[str, dict[str, Student]] = defaultdict(dict)
@@ -88,7 +87,7 @@ def chosen_ids(
         if each in ids or len(fitting) == 1:
             chosen.add(each if each in ids else next(iter(fitting)))
         elif fitting:
-            problem = f"'{each}' fits {listed([called(one) for one in fitting.values()])}."
+            problem = f"'{each}' fits {listed([name_and_id(one) for one in fitting.values()])}."
             problems.append(Problem(Place.of_argument("only"), problem, "Give the id."))
         else:
             fix = did_you_mean(each, [*ids, *(student.name for student in students)])
@@ -100,7 +99,7 @@ def chosen_ids(
 
 
 def standings(
-    folder: GradedFolder, found: Sequence[Found], history: History, choices: Choices
+    folder: GradedFolder, found: Sequence[AddressLookup], history: History, choices: Choices
 ) -> list[Recipient]:
     """Return a recipient for each message. `found` goes on to the withdrawn students."""
     outbox = folder.outbox
@@ -116,7 +115,9 @@ def standings(
     last_round = {
         each.row: each.round.number for each in attempts if each.entry.outcome in _MAY_HAVE_ARRIVED
     }
-    undoings = [(past.round.number, Undoing(folder, history.course, past)) for past in history.own]
+    comparisons = [
+        (past.round.number, LostDecisions(folder, history.course, past)) for past in history.own
+    ]
 
     recipients = []
     for row, (message, lookup) in enumerate(zip(outbox.messages, found, strict=False)):
@@ -128,7 +129,7 @@ def standings(
         others = [each for each in owners[address.lower()] if each != row]
         others += [] if own else [each.row for each in earlier if each.row is not None]
         if address and others:
-            names = [called(everyone[each]) for each in dict.fromkeys(others)]
+            names = [name_and_id(everyone[each]) for each in dict.fromkeys(others)]
             holds["shared"] = f"{address}, with {listed(names, 4)}"
         if reached and folder.written_at < reached[-1].round.graded_at:
             holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
@@ -146,7 +147,7 @@ def standings(
                     status, detail = entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
                 break
         if status == "owed":
-            since = [each for number, each in undoings if number >= last_round.get(row, 0)]
+            since = [each for number, each in comparisons if number >= last_round.get(row, 0)]
             if lost := _lost(row, since):
                 holds["undone"] = lost
                 if not problem and not any(each.lost_an_adjustment(row) for each in since):
@@ -182,9 +183,9 @@ def _attempts(past: Past, items: Sequence[str]) -> list[_Attempt]:
     return [_Attempt(past.round, each, rows.get(each.id), names) for each in past.round.entries]
 
 
-def _lost(row: int, undoings: Sequence[Undoing]) -> str:
+def _lost(row: int, comparisons: Sequence[LostDecisions]) -> str:
     """Name what was decided in the rounds since a student's last message, and is now gone."""
-    lost = [words for each in undoings for words in each.lost(row)]
-    if not lost and any(each.may_have_been_withdrawn(row) for each in undoings):
+    lost = [words for each in comparisons for words in each.lost(row)]
+    if not lost and any(each.may_have_been_withdrawn(row) for each in comparisons):
         return "was not in an earlier round, so either was withdrawn or has joined since"
     return listed(list(dict.fromkeys(lost)), 4)

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
 
-from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.mail.home import record_folder
+from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.mail.people import Person
 from bayesgrade_xl.mail.sameness import Course
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import write_folder
 from bayesgrade_xl.output.outbox import Origin, packed, stored_decisions, unpacked
+from bayesgrade_xl.user_folders import data_folder
 from bayesgrade_xl.version import __version__
 
 FORMAT_VERSION = 1
@@ -63,13 +63,18 @@ class Round:
         return _number(self.path)
 
 
+def record_folder() -> Path:
+    """Return the folder that holds the record."""
+    return data_folder() / "sent"
+
+
 def read_rounds() -> list[Round]:
     """Return the whole record, oldest first."""
     return [_read_round(path) for path in _round_folders()]
 
 
 @contextmanager
-def sole_sender(tell: Callable[[str], None]) -> Iterator[None]:
+def sending_lock(notify: Callable[[str], None]) -> Iterator[None]:
     """Wait until no other run is sending. The system frees the lock if a run is killed."""
     from filelock import FileLock, Timeout
 
@@ -79,7 +84,7 @@ def sole_sender(tell: Callable[[str], None]) -> Iterator[None]:
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            tell("Another 'bayesgrade email' is sending. Waiting for it to finish.")
+            notify("Another 'bayesgrade email' is sending. Waiting for it to finish.")
             lock.acquire()
     try:
         yield

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import Place, Problem
+from bayesgrade_xl.errors import MailError, Place, Problem
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.name_fit import (
@@ -19,9 +19,8 @@ from bayesgrade_xl.gradebook.name_fit import (
 )
 from bayesgrade_xl.gradebook.plain_sheet.header import find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
-from bayesgrade_xl.mail.addresses import Found, read_address
-from bayesgrade_xl.mail.failures import MailError
-from bayesgrade_xl.mail.recipients import called
+from bayesgrade_xl.mail.addresses import AddressLookup, read_address
+from bayesgrade_xl.mail.recipients import name_and_id
 from bayesgrade_xl.mail.roster_names import student_names
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.reading import read_grid
@@ -44,7 +43,7 @@ class _Row(NamedTuple):
     """The positions in the class of those whom its id, or else its name, fits."""
 
 
-def read_roster(path: Path, students: Sequence[Student]) -> dict[str, Found]:
+def read_roster(path: Path, students: Sequence[Student]) -> dict[str, AddressLookup]:
     """Return what the roster says of each student whom it gives an address, by id.
 
     Raises:
@@ -61,7 +60,7 @@ def read_roster(path: Path, students: Sequence[Student]) -> dict[str, Found]:
     _refuse_another_class(path, rows, students, pairs, conflicts)
     conflicts |= _ambiguous_rows(rows, is_by_name)
 
-    found: dict[str, Found] = {}
+    found: dict[str, AddressLookup] = {}
     for at, student in pairs:
         row, id_ = rows[at], students[student].id
         given, earlier = read_address(row.address), found.get(id_)
@@ -70,7 +69,7 @@ def read_roster(path: Path, students: Sequence[Student]) -> dict[str, Found]:
         problem = conflicts.get(at, given.problem)
         if earlier and given.address and given.address.lower() != earlier.address.lower():
             problem = "gives them a second address"
-        found[id_] = Found("", f"{row.place}: {problem}", _ROW_FIX) if problem else given
+        found[id_] = AddressLookup("", f"{row.place}: {problem}", _ROW_FIX) if problem else given
     return found
 
 
@@ -155,7 +154,7 @@ def _name_conflicts(
     in_roster = [Name.of(row.name, row.section) for row in rows]
     in_class = [Name.of(student.name, student.section) for student in students]
     for at, _, rival in better_fits(in_roster, in_class, pairs):
-        yield at, f"has their id beside another name, which fits {called(students[rival])}"
+        yield at, f"has their id beside another name, which fits {name_and_id(students[rival])}"
     for at, student in pairs:
         # Chinese and Japanese names are written without spaces.
         names = (_IDEOGRAPH.sub(r" \g<0> ", each.name) for each in (rows[at], students[student]))
@@ -188,7 +187,7 @@ def _address_conflicts(
         # An address that the roster gives to both is held as shared, and can be released.
         others = [students[each] for each in claimants if (each, address) not in given]
         if others and student not in claimants:
-            yield at, f"gives them what looks like the address of {called(others[0])}"
+            yield at, f"gives them what looks like the address of {name_and_id(others[0])}"
 
 
 def _refuse_another_class(
@@ -222,7 +221,9 @@ def _refuse_another_class(
             "not the students', put Parent in their heading."
         )
         examples = [
-            Problem(rows[at].place, f"For {called(students[rows[at].students[0]])}, it {reason}.")
+            Problem(
+                rows[at].place, f"For {name_and_id(students[rows[at].students[0]])}, it {reason}."
+            )
             for at, reason in sorted(against.items())[:_MOST_ROWS_SHOWN]
         ]
         raise MailError([Problem(Place.of(path), problem, fix), *examples])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.mail.addresses import Found
+from bayesgrade_xl.mail.addresses import AddressLookup
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.people import Person, pair_people
 from bayesgrade_xl.names import fold
@@ -66,7 +66,7 @@ class Comparison(NamedTuple):
     """Only their titles tell them apart."""
 
 
-def course_of(folder: GradedFolder, found: Sequence[Found]) -> Course:
+def course_of(folder: GradedFolder, found: Sequence[AddressLookup]) -> Course:
     """Describe the folder's course. `found` goes on to the withdrawn students."""
     outbox, addresses = folder.outbox, [each.address for each in found]
     size = len(outbox.messages)

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.mail import record
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.recipients import Recipient
 from bayesgrade_xl.mail.spool import Spooled
 from bayesgrade_xl.mail.transport import RETRY_SECONDS, Reply, Transport
@@ -39,7 +39,7 @@ def send_round(
     transport: Transport,
     folder: Path,
     per_minute: float,
-    tell: Callable[[str], None],
+    notify: Callable[[str], None],
 ) -> None:
     """Send each parcel, coming back to those that were put off. The outcomes are in the log.
 
@@ -51,11 +51,11 @@ def send_round(
     waiting = sorted(parcels, key=lambda parcel: parcel.recipient.was_put_off)
     for pause in (0, *RETRY_SECONDS):
         if waiting and pause:
-            tell(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
+            notify(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
             time.sleep(pause)
         put_off, in_a_row, tried = [], 0, 0
         for parcel in progress(waiting, "Sending", len(waiting)):
-            reply = patiently(partial(courier.attempt, parcel), transport, tell)
+            reply = with_retries(partial(courier.attempt, parcel), transport, notify)
             tried += 1
             in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0
             put_off += [parcel] * (reply.outcome == "deferred")
@@ -124,8 +124,8 @@ class _Courier:
         record.log(self._folder, entry)
 
 
-def patiently(
-    attempt: Callable[[], Reply], transport: Transport, tell: Callable[[str], None]
+def with_retries(
+    attempt: Callable[[], Reply], transport: Transport, notify: Callable[[str], None]
 ) -> Reply:
     """Make an attempt, and repeat it while the whole service is busy or out of reach."""
     pauses = iter(RETRY_SECONDS)
@@ -138,7 +138,7 @@ def patiently(
         pause = reply.wait or next(pauses, None)
         if pause is None or pause > LONGEST_WAIT_SECONDS:
             break
-        tell(f"{transport.name}: {reply.detail}. Trying again in {pause:g} s.")
+        notify(f"{transport.name}: {reply.detail}. Trying again in {pause:g} s.")
         time.sleep(pause)
     problem = f"Is taking no messages now ({reply.detail})."
     raise MailError.at(transport.name, problem, _LATER)

@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from bayesgrade_xl.errors import Place
+from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.failures import MailError
 from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply, is_loopback
 
 PASSWORD_VARIABLE = "BAYESGRADE_SMTP_PASSWORD"

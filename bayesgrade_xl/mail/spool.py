@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Callable
 
-from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.errors import MailError
 
 _BYTES_IN_MEMORY = 64 << 20
 

@@ -221,6 +221,6 @@ def test_an_interrupt_says_where_everyone_stands(server):
         raise KeyboardInterrupt
 
     server.faults["RCPT"][BEN] = ["450 Later"]
-    delivery = prepare_email(written(), sender=TEACHER, smtp=server.address).send(tell=interrupt)
+    delivery = prepare_email(written(), sender=TEACHER, smtp=server.address).send(notify=interrupt)
     assert isinstance(delivery.stopped_by, KeyboardInterrupt)
     assert [each.status for each in delivery.recipients] == ["sent", "owed", "sent"]

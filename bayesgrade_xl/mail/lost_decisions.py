@@ -27,7 +27,7 @@ _FIRST_RELEASES_WORDS = {
 }
 
 
-class Undoing:
+class LostDecisions:
     """Compares today's decisions with those of one round."""
 
     def __init__(self, folder: GradedFolder, course: Course, past: Past) -> None:

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.mail.failures import MailError
+from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.output.folder import write_file
-from bayesgrade_xl.user_folders import data_folder, settings_folder
+from bayesgrade_xl.user_folders import settings_folder
 
 SETTINGS_VERSION = 1
 
@@ -29,11 +29,6 @@ class Account(NamedTuple):
         elif given.sender not in (None, self.sender):
             kept = self._replace(user=None)
         return Account(*(new or old for new, old in zip(given, kept, strict=True)))
-
-
-def record_folder() -> Path:
-    """Return the folder of all that was sent."""
-    return data_folder() / "sent"
 
 
 def settings_path() -> Path:

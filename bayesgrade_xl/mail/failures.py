@@ -1,7 +1,0 @@
-"""The error of this package."""
-
-from bayesgrade_xl.errors import BayesgradeError
-
-
-class MailError(BayesgradeError):
-    """Messages cannot be prepared or sent."""

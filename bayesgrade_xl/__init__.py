@@ -40,7 +40,6 @@ if TYPE_CHECKING:
     from bayesgrade_xl.calibration.text import describe_calibration as describe_calibration
     from bayesgrade_xl.errors import BayesgradeError as BayesgradeError
     from bayesgrade_xl.forecast.backtest_text import describe_backtest as describe_backtest
-    from bayesgrade_xl.gradebook import read_gradebook as read_gradebook
     from bayesgrade_xl.grading import Results as Results
     from bayesgrade_xl.growth.output.json import growth_json as growth_json
     from bayesgrade_xl.growth.output.json import study_backtest_json as study_backtest_json
@@ -49,6 +48,7 @@ if TYPE_CHECKING:
     )
     from bayesgrade_xl.growth.output.summary import growth_summary as growth_summary
     from bayesgrade_xl.growth.results import GrowthResults as GrowthResults
+    from bayesgrade_xl.lms import read_gradebook as read_gradebook
     from bayesgrade_xl.policy import Policy as Policy
     from bayesgrade_xl.policy import load_policy as load_policy
     from bayesgrade_xl.policy import parse_policy as parse_policy
@@ -85,7 +85,7 @@ _HOMES = {
     "load_policy": "policy",
     "parse_policy": "policy",
     "prepare_email": "api.emailing",
-    "read_gradebook": "gradebook",
+    "read_gradebook": "lms",
     "reconcile": "reconciliation.comparison",
     "refuse_forgotten_decisions": "api.decisions",
     "refuse_unnamed_policy": "api.decisions",

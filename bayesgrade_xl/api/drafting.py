@@ -6,8 +6,8 @@ from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.draft.draft import Draft, draft_for
 from bayesgrade_xl.draft.policy_text import quoted
 from bayesgrade_xl.files import Paths, as_paths
-from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.growth.drafting import draft_growth
+from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.reading import read_grid

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.files import Paths
-from bayesgrade_xl.gradebook import read_gradebook
+from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.policy import Policy

@@ -8,8 +8,8 @@ from bayesgrade_xl.forecast.backtest import finished
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.predicting import forecast_course
 from bayesgrade_xl.forecast.term import term_of
-from bayesgrade_xl.gradebook import read_gradebook
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.plan import compile_plan
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.progress import progress

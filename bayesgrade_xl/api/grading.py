@@ -6,9 +6,10 @@ from typing import Literal
 
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.files import Paths
-from bayesgrade_xl.gradebook import Gradebook, read_gradebook
+from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.reconciliation.comparison import reconcile

@@ -10,8 +10,9 @@ from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.output.staging import explained
 from bayesgrade_xl.spreadsheet.reading import read_grid
-from bayesgrade_xl.upload.file import Upload, lms_sheet, upload_for
+from bayesgrade_xl.upload.file import Upload, upload_for
 from bayesgrade_xl.upload.overrides import record_upload
+from bayesgrade_xl.upload.target import find_target
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
 
@@ -37,11 +38,14 @@ def export_upload(
         replace: Allow a `column` that holds scores already.
         notify: Is told if an edited file at `output` is kept under another name.
     """
-    upload = upload_for(results, column, new_column=new_column, override=override, replace=replace)
+    target = find_target(results.gradebook)
+    upload = upload_for(
+        results, target, column, new_column=new_column, override=override, replace=replace
+    )
     ours = re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
     _refuse_another_class(Path(output), ours, results)
     if override:  # first, so that no file can be imported whose grades we would not know again
-        record_upload(results, lms_sheet(results), upload.grades)
+        record_upload(results, target.sheet, upload.grades)
     write_export(Path(output), upload.data, input_paths(results), ours, notify)
     return upload
 

@@ -16,10 +16,8 @@ from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.grading import Results, grade_course
-from bayesgrade_xl.lms.canvas.groups import infer_course
-from bayesgrade_xl.lms.canvas.letter_scheme import guess_letters
+from bayesgrade_xl.lms import find_totals, lms_of
 from bayesgrade_xl.lms.groups import CellValues, InferredCourse
-from bayesgrade_xl.lms.totals import find_totals
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, parse_policy
@@ -77,10 +75,11 @@ def sketch_of(gradebook: Gradebook) -> Sketch:
     """Find out what the export shows of the course."""
     sketch, cells, totals = Sketch(), CellValues.of(gradebook), find_totals(gradebook)
     items = find_items(gradebook, cells, sketch)
-    if totals and totals.lms == "Canvas":
-        if course := infer_course(gradebook, items, totals):
+    if totals:
+        lms = lms_of(totals.sheet)
+        if course := lms.infer_course(gradebook, items, totals):
             _adopt(course, totals.lms, sketch)
-        sketch.letters = guess_letters(totals)
+        sketch.letters = lms.infer_letters(totals)
     if not (is_from_totals := bool(sketch.groups)):
         sketch.ignored = {at: why for at, why in sketch.ignored.items() if at not in items}
         sketch.empty_groups = []
@@ -138,7 +137,7 @@ def _lies_between(comparison: Reconciliation) -> bool:
     """Say whether `missing: auto` gives the class neither its Current nor its Final scores."""
     ours = comparison.results.belief.traditional.grade[comparison.compared]
     return (
-        comparison.totals.lms == "Canvas"
+        comparison.totals.titles is not None
         and not any(
             np.allclose(ours, both.traditional.grade[comparison.compared], equal_nan=True)
             for both in (comparison.recount(False), comparison.recount(True))
@@ -162,9 +161,8 @@ def _fit(comparison: Reconciliation, skips_blanks: bool) -> tuple[str, list[str]
             "To count it as 0 from now on, change `missing` to auto."
         )
     elif results.work.zeroed.any():
-        whose = (
-            "as in Canvas's Final Score" if lms == "Canvas" else f"though {lms} may leave it out"
-        )
+        titles = comparison.totals.titles
+        whose = f"as in {lms}'s {titles[1]}" if titles else f"though {lms} may leave it out"
         notes.append(f"A blank on marked work counts as 0 for {zeroed}, {whose}.")
     return f"The draft does not fit: it {matches}." if misfits else f"The draft {matches}.", notes
 

@@ -65,8 +65,8 @@ class Cells:
             if entry.state is State.UNREADABLE:
                 self.entries[code] = self._second_look(entry)
         self._apply_companions()
-        if layout.lms == "Canvas" and len(rows) >= _SMALLEST_CLASS:
-            self._hold_anonymous(columns)
+        if layout.hidden_mark and len(rows) >= _SMALLEST_CLASS:
+            self._hold_anonymous(columns, layout.hidden_mark)
         timed = [at for at, each in enumerate(self._companions) if each.lateness is not None]
         self.minutes_late = self._lateness(timed) if timed else None
         self.columns = [
@@ -115,14 +115,16 @@ class Cells:
                     each._replace(is_percent=each.state is State.SCORED) for each in entries
                 ]
 
-    def _hold_anonymous(self, columns: Sequence[Column]) -> None:
+    def _hold_anonymous(self, columns: Sequence[Column], mark: str) -> None:
         """Canvas writes N/A for everyone while an anonymously marked assignment is unposted."""
-        hidden = np.flatnonzero(self._where(lambda entry: entry.text == "N/A").all(axis=0)).tolist()
+        hidden = np.flatnonzero(self._where(lambda entry: entry.text == mark).all(axis=0)).tolist()
         for at in hidden:
-            self._set(slice(None), at, Entry("N/A", State.PENDING))
+            self._set(slice(None), at, Entry(mark, State.PENDING))
         if hidden:
             names = listed([columns[at].name for at in hidden])
-            problem = f"Every student has N/A, so the scores are taken to be pending, for: {names}."
+            problem = (
+                f"Every student has {mark}, so the scores are taken to be pending, for: {names}."
+            )
             fix = "Post them and export again or, if the work is for another class, ignore it."
             self._table.warnings.append(Problem(self._table.grid.whole, problem, fix))
 

@@ -115,6 +115,10 @@ class Layout(NamedTuple):
     """By the position of their score column."""
     words: Mapping[str, State] = {}
     """The folded words that have a meaning in this layout's score cells."""
+    id_prefix: str = ""
+    """What the LMS puts before each id, which is no part of it."""
+    hidden_mark: str = ""
+    """What the LMS writes for every student while it hides an item's scores."""
 
 
 class Sheet(NamedTuple):

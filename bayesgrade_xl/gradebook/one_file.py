@@ -1,6 +1,6 @@
 """Builds a Gradebook from one file: its sheet, its layout, its students and their cells."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
-from bayesgrade_xl.gradebook.plain_sheet import find_layout
+from bayesgrade_xl.gradebook.plain_sheet import layout as plain
 from bayesgrade_xl.gradebook.plain_sheet.layout import with_points_missed
 from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
@@ -17,6 +17,9 @@ from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.reading import read_grids
+
+LayoutFinders = Sequence[Callable[[Table], Layout | None]]
+"""Each returns the layout of one LMS's export, and None for any other table."""
 
 
 class _Candidate(NamedTuple):
@@ -26,11 +29,10 @@ class _Candidate(NamedTuple):
     outcome: Layout | GradebookError
 
 
-def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
+def read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFinders) -> Gradebook:
     """Read the named sheet, or the only one that is a gradebook."""
-    table, layout = _choose(
-        path, [_candidate(Table(grid, policy)) for grid in read_grids(path, sheet, policy.encoding)]
-    )
+    grids = read_grids(path, sheet, policy.encoding)
+    table, layout = _choose(path, [_candidate(Table(grid, policy), finders) for grid in grids])
     grid = table.grid
     layout = layout._replace(columns=with_uploads_marked(layout.columns))
     own = find_own_columns(grid, layout, policy.categories)
@@ -62,9 +64,10 @@ def read_file(path: Path, policy: Policy, sheet: str | None) -> Gradebook:
     )
 
 
-def _candidate(table: Table) -> _Candidate:
+def _candidate(table: Table, finders: LayoutFinders) -> _Candidate:
     try:
-        layout = with_first_names(find_layout(table), table)
+        of_lms = next(filter(None, (find(table) for find in finders)), None)
+        layout = with_first_names(of_lms or plain.find(table), table)
     except NotAGradebookError as error:
         return _Candidate(-1, table, error)
     except GradebookError as error:

@@ -9,27 +9,19 @@ from pathlib import Path
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Problem, did_you_mean, listed
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook.model import Gradebook
-from bayesgrade_xl.gradebook.one_file import read_file
+from bayesgrade_xl.gradebook.one_file import LayoutFinders, read_file
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError
 
 
-def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
-    """Read a gradebook. The policy is consulted only for how to read the files.
-
-    Several files are joined on id, login or email. The layout of each is recognised from its
-    contents.
-
-    Raises:
-        GradebookError: With the place, the problem and the fix for all that is wrong.
-    """
-    policy = policy or Policy()
+def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradebook:
+    """Read and join the files. One that none of the `finders` recognises is a plain sheet."""
     distinct = {os.path.realpath(path): path for path in as_paths(paths)}
     if not distinct:
         raise GradebookError.at(NOWHERE, "No gradebook was given.")
     with _without_collecting():
-        parts = _read_all(list(distinct.values()), policy)
+        parts = _read_all(list(distinct.values()), policy, finders)
     if problems := list(_missing_columns(parts, policy)):
         raise GradebookError(problems)
     if len(parts) == 1:
@@ -67,19 +59,19 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def _read_all(paths: list[Path], policy: Policy) -> list[Gradebook]:
+def _read_all(paths: list[Path], policy: Policy, finders: LayoutFinders) -> list[Gradebook]:
     parts: list[Gradebook] = []
     problems: list[Problem] = []
     lacking: list[Problem] = []
     for path in paths:
         try:
             try:
-                parts.append(read_file(path, policy, policy.sheet))
+                parts.append(read_file(path, policy, policy.sheet, finders))
             except NoSuchSheetError as error:
                 if len(paths) == 1:
                     raise
                 lacking += error.problems  # the name may be meant for another of the files
-                parts.append(read_file(path, policy, None))
+                parts.append(read_file(path, policy, None, finders))
         except GradebookError as error:
             problems += error.problems
     if len(lacking) >= sum(part.sheets[0].grid.sheet is not None for part in parts):

@@ -60,7 +60,7 @@ def _field(table: Table, layout: Layout, rows: Sequence[list[str]], field: str) 
             table.warnings += [doubt for doubt in doubts if doubt.problem][:1]
         texts = ["" if is_failure(text) else " ".join(tidy(text).split()) for text in texts]
         if field in IDENTIFIERS:
-            mark = "#" if layout.lms == "Brightspace" else ""
+            mark = layout.id_prefix
             texts = [re.sub(r"^(\d+)\.0+$", r"\1", text.removeprefix(mark)) for text in texts]
     if field in IDENTIFIERS and not NO_VALUE.isdisjoint(texts):
         return ["" if text in NO_VALUE else text for text in texts]

@@ -7,7 +7,7 @@ from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.results import Results
-from bayesgrade_xl.lms.canvas.hidden_scores import hidden_scores
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.rules.letters import FLOAT_SLACK
 
 MOST_POINTS_FOR_BLANKS = 5
@@ -31,7 +31,10 @@ def _unposted(results: Results) -> dict[int, str]:
     shown = (results.scores.states == State.SCORED) & is_unposted
     students = np.flatnonzero(shown.any(axis=1))
     in_columns = dict(zip(students.tolist(), _names(results, shown[students]), strict=True))
-    return hidden_scores(results.gradebook) | in_columns
+    in_totals: dict[int, str] = {}
+    for sheet in results.gradebook.sheets:
+        in_totals = lms_of(sheet).hidden_scores(sheet) | in_totals
+    return in_totals | in_columns
 
 
 def _costly_blanks(results: Results) -> dict[int, str]:

@@ -1,1 +1,47 @@
-"""What is particular to each learning management system: its export, its totals and its import."""
+"""What is particular to each learning management system: its export, its totals and its import.
+
+To add one, write a subclass of `Lms` in a module of its own, and list it in `SYSTEMS`.
+"""
+
+from bayesgrade_xl.files import Paths
+from bayesgrade_xl.gradebook.model import Gradebook, Sheet
+from bayesgrade_xl.gradebook.reading import read_files
+from bayesgrade_xl.lms.blackboard import Blackboard
+from bayesgrade_xl.lms.brightspace import Brightspace
+from bayesgrade_xl.lms.canvas import Canvas
+from bayesgrade_xl.lms.classroom import Classroom
+from bayesgrade_xl.lms.gradescope import Gradescope
+from bayesgrade_xl.lms.interface import Lms
+from bayesgrade_xl.lms.moodle import Moodle
+from bayesgrade_xl.lms.sakai import Sakai
+from bayesgrade_xl.lms.totals import LmsTotals, Total
+from bayesgrade_xl.policy import Policy
+
+SYSTEMS = (Canvas(), Gradescope(), Blackboard(), Brightspace(), Moodle(), Sakai(), Classroom())
+"""A file is taken for the export of the first of these that recognises it."""
+
+
+def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
+    """Read a gradebook. The policy is consulted only for how to read the files.
+
+    Several files are joined on id, login or email. The layout of each is recognised from its
+    contents.
+
+    Raises:
+        GradebookError: With the place, the problem and the fix for all that is wrong.
+    """
+    return read_files(paths, policy or Policy(), [lms.find_layout for lms in SYSTEMS])
+
+
+def lms_of(sheet: Sheet) -> Lms:
+    """Return the LMS that a file came from."""
+    return next((lms for lms in SYSTEMS if lms.name == sheet.layout.lms), Lms())
+
+
+def find_totals(gradebook: Gradebook) -> LmsTotals | None:
+    """Return the total columns of the first file that has any."""
+    for sheet in gradebook.sheets:
+        totals = lms_of(sheet).totals(sheet)
+        if totals and (totals.groups or totals.course != Total()):
+            return totals
+    return None

@@ -2,44 +2,89 @@
 
 import re
 
-from bayesgrade_xl.gradebook.model import Companions, Layout, Role
+import numpy as np
+
+from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import is_course_total
+from bayesgrade_xl.lms.columns import headings_of, numbers_in
+from bayesgrade_xl.lms.importer import Importer
+from bayesgrade_xl.lms.interface import Lms
+from bayesgrade_xl.lms.totals import LmsTotals, Total
 
 _ITEM = re.compile(
     r"(?P<name>.*)\[(?P<label>[^\[\]:]{1,40}):(?P<up_to>[^\[\]\d]{0,20})(?P<points>\d[\d.,]{0,12})"
     r"(?P<display>[^\[\]]{0,80})\](?P<id> ?\|\d+)?",
     re.DOTALL,
 )
+_TOTAL = re.compile(
+    r"(Total|Weighted Total|Overall Grade) \[Total Pts: up to .* (Score|Percentage)\].*"
+)
 _PERCENT = re.compile(r"percent|porcent|pourcent|pro[zc]ent", re.IGNORECASE)
 
 
-def find(table: Table) -> Layout | None:
-    """Return the layout if this is a Blackboard download."""
-    items = {
-        at: found
-        for at, text in enumerate(table.headings)
-        if "]" in text
-        and (found := _ITEM.fullmatch(text))
-        and (found["id"] or found["label"].lower() == "total pts")
-    }
-    if not items:
-        return None
-    if "login" not in table.identity and min(items) >= 6:
-        table.identify(last_name=0, first_name=1, login=2, school_id=3)
-    if "login" in table.identity:
-        logins = zip(table.rows.students, table.texts(table.identity["login"]), strict=True)
-        table.rows.students = [
-            at for at, text in logins if not text.lower().endswith("_previewuser")
+class _Importer(Importer):
+    keys = ({"Username": "login"},)
+    item = re.compile(r"\|\s*\d+$")
+    quotes_all = True
+    how_to_make = (
+        "In Blackboard, add a column or item called '{}', out of 100, and leave it out of the "
+        "grade calculations."
+    )
+    how_to_import = "In Blackboard's gradebook, choose Upload (under Work Offline in Original)."
+    about_new_column = (
+        "In Blackboard Ultra, expect a column that the upload makes to count toward the overall "
+        "grade, until you leave it out of the calculation."
+    )
+
+    def takes_percentages(self, column: Column) -> bool:
+        return super().takes_percentages(column) or bool(re.search(r" Text\b", column.heading))
+
+
+class Blackboard(Lms):
+    """Blackboard Learn."""
+
+    name = "Blackboard"
+    importer = _Importer()
+    id_in_heading = re.compile(r"\|(\d+)\s*$")
+
+    def find_layout(self, table: Table) -> Layout | None:
+        items = {
+            at: found
+            for at, text in enumerate(table.headings)
+            if "]" in text
+            and (found := _ITEM.fullmatch(text))
+            and (found["id"] or found["label"].lower() == "total pts")
+        }
+        if not items:
+            return None
+        if "login" not in table.identity and min(items) >= 6:
+            table.identify(last_name=0, first_name=1, login=2, school_id=3)
+        if "login" in table.identity:
+            logins = zip(table.rows.students, table.texts(table.identity["login"]), strict=True)
+            table.rows.students = [
+                at for at, text in logins if not text.lower().endswith("_previewuser")
+            ]
+        columns, companions = [], {}
+        for at, found in items.items():
+            points, role = table.number(found["points"]), Role.ASSIGNMENT
+            if found["up_to"].strip() or is_course_total(found["name"]):
+                role = Role.SUMMARY
+            elif found["display"].strip().lower() == "text" and not points:
+                points, role = None, Role.OPTIONAL
+            columns.append(table.column(at, found["name"], points, role))
+            companions[at] = Companions(in_percent=bool(_PERCENT.search(found["display"])))
+        return table.layout(self.name, [*columns, *other_columns(table, items)], companions)
+
+    def totals(self, sheet: Sheet) -> LmsTotals | None:
+        found = [
+            (match[1] != "Total", at, match[2] == "Score")
+            for at, text in enumerate(headings_of(sheet))
+            if (match := _TOTAL.fullmatch(text))
         ]
-    columns, companions = [], {}
-    for at, found in items.items():
-        points, role = table.number(found["points"]), Role.ASSIGNMENT
-        if found["up_to"].strip() or is_course_total(found["name"]):
-            role = Role.SUMMARY
-        elif found["display"].strip().lower() == "text" and not points:
-            points, role = None, Role.OPTIONAL
-        columns.append(table.column(at, found["name"], points, role))
-        companions[at] = Companions(in_percent=bool(_PERCENT.search(found["display"])))
-    return table.layout("Blackboard", [*columns, *other_columns(table, items)], companions)
+        # A weighted total comes first, but every course has one, which is empty until it is set up.
+        for _, at, is_score in sorted(found, reverse=True):
+            if not np.isnan(numbers_in(sheet, at)).all():
+                return LmsTotals(sheet, Total(at, may_be_points=is_score), {})
+        return None

@@ -1,11 +1,17 @@
 """D2L Brightspace's export: `HW 1 Points Grade <Numeric MaxPoints:10 Category:Labs>`."""
 
 import re
+from collections.abc import Iterator
 
-from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role
+from bayesgrade_xl.errors import GradebookError, Problem
+from bayesgrade_xl.gradebook.model import Column, Companions, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.lms.columns import headings_of, place_of_heading
+from bayesgrade_xl.lms.importer import Importer
+from bayesgrade_xl.lms.interface import Lms
+from bayesgrade_xl.lms.overrides import Override, override_numbers
+from bayesgrade_xl.lms.totals import HALF_CENT, LmsTotals, Total
 
 _ITEM = re.compile(
     r"(?P<name>.*?) (?P<display>points grade|weighted grade|scheme symbol|grade symbol|text grade)"
@@ -16,37 +22,113 @@ _TOTAL = re.compile(
     r"(?:subtotal|(?:calculated|adjusted) final grade) (?:numerator|denominator|scheme symbol)$",
     re.IGNORECASE,
 )
+_CALCULATED = re.compile(r"(?:(.*) Subtotal|Calculated Final Grade) (Numerator|Denominator)")
 _CATEGORY = re.compile(r"\bCategory:(.*?)(?: CategoryWeight:.*)?$", re.IGNORECASE | re.DOTALL)
 _PREFERRED = ("points grade", "text grade", "grade symbol", "scheme symbol")
 
 
-def find(table: Table) -> Layout | None:
-    """Return the layout if this is a Brightspace export."""
-    marks = ("end-of-line indicator", "orgdefinedid", "maxpoints:")
-    if not any(mark in text.lower() for text in table.headings for mark in marks):
-        return None
-    totals = {at for at, text in enumerate(table.headings) if _TOTAL.search(text)}
-    shown = {
-        at: found
-        for at, text in enumerate(table.headings)
-        if at not in totals and (found := _ITEM.fullmatch(text))
+class _Importer(Importer):
+    keys = ({"OrgDefinedId": "school_id"}, {"Username": "login"})
+    item = re.compile(r" (?:Points|Text) Grade(?: ?<.*>)?$")
+    new_heading = "{} Text Grade"
+    override = ("Adjusted Final Grade Numerator", "Adjusted Final Grade Denominator")
+    last_column = ("End-of-Line Indicator", "#")
+    how_to_make = "In Brightspace's Manage Grades, add a Text item called '{}'."
+    how_to_import = "In Brightspace, open Grades, then Enter Grades, and choose Import."
+    about_new_column = (
+        "The import offers to make the item. Keep its type as Text, which never counts toward the "
+        "final grade."
+    )
+    about_override = "This replaces each student's adjusted final grade in Brightspace."
+
+    def heading_of(self, column: Column) -> str:
+        return re.sub(r" ?<[^<]*>$", "", column.heading)
+
+    def keeps_to_range(self, heading: str) -> bool:
+        return not heading.endswith(" Text Grade")
+
+    def takes_percentages(self, column: Column) -> bool:
+        return super().takes_percentages(column) or bool(re.search(r" Text\b", column.heading))
+
+    def effect_on_totals(
+        self, gradebook: Gradebook, sheet: Sheet, column: Column
+    ) -> Problem | None:
+        if not (column.group_weight or (column.weight and not column.group)):
+            return None
+        problem = f"'{column.name}' has a weight, so the upload would change the totals."
+        fix = "Make it a Text item, and export again."
+        return Problem(place_of_heading(sheet, column), problem, fix)
+
+
+class Brightspace(Lms):
+    """D2L's Brightspace."""
+
+    name = "Brightspace"
+    importer = _Importer()
+
+    def find_layout(self, table: Table) -> Layout | None:
+        marks = ("end-of-line indicator", "orgdefinedid", "maxpoints:")
+        headings = " ".join(table.headings).lower()
+        if "grade" not in headings or not any(mark in headings for mark in marks):
+            return None
+        totals = {at for at, text in enumerate(table.headings) if _TOTAL.search(text)}
+        shown = {
+            at: found
+            for at, text in enumerate(table.headings)
+            if at not in totals and (found := _ITEM.fullmatch(text))
+        }
+        items: list[tuple[str, dict[str, int]]] = []
+        for at, found in shown.items():
+            if (
+                not items
+                or items[-1][0] != found["name"]
+                or found["display"].lower() in items[-1][1]
+            ):
+                items.append((found["name"], {}))
+            items[-1][1][found["display"].lower()] = at
+        columns, companions = [], {}
+        for name, displays in items:
+            if displays.keys() == {"weighted grade"}:
+                place = table.grid.place(table.header.row, displays["weighted grade"])
+                fix = "Export again with 'Points grade' ticked."
+                raise GradebookError.at(place, f"'{name}' has only its weighted grade.", fix)
+            at = next(displays[each] for each in _PREFERRED if each in displays)
+            columns.append(_column(table, at, shown[at]))
+            companions[at] = Companions(exempt=displays.get("scheme symbol"))
+        others = other_columns(table, {*totals, *shown})
+        return table.layout(self.name, [*columns, *others], companions)._replace(id_prefix="#")
+
+    def totals(self, sheet: Sheet) -> LmsTotals:
+        headings = headings_of(sheet)
+        found = {
+            (match[1] or "", match[2]): at
+            for at, text in enumerate(headings)
+            if (match := _CALCULATED.fullmatch(text))
+        }
+        totals = {
+            group: Total(at, out_of=found[group, "Denominator"])
+            for (group, part), at in found.items()
+            if part == "Numerator" and (group, "Denominator") in found
+        }
+        by_points = not any("Weight:" in text for text in headings)
+        return LmsTotals(sheet, totals.pop("", Total()), totals, by_points)
+
+    def overrides(self, sheet: Sheet) -> Iterator[Override]:
+        adjusted = _percentages(sheet, "Adjusted Final Grade")
+        calculated = _percentages(sheet, "Calculated Final Grade") if adjusted else {}
+        for student, score in adjusted.items():
+            # Brightspace can copy the calculated grade across, which decides nothing.
+            if student not in calculated or abs(score - calculated[student]) > 2 * HALF_CENT:
+                yield Override(student, score)
+
+
+def _percentages(sheet: Sheet, title: str) -> dict[int, float]:
+    out_of = override_numbers(sheet, f"{title} Denominator")
+    return {
+        student: 100 * points / out_of[student]
+        for student, points in override_numbers(sheet, f"{title} Numerator").items()
+        if out_of.get(student)
     }
-    items: list[tuple[str, dict[str, int]]] = []
-    for at, found in shown.items():
-        if not items or items[-1][0] != found["name"] or found["display"].lower() in items[-1][1]:
-            items.append((found["name"], {}))
-        items[-1][1][found["display"].lower()] = at
-    columns, companions = [], {}
-    for name, displays in items:
-        if displays.keys() == {"weighted grade"}:
-            place = table.grid.place(table.header.row, displays["weighted grade"])
-            fix = "Export again with 'Points grade' ticked."
-            raise GradebookError.at(place, f"'{name}' has only its weighted grade.", fix)
-        at = next(displays[each] for each in _PREFERRED if each in displays)
-        columns.append(_column(table, at, shown[at]))
-        companions[at] = Companions(exempt=displays.get("scheme symbol"))
-    others = other_columns(table, {*totals, *shown})
-    return table.layout("Brightspace", [*columns, *others], companions)
 
 
 def _column(table: Table, at: int, found: re.Match[str]) -> Column:

@@ -7,42 +7,47 @@ from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.model import Companions, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.lms.interface import Lms
 from bayesgrade_xl.names import fold
 
 _POINTS, _TIME, _LATENESS = " - max points", " - submission time", " - lateness (h:m:s)"
 
 
-def find(table: Table) -> Layout | None:
-    """Return the layout if this is a Gradescope download."""
-    positions: dict[str, list[int]] = {}
-    for at, text in enumerate(table.headings):
-        positions.setdefault(fold(text), []).append(at)
+class Gradescope(Lms):
+    """Turnitin's Gradescope."""
 
-    def beside(suffix: str) -> dict[int, int]:
-        """Pair each score column with its own such column. Two items may share a title."""
-        pairs = (
-            zip(ats, positions.get(title + suffix, ()), strict=False)
-            for title, ats in positions.items()
-        )
-        return {score: other for each in pairs for score, other in each}
+    name = "Gradescope"
 
-    maxima, times, lateness = beside(_POINTS), beside(_TIME), beside(_LATENESS)
-    if not maxima:
-        return None
-    columns, problems = [], []
-    for at, texts in zip(maxima, _distinct(table, list(maxima.values())), strict=True):
-        points, *others = set(map(table.number, texts)) or {None}
-        columns.append(table.column(at, table.headings[at], points, Role.ASSIGNMENT))
-        if others:
-            problem = f"The points possible differ between students: {listed(sorted(texts))}."
-            place = table.grid.place(table.header.row, maxima[at])
-            problems.append(Problem(place, problem, "Make them the same in every row."))
-    companions = {at: Companions(times.get(at), lateness=lateness.get(at)) for at in maxima}
-    known = {*maxima, *maxima.values(), *times.values(), *lateness.values()}
-    layout = table.layout("Gradescope", [*columns, *other_columns(table, known)], companions)
-    if problems:
-        raise GradebookError(problems)
-    return layout
+    def find_layout(self, table: Table) -> Layout | None:
+        positions: dict[str, list[int]] = {}
+        for at, text in enumerate(table.headings):
+            positions.setdefault(fold(text), []).append(at)
+
+        def beside(suffix: str) -> dict[int, int]:
+            """Pair each score column with its own such column. Two items may share a title."""
+            pairs = (
+                zip(ats, positions.get(title + suffix, ()), strict=False)
+                for title, ats in positions.items()
+            )
+            return {score: other for each in pairs for score, other in each}
+
+        maxima, times, lateness = beside(_POINTS), beside(_TIME), beside(_LATENESS)
+        if not maxima:
+            return None
+        columns, problems = [], []
+        for at, texts in zip(maxima, _distinct(table, list(maxima.values())), strict=True):
+            points, *others = set(map(table.number, texts)) or {None}
+            columns.append(table.column(at, table.headings[at], points, Role.ASSIGNMENT))
+            if others:
+                problem = f"The points possible differ between students: {listed(sorted(texts))}."
+                place = table.grid.place(table.header.row, maxima[at])
+                problems.append(Problem(place, problem, "Make them the same in every row."))
+        companions = {at: Companions(times.get(at), lateness=lateness.get(at)) for at in maxima}
+        known = {*maxima, *maxima.values(), *times.values(), *lateness.values()}
+        layout = table.layout(self.name, [*columns, *other_columns(table, known)], companions)
+        if problems:
+            raise GradebookError(problems)
+        return layout
 
 
 def _distinct(table: Table, columns: Sequence[int]) -> list[set[str]]:

@@ -5,9 +5,13 @@ import re
 from collections import Counter
 
 from bayesgrade_xl.errors import Problem, listed
-from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+from bayesgrade_xl.gradebook.model import Column, Layout, Role, Sheet, State
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.lms.columns import headings_of
+from bayesgrade_xl.lms.importer import Importer
+from bayesgrade_xl.lms.interface import Lms
+from bayesgrade_xl.lms.totals import LmsTotals, Total
 
 _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
 _ENGLISH = ("first name", "course total", "last downloaded")
@@ -25,42 +29,82 @@ _TRANSLATED_TOTAL = (
 _TIMESTAMP = r"1\d{9}"
 
 
-def find(table: Table) -> Layout | None:
-    """Return the layout if this is a Moodle export."""
-    shown = {
-        at: found for at, text in enumerate(table.headings) if (found := _DISPLAYED.fullmatch(text))
-    }
-    english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
-    stamps = _timestamps(table, max(shown)) if shown else []
-    if not stamps and not _is_english_export(table, english):
-        return None
-    shown = shown if stamps else english
-    # Spanish and Portuguese say `Real` too.
-    is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
-    if stamps and not is_english:
-        _identify_by_position(table, min(shown))
-    items: list[dict[str, int]] = []
-    titles: list[str] = []
-    for at, found in shown.items():
-        display = found[2].lower() if at in english else _display_of(table, at)
-        if titles[-1:] != [found[1]] or display in items[-1]:
-            items.append({})
-            titles.append(found[1])
-        items[-1][display] = at
-    columns = [
-        _column(table, title, displays, is_english)
-        for title, displays in zip(titles, items, strict=True)
-        if displays.keys() != {"feedback"}
-    ]
-    if alike := [
-        each.name
-        for each in columns
-        if each.holds == "percentages" and each.role is Role.ASSIGNMENT
-    ]:
-        problem = f"Has only percentages, so without 'points' each is out of 100: {listed(alike)}."
-        table.warnings.append(Problem(table.grid.whole, problem, "Export 'Real' grades too."))
-    others = other_columns(table, {*shown, *stamps})
-    return table.layout("Moodle", [*_grouped(columns), *others], words={"-": State.BLANK})
+class _Importer(Importer):
+    keys = ({"Email address": "email"}, {"ID number": "school_id"}, {"Username": "login"})
+    item = re.compile(r"\([^()\d]+\)$")
+    how_to_make = (
+        "In Moodle's gradebook setup, add a grade item called '{}', with a maximum of 100 and a "
+        "weight of 0."
+    )
+    how_to_import = (
+        "In Moodle, open Grades and import a CSV file. Map the first column to the user field of "
+        "its name, and the second to the grade item."
+    )
+    about_new_column = (
+        "An item that Moodle's import makes counts toward the course total, until you give it a "
+        "weight of 0."
+    )
+
+    def heading_of(self, column: Column) -> str:
+        return column.name
+
+    def keeps_to_range(self, heading: str) -> bool:
+        return True
+
+
+class Moodle(Lms):
+    """Moodle, in any language."""
+
+    name = "Moodle"
+    importer = _Importer()
+
+    def find_layout(self, table: Table) -> Layout | None:
+        shown = {
+            at: found
+            for at, text in enumerate(table.headings)
+            if (found := _DISPLAYED.fullmatch(text))
+        }
+        english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
+        stamps = _timestamps(table, max(shown)) if shown else []
+        if not stamps and not _is_english_export(table, english):
+            return None
+        shown = shown if stamps else english
+        # Spanish and Portuguese say `Real` too.
+        is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
+        if stamps and not is_english:
+            _identify_by_position(table, min(shown))
+        items: list[dict[str, int]] = []
+        titles: list[str] = []
+        for at, found in shown.items():
+            display = found[2].lower() if at in english else _display_of(table, at)
+            if titles[-1:] != [found[1]] or display in items[-1]:
+                items.append({})
+                titles.append(found[1])
+            items[-1][display] = at
+        columns = [
+            _column(table, title, displays, is_english)
+            for title, displays in zip(titles, items, strict=True)
+            if displays.keys() != {"feedback"}
+        ]
+        if alike := [
+            each.name
+            for each in columns
+            if each.holds == "percentages" and each.role is Role.ASSIGNMENT
+        ]:
+            problem = (
+                f"Has only percentages, so without 'points' each is out of 100: {listed(alike)}."
+            )
+            table.warnings.append(Problem(table.grid.whole, problem, "Export 'Real' grades too."))
+        others = other_columns(table, {*shown, *stamps})
+        return table.layout(self.name, [*_grouped(columns), *others], words={"-": State.BLANK})
+
+    def totals(self, sheet: Sheet) -> LmsTotals:
+        totals: dict[str, Total] = {}
+        for at, text in enumerate(headings_of(sheet)):
+            match = re.fullmatch(r"(.*) total \((Real|Percentage)\)", text)
+            if match and (match[1] not in totals or match[2] == "Percentage"):
+                totals[match[1]] = Total(at, may_be_points=match[2] == "Real")
+        return LmsTotals(sheet, totals.pop("Course", Total()), totals)
 
 
 def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:

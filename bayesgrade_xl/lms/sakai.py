@@ -6,25 +6,49 @@ from bayesgrade_xl.gradebook.model import Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import with_totals_marked
+from bayesgrade_xl.lms.importer import Importer
+from bayesgrade_xl.lms.interface import Lms
 
 _ITEM = re.compile(r"([^*#].*)\[(\d[\d.,]{0,12})\]", re.DOTALL)
 _FIRST_TWO = {"school_id": 0, "login": 0, "name": 1}
 
 
-def find(table: Table) -> Layout | None:
-    """Return the layout if this is a Sakai export."""
-    items = {
-        at: found for at, text in enumerate(table.headings) if (found := _ITEM.fullmatch(text))
-    }
-    if not items or min(items) < 2 or not table.identity.items() <= _FIRST_TWO.items():
-        return None
-    asides = {at for at, text in enumerate(table.headings) if text.startswith(("*", "#"))}
-    if 2 not in {*items, *asides}:
-        return None
-    table.identify(login=0, name=1)
-    columns = [
-        table.column(at, found[1], table.number(found[2]), Role.ASSIGNMENT)
-        for at, found in items.items()
-    ]
-    others = other_columns(table, {*items, *asides})
-    return table.layout("Sakai", [*with_totals_marked(table, columns), *others])
+class _Importer(Importer):
+    keys = ({"Student ID": "login", "Name": "name"},)
+    item = re.compile(r"\[[\d.,]+\]$")
+    new_heading = "{} [100]"
+    quotes_all = True
+    keeps_dialect = True
+    how_to_make = (
+        "In Sakai, add a gradebook item called '{}', out of 100, and leave it out of the course "
+        "grade calculation."
+    )
+    how_to_import = "In Sakai's Gradebook, open Import / Export."
+    about_new_column = (
+        "An item that Sakai's import makes can count toward the course grade, unless you leave it "
+        "out of the calculation."
+    )
+
+
+class Sakai(Lms):
+    """Apereo's Sakai."""
+
+    name = "Sakai"
+    importer = _Importer()
+
+    def find_layout(self, table: Table) -> Layout | None:
+        items = {
+            at: found for at, text in enumerate(table.headings) if (found := _ITEM.fullmatch(text))
+        }
+        if not items or min(items) < 2 or not table.identity.items() <= _FIRST_TWO.items():
+            return None
+        asides = {at for at, text in enumerate(table.headings) if text.startswith(("*", "#"))}
+        if 2 not in {*items, *asides}:
+            return None
+        table.identify(login=0, name=1)
+        columns = [
+            table.column(at, found[1], table.number(found[2]), Role.ASSIGNMENT)
+            for at, found in items.items()
+        ]
+        others = other_columns(table, {*items, *asides})
+        return table.layout(self.name, [*with_totals_marked(table, columns), *others])

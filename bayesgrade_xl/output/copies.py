@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 
@@ -54,9 +55,9 @@ def _csv_with(sheet: Sheet, columns: Sequence[NewColumn]) -> bytes:
     for row, cells in zip(sheet.rows, texts, strict=True):
         added[row] = cells
     added[layout.header_row] = [as_text(column.heading) for column in columns]
-    if layout.lms == "Canvas" and layout.points_row is not None:
-        # Canvas's importer then passes over them, and makes no assignments that would count.
-        added[layout.points_row] = ["(read only)"] * len(columns)
+    if (mark := lms_of(sheet).read_only_mark) and layout.points_row is not None:
+        # The LMS's import then passes over them, and makes no assignments that would count.
+        added[layout.points_row] = [mark] * len(columns)
     rows = ([*row, *cells] for row, cells in zip(grid.rows, added, strict=False))
     if sheet.own_columns:
         width = len(grid.rows[0])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.columns import NewColumn, place_columns
 from bayesgrade_xl.output.own_row import only_beside
 from bayesgrade_xl.spreadsheet.editing.book import Book
@@ -90,8 +91,8 @@ class Extension:
             header, at, heading, styles.like(worksheet.style(header, model), "General", align)
         )
         if (points := layout.points_row) is not None and points not in cells:
-            # Canvas's importer then passes over the column, and makes no assignment of it.
-            mark = "(read only)" if layout.lms == "Canvas" else None
+            # The LMS's import then passes over the column, and makes no assignment of it.
+            mark = lms_of(self.sheet).read_only_mark
             if mark or not is_replaced:
                 worksheet.write(
                     points, at, mark, styles.like(worksheet.style(points, model), "General", align)

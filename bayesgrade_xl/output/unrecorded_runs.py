@@ -10,7 +10,8 @@ import numpy as np
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError
-from bayesgrade_xl.gradebook import Gradebook, State, Student, read_gradebook
+from bayesgrade_xl.gradebook import Gradebook, State, Student
+from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.folder import REPORTS
 from bayesgrade_xl.output.outbox import OUTBOX
 from bayesgrade_xl.output.runs import Run, gradebook_run

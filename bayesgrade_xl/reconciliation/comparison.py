@@ -12,7 +12,9 @@ from bayesgrade_xl.gradebook import State, Student
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate
-from bayesgrade_xl.lms.totals import LmsTotals, find_totals, positions_in
+from bayesgrade_xl.lms import find_totals
+from bayesgrade_xl.lms.columns import positions_in
+from bayesgrade_xl.lms.totals import LmsTotals
 
 MOST_IN_NOTICES = 5
 
@@ -96,7 +98,7 @@ class Reconciliation:
         """The students whose totals the policy gives, when blanks are treated as the LMS does."""
         course = self.totals.course
         without, with_zeros = (self.figure(self.recount(way)) for way in (False, True))
-        if self.totals.lms != "Canvas":
+        if not self.totals.titles:
             agrees = self.totals.agree(without, self.current)
             return self.compared & (agrees | self.totals.agree(with_zeros, self.current))
         fits = self.totals.agree(without, self.current) | (course.current is None)

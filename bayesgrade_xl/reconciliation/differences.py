@@ -32,7 +32,7 @@ class Explainer:
         self.results, self.plan = reconciliation.results, reconciliation.results.plan
         self.lms = self.totals.lms
         self.blanks_count = self._compares_with_zeros()
-        self.way = int(self.blanks_count and self.lms == "Canvas")
+        self.way = int(self.blanks_count and bool(self.totals.titles))
         self.theirs = (reconciliation.current, reconciliation.final)[self.way]
         self.recount = reconciliation.recount(self.blanks_count)
         self.recounted = reconciliation.figure(self.recount)
@@ -43,7 +43,7 @@ class Explainer:
     def explain(self, student: int) -> Difference:
         """Return a student's figures, and the causes of the gap."""
         ours, theirs = float(self.ours[student]), float(self.theirs[student])
-        title = ("Current Score", "Final Score")[self.way] if self.lms == "Canvas" else "total"
+        title = self.totals.titles[self.way] if self.totals.titles else "total"
         unit = " points" if self.comparison.in_points else ""
         causes = [f"{_shown(ours)}{unit} here; {self.lms}'s {title} is {_shown(theirs)}."]
         if not self._same(self.recounted[student], theirs):
@@ -54,7 +54,7 @@ class Explainer:
 
     def _compares_with_zeros(self) -> bool:
         comparison = self.comparison
-        if self.lms != "Canvas":
+        if not self.totals.titles:
             without, with_zeros = (
                 self.totals.agree(comparison.figure(comparison.recount(way)), comparison.current)
                 for way in (False, True)

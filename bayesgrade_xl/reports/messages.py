@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from bayesgrade_xl.arrays import Flags, ratio
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import (
     EXCUSED,
@@ -25,8 +25,6 @@ from bayesgrade_xl.output.outbox import (
 )
 from bayesgrade_xl.reports.opening import Opening, letter_chances
 from bayesgrade_xl.reports.running_chart import band
-
-_ID_IN_HEADING = {"Canvas": r"[(（](\d+)[)）]\s*$", "Blackboard": r"\|(\d+)\s*$"}
 
 
 def course_outbox(
@@ -90,10 +88,9 @@ def _origin(results: Results) -> Origin:
 def _lms_id(gradebook: Gradebook, index: int) -> str:
     column = gradebook.columns[index]
     for number, position in ((column.sheet, column.position), *column.also):
-        grid, layout = gradebook.sheets[number].grid, gradebook.sheets[number].layout
-        pattern = _ID_IN_HEADING.get(layout.lms)
-        if pattern and (found := re.search(pattern, grid.rows[layout.header_row][position])):
-            return f"{layout.lms} {found[1]}"
+        sheet = gradebook.sheets[number]
+        if found := lms_of(sheet).item_id(sheet.grid.rows[sheet.layout.header_row][position]):
+            return f"{sheet.layout.lms} {found}"
     return ""
 
 

@@ -9,7 +9,8 @@ from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.lms.overrides import Override, read_overrides
+from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.lms.overrides import Override
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.letters import letters_of
@@ -43,7 +44,7 @@ def record_upload(results: Results, sheet: Sheet, written: Mapping[int, float]) 
     """Remember the overrides in a file for upload, and that those which it replaces were ours."""
     earlier = {
         each.student: each.score
-        for each in read_overrides(sheet)
+        for each in lms_of(sheet).overrides(sheet)
         if results.enrolled[each.student] and not results.is_overridden[each.student]
     }
     _record(sheet).add(written, earlier)
@@ -56,7 +57,7 @@ def _record(sheet: Sheet) -> "UploadRecord":
 
 
 def _instructors_own(plan: Plan, sheet: Sheet) -> list[Override]:
-    overrides = read_overrides(sheet)
+    overrides = list(lms_of(sheet).overrides(sheet))
     if not overrides:
         return []
     ours = _record(sheet).ours({each.student: each.score for each in overrides})

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.lms.overrides import SAME_GRADE
+from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.output.folder import write_file
 
 FORMAT_VERSION = 1
@@ -18,11 +19,8 @@ class UploadRecord:
 
     def __init__(self, folder: Path, sheet: Sheet) -> None:
         self._sheet = sheet
-        # Canvas's headings end in the assignments' ids, which outlast a change of name.
         self._items = {
-            column.heading.removeprefix(column.name).strip()
-            if sheet.layout.lms == "Canvas"
-            else column.name
+            lms_of(sheet).item_id(column.heading) or column.name
             for column in sheet.layout.columns
             if column.points is not None
         } - {""}
@@ -41,7 +39,7 @@ class UploadRecord:
         return {
             student
             for student, score in scores.items()
-            if any(abs(score - each) <= SAME_GRADE for each in self._scores.get(keys[student], ()))
+            if any(abs(score - each) <= HALF_CENT for each in self._scores.get(keys[student], ()))
         }
 
     def add(self, written: Mapping[int, float], replaced: Mapping[int, float]) -> None:
@@ -52,7 +50,7 @@ class UploadRecord:
             if student in replaced:
                 # The LMS has got this far, so whatever we wrote before it cannot come back.
                 score = replaced[student]
-                seen = [at for at, each in enumerate(earlier) if abs(score - each) <= SAME_GRADE]
+                seen = [at for at, each in enumerate(earlier) if abs(score - each) <= HALF_CENT]
                 earlier = earlier[seen[0] :] if seen else [score, *earlier]
             new = [written[student]] if student in written else []
             self._scores[keys[student]] = list(dict.fromkeys([*earlier, *new]))

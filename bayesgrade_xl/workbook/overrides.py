@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.lms.overrides import SAME_GRADE, override_column, read_overrides
+from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, number, position, tidy
 from bayesgrade_xl.workbook.policy_sheet import Settings
 from bayesgrade_xl.workbook.roster import Roster
@@ -26,14 +27,13 @@ def read_override(
 ) -> Override | None:
     """Add the steps that read a student's override, if the gradebook has a column for them."""
     sheet = roster.sheet
-    score_at, letter_at = (
-        override_column(sheet, f"Override {each}") for each in ("Score", "Grade")
-    )
-    if sheet.layout.lms != "Canvas" or score_at is None:
+    lms = lms_of(sheet)
+    if not (columns := lms.override_columns(sheet)):
         return None
+    score_at, letter_at = columns
     # What an earlier upload of ours put there is worked out afresh, for as long as it stays.
     id_at = sheet.layout.identity.get("lms_id", roster.identity[0])
-    uploads = [each for each in read_overrides(sheet) if not results.is_overridden[each.student]]
+    uploads = [each for each in lms.overrides(sheet) if not results.is_overridden[each.student]]
     ids = (tidy(sheet.grid.rows[sheet.rows[each.student]][id_at]) for each in uploads)
     who = position(roster.text_of([id_at]), tables.row("Uploaded for", ["", *ids]))
     uploaded = f"INDEX({tables.row('Uploaded', ['', *(each.score for each in uploads)])},{who})"
@@ -47,7 +47,7 @@ def read_override(
     score = steps.step(
         "Override",
         cases(
-            (f"IFERROR(ABS({typed}-{uploaded})<{number(SAME_GRADE)},FALSE)", '""'),
+            (f"IFERROR(ABS({typed}-{uploaded})<{number(HALF_CENT)},FALSE)", '""'),
             (f"AND(ISNUMBER({typed}),{typed}<>0,{typed}<={_LARGEST_FRACTION})", '"fault"'),
             otherwise=typed,
         ),

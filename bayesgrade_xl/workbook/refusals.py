@@ -8,6 +8,7 @@ from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Formula
@@ -70,7 +71,7 @@ def beyond_decisions(results: Results) -> Iterator[Problem]:
             "Use 'bayesgrade grade', or type the excusals and scores into the gradebook and "
             "remove the key.",
         )
-    if sheet.layout.lms != "Canvas" and results.is_overridden.any():
+    if results.is_overridden.any() and not lms_of(sheet).override_columns(sheet):
         yield Problem(
             sheet.grid.place(sheet.rows[int(results.is_overridden.argmax())]),
             f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}.",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.plain_sheet.labels import STATISTICS, may_be_a_name
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, position, tidy
 from bayesgrade_xl.workbook.roster import Roster
@@ -54,7 +55,9 @@ def find_students(
             (was_among("Not students", sorted(others)), _NO_STUDENT),
             (was_among("Students all the same", unusual), _STUDENT),
             (
-                is_among(roster.name, "Test users", _TEST_USERS * (layout.lms == "Canvas")),
+                is_among(
+                    roster.name, "Test users", _TEST_USERS * lms_of(roster.sheet).has_test_student
+                ),
                 _NO_STUDENT,
             ),
             (f'AND({has_id},{roster.name}<>"")', _STUDENT),

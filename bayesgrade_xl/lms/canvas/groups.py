@@ -9,6 +9,7 @@ from bayesgrade_xl.course.item_names import likeness, stem_of
 from bayesgrade_xl.gradebook import Gradebook, Role
 from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues
 from bayesgrade_xl.lms.canvas.group_search import Found, find_groups
+from bayesgrade_xl.lms.columns import positions_in
 from bayesgrade_xl.lms.groups import (
     NEVER_DROP,
     CellValues,
@@ -17,7 +18,7 @@ from bayesgrade_xl.lms.groups import (
     InferredGroup,
     percent_of,
 )
-from bayesgrade_xl.lms.totals import LmsTotals, positions_in
+from bayesgrade_xl.lms.totals import LmsTotals
 from bayesgrade_xl.lms.weights import fit_weights, in_whole_numbers
 
 

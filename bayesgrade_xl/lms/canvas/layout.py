@@ -18,7 +18,7 @@ _UNPOSTED = re.compile(r"manual posting|muted", re.IGNORECASE)
 _MADE_UP_LOGIN = re.compile(r"[0-9a-f]{40}")
 
 
-def find(table: Table) -> Layout | None:
+def find_layout(table: Table) -> Layout | None:
     """Return the layout if this is a Canvas export."""
     folded = [fold(text) for text in table.headings]
     titles = {
@@ -49,7 +49,8 @@ def find(table: Table) -> Layout | None:
         if at not in totals and "read only" not in points[at].lower()
     ]
     known = totals | {column.position for column in columns}
-    return table.layout("Canvas", [*columns, *other_columns(table, known)])
+    layout = table.layout("Canvas", [*columns, *other_columns(table, known)])
+    return layout._replace(hidden_mark="N/A")
 
 
 def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]) -> bool:

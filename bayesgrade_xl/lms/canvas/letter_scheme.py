@@ -2,6 +2,7 @@
 
 import math
 
+from bayesgrade_xl.lms.columns import numbers_in, texts_in
 from bayesgrade_xl.lms.totals import LmsTotals
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS
 
@@ -22,8 +23,8 @@ _MOST_LETTERS = 40
 
 def guess_letters(totals: LmsTotals) -> dict[str, float]:
     """Return cut-offs that give Canvas's letters; none if the default ones do, or none can."""
-    scores = totals.numbers(totals.course.current).tolist()
-    letters = [text.strip().replace("−", "-") for text in totals.texts(totals.letters)]
+    scores = numbers_in(totals.sheet, totals.course.current).tolist()
+    letters = [text.replace("−", "-") for text in texts_in(totals.sheet, totals.letters)]
     given = sorted({pair for pair in zip(scores, letters, strict=True) if pair[0] >= 0 and pair[1]})
 
     def fits(scheme: dict[str, float]) -> bool:

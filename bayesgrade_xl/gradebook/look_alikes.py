@@ -20,7 +20,7 @@ def look_alikes(
     columns: Sequence[Column], earned: Floats, policy: Policy
 ) -> Iterator[tuple[Column, Column]]:
     """Yield the pairs that are likely one item. `earned` is NaN where there is no score."""
-    files = [{each.sheet, *(sheet for sheet, _ in each.also)} for each in columns]
+    files = [set(each.sheets) for each in columns]
     points = np.array([each.points or np.nan for each in columns])
     for at, one in enumerate(columns):
         # A file that has both shows them to be two.

@@ -46,7 +46,7 @@ def match_students(
         number = next(linked, waiting[0])
         if found and not people.knows_any(parts[number].students):
             _check_is_another_section(parts[number], [parts[each] for each in found])
-        found[number] = people.add(parts[number], has_scores[number])
+        found[number] = people.add(parts[number])
         waiting.remove(number)
     if people.problems:
         raise GradebookError(people.problems[:1000])
@@ -134,7 +134,7 @@ class _People:
     def knows_any(self, students: Sequence[Student]) -> bool:
         return any(key in self._known[True] for each in students for key in _keys(each, True))
 
-    def add(self, part: Gradebook, has_scores: bool) -> list[int]:
+    def add(self, part: Gradebook) -> list[int]:
         """Return the person that each of a file's students is."""
         # Sakai's logins are another file's ids. But an LMS's 17 is rarely the school's 17.
         is_loose = not any(
@@ -159,8 +159,6 @@ class _People:
             rows[person] = row
         self._check_strangers(part, strangers, len(matches))
         self._check_fits(part, names, matches)
-        if has_scores and matches and len(rows) == len(part.students):
-            self._check_newcomers(part, names, matches)
         for loose, index in self._known.items():
             people = list(rows) if len(rows) == len(part.students) else []
             for key, number in _index(part.students if people else (), loose).items():
@@ -229,20 +227,3 @@ class _People:
             )
             problem = f"{theirs[row]} matches {known} in the other files, but {better}."
             self.problems.append(Problem(sheet.grid.place(sheet.rows[row]), problem, _SAME_IDS))
-
-    def _check_newcomers(self, part: Gradebook, names: list[str], matches: dict[int, int]) -> None:
-        """Find a student who would become two, each with a part of the scores."""
-        sheet, matched = part.sheets[0], set(matches.values())
-        absent = {name_words(name): at for at, name in enumerate(names) if at not in matched}
-        for row, student in enumerate(part.students):
-            if (
-                row not in matches
-                and len(words := name_words(student.name)) > 1
-                and words in absent
-            ):
-                known = described(self.students[absent[words]])
-                problem = (
-                    f"{described(student)} matches nobody, and {known} has no row in this file."
-                )
-                fix = "Give them the same id or, if they are two students, a row each."
-                self.problems.append(Problem(sheet.grid.place(sheet.rows[row]), problem, fix))

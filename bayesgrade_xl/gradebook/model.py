@@ -12,6 +12,9 @@ from bayesgrade_xl.spreadsheet.grid import Grid
 
 Holds = Literal["nothing", "numbers", "percentages", "text"]
 
+ABSENT = 0
+"""In a gradebook of several files, the entry of each cell whose student is not in the file."""
+
 
 class State(IntEnum):
     """What a score cell says about the work."""
@@ -75,6 +78,11 @@ class Column(NamedTuple):
     """The sheet and position of the same item in the other files."""
     doubt: str = ""
     """Why the policy must name it in full or ignore it. Its role is then only a guess."""
+
+    @property
+    def sheets(self) -> list[int]:
+        """All the files that have this item."""
+        return [self.sheet, *(sheet for sheet, _ in self.also)]
 
 
 class Companions(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bayesgrade_xl.errors import GradebookError, PolicyError
-from bayesgrade_xl.gradebook.model import Column, Layout
+from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy import Policy
@@ -14,6 +14,15 @@ def is_named(column: Column, patterns: Sequence[str]) -> bool:
     """Say whether any of a policy's names or patterns means this column."""
     name, heading = fold(column.name), fold(column.heading)
     return any(matches(each, name) or each == heading for each in map(fold, patterns))
+
+
+def is_item(column: Column, policy: Policy) -> bool:
+    """Say whether a column may come to count in the grade."""
+    if column.role is Role.SUMMARY or is_named(column, policy.ignore):
+        return False
+    if column.role is Role.ASSIGNMENT or column.points is not None:
+        return True
+    return column.holds in ("numbers", "percentages") or is_named(column, list(policy.points))
 
 
 def item_key(name: str) -> tuple[str, ...]:

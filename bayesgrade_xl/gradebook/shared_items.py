@@ -8,36 +8,25 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.gradebook.coverage import Coverage
 from bayesgrade_xl.gradebook.look_alikes import ROUNDING, look_alikes
 from bayesgrade_xl.gradebook.matching import MOST_NAMED, described
-from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State
-from bayesgrade_xl.gradebook.same_item import first_names, is_named, item_key
+from bayesgrade_xl.gradebook.model import ABSENT, Column, Gradebook, Role, State
+from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, item_key
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-
-ABSENT = "not in file"
-"""The text of a cell whose student is not in the file. It is always entry 0."""
 
 _NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # how much a cell says
 
 
-def merge_shared_items(gradebook: Gradebook, policy: Policy) -> Gradebook:
+def merge_shared_items(gradebook: Gradebook, coverage: Coverage, policy: Policy) -> Gradebook:
     """Take the files' columns side by side, and return them with each item once."""
-    return _Merger(gradebook, policy).merged()
-
-
-def is_item(column: Column, policy: Policy) -> bool:
-    """Say whether a column may come to count in the grade."""
-    if column.role is Role.SUMMARY or is_named(column, policy.ignore):
-        return False
-    if column.role is Role.ASSIGNMENT or column.points is not None:
-        return True
-    return column.holds in ("numbers", "percentages") or is_named(column, list(policy.points))
+    return _Merger(gradebook, coverage, policy).merged()
 
 
 class _Merger:
-    def __init__(self, gradebook: Gradebook, policy: Policy) -> None:
-        self._gradebook, self._policy = gradebook, policy
+    def __init__(self, gradebook: Gradebook, coverage: Coverage, policy: Policy) -> None:
+        self._gradebook, self._coverage, self._policy = gradebook, coverage, policy
         self._columns = list(gradebook.columns)
         self._cells = gradebook.cells.copy()
         self._late = None if gradebook.minutes_late is None else gradebook.minutes_late.copy()
@@ -53,7 +42,7 @@ class _Merger:
             [_BLANK, _PENDING],
             _RESULT,
         )
-        self._says[0] = _NOTHING
+        self._says[ABSENT] = _NOTHING
         self._problems: list[Problem] = []
 
     def merged(self) -> Gradebook:
@@ -61,7 +50,7 @@ class _Merger:
         combined = []
         for first, *others in self._namesakes():
             for other in others:
-                if (self._cells[:, [first, other]] > 0).all(axis=1).any():
+                if (self._cells[:, [first, other]] != ABSENT).all(axis=1).any():
                     combined.append(self._columns[first].name)
                 self._merge(first, other)
                 gone.add(other)
@@ -150,7 +139,7 @@ class _Merger:
             example = f"{described(who)}: {entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}"
             problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
             self._problems.append(Problem(place, problem, fix))
-        self._cells[:, first] = self._fuller(a, b)
+        self._cells[:, first] = self._fuller(first, other)
         self._columns[first] = one._replace(
             points=points,
             role=Role.ASSIGNMENT if Role.ASSIGNMENT in (one.role, two.role) else one.role,
@@ -162,14 +151,19 @@ class _Merger:
         )
         self._add_lateness(first, other)
 
-    def _fuller(self, a: Ints, b: Ints) -> Ints:
-        """Take whichever cell says more."""
+    def _fuller(self, first: int, other: int) -> Ints:
+        """Return, for each student, whichever of two columns' cells says more."""
+        a, b = self._cells[:, first], self._cells[:, other]
         both = np.where(self._says[b] > self._says[a], b, a)
+        earlier, later = self._columns[first].sheets, self._columns[other].sheet
+        sections = [each for each in earlier if self._coverage.are_sections[each, later]]
+        is_in_own_section = self._coverage.has_row[[*sections, later] if sections else []].any(0)
         for blanks, source in ((a, b), (b, a)):
-            # Where one file only stands in for the other, its blank does not mean missing work.
+            # If one file's scores fill the other's blanks, that other column is a placeholder, and
+            # its blank does not mean missing work. A blank in a section's own file still does.
             is_blank = self._says[blanks] == _BLANK
             if (self._says[source[is_blank]] == _RESULT).any():
-                both[is_blank & (source == 0)] = 0
+                both[is_blank & (source == ABSENT) & ~is_in_own_section] = ABSENT
         return both
 
     def _look_alikes(self, kept: list[int]) -> Iterator[Problem]:

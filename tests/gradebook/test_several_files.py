@@ -85,6 +85,59 @@ def test_each_section_may_have_its_own_file():
     assert (scores(book), book.warnings) == ({"1": [8], "2": [6], "3": [5]}, ())
 
 
+SECTION_A = "Name,ID,Quiz /20,Exam /50\nSam Lee,1,10,25\nAnn Ray,2,18,45\n"
+SECTION_B = "Name,ID,Quiz /20,Exam /50\nSam Lee,3,12,30\nBo Fox,4,16,40\n"
+LAB = "Name,ID,Lab /30\nSam Lee,1,30\nAnn Ray,2,27\nBo Fox,4,15\n"
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_sections_with_namesakes_join_a_file_of_the_whole_course(order):
+    def course(lab):
+        paths = files(SECTION_A, SECTION_B, lab)
+        return [paths[at] for at in order]
+
+    paths = course(LAB + "Sam Lee,3,3\n")
+    assert averages(paths, final=True) == {"1": 65, "2": 90, "3": 45, "4": 71}
+    assert read(paths).warnings == ()
+
+    paths = course(LAB)
+    assert averages(paths) == {"1": 65, "2": 90, "3": 60, "4": 71}
+    (warning,) = read(paths).warnings
+    assert "c.csv: Has no row for 1 student: Sam Lee (3). Their scores there are pending" in warning
+
+    said = refusal(course(LAB + "Sam Lee,03,3\n"))
+    assert all(each in said for each in ("Sam Lee (3)", "Sam Lee (03)", "If they are two"))
+    assert "Sam Lee (1)" not in said
+
+
+def test_a_student_who_changed_section_is_in_both_files():
+    paths = files(SECTION_A, SECTION_B + "Ann Ray,2,18,45\n")
+    assert averages(paths, final=True) == {"1": 50, "2": 90, "3": 60, "4": 80}
+    assert not any("no row" in warning for warning in read(paths).warnings)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_blank_that_a_student_leaves_in_the_old_section_excuses_no_classmate(order):
+    left = "Name,ID,Quiz /20,Exam /50\nSam Lee,1,14,\nAnn Ray,2,18,\nCy Wu,5,7,28\n"
+    paths = files(left, SECTION_B + "Ann Ray,2,,45\n")[::order]
+    grades = averages(paths, "missing: zero", final=True)
+    assert grades == {"1": 20, "2": 90, "3": 60, "4": 80, "5": 50}
+
+
+def test_two_exports_of_one_class_do_not_pass_for_sections():
+    assert "Sam Lee (01) matches nobody" in refusal(
+        files(SECTION_A, SECTION_A.replace("Lee,1", "Lee,01"))
+    )
+    book = read(files(SECTION_A + "Cy Wu,5,7,28\n", SECTION_A))
+    assert "b.csv: Has no row for 1 student: Cy Wu (5). Check" in book.warnings[-1]
+
+
+def test_a_roster_shows_namesakes_in_different_files_to_be_two():
+    exam = "Name,ID,Exam /10\nAnn Lee,1,4\nBo Roy,3,9\n"
+    roster = "Name,ID\nAnn Lee,1\nBo Roy,2\nBo Roy,3\n"
+    assert averages(files(HOMEWORK, exam, roster)) == {"1": 60, "2": 60, "3": 90}
+
+
 @pytest.mark.parametrize(
     ("other", "cause"),
     [

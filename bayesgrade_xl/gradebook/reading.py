@@ -4,12 +4,15 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Problem, did_you_mean, listed
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.gradebook.joining import join
 from bayesgrade_xl.gradebook.model import Gradebook
 from bayesgrade_xl.gradebook.one_file import LayoutFinders, read_file
+from bayesgrade_xl.gradebook.same_item import misspelt_names
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError
@@ -24,11 +27,9 @@ def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradeboo
         parts = _read_all(list(distinct.values()), policy, finders)
     if problems := list(_missing_columns(parts, policy)):
         raise GradebookError(problems)
-    if len(parts) == 1:
-        return parts[0]
-    from bayesgrade_xl.gradebook.joining import join
-
-    return join(parts, policy)
+    gradebook = parts[0] if len(parts) == 1 else join(parts, policy)
+    misspelt = map(str, misspelt_names(parts, policy))
+    return replace(gradebook, warnings=(*gradebook.warnings, *misspelt))
 
 
 def no_items(gradebook: Gradebook) -> GradebookError:

@@ -1,16 +1,17 @@
 """Gives each item the name by which the policy knows it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 
-from bayesgrade_xl.errors import GradebookError, PolicyError
-from bayesgrade_xl.gradebook.model import Column, Layout, Role
+from bayesgrade_xl.errors import GradebookError, PolicyError, Problem
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy import Policy
 
 
-def is_named(column: Column, patterns: Sequence[str]) -> bool:
+def is_named(column: Column, patterns: Iterable[str]) -> bool:
     """Say whether any of a policy's names or patterns means this column."""
     name, heading = fold(column.name), fold(column.heading)
     return any(matches(each, name) or each == heading for each in map(fold, patterns))
@@ -22,7 +23,7 @@ def is_item(column: Column, policy: Policy) -> bool:
         return False
     if column.role is Role.ASSIGNMENT or column.points is not None:
         return True
-    return column.holds in ("numbers", "percentages") or is_named(column, list(policy.points))
+    return column.holds in ("numbers", "percentages") or is_named(column, policy.points)
 
 
 def item_key(name: str) -> tuple[str, ...]:
@@ -72,3 +73,32 @@ def with_first_names(layout: Layout, table: Table) -> Layout:
             )
         columns.append(column._replace(name=name))
     return layout._replace(columns=tuple(columns))
+
+
+def misspelt_names(parts: Sequence[Gradebook], policy: Policy) -> Iterator[Problem]:
+    """Find the names in `same_item` that seem to be meant for a column which they do not fit.
+
+    A name that no file has is no fault in itself, as this week's files may go by another.
+    """
+    firsts = first_names(policy)
+    declared = {*firsts, *map(fold, policy.same_item)}
+    for first, others in policy.same_item.items():
+        item = item_key(firsts.get(fold(first), first))
+        having = [part for part in parts if item in map(item_key, _item_names(part, policy))]
+        # A column that stands beside the item in one file is known to be another item.
+        known = declared.union(*(map(fold, _item_names(part, policy)) for part in having))
+        free = {fold(name): name for part in parts for name in _item_names(part, policy)}
+        for name in (each for each in others if fold(each) != fold(first)):
+            candidates = [each for each in free.keys() - known if _numbers(each) == _numbers(name)]
+            for nearest in get_close_matches(fold(name), candidates, n=1, cutoff=0.8):
+                problem = f"'{free[nearest]}' is not '{name}', so was not taken for '{first}'."
+                fix = "If it should be, correct the spelling."
+                yield Problem(policy.place("same_item", first), problem, fix)
+
+
+def _item_names(gradebook: Gradebook, policy: Policy) -> list[str]:
+    return [column.name for column in gradebook.columns if is_item(column, policy)]
+
+
+def _numbers(name: str) -> list[str]:
+    return [part for part in item_key(name) if part.isdecimal()]

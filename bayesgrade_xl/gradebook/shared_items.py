@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.errors import GradebookError, Problem, counted, listed
+from bayesgrade_xl.errors import GradebookError, Place, Problem, counted, listed
 from bayesgrade_xl.gradebook.coverage import Coverage
-from bayesgrade_xl.gradebook.look_alikes import ROUNDING, look_alikes
+from bayesgrade_xl.gradebook.look_alikes import ROUNDING, alike_in_name, alike_in_scores
 from bayesgrade_xl.gradebook.matching import MOST_NAMED, described
 from bayesgrade_xl.gradebook.model import ABSENT, Column, Gradebook, Role, State
 from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, item_key
@@ -55,24 +55,36 @@ class _Merger:
                 self._merge(first, other)
                 gone.add(other)
         kept = [at for at in range(len(self._columns)) if at not in gone]
-        self._problems += self._look_alikes(kept)
+        items = [at for at in kept if is_item(self._columns[at], self._policy)]
+        self._problems += self._counted_twice(items)
         if self._problems:
             raise GradebookError(self._problems)
-        names = listed(list(dict.fromkeys(combined)), MOST_NAMED)
-        warning = (
-            f"These items are in more than one file, and count once: {names}. "
-            "A score in one file fills a blank in another."
+        warnings = list(self._gradebook.warnings)
+        if names := listed(list(dict.fromkeys(combined)), MOST_NAMED):
+            warnings.append(
+                f"These items are in more than one file, and count once: {names}. "
+                "A score in one file fills a blank in another."
+            )
+        warnings += (
+            str(self._one_or_two(*pair, "Their names are alike, but both count."))
+            for pair in alike_in_name([self._columns[at] for at in items], self._policy)
         )
         return replace(
             self._gradebook,
             columns=tuple(self._columns[at] for at in kept),
             cells=self._cells[:, kept],
             minutes_late=None if self._late is None else self._late[:, kept],
-            warnings=(*self._gradebook.warnings, *([warning] if combined else [])),
+            warnings=tuple(warnings),
         )
 
     def _in_file(self, column: Column) -> str:
         return f"{column.name} in {self._gradebook.sheets[column.sheet].grid.path.name}"
+
+    def _place(self, one: Column, two: Column) -> Place:
+        """Name both columns, and point at the heading of the second."""
+        grid, layout, *_ = self._gradebook.sheets[two.sheet]
+        heading = grid.place(layout.header_row, two.position)
+        return heading.reading(f"{self._in_file(one)} and {self._in_file(two)}")
 
     def _namesakes(self) -> Iterator[list[int]]:
         """Yield the columns of each shared item, less those that the policy sets aside by file."""
@@ -129,7 +141,7 @@ class _Merger:
             "Correct the files, or leave out the scores that are wrong, like "
             f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
         )
-        place = f"{self._in_file(one)} and {self._in_file(two)}"
+        place = self._place(one, two)
         if one.points and two.points and one.points != two.points:
             problem = f"One is out of {one.points:g} and the other out of {two.points:g}."
             self._problems.append(Problem(place, problem, fix))
@@ -166,23 +178,24 @@ class _Merger:
                 both[is_blank & (source == ABSENT) & ~is_in_own_section] = ABSENT
         return both
 
-    def _look_alikes(self, kept: list[int]) -> Iterator[Problem]:
-        """Find an item that two files have under different names: its scores give it away."""
-        items = [at for at in kept if is_item(self._columns[at], self._policy)]
+    def _counted_twice(self, items: list[int]) -> Iterator[Problem]:
+        """Find an item that two files have under different names, with much the same scores."""
         columns = [self._columns[at] for at in items]
         earned = np.full((len(self._cells), len(items)), np.nan)
         for number, (at, column) in enumerate(zip(items, columns, strict=True)):
             codes = self._cells[:, at]
             is_scored = self._states[codes] == State.SCORED
             earned[is_scored, number] = self._earned(codes, column.points)[is_scored]
-        for one, two in look_alikes(columns, earned, self._policy):
-            short, long = (
-                json.dumps(name, ensure_ascii=False)
-                for name in sorted((one.name, two.name), key=len)
-            )
-            yield Problem(
-                f"{self._in_file(one)} and {self._in_file(two)}",
-                "They have the same scores, or nearly, so one item would count twice.",
-                f"If they are one item, put same_item: {{{short}: {long}}} in the policy. "
-                f"If they are two, put same_item: {{{short}: {short}, {long}: {long}}}.",
-            )
+        problem = "They have the same scores, or nearly, so one item would count twice."
+        for one, two in alike_in_scores(columns, earned, self._policy):
+            yield self._one_or_two(one, two, problem)
+
+    def _one_or_two(self, one: Column, two: Column, problem: str) -> Problem:
+        short, long = (
+            json.dumps(name, ensure_ascii=False) for name in sorted((one.name, two.name), key=len)
+        )
+        fix = (
+            f"If they are one item, put same_item: {{{short}: {long}}} in the policy. "
+            f"If they are two, put same_item: {{{short}: {short}, {long}: {long}}}."
+        )
+        return Problem(self._place(one, two), problem, fix)

@@ -35,6 +35,38 @@ def test_a_renamed_item_with_a_regraded_score_stops_the_run(name, scale):
     assert "ignore" not in said
 
 
+@pytest.mark.parametrize("name", ["HW 2: Tables", "Homework 2"])
+def test_a_renamed_item_with_three_of_eight_scores_regraded_stops_the_run(name):
+    paths = [canvas([8, 7, 6, 6, 5, 4, 20, 3], name), gradescope([9, 8, 7, 6, 5, 4, 20, 3])]
+    assert "would count twice" in refusal(paths)
+
+
+@pytest.mark.parametrize("name", ["HW 2: Tables", "Homework 2", "Homework 2 (tables)"])
+def test_a_renamed_item_with_every_score_regraded_does_not_count_twice_in_silence(name):
+    paths = [canvas([each + 1 for each in MARKS], name), gradescope(MARKS)]
+    (warning,) = read(paths).warnings
+    assert "Their names are alike, but both count" in warning
+    assert read(paths, f"same_item: {{HW 2: HW 2, '{name}': '{name}'}}").warnings == ()
+
+
+@pytest.mark.parametrize("name", ["HW 3", "HW 2.1", "HW 22", "History 2", "Lab 2", "Tables"])
+def test_items_with_other_names_and_other_scores_need_no_warning(name):
+    assert read([canvas([each + 1 for each in MARKS], name), gradescope(MARKS)]).warnings == ()
+
+
+def test_a_misspelt_name_in_same_item_is_reported():
+    policy = "same_item: {HW 2: 'HW 2: Tabels'}"
+    said = "'HW 2: Tables' is not 'HW 2: Tabels', so was not taken for 'HW 2'"
+    ours = canvas([each + 1 for each in MARKS])
+    for paths in (ours, [ours, gradescope(MARKS)]):
+        assert said in read(paths, policy).warnings[-1]
+
+
+@pytest.mark.parametrize("others", ["HW 3: Tables /10", "HW 2 /10,HW 2: Table B /10", "Exam /10"])
+def test_a_name_that_this_weeks_files_lack_is_no_misspelling(others):
+    assert read(f"ID,{others}\n1{',8' * others.count('/')}\n", SAME).warnings == ()
+
+
 def test_a_declared_item_counts_once_under_its_first_name_and_keeps_its_lateness():
     paths = [canvas(MARKS), gradescope(MARKS)]
     assert items(read(paths, SAME)) == {"HW 2": 20}

@@ -85,6 +85,29 @@ def test_a_person_is_a_student_in_a_sheet_of_names_only(name, place):
     assert name in averages("Name,A /10,B /10\n" + "".join(rows))
 
 
+@pytest.mark.parametrize("name", ["Max Mark", "Max Marks"])
+@pytest.mark.parametrize(("marks", "grade"), [("3,4", 10), ("19,44", 90)])
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize("top", ["Name,Quiz /20,Exam /50\n", "Name,Quiz,Exam\nOut of,20,50\n"])
+def test_max_mark_is_a_student_if_the_row_is_no_maximum(name, marks, grade, place, top):
+    rows = ["Ann Lee,10,25\n", "Bo Ray,16,40\n"]
+    rows.insert(place, f"{name},{marks}\n")
+    assert averages(top + "".join(rows)) == {"Ann Lee": 50, "Bo Ray": 80, name: grade}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Quiz,Exam\nMax Mark,20,50\n{}",
+        "Name,Quiz /20,Exam /50\nMax Mark,20,50\n{}",
+        "Name,Quiz /20,Exam /50\n{}Max Mark,20,50\n",
+        "Name,Quiz /20,Exam /50\n{}Max Mark,21,35\n",
+    ],
+)
+def test_max_mark_may_head_the_points_or_the_best_scores(text):
+    assert averages(text.format("Ann Lee,10,25\nBo Ray,21,35\n")) == {"Ann Lee": 50, "Bo Ray": 80}
+
+
 def test_a_person_may_have_the_best_or_the_worst_scores():
     assert averages("Name,A /10,B /10\nMax,8,8\nAnn,8,7\nBo,6,5\nMark Low,6,5\n") == {
         "Max": 80,

@@ -175,12 +175,17 @@ class Rows:
             self.warnings.append(Problem(self._grid.place(min(notes)), problem, fix))
         return notes
 
+    def _stated_points(self) -> dict[int, float]:
+        """Return the points possible that the headings or a row have given so far, by column."""
+        found = (re.search(POINTS_HEADING, each[-60:]) for each in self._header.headings)
+        texts = [each[each.lastindex or 0] if each else "" for each in found]
+        if self.points is not None:
+            texts = [a or b for a, b in zip(self._grid.rows[self.points], texts, strict=True)]
+        numbers = enumerate(map(self._notation.number, texts))
+        return {column: points for column, points in numbers if points is not None}
+
     def _has_points(self) -> bool:
-        """Say whether a row or the headings have given the points possible already."""
-        headings = self._header.headings
-        return self.points is not None or any(
-            re.search(POINTS_HEADING, each[-60:]) for each in headings
-        )
+        return self.points is not None or bool(self._stated_points())
 
     def _is_full(self, at: int, like: int) -> bool:
         """Say whether a row has over half as many numbers as a student's."""
@@ -266,6 +271,12 @@ class Rows:
         if sure and sure[0] < at < sure[-1]:
             return True
         is_early = not sure or at < sure[0]
+        is_whole_name = " " in label and may_be_a_name(label) and not others_have_both
+        if kind == "maximum" and is_whole_name and not self._could_be_maximum(at):
+            problem = f"'{label}' has neither the points nor the best scores, so is a student."
+            fix = "If it is not one, correct or delete the row."
+            self.warnings.append(Problem(self._grid.place(at), problem, fix))
+            return True
         gives_points = kind == "maximum" and is_early and self.points is None
         if kind and not (is_personal(label) and (" " in label or not others_have_both)):
             self._label(at, kind, is_early)
@@ -282,6 +293,16 @@ class Rows:
         if others_have_both and not has_id:
             self._query(at, label, sure[0] if is_early else sure[-1])
         return True
+
+    def _could_be_maximum(self, at: int) -> bool:
+        """Say whether a row like `Max Mark` could hold the points possible or the best scores."""
+        own, stated = self._grid.rows[at], self._stated_points()
+        if given := [column for column in stated if self._notation.number(own[column]) is not None]:
+            repeats_points = all(self._notation.number(own[k]) == stated[k] for k in given)
+            return repeats_points or self.summarises(at, self.students, True)
+        pairs = self._numbers(at, self.students)
+        higher = [each > score for score, theirs in pairs for each in theirs]
+        return 2 * sum(higher) <= len(higher)
 
     def _query(self, at: int, label: str, nearest: int) -> None:
         """Speak of a row that lacks an id, and stands outside the students who have one."""

@@ -15,9 +15,9 @@ from bayesgrade_xl.forecast.backtest_plot import calibration_svg
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.progress import Notify
 
 FORMAT_VERSION = 1
 _A_PLOT = rb"(?s).*Calibration of the forecast"

@@ -7,9 +7,9 @@ from typing import Literal
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.lms import read_gradebook
-from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.progress import Notify
 
 _A_SYLLABUS = rb"(## |(.*\n){4}<title>)How .* is graded"
 _A_SCHEMA = rb'(.*\n){2}  "title": "bayesgrade policy"'

@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from bayesgrade_xl.api.decisions import refuse_dropped
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.api.writing import write_run
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
 from bayesgrade_xl.growth.output.folder import study_files, study_run
 from bayesgrade_xl.growth.reading.cohorts import read_study
 from bayesgrade_xl.growth.results import GrowthResults, fit_study
-from bayesgrade_xl.output.class_folders import folder_for
-from bayesgrade_xl.output.copies import Notify
+from bayesgrade_xl.output.class_folders import folder_for, write_run
+from bayesgrade_xl.output.forgotten import Declined, refuse_overwriting_decisions
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.progress import Notify
 
 
 def fit_growth(scores: str | Path, policy: str | Path | Policy | None = None) -> GrowthResults:
@@ -51,10 +50,10 @@ def write_growth(
     """
     study, run = results.study, study_run(results.study)
     target = folder_for(run, study.policy, folder)
-    refuse_dropped(target, run, no_policy=no_policy, no_adjustments=True)
+    refuse_overwriting_decisions(target, run, Declined(no_policy, adjustments=True))
     files = study_files(results, reports, None if templates is None else Path(templates), notify)
     inputs = [*study.paths, *filter(None, [study.policy.source.path])]
-    return write_run(target, run, files, inputs, reports, notify, bool(folder))
+    return write_run(target, run, files, inputs, reports, notify)
 
 
 def backtest_study(tables: Paths, policy: str | Path | Policy | None = None) -> StudyBacktest:

@@ -6,9 +6,11 @@ from pathlib import Path
 from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.exported_files import write_export
+from bayesgrade_xl.output.last_runs import remember_upload
+from bayesgrade_xl.output.runs import course_run
 from bayesgrade_xl.output.staging import explained
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.reading import read_grid
 from bayesgrade_xl.upload.file import Upload, upload_for
 from bayesgrade_xl.upload.overrides import record_upload
@@ -47,6 +49,7 @@ def export_upload(
     if override:  # first, so that no file can be imported whose grades we would not know again
         record_upload(results, target.sheet, upload.grades)
     write_export(Path(output), upload.data, input_paths(results), ours, notify)
+    remember_upload(course_run(results), Path(output))
     return upload
 
 

@@ -9,10 +9,10 @@ from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.output.converting import reporting_damage
-from bayesgrade_xl.output.copies import Notify
 from bayesgrade_xl.output.extending import MOST_SPARE_ROWS
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
 from bayesgrade_xl.workbook.export import live_workbook

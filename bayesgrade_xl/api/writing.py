@@ -1,16 +1,17 @@
 """Writes a graded class's output folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from bayesgrade_xl.api.decisions import refuse_dropped
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.output.class_folders import ClassFolder, default_folder, folder_for
+from bayesgrade_xl.output.class_folders import folder_for, write_run
 from bayesgrade_xl.output.columns import result_columns
-from bayesgrade_xl.output.copies import Notify, copy_with, workbook_with
-from bayesgrade_xl.output.folder import REPORTS, keep_edits, write_folder
-from bayesgrade_xl.output.outbox import OUTBOX, PREVIEW, clear_preview, outbox_file
-from bayesgrade_xl.output.runs import Run, course_run
+from bayesgrade_xl.output.copies import copy_with, workbook_with
+from bayesgrade_xl.output.folder import REPORTS
+from bayesgrade_xl.output.forgotten import Declined, refuse_overwriting_decisions
+from bayesgrade_xl.output.outbox import outbox_file
+from bayesgrade_xl.output.runs import course_run
+from bayesgrade_xl.progress import Notify
 
 
 def write_results(
@@ -42,36 +43,14 @@ def write_results(
     """
     run, policy = course_run(results), results.plan.policy
     target = folder_for(run, policy, folder)
-    refuse_dropped(target, run, no_policy=no_policy, no_adjustments=no_adjustments)
+    refuse_overwriting_decisions(target, run, Declined(no_policy, no_adjustments))
 
     def files() -> Iterator[tuple[str, bytes]]:
         yield from _copies(results, xlsx, notify)
         if reports:
             yield from _pages(results, None if templates is None else Path(templates))
 
-    return write_run(target, run, files(), input_paths(results), reports, notify, bool(folder))
-
-
-def write_run(
-    target: ClassFolder,
-    run: Run,
-    files: Iterable[tuple[str, bytes]],
-    inputs: Sequence[Path],
-    reports: bool,
-    notify: Notify | None,
-    folder_was_given: bool,
-) -> Path:
-    """Put a course's or a study's files in the place of its earlier ones."""
-    folder, claim = target.path, target.claim(run)
-    write_folder(folder, files, inputs, with_reports=reports, notify=notify, claim=claim)
-    if not any(OUTBOX in other.files for other in target.others):
-        keep_edits(folder / PREVIEW, notify)
-        clear_preview(folder)
-    if notify and not reports and OUTBOX in claim.own_files:
-        notify(f"The earlier reports in {folder} were out of date, and have been removed.")
-    if notify and not (folder_was_given or target.own) and folder != default_folder(run):
-        notify(f"{default_folder(run)} holds another class's output, so this one is in {folder}.")
-    return folder
+    return write_run(target, run, files(), input_paths(results), reports, notify)
 
 
 def to_json(results: Results) -> bytes:

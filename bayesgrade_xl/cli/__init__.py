@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 from bayesgrade_xl.cli.process import run_alone
-from bayesgrade_xl.cli.terminal import done_waiting, printable, start_waiting
+from bayesgrade_xl.cli.progress_bars import ProgressBars
+from bayesgrade_xl.cli.terminal import done_waiting, is_on_a_terminal, printable, start_waiting
 from bayesgrade_xl.errors import BayesgradeError
+from bayesgrade_xl.progress import report_progress
 from bayesgrade_xl.version import __version__
 
 # In the order of a term's work. Each is the `command` of the module of its name.
@@ -34,6 +36,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         start_waiting()
+        if is_on_a_terminal():
+            ctx.with_resource(report_progress(ProgressBars()))
         try:
             return super().invoke(ctx)
         except BayesgradeError as error:

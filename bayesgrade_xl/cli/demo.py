@@ -28,6 +28,7 @@ def command(context: click.Context, output: Path) -> None:
         grade.command,
         gradebooks=(gradebook,),
         policy=policy,
+        adjustments=None,
         no_adjustments=True,
         output=output / "grades-bayes",
     )

@@ -47,7 +47,7 @@ def upload(
     They go to an item that you have made in the LMS, so that it does not count toward the
     total. Run this without one to see how.
     """
-    results = inputs.graded(forecast=False)
+    results = inputs.graded(for_export=True)
     written = api.export_upload(
         results,
         output,

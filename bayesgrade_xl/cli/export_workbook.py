@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Write a workbook that computes the grades by itself, with ordinary formulas."""
     inputs = Inputs((gradebook,), policy, no_policy, None, no_adjustments or blank, final=False)
-    results = inputs.graded(forecast=False)
+    results = inputs.graded(for_export=True)
     rules = results.plan.policy
     if inputs.no_adjustments:
         rules = rules.model_copy(update={"adjustments": None})

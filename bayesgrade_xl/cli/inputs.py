@@ -9,6 +9,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.terminal import note
 
 
 class Inputs(NamedTuple):
@@ -26,7 +27,7 @@ class Inputs(NamedTuple):
         """Whether the command itself says which adjustments to use."""
         return self.no_adjustments or self.adjustments is not None
 
-    def graded(self, folder: Path | None = None, *, forecast: bool = True) -> "api.Results":
+    def graded(self, folder: Path | None = None, *, for_export: bool = False) -> "api.Results":
         """Grade the class, unless a policy or adjustments seem to have been forgotten."""
         if self.adjustments and self.no_adjustments:
             raise click.UsageError("Give --adjustments or --no-adjustments, and not both.")
@@ -36,10 +37,15 @@ class Inputs(NamedTuple):
             self.policy,
             adjustments=False if self.no_adjustments else self.adjustments,
             final=self.final,
-            forecast=forecast,
+            forecast=not for_export,
         )
         api.refuse_forgotten_decisions(
-            results, folder, no_policy=self.no_policy, no_adjustments=self.adjustments_are_meant
+            results,
+            folder,
+            no_policy=self.no_policy,
+            no_adjustments=self.adjustments_are_meant,
+            for_export=for_export,
+            notify=note,
         )
         return results
 

@@ -6,6 +6,14 @@ import click
 
 PATH = click.Path(path_type=Path)
 
+
+def _only_one(_: click.Context, option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+    """Refuse a second file, as click would silently keep the last."""
+    if len(set(paths)) > 1:
+        raise click.UsageError(f"{option.opts[0]} takes one file. Put all that applies in one.")
+    return next(iter(paths), None)
+
+
 gradebooks = click.argument(
     "gradebooks", metavar="GRADEBOOK...", type=PATH, nargs=-1, required=True
 )
@@ -14,6 +22,8 @@ policy = click.option(
     "--policy",
     type=PATH,
     metavar="FILE",
+    multiple=True,
+    callback=_only_one,
     help="The policy. Without one, every item counts by its points.",
 )
 no_policy = click.option(
@@ -28,6 +38,8 @@ adjustments = click.option(
     "--adjustments",
     type=PATH,
     metavar="FILE",
+    multiple=True,
+    callback=_only_one,
     help="Excusals, score changes, letter overrides and withdrawals.  [default: the policy's]",
 )
 final = click.option(

@@ -3,17 +3,14 @@
 import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from threading import Timer
 
 import click
 
 from bayesgrade_xl.cli.command_terms import in_command_terms
 
-if TYPE_CHECKING:
-    from threading import Timer
-
 _WORKING = "Working..."
-_timers: "list[Timer]" = []
+_timers: list[Timer] = []
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -28,11 +25,14 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
 
 
+def is_on_a_terminal() -> bool:
+    """Say whether somebody may be watching standard error."""
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 def start_waiting() -> None:
     """On a terminal, show that work goes on if a second passes with nothing said."""
-    if sys.stderr is not None and sys.stderr.isatty():
-        from threading import Timer
-
+    if is_on_a_terminal():
         timer = Timer(1, click.echo, [f"{_WORKING}\r"], {"nl": False, "err": True})
         _timers.append(timer)
         timer.start()

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from bayesgrade_xl.mail.course import Course
 from bayesgrade_xl.mail.record import Round, read_rounds
-from bayesgrade_xl.mail.sameness import Comparison, Course, Likeness, compare
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.output.same_class import Comparison, Verdict, compare
 
 
 class Answers(NamedTuple):
@@ -51,13 +52,18 @@ def read_history(course: Course, answers: Answers) -> History:
     """Return all that the record holds on the course."""
     rounds, formerly = read_rounds(), {fold(title) for title in answers.formerly}
     course = _with_former_titles(course, rounds, formerly)
-    compared = {each.name: compare(each.course, course) for each in rounds}
-    possible = [each for each in rounds[::-1] if compared[each.name].likeness > Likeness.APART]
+    compared = {each.name: _compare(each.course, course) for each in rounds}
+    # The instructor's word, or a chain of rounds, can overrule the scores but nothing else.
+    possible = [
+        each
+        for each in reversed(rounds)
+        if compared[each.name].verdict is not Verdict.OTHER or compared[each.name].rests_on_scores
+    ]
 
     # The surest go first, since each round that is taken rules out those that were set apart.
     own: list[Round] = []
-    for each in sorted(possible, key=lambda each: -compared[each.name].likeness):
-        if compared[each.name].likeness >= Likeness.ALIKE and not _is_apart(each, own):
+    for each in sorted(possible, key=lambda each: compared[each.name].rests_on_scores):
+        if compared[each.name].verdict is Verdict.SAME and not _is_apart(each, own):
             own.append(each)
     is_answered = False
     for each in possible:
@@ -73,19 +79,32 @@ def read_history(course: Course, answers: Answers) -> History:
     unclear = [
         each
         for each in others
-        if compared[each.name].likeness is Likeness.UNCLEAR and each not in apart
+        if compared[each.name].verdict is Verdict.UNCLEAR and each not in apart
     ]
     if answers.separate and unclear:
         apart, unclear, is_answered = apart + unclear, [], True
-    retitled = (each.course.title for each in rounds[::-1] if compared[each.name].is_retitled)
+    retitled = (
+        each.course.title
+        for each in reversed(rounds)
+        if _compare(each.course._replace(given_titles=()), course).verdict is Verdict.SAME
+    )
     return History(
         course,
         [_past(each, compared[each.name]) for each in rounds if each in own],
         [_past(each, compared[each.name]) for each in unclear],
         apart,
         is_answered,
-        None if own or apart else next(retitled, None),
+        None if own or apart or unclear else next(retitled, None),
     )
+
+
+def _compare(earlier: Course, later: Course) -> Comparison:
+    before, now = earlier.identity(), later.identity()
+    is_same_place = (earlier.title, earlier.folder) == (later.title, later.folder)
+    if is_same_place and not (before.file and now.file):
+        # Release 0.1.0 and growth studies record no file, but name their folders after it.
+        before, now = (each._replace(file=later.folder, sheet="") for each in (before, now))
+    return compare(before, now)
 
 
 def _past(round_: Round, comparison: Comparison) -> Past:
@@ -115,6 +134,5 @@ def _is_continued(round_: Round, own: Sequence[Round]) -> bool:
     later = [each for each in own if each.number > round_.number]
     following = min(later, key=lambda each: each.number, default=None)
     return (
-        following is not None
-        and compare(round_.course, following.course).likeness >= Likeness.ALIKE
+        following is not None and _compare(round_.course, following.course).verdict is Verdict.SAME
     )

@@ -4,9 +4,9 @@ import email
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from bayesgrade_xl.mail.course import Course
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Past
-from bayesgrade_xl.mail.sameness import Course
 from bayesgrade_xl.output.outbox import EXCUSED, Decided
 
 _IN_WORDS = {

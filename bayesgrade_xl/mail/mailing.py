@@ -10,11 +10,11 @@ from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.account import Account
 from bayesgrade_xl.mail.addresses import AddressLookup, Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, addressed
+from bayesgrade_xl.mail.course import course_of
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Answers, History, read_history
 from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
-from bayesgrade_xl.mail.sameness import course_of
 from bayesgrade_xl.mail.sending import Parcel, send_round, with_retries
 from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from bayesgrade_xl.errors import MailError, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail.addresses import AddressLookup, one_line
+from bayesgrade_xl.mail.course import fingerprint
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import History, Past
 from bayesgrade_xl.mail.lost_decisions import LostDecisions
 from bayesgrade_xl.mail.record import Entry, Round
-from bayesgrade_xl.mail.sameness import fingerprint
 from bayesgrade_xl.names import fold
 
 HOLDS = {

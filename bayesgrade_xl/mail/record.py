@@ -14,8 +14,7 @@ from typing import Literal, NamedTuple
 from pydantic_core import to_json
 
 from bayesgrade_xl.errors import MailError
-from bayesgrade_xl.mail.people import Person
-from bayesgrade_xl.mail.sameness import Course
+from bayesgrade_xl.mail.course import Course, Person
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import write_folder
 from bayesgrade_xl.output.outbox import Origin, packed, stored_decisions, unpacked

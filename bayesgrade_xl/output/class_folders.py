@@ -1,94 +1,114 @@
-"""Finds the output folder that belongs to a class."""
+"""Finds the output folder that belongs to a class, and puts a run's files into it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.output.file_names import file_stems
-from bayesgrade_xl.output.folder import MANIFEST, Claim, read_manifest
-from bayesgrade_xl.output.runs import Run, restored, stored
-from bayesgrade_xl.output.same_class import same_class
+from bayesgrade_xl.output.folder import Claim, keep_edits, read_manifest, write_folder
+from bayesgrade_xl.output.outbox import OUTBOX, PREVIEW, clear_preview
+from bayesgrade_xl.output.runs import Run, restored, same_file, stored, verdict_on
+from bayesgrade_xl.output.same_class import Verdict
 from bayesgrade_xl.output.unrecorded_runs import RESULTS, unrecorded_runs
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.progress import Notify
 
-_SUFFIX = "-bayes"
+DEFAULT_SUFFIX = "-bayes"
+_TRIAL_SIZE = 3
+"""A file with no more students than this is taken for a trial, which need not keep its folder."""
 
 
 class ClassFolder(NamedTuple):
-    """A folder, and the earlier runs whose files are in it."""
+    """A folder, and the earlier runs whose files are in it, by whether they are this class's."""
 
     path: Path
-    own: list[Run]
-    """Those of the class in hand."""
-    others: list[Run]
-
-    def claim(self, run: Run) -> Claim:
-        """Say which files the run replaces, and which it must leave."""
-        others = [stored(each, self.path) for each in self.others]
-        return Claim(
-            stored(run, self.path), {name for each in self.own for name in each.files}, others
-        )
+    runs: dict[Verdict, list[Run]]
+    was_given: bool
 
 
 def folder_for(run: Run, policy: Policy, given: str | Path | None) -> ClassFolder:
-    """Return the folder that was given, or else the first default one that no other class has."""
+    """Return the folder that was given, or else the first default one that no other class has.
+
+    A folder whose class is unclear is used only for the gradebook's file that it was written from.
+    """
     if given:
-        return open_folder(Path(given), run, policy)
-    free = []
+        return ClassFolder(Path(given), runs_in(Path(given), run, policy), was_given=True)
+    usable = []
     for number, path in enumerate(_default_folders(run)):
-        folder = open_folder(path, run, policy)
-        if folder.own and not folder.others:
-            return folder
-        if not folder.others:
-            free.append(folder)
+        runs = runs_in(path, run, policy)
+        if not runs[Verdict.OTHER] and all(same_file(each, run) for each in runs[Verdict.UNCLEAR]):
+            usable.append(ClassFolder(path, runs, was_given=False))
         if number > 1 and not path.exists():
             break
-    return free[0]
+    return min(
+        usable, key=lambda each: (not each.runs[Verdict.SAME], not each.runs[Verdict.UNCLEAR])
+    )
 
 
-def default_folder(run: Run) -> Path:
-    """Return where a run goes unless another class is there."""
-    return next(_default_folders(run))
-
-
-def open_folder(path: Path, run: Run, policy: Policy) -> ClassFolder:
-    """Sort the folder's earlier runs into those of this class and those of others."""
-    manifest, runs = read_manifest(path), []
+def runs_in(folder: Path, run: Run, policy: Policy) -> dict[Verdict, list[Run]]:
+    """Return the folder's earlier runs, by whether they are of this run's class."""
+    manifest, runs = read_manifest(folder), []
     for fields in manifest.runs:
         with suppress(ValueError, KeyError, TypeError):
-            runs.append(restored(fields, path))
-    names = set(manifest.files) or _unlisted_names(path, run)
+            runs.append(restored(fields, folder))
+    names = set(manifest.files) or _unlisted_names(folder, run)
     if names := names.difference(*(each.files for each in runs)):
-        runs += unrecorded_runs(path, names, policy)
-    folder = ClassFolder(path, [], [])
+        runs += unrecorded_runs(folder, names, policy, run.gradebook)
+    by_verdict: dict[Verdict, list[Run]] = {verdict: [] for verdict in Verdict}
     for earlier in runs:
-        if any(os.path.lexists(path / name) for name in earlier.files):
-            (folder.own if same_class(earlier, run) else folder.others).append(earlier)
+        if any(os.path.lexists(folder / name) for name in earlier.files):
+            by_verdict[verdict_on(earlier, run)].append(earlier)
+    return by_verdict
+
+
+def write_run(
+    target: ClassFolder,
+    run: Run,
+    files: Iterable[tuple[str, bytes]],
+    inputs: Sequence[Path],
+    reports: bool,
+    notify: Notify | None,
+) -> Path:
+    """Put a course's or a study's files in the place of its earlier ones, and return the folder."""
+    folder, claim = target.path, _claim(target, run)
+    others = write_folder(folder, files, inputs, with_reports=reports, notify=notify, claim=claim)
+    if OUTBOX not in others:
+        keep_edits(folder / PREVIEW, notify)
+        clear_preview(folder)
+    if notify and not reports and OUTBOX in claim.own_files:
+        notify(f"The earlier reports in {folder} were out of date, and have been removed.")
+    usual = next(_default_folders(run))
+    if notify and not (target.was_given or target.runs[Verdict.SAME]) and folder != usual:
+        notify(f"{usual} holds another class's output, so this one is in {folder}.")
     return folder
 
 
-def latest_folder(run: Run, policy: Policy, places: Iterable[Path]) -> ClassFolder | None:
-    """Return the class's newest output folder among those that lie directly in the places."""
-    written_at = {}
-    for place in {each.resolve() for each in places}:
-        with suppress(OSError):
-            for path in place.iterdir():
-                with suppress(OSError):
-                    if (path / MANIFEST).exists():
-                        written_at[path] = (path / MANIFEST).stat().st_mtime_ns
-                    elif path.name.endswith(_SUFFIX):
-                        written_at[path] = path.stat().st_mtime_ns
-    newest_first = sorted(written_at, key=lambda path: (written_at[path], path), reverse=True)
-    folders = (open_folder(path, run, policy) for path in newest_first)
-    return next((folder for folder in folders if folder.own), None)
+def _claim(target: ClassFolder, run: Run) -> Claim:
+    """Say which files the run replaces, which it may set aside, and which it must leave."""
+    fixed = [
+        each
+        for each in target.runs[Verdict.OTHER]
+        if each.class_size > _TRIAL_SIZE and not same_file(each, run)
+    ]
+    movable = [
+        each
+        for each in (*target.runs[Verdict.UNCLEAR], *target.runs[Verdict.OTHER])
+        if not any(each is other for other in fixed)
+    ]
+    return Claim(
+        stored(run, target.path),
+        {name for each in target.runs[Verdict.SAME] for name in each.files},
+        [stored(each, target.path) for each in fixed],
+        [stored(each, target.path) for each in movable],
+    )
 
 
 def _unlisted_names(folder: Path, run: Run) -> set[str]:
-    """Return what may be ours where there is no manifest, as after 0.1.0's `--no-reports`."""
-    stems = {folder.name.removesuffix(_SUFFIX), (run.gradebook or Path()).stem}
+    """Return what may be ours where there is no manifest, as after 0.1.0's run without reports."""
+    stems = {folder.name.removesuffix(DEFAULT_SUFFIX), (run.gradebook or Path()).stem}
     stems |= {f"{stem}-forecasts" for stem in stems}
     try:
         return {each.name for each in folder.iterdir() if each.stem in stems} | {RESULTS}
@@ -98,10 +118,10 @@ def _unlisted_names(folder: Path, run: Run) -> set[str]:
 
 def _default_folders(run: Run) -> Iterator[Path]:
     gradebook = run.gradebook or Path()
-    yield Path(gradebook.stem + _SUFFIX)
+    yield Path(gradebook.stem + DEFAULT_SUFFIX)
     home = gradebook.resolve().parent
     known_by = run.title or (home.name if home != Path.cwd() else run.sheet)
     if known_by:
-        yield Path(f"{gradebook.stem}-{file_stems([known_by[:40]])[0]}{_SUFFIX}")
+        yield Path(f"{gradebook.stem}-{file_stems([known_by[:40]])[0]}{DEFAULT_SUFFIX}")
     for number in count(2):
-        yield Path(f"{gradebook.stem}{_SUFFIX}-{number}")
+        yield Path(f"{gradebook.stem}{DEFAULT_SUFFIX}-{number}")

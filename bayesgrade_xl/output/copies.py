@@ -1,14 +1,12 @@
 """The gradebook's copy, in the gradebook's own format wherever that loses nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
-
-Notify = Callable[[str], object]
-"""Is told whatever the instructor should know about a file that was written."""
 
 
 def copy_with(

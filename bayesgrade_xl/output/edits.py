@@ -1,14 +1,16 @@
 """Finds the files that hold the user's edits. It goes by their contents, never by their time."""
 
 import os
+import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, OutputError, listed
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _OUR_MARKS = [
@@ -29,7 +31,7 @@ class KeptFiles(NamedTuple):
         """Return the new path of each."""
         return {**self.edited, **self.unverified}
 
-    def tell(self, notify: Callable[[str], object] | None) -> None:
+    def tell(self, notify: Notify | None) -> None:
         """Say where they went."""
         for files, sentence in (
             (self.edited, "{} had edits, which this run did not use. They are kept in {}."),
@@ -84,12 +86,10 @@ def _adds_nothing(old: Path, new: Path) -> bool:
 def _refuse_foreign(path: Path) -> None:
     if not _has_our_marks(path):
         problem = "Was not written by bayesgrade, and the output would replace it."
-        raise OutputError.at(path, problem, "Move it, or choose another place with -o.")
+        raise OutputError.at(path, problem, "Move it, or choose another place with `output`.")
 
 
 def _has_our_marks(path: Path) -> bool:
-    import zipfile
-
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             parts = [archive.open(name).read(1 << 22) for name in archive.namelist()[:200]]

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from bayesgrade_xl.output.edits import KeptFiles, spare_name
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.output.staging import create, explained
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.user_folders import data_folder
 
 
@@ -17,7 +18,7 @@ def write_export(
     data: bytes,
     inputs: Sequence[Path],
     ours: bytes,
-    notify: Callable[[str], object] | None = None,
+    notify: Notify | None = None,
 ) -> Path:
     """Write the file, in place of an earlier export of the same kind if there is one.
 

@@ -1,7 +1,6 @@
 """What an output folder remembers of a run: whose grades they are, and what decided them."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,19 +8,23 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.gradebook.model import Role
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.lms.assignment_ids import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import packed, unpacked
+from bayesgrade_xl.output.same_class import Identity, Verdict, compare
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _STUDENTS_STORED = 60
 _PATHS = ("gradebook", "policy_file", "adjustments_file")
 
 
 class Run(NamedTuple):
-    """One run of `grade` or `growth`."""
+    """One grading of a course, or one fit of a study."""
 
     kind: Literal["course", "study"]
     label: str
@@ -37,6 +40,7 @@ class Run(NamedTuple):
     items: Sequence[str]
     scores: Floats
     """Students by items, as they are in the gradebook; NaN where there is none."""
+    item_ids: Sequence[str] = ()
     has_policy: bool = False
     policy_file: Path | None = None
     adjustments_file: Path | None = None
@@ -67,7 +71,8 @@ def gradebook_run(gradebook: Gradebook) -> Run:
     items = [gradebook.columns[at].name for at in graded]
     scores = np.array(amounts, dtype=float)[gradebook.cells[:, graded]]
     label = label_of(grid.path, grid.sheet)
-    return Run("course", label, grid.path, grid.sheet, None, len(students), students, items, scores)
+    run = Run("course", label, grid.path, grid.sheet, None, len(students), students, items, scores)
+    return run._replace(item_ids=[assignment_id(gradebook, at) for at in graded])
 
 
 def stored(run: Run, folder: Path) -> dict[str, Any]:
@@ -90,9 +95,26 @@ def restored(fields: dict[str, Any], folder: Path) -> Run:
     return Run(**values)
 
 
-def name_words(student: Student) -> frozenset[str]:
-    """Return the words of a name, which 'Lee, Sam' and 'Sam Lee' share."""
-    return frozenset(re.findall(r"\w+", fold(student.name)))
+def verdict_on(earlier: Run, now: Run) -> Verdict:
+    """Say whether an earlier run is of the same class, allowing for a new sheet name or title."""
+    if earlier.kind != now.kind or _has_both_sheets(earlier, now):
+        return Verdict.OTHER
+    before = _identity(earlier._replace(sheet=now.sheet))
+    if same_file(earlier, now) or same_path(earlier.policy_file, now.policy_file):
+        retitled = compare(before._replace(titles=()), _identity(now)).verdict
+        if retitled is Verdict.SAME:
+            return retitled
+    return compare(before, _identity(now)).verdict
+
+
+def same_file(earlier: Run, now: Run) -> bool:
+    """Say whether two runs read their gradebooks from one file."""
+    return same_path(earlier.gradebook, now.gradebook)
+
+
+def same_path(one: Path | None, other: Path | None) -> bool:
+    """Say whether both paths are given and lead to one place."""
+    return one is not None and other is not None and one.resolve() == other.resolve()
 
 
 def under_policy(policy: Policy, run: Run) -> Run:
@@ -108,6 +130,30 @@ def under_policy(policy: Policy, run: Run) -> Run:
 def label_of(path: Path, sheet: str | None) -> str:
     """Name a class by its file, and by its sheet if it has one."""
     return f"{path.name}, sheet {sheet}" if sheet else path.name
+
+
+def _identity(run: Run) -> Identity:
+    return Identity(
+        run.students,
+        run.class_size,
+        run.items,
+        run.scores,
+        run.item_ids,
+        titles=[fold(run.title)] if run.title else [],
+        policy_file=str(run.policy_file.resolve()) if run.policy_file else "",
+        file=str(run.gradebook.resolve()) if run.gradebook else "",
+        sheet=run.sheet or "",
+    )
+
+
+def _has_both_sheets(earlier: Run, now: Run) -> bool:
+    """A sheet may have been renamed, but not if the workbook still has the earlier one."""
+    if not (earlier.sheet and now.sheet and now.gradebook) or earlier.sheet == now.sheet:
+        return False
+    try:
+        return read_grid(now.gradebook, earlier.sheet).sheet != now.sheet
+    except BayesgradeError:
+        return False
 
 
 def _relative(path: Path | None, folder: Path) -> str | None:

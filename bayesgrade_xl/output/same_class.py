@@ -1,130 +1,215 @@
-"""Decides whether a run is of the same class as an earlier one, however the term has moved on."""
+"""Decides whether two gradebooks are one class at two dates.
 
-from collections.abc import Sequence
-from pathlib import Path
+The output folder, the stop for forgotten decisions and the mail all ask here. Pupils take
+several subjects, so the same students are not enough, and sometimes the answer is unclear.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.gradebook import Student
+from bayesgrade_xl.gradebook.name_fit import name_words
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.output.runs import Run, name_words
-from bayesgrade_xl.spreadsheet.reading import read_grid
 
-_MOST = 0.8
-_ITEM_CARRIES_OVER = 0.6
-_FEWEST_SCORES_TO_TELL = 6
+_CORRECTED_SHARE = 0.15
+"""An item is unchanged if no more of its scores than this have been corrected."""
+_CORRECTED_SHARE_IF_LINKED = 0.25
 
 
-def same_class(earlier: Run, now: Run) -> bool:
-    """Say whether `now` is the earlier class at a later date.
+class Identity(NamedTuple):
+    """What a class is recognised by. Whatever is not known is left empty."""
 
-    Half of the students must be the same. As pupils take several subjects, that is not enough:
-    the same file or title is believed unless the scores contradict it, and any other file must
-    still hold most of the earlier scores.
+    students: Sequence[Student]
+    """They may be a sample of the class."""
+    class_size: int
+    items: Sequence[str]
+    scores: Floats
+    """Students by items; not finite where there is no score. The last students may lack rows."""
+    item_ids: Sequence[str] = ()
+    """The LMS's id of each item."""
+    other_names: Mapping[str, Sequence[str]] = {}
+    """All the names that `same_item` gives an item, by each of them, folded."""
+    titles: Collection[str] = ()
+    """The policy's `course`, and any former titles, folded."""
+    policy_file: str = ""
+    file: str = ""
+    sheet: str = ""
+
+
+class Verdict(Enum):
+    """Whether two gradebooks are one class."""
+
+    SAME = auto()
+    OTHER = auto()
+    UNCLEAR = auto()
+
+
+class Comparison(NamedTuple):
+    """An earlier gradebook beside a later one."""
+
+    verdict: Verdict
+    rests_on_scores: bool
+    """Nothing that the gradebooks or the policies state supports the verdict."""
+    students: dict[int, int]
+    """From the earlier one's students to the later one's."""
+    items: dict[int, int]
+
+
+class _Change(Enum):
+    """What has become of one item's scores."""
+
+    UNCHANGED = auto()
+    SHIFTED = auto()
+    """The changes all go one way, as those of a curve do."""
+    PARTLY = auto()
+    UNRELATED = auto()
+    """Most of the scores differ, some up and some down."""
+
+
+def compare(earlier: Identity, later: Identity) -> Comparison:
+    """Go by the students and by what the two state, and then by the scores."""
+    students, items = pair_students(earlier.students, later.students), _pair_items(earlier, later)
+    in_both = len(students) * earlier.class_size / max(len(earlier.students), 1)
+    old_ids, new_ids = ({*each.item_ids} - {""} for each in (earlier, later))
+    shares_ids, has_titles = bool(old_ids & new_ids), bool(earlier.titles and later.titles)
+    titles_differ = has_titles and set(earlier.titles).isdisjoint(later.titles)
+    if (
+        2 * in_both < min(earlier.class_size, later.class_size)
+        or (old_ids and new_ids and not shares_ids)
+        or (titles_differ and not shares_ids)
+    ):
+        return Comparison(Verdict.OTHER, False, students, items)
+
+    # These link two gradebooks without proving anything: each may serve for two subjects.
+    same_file = bool(earlier.file) and earlier.file == later.file
+    same_policy = bool(earlier.policy_file) and earlier.policy_file == later.policy_file
+    is_linked = shares_ids or has_titles or same_policy or same_file
+    changes = _changes(earlier, later, students, items, is_linked)
+    verdict = _by_scores(changes, is_linked)
+    if shares_ids:
+        is_contradicted = titles_differ or verdict is Verdict.OTHER
+        verdict = Verdict.UNCLEAR if is_contradicted else Verdict.SAME
+    elif same_file and not changes:
+        verdict = Verdict.SAME
+    if same_file and earlier.sheet != later.sheet and verdict is Verdict.SAME:
+        verdict = Verdict.UNCLEAR
+    rests_on_scores = verdict is Verdict.OTHER or not is_linked
+    return Comparison(verdict, rests_on_scores, students, items)
+
+
+def pair_students(earlier: Sequence[Student], later: Sequence[Student]) -> dict[int, int]:
+    """Return the later place of each earlier student who is still there.
+
+    An id alone comes last: another export may hold another kind of id, or number its rows anew.
     """
-    if earlier.kind != now.kind or _is_another_sheet(earlier, now):
-        return False
-    pairs = paired(earlier.students, now.students)
-    in_both = len(pairs) * earlier.class_size / max(len(earlier.students), 1)
-    if 2 * in_both < min(earlier.class_size, now.class_size):
-        return False
-    # Stored scores have single precision.
-    before = _telling(earlier.scores[list(pairs)].astype(np.float32).astype(float))
-    after = now.scores[list(pairs.values())].astype(np.float32).astype(float)
-    names = {fold(name): at for at, name in enumerate(now.items)}
-    namesakes = [names.get(fold(name)) for name in earlier.items]
-    marked = (~np.isnan(before)).sum(axis=0)
-    unchanged = _unchanged(before, after, namesakes)
-    shares_items = not namesakes or any(at is not None for at in namesakes)
-    holds_most = shares_items and _holds_most(unchanged, marked)
-    in_place = _is_in_place(earlier, now)
-    if earlier.title and now.title and fold(earlier.title) != fold(now.title):
-        return holds_most and (in_place or _same_file(earlier.policy_file, now.policy_file))
-    # Two classes' rows may both be numbered from 1.
-    namesake_students = sum(
-        bool(name_words(earlier.students[old]) & name_words(now.students[new]))
-        or not name_words(earlier.students[old])
-        for old, new in pairs.items()
-    )
-    if not (in_place or (earlier.title and now.title)) or 2 * namesake_students < len(pairs):
-        return holds_most and bool(earlier.items)
-    if (unchanged >= _ITEM_CARRIES_OVER * marked)[marked > 1].any():
-        return True
-    can_tell = np.count_nonzero(marked) > 1 and marked.sum() >= _FEWEST_SCORES_TO_TELL
-    return not can_tell and (shares_items or bool(unchanged.any()))
+    pairs: dict[int, int] = {}
 
-
-def paired(earlier: Sequence[Student], now: Sequence[Student]) -> dict[int, int]:
-    """Return the row now of each earlier student. Another export may hold another kind of id."""
-    by_id = {
-        key.lower(): row for row, each in enumerate(now) for key in (*each.identifiers, each.id)
-    }
-    pairs = {
-        row: by_id[found[0]]
-        for row, each in enumerate(earlier)
-        if (found := [key for key in map(str.lower, (each.id, *each.identifiers)) if key in by_id])
-    }
-    in_doubt = [
-        row
-        for row, each in enumerate(earlier)
-        if each.name and (row not in pairs or each.name != now[pairs[row]].name)
-    ]
-    by_name = {name_words(each): row for row, each in enumerate(now)} if in_doubt else {}
-    words = {row: name_words(earlier[row]) for row in in_doubt}
-    return pairs | {row: by_name[name] for row, name in words.items() if name in by_name}
-
-
-def _telling(scores: Floats) -> Floats:
-    """Leave out a score that most of the class has, such as full marks, as it fits any subject."""
-    telling = scores.copy()
-    for column in telling.T:
-        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-        column[np.isin(column, values[(counts > 1) & (2 * counts > counts.sum())])] = np.nan
-    return scores if np.isnan(telling).all() else telling
-
-
-def _unchanged(before: Floats, after: Floats, namesakes: Sequence[int | None]) -> Floats:
-    """Count each earlier item's scores that still stand, under its name or under a new one."""
-    new_items = np.delete(after, [at for at in namesakes if at is not None], axis=1)
-    return np.array(
-        [
-            (scores[:, None] == (new_items if at is None else after[:, [at]]))
-            .sum(axis=0)
-            .max(initial=0)
-            for scores, at in zip(before.T, namesakes, strict=True)
-        ],
-        dtype=float,
-    )
-
-
-def _holds_most(unchanged: Floats, marked: Floats) -> bool:
-    """Allow for a few corrections, or for one item of several that was marked again."""
-    changed = marked - unchanged
-    if changed.sum() <= (1 - _MOST) * marked.sum() + 1e-9:
-        return True
-    return bool(np.count_nonzero(marked) > 2 and np.count_nonzero(changed) == 1)
-
-
-def _is_in_place(earlier: Run, now: Run) -> bool:
-    """Say whether the gradebook is the earlier file, or may be that file moved or renamed."""
-    if earlier.gradebook is None:
-        return now.gradebook is not None and any(
-            Path(name).stem == now.gradebook.stem for name in earlier.files
+    def unpaired_by(key: Callable[[Student], Hashable]) -> dict[int, int]:
+        there = _unique({at: key(each) for at, each in enumerate(earlier) if at not in pairs})
+        taken = set(pairs.values())
+        here = _unique(
+            {at: key(each) for at, each in enumerate(later) if there and at not in taken}
         )
-    return _same_file(earlier.gradebook, now.gradebook) or not earlier.gradebook.exists()
+        return {at: here[value] for value, at in there.items() if value in here}
+
+    pairs |= unpaired_by(lambda each: (each.id, each.name))
+    pairs |= unpaired_by(lambda each: (fold(each.id), _name(each)))
+    pairs |= unpaired_by(_name)
+    pairs |= unpaired_by(lambda each: each.email and (fold(each.id), each.email.lower()))
+    pairs |= unpaired_by(lambda each: each.email.lower())
+    pairs |= unpaired_by(lambda each: each.login.lower())
+    for old, new in unpaired_by(lambda each: fold(each.id)).items():
+        one, other = _name(earlier[old]), _name(later[new])
+        if one & other or not (one and other):
+            pairs[old] = new
+    return pairs
 
 
-def _same_file(one: Path | None, other: Path | None) -> bool:
-    return one is not None and other is not None and one.resolve() == other.resolve()
+def _name(student: Student) -> frozenset[str]:
+    return name_words(student.name)
 
 
-def _is_another_sheet(earlier: Run, now: Run) -> bool:
-    """A sheet may have been renamed, but not if the workbook still has the earlier one."""
-    if not (earlier.sheet and now.sheet and now.gradebook) or earlier.sheet == now.sheet:
-        return False
-    try:
-        return read_grid(now.gradebook, earlier.sheet).sheet != now.sheet
-    except BayesgradeError:
-        return False
+def _unique(values: dict[int, Hashable]) -> dict[Hashable, int]:
+    counts = Counter(values.values())
+    return {value: at for at, value in values.items() if value and counts[value] == 1}
+
+
+def _pair_items(earlier: Identity, later: Identity) -> dict[int, int]:
+    """Pair items by the LMS's id, or else by name, or else by a name that `same_item` gives."""
+
+    def keys(course: Identity) -> list[list[tuple[str, int]]]:
+        ids = [(each, at) for at, each in enumerate(course.item_ids) if each]
+        names = [(fold(name), at) for at, name in enumerate(course.items)]
+        others = [
+            (fold(each), at) for name, at in names for each in course.other_names.get(name, ())
+        ]
+        return [ids, names, names + others]
+
+    pairs: dict[int, int] = {}
+    for old_keys, new_keys in zip(keys(earlier), keys(later), strict=True):
+        free = {key: at for key, at in new_keys if at not in pairs.values()}
+        for key, at in old_keys:
+            if at not in pairs and key in free and free[key] not in pairs.values():
+                pairs[at] = free[key]
+    return pairs
+
+
+def _by_scores(changes: Counter[_Change], is_linked: bool) -> Verdict:
+    """Weigh the items against one another. A curve may be either class's, so it has no vote."""
+    unchanged, partly = changes[_Change.UNCHANGED], changes[_Change.PARTLY]
+    unrelated = changes[_Change.UNRELATED]
+    if unchanged > partly + unrelated:
+        return Verdict.SAME
+    return Verdict.OTHER if unrelated > unchanged + partly + is_linked else Verdict.UNCLEAR
+
+
+def _changes(
+    earlier: Identity,
+    later: Identity,
+    students: dict[int, int],
+    items: dict[int, int],
+    is_linked: bool,
+) -> Counter[_Change]:
+    """Count the earlier items by what has become of them, leaving out those that say nothing."""
+    rows = {
+        old: new
+        for old, new in students.items()
+        if old < len(earlier.scores) and new < len(later.scores)
+    }
+    # Stored scores have single precision.
+    before = earlier.scores[list(rows)].astype(np.float32).astype(float)
+    after = later.scores[list(rows.values())].astype(np.float32).astype(float)
+    new_items = np.delete(after, list(items.values()), axis=1)
+    new_items = new_items[:, np.isfinite(new_items).any(axis=0)]
+    share = _CORRECTED_SHARE_IF_LINKED if is_linked else _CORRECTED_SHARE
+    changes = []
+    for at, scores in enumerate(before.T):
+        if at in items:
+            changes.append(_change(scores, after[:, items[at]], share))
+        elif new_items.size:
+            # It may have been renamed, but only its unchanged scores can show that.
+            likeliest = new_items[:, (new_items == scores[:, None]).sum(axis=0).argmax()]
+            change = _change(scores, likeliest, share)
+            changes.append(change if change in (None, _Change.UNCHANGED) else _Change.UNRELATED)
+    return Counter(filter(None, changes))
+
+
+def _change(before: Floats, after: Floats, corrected_share: float) -> _Change | None:
+    is_marked = np.isfinite(before) & np.isfinite(after)
+    before, after = before[is_marked], after[is_marked]
+    raised, lowered = int((after > before).sum()), int((after < before).sum())
+    changed = raised + lowered
+    # A score that most of the class has, such as full marks, would fit any subject.
+    values, counts = np.unique(before, return_counts=True)
+    commonplace = values[(counts > 1) & (2 * counts > len(before))]
+    kept = int(((before == after) & ~np.isin(before, commonplace)).sum())
+    if kept and changed <= max(1, corrected_share * (kept + changed)):
+        return _Change.UNCHANGED
+    if raised and lowered:
+        return _Change.UNRELATED if 2 * changed > len(before) else _Change.PARTLY
+    return _Change.SHIFTED if changed > 1 else None

@@ -36,7 +36,8 @@ def explained(target: Path) -> Iterator[None]:
             target,
         )
         problem = f"Cannot be written: {error.strerror or error}. Nothing was changed."
-        raise OutputError.at(place, problem, f"{fix}, or choose another place with -o.") from None
+        fix += ", or choose another place with `output`."
+        raise OutputError.at(Path(place), problem, fix) from None
 
 
 @contextmanager

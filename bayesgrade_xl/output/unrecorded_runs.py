@@ -24,8 +24,13 @@ _FORECASTS = "-forecasts.csv"
 _ONLY_BY_ADJUSTMENT = {"withdrawn", "score_changed", "lateness_forgiven", "letter_set"}
 
 
-def unrecorded_runs(folder: Path, names: Collection[str], policy: Policy) -> list[Run]:
-    """Return a run for each copy among the files. `policy` says how to read an unusual one."""
+def unrecorded_runs(
+    folder: Path, names: Collection[str], policy: Policy, gradebook: Path | None
+) -> list[Run]:
+    """Return a run for each copy among the files. `policy` says how to read an unusual one.
+
+    A copy that is named after today's `gradebook` is taken to have been made from it.
+    """
     tables = [name for name in names if name not in _PAGES and not name.startswith(REPORTS)]
     runs, copies = list(_studies(folder, tables)), {}
     for name in sorted(set(tables).difference(*(run.files for run in runs))):
@@ -37,7 +42,12 @@ def unrecorded_runs(folder: Path, names: Collection[str], policy: Policy) -> lis
         with suppress(OSError, ValueError, KeyError, TypeError):
             results = json.loads((folder / RESULTS).read_bytes())
             runs = _with_pages(folder, runs, results, copies)
-    return runs
+    return [
+        run._replace(gradebook=gradebook)
+        if gradebook and any(Path(name).stem == gradebook.stem for name in run.files)
+        else run
+        for run in runs
+    ]
 
 
 def _studies(folder: Path, tables: Collection[str]) -> Iterator[Run]:

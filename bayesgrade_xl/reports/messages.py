@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, ratio
-from bayesgrade_xl.gradebook import Gradebook, State
+from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
-from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.lms.assignment_ids import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import (
     EXCUSED,
@@ -80,18 +80,9 @@ def _origin(results: Results) -> Origin:
     return Origin(
         hashlib.sha256(os.fsencode(grid.path.resolve())).hexdigest()[:16],
         grid.sheet or "",
-        ["" if item.column is None else _lms_id(gradebook, item.column) for item in plan.items],
+        [assignment_id(gradebook, item.column) for item in plan.items],
         {fold(name): names for names in same_items for name in names},
     )
-
-
-def _lms_id(gradebook: Gradebook, index: int) -> str:
-    column = gradebook.columns[index]
-    for number, position in ((column.sheet, column.position), *column.also):
-        sheet = gradebook.sheets[number]
-        if found := lms_of(sheet).item_id(sheet.grid.rows[sheet.layout.header_row][position]):
-            return f"{sheet.layout.lms} {found}"
-    return ""
 
 
 def _decisions(results: Results) -> dict[str, list[Decided]]:

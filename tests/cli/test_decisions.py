@@ -158,3 +158,69 @@ def test_a_program_needs_no_policy_but_cannot_write_over_decisions_unawares():
         write_results(plain)
     assert len(stop.value.problems) == 2
     assert write_results(plain, no_policy=True, no_adjustments=True) == Path("grades-bayes")
+
+
+CURVES = {
+    "one of two items": NEXT_WEEK.replace("9,2", "9,3").replace("7,8", "7,9").replace("5,6", "5,7"),
+    "every item": NEXT_WEEK.replace("9,2", "10,3").replace("7,8", "8,9").replace("5,6", "6,7"),
+}
+
+
+@pytest.mark.parametrize("curve", CURVES)
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_curve_in_a_newly_named_download_forgets_no_adjustment(bayesgrade, curve, command):
+    bayesgrade(*ADJUSTED)
+    write("week 2.csv", CURVES[curve])
+    assert "would undo them" in bayesgrade(*command, "week 2.csv", "-p", "rules.yaml").stderr
+
+
+@pytest.mark.parametrize(("curve", "average"), [("one of two items", 80), ("every item", 85)])
+def test_a_curve_in_a_newly_named_download_may_go_into_the_same_folder(bayesgrade, curve, average):
+    bayesgrade(*ADJUSTED, "-o", "out")
+    write("week 2.csv", CURVES[curve])
+    run = bayesgrade("grade", "week 2.csv", *ADJUSTED[2:], "-o", "out", "--json")
+    assert adas_average(run) == average  # HW 2 is excused, and HW 3 is 7.
+
+
+@pytest.mark.parametrize("option", ["--adjustments", "-p"])
+def test_a_second_file_does_not_silently_take_the_place_of_the_first(bayesgrade, option):
+    write("more.yaml", "# nothing yet")
+    assert f"{option} takes one file" in bayesgrade(*ADJUSTED, option, "more.yaml").stderr
+
+
+def test_what_an_upload_used_is_remembered_until_it_is_declined(bayesgrade):
+    top = "Student,ID,SIS User ID,SIS Login ID,Section,HW 1 (1),HW 2 (2)\n"
+    write("grades.csv", top + 'Points Possible,,,,,10,10\n"Park, Ada",11,007,ada,A,9,2\n')
+    upload = ("export", "upload", "grades.csv", "-p", "rules.yaml", "--new-column", "-o", "up.csv")
+    assert bayesgrade(*upload, "--adjustments", "decided.yaml").exit_code == 0
+    for words in (upload, ADJUSTED[:4]):
+        assert "up.csv: The last run of this class had adjustments" in bayesgrade(*words).stderr
+    assert bayesgrade(*upload, "--no-adjustments").exit_code == 0
+    assert adas_average(bayesgrade(*ADJUSTED[:4], "--json")) == 55
+
+
+@pytest.mark.parametrize(("title", "is_graded"), [("course: Math", False), ("", True)])
+def test_another_subjects_adjustments_file_stops_nothing(bayesgrade, title, is_graded):
+    write("adjustments.yaml", EXCUSAL)
+    write("math.yaml", f"{title}\nadjustments: adjustments.yaml")
+    write("art.csv", BOOK.replace("9,2", "4,4").replace("7,8", "10,9"))
+    if is_graded:
+        assert adas_average(bayesgrade("grade", "grades.csv", "-p", "math.yaml", "--json")) == 90
+    assert adas_average(bayesgrade("grade", "art.csv", "-p", "rules.yaml", "--json")) == 40
+
+
+def test_the_advice_on_adjustments_of_unknown_origin_names_the_doubt(bayesgrade):
+    write("adjustments.yaml", EXCUSAL)
+    advice = bayesgrade(*ADJUSTED[:4]).stderr
+    assert advice.index("another subject's") < advice.index("If they are this class's, add")
+
+
+@pytest.mark.parametrize("name", ["grades.csv", "grades (1).csv"])
+def test_a_trial_in_another_folder_is_noted_and_stops_only_an_export(bayesgrade, name):
+    bayesgrade(*ADJUSTED[:4])
+    assert adas_average(bayesgrade(*ADJUSTED, "-o", "what-if", "--json")) == 90
+    write(name, NEXT_WEEK)
+    assert "would undo them" in bayesgrade(*COMMANDS[2], name, "-p", "rules.yaml").stderr
+    run = bayesgrade("grade", name, "-p", "rules.yaml", "--json")
+    assert adas_average(run) == 60
+    assert "The run in what-if had a policy or adjustments" in run.stderr

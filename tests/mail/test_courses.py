@@ -163,3 +163,17 @@ def test_new_ids_and_new_spellings_together_mail_nobody(mailed, send, server, po
         export = export.replace(old, new)
     assert "3 already sent" in send(written(export, policy, "friday")).output
     assert server.take() == []
+
+
+@pytest.mark.parametrize(("policy", "second"), [("", "maths"), ("course: Year 5", "science")])
+def test_one_quiz_on_which_half_the_class_has_full_marks_silences_nobody(
+    mailed, send, policy, second
+):
+    def quiz(*scores):
+        rows = [[f"Pupil {n}", n + 1, PUPILS[n], score] for n, score in enumerate(scores)]
+        return as_csv([["Name", "ID", "Email", "Quiz /100"], *rows])
+
+    mailed(quiz(100, 100, 100, 100, 61, 72, 83, 94), policy, "maths")
+    science = quiz(100, 100, 100, 100, 90, 55, 88, 70)
+    assert "--separate" in send(written(science, policy, second)).output
+    assert mailed(science, policy, second, words=["--separate"]) == PUPILS[:8]

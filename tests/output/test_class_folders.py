@@ -1,12 +1,13 @@
 """Another class's output is never replaced, while a class goes on replacing its own."""
 
+import json
 import shutil
 from pathlib import Path
 
 import openpyxl
 import pytest
 
-from bayesgrade_xl import BayesgradeError, grade, parse_policy, write_results
+from bayesgrade_xl import BayesgradeError, grade, parse_policy, prepare_email, write_results
 from tests.conftest import ROOT
 from tests.output.test_output_folder import contents
 
@@ -16,9 +17,9 @@ OTHER_CLASSES = {
     "other pupils": TOP + "Ed,5,9,2,10\nFlo,6,7,8,10\nGus,7,5,6,10\nHal,8,8,9,10\n",
     "other pupils, numbered alike": TOP + "Ed,1,9,3,10\nFlo,2,7,5,10\nGus,3,5,7,10\nHal,4,6,8,10\n",
     "another subject": TOP + "Ada,1,4,7,10\nBo,2,3,4,10\nCy,3,9,10,10\nDi,4,6,5,10\n",
-    "half the pupils score alike": TOP + "Ada,1,9,2,10\nBo,2,7,8,10\nCy,3,9,10,10\nDi,4,6,5,10\n",
     "other items": "Student,ID,Lab\nPoints Possible,,50\nAda,1,41\nBo,2,33\nCy,3,45\nDi,4,20\n",
 }
+HALF_ALIKE = TOP + "Ada,1,9,2,10\nBo,2,7,8,10\nCy,3,9,10,10\nDi,4,6,5,10\n"
 LATER_WEEKS = {
     "a correction": MATH.replace("9,2", "9,6"),
     "students come and go": MATH.replace("Bo,2,7,8,10", "Ed,5,1,1,1\nFlo,6,2,2,2"),
@@ -137,3 +138,39 @@ def test_another_classs_upload_is_refused(bayesgrade):
     ]
     assert [each.exit_code for each in runs] == [0, 0, 1]
     assert b"Ada" in Path("upload.csv").read_bytes()
+
+
+def test_a_renamed_file_and_one_common_column_do_not_make_two_subjects_one():
+    book = "Student,ID,{},Days\nPoints Possible,,10,10,10\nAda,1,{},9\nBo,2,{},7\nCy,3,{},8\n"
+    first = contents(run("math/grades.csv", book.format("HW 1,HW 2", "9,2", "7,8", "5,6")))
+    Path("math/grades.csv").rename("math/october.csv")
+    folder = run("art/grades.csv", book.format("Lab 1,Lab 2", "4,7", "3,4", "10,9"))
+    assert (folder, contents("grades-bayes")) == (Path("grades-art-bayes"), first)
+
+
+@pytest.mark.parametrize(("name", "folder"), [("art.csv", "out"), ("math.csv", None)])
+def test_output_that_may_be_another_classs_is_set_aside_whole(name, folder):
+    first = run("math.csv", MATH, folder)
+    before, notices = {path.name: data for path, data in contents(first).items()}, []
+    assert run(name, HALF_ALIKE, folder, notify=notices.append) == first
+    after = {path.name: data for path, data in contents(first / "earlier 1").items()}
+    assert after | {".bayesgrade.json": b""} == before | {".bayesgrade.json": b""}
+    assert notices[0].endswith(f"kept in {first / 'earlier 1'}.")
+    assert [path.name for path in first.glob("*.csv")] == [name]
+    assert len(prepare_email(first / "earlier 1").recipients) == 4
+
+
+def test_another_file_whose_class_is_unclear_gets_a_folder_of_its_own():
+    run("math/grades.csv", MATH)
+    assert run("art/grades.csv", HALF_ALIKE) == Path("grades-art-bayes")
+
+
+@pytest.mark.parametrize("second", ["a.csv", "b.csv"])
+@pytest.mark.parametrize("rows", ["Ada,1,3,9,1\nBo,2,9,2,3\n", "Ed,5,3,9,1\n"])
+def test_small_files_and_policies_follow_one_another_into_one_folder(second, rows):
+    run("a.csv", TOP + "Ada,1,9,2,10\nBo,2,7,8,1\n", "out", "course: One")
+    for policy in ("course: Two", "course: Three"):
+        run(second, TOP + rows, "out", policy)
+    first = json.loads(Path("out/results.json").read_bytes())["students"][0]
+    assert first["traditional"] == 43.33  # 13 of 30
+    assert [path.parent.name for path in Path("out").glob("earlier*/a.csv")] == ["earlier 1"]

@@ -76,12 +76,16 @@ def test_an_edit_in_its_copy_is_kept(bayesgrade, folder, word):
 
 
 @pytest.mark.parametrize("folder", ["with-reports", "no-reports"])
-def test_its_folder_is_not_given_to_another_subject(bayesgrade, folder):
+def test_its_output_is_set_aside_for_another_subject_in_the_same_file(bayesgrade, folder):
     before = contents(folder)
     for old, new in ((b"9,2,85", b"4,7,60"), (b"7,8,70", b"9,9,91"), (b"5,6,55", b"8,3,74")):
         correct(old, new)
-    assert "another class" in bayesgrade(*GRADE, "-o", folder).stderr
-    assert contents(folder) == before
+    assert "may be another class's" in bayesgrade(*GRADE, "-o", folder).stdout
+    kept = {path.name: data for path, data in contents(Path(folder, "earlier 1")).items()}
+    assert [path.name for path, data in before.items() if kept[path.name] != data] in (
+        [],
+        [".bayesgrade.json"],
+    )
 
 
 def test_its_stale_reports_go_with_the_next_run(bayesgrade):

@@ -9,12 +9,12 @@ from bayesgrade_xl.growth.output.json import growth_json
 from bayesgrade_xl.growth.output.study_page import study_variables
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.growth.study import Study
-from bayesgrade_xl.output.copies import Notify, copy_with
+from bayesgrade_xl.output.copies import copy_with
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import REPORTS
 from bayesgrade_xl.output.outbox import outbox_file
 from bayesgrade_xl.output.runs import Run, label_of, under_policy
-from bayesgrade_xl.progress import progress
+from bayesgrade_xl.progress import Notify, progress
 from bayesgrade_xl.render.templating import Templates
 
 

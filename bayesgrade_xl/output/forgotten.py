@@ -1,0 +1,204 @@
+"""Stops a run that would forget a policy or an adjustment."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesgrade_xl.errors import BayesgradeError, Place, Problem, counted
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.output.class_folders import DEFAULT_SUFFIX, ClassFolder
+from bayesgrade_xl.output.last_runs import EarlierRun, earlier_runs
+from bayesgrade_xl.output.runs import Run, same_file, same_path
+from bayesgrade_xl.output.same_class import Verdict, pair_students
+from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.policy.adjustments import load_adjustments
+from bayesgrade_xl.progress import Notify
+
+
+class ForgottenError(BayesgradeError):
+    """A run leaves out a policy or adjustments, and nothing says that this is meant."""
+
+
+class Declined(NamedTuple):
+    """What the instructor has said that the run is to do without."""
+
+    policy: bool
+    adjustments: bool
+
+
+def refuse_policy_at_hand(gradebooks: Iterable[Path], *, is_study: bool) -> None:
+    """Stop if a `policy.yaml` for this kind of run lies beside a gradebook or in this folder."""
+    for path in _yaml_files(gradebooks, "policy"):
+        with suppress(BayesgradeError):  # One that cannot be read was still meant to be used.
+            policy = load_policy(path)
+            if policy.growth is None if is_study else policy.growth and not policy.categories:
+                continue
+        raise ForgottenError.at(path, "Looks like the policy, but is not named.", _policy_fix(path))
+
+
+def refuse_overwriting_decisions(target: ClassFolder, run: Run, declined: Declined) -> None:
+    """Stop if the run lacks the policy or the adjustments of the class's run in its folder."""
+    _refuse(_runs_of(target), run, declined)
+
+
+def refuse_forgetting(
+    target: ClassFolder,
+    run: Run,
+    policy: Policy,
+    declined: Declined,
+    *,
+    is_export: bool,
+    notify: Notify | None,
+) -> None:
+    """Stop if the run lacks what the class's last run nearby had, or adjustments lie at hand."""
+    if declined.adjustments and (declined.policy or _has_policy(run)):
+        return
+    inputs = list(filter(None, [run.policy_file, run.gradebook]))
+    nearby = earlier_runs(run, policy, [Path(), *(path.parent for path in (*inputs, target.path))])
+    runs = [each for each in nearby if each.verdict is not Verdict.OTHER]
+    # An export is not checked again before it takes effect, as mail is, so every run counts for it.
+    usual = [each for each in runs if is_export or not _is_trial(each, runs, target)]
+    _refuse([*_runs_of(target), *_latest(usual)], run, declined)
+    if notify and runs and _problems(runs[0], run, declined, even_if_unsure=True):
+        notify(
+            f"The run in {_nearby(runs[0].output)} had a policy or adjustments that this one "
+            "lacks. It is taken for a trial or for another class's."
+        )
+    if not (declined.adjustments or run.adjustments_file):
+        _refuse_adjustments_at_hand(run, inputs, nearby)
+
+
+def _runs_of(target: ClassFolder) -> list[EarlierRun]:
+    verdict = Verdict.SAME if target.runs[Verdict.SAME] else Verdict.UNCLEAR
+    return [EarlierRun(each, verdict, target.path.resolve()) for each in target.runs[verdict]]
+
+
+def _latest(runs: Sequence[EarlierRun]) -> list[EarlierRun]:
+    """Return the class's newest run, or all that may be the class's if none certainly is."""
+    return [each for each in runs if each.verdict is Verdict.SAME][:1] or list(runs)
+
+
+def _is_trial(earlier: EarlierRun, runs: Sequence[EarlierRun], target: ClassFolder) -> bool:
+    """Say whether a run went to a folder of its own, while the class keeps to its usual one."""
+
+    def is_usual(folder: Path) -> bool:
+        is_default = DEFAULT_SUFFIX in folder.name and not target.was_given
+        return is_default or same_path(folder, target.path)
+
+    has_usual = any(is_usual(each.output) for each in runs if each.verdict is Verdict.SAME)
+    return has_usual and not (earlier.is_upload or is_usual(earlier.output))
+
+
+def _refuse(runs: Iterable[EarlierRun], run: Run, declined: Declined) -> None:
+    for earlier in runs:
+        if problems := _problems(earlier, run, declined):
+            raise ForgottenError(problems)
+
+
+def _problems(
+    earlier: EarlierRun, run: Run, declined: Declined, *, even_if_unsure: bool = False
+) -> list[Problem]:
+    last, place = earlier.run, Place.of(_nearby(earlier.output))
+    is_sure = earlier.verdict is Verdict.SAME
+    subject = (
+        "The last run of this class"
+        if is_sure
+        else f"A run that may be this class's ({last.label})"
+    )
+    problems = []
+    lacks_policy = last.has_policy and not (declined.policy or _has_policy(run))
+    if lacks_policy and (is_sure or even_if_unsure or same_file(last, run)):
+        problem = f"{subject} had a policy, and this one has none."
+        problems.append(Problem(place, problem, _policy_fix(last.policy_file)))
+    if declined.adjustments or not last.adjusted:
+        return problems
+    if run.adjustments_file:
+        if run.policy_names_adjustments and (
+            is_sure or same_path(last.policy_file, run.policy_file)
+        ):
+            problems += _entries_left_behind(last.adjustments_file, run.adjustments_file)
+    elif still_here := pair_students(last.adjusted, run.students):
+        students = counted(len(still_here), "student")
+        problem = f"{subject} had adjustments for {students}, and this one would undo them."
+        fix = _adjustments_fix(last.adjustments_file, run.policy_file or last.policy_file, is_sure)
+        problems.append(Problem(place, problem, fix))
+    return problems
+
+
+def _entries_left_behind(earlier: Path | None, policys_file: Path) -> Iterator[Problem]:
+    """The last run may have been given a file in place of the one that the policy names."""
+    if earlier and earlier.exists() and not earlier.samefile(policys_file):
+        before, now = (load_adjustments(path).entries for path in (earlier, policys_file))
+        if any(entry not in now for entry in before):
+            problem = f"The last run of this class used it, and {policys_file} lacks some of it."
+            fix = f'Copy its entries there, or give `adjustments="{policys_file}"` to drop them.'
+            yield Problem(Place.of(_nearby(earlier)), problem, fix)
+
+
+def _refuse_adjustments_at_hand(run: Run, inputs: list[Path], nearby: list[EarlierRun]) -> None:
+    for path in _yaml_files(inputs, "adjustments"):
+        with suppress(BayesgradeError):  # One that cannot be read was still meant to be used.
+            named = {fold(entry.student) for entry in load_adjustments(path).entries}
+            known = (fold(key) for each in run.students for key in (each.id, *each.identifiers))
+            if named.isdisjoint(known) or _is_another_classs(path, run, nearby):
+                continue
+        problem = "Holds adjustments for students of this class, but nothing names it."
+        raise ForgottenError.at(path, problem, _adjustments_fix(path, run.policy_file, False))
+
+
+def _is_another_classs(adjustments: Path, run: Run, nearby: list[EarlierRun]) -> bool:
+    """Say whether only other classes have used the file, or another course's policy names it."""
+    users = {each.verdict for each in nearby if same_path(each.run.adjustments_file, adjustments)}
+    if users:
+        return users == {Verdict.OTHER}
+    for path in _yaml_files([adjustments]):
+        with suppress(BayesgradeError):
+            policy = load_policy(path)
+            is_other = policy.course and fold(policy.course) != fold(run.title or "")
+            named = policy.path_to(policy.adjustments) if policy.adjustments else None
+            if is_other and run.policy_file and same_path(named, adjustments):
+                return True
+    return False
+
+
+def _has_policy(run: Run) -> bool:
+    return run.has_policy or run.policy_file is not None
+
+
+def _yaml_files(beside: Iterable[Path], stem: str | None = None) -> Iterator[Path]:
+    """Yield the YAML files, or those of one name, beside the files and in the current folder."""
+    for folder in dict.fromkeys([*(path.parent for path in beside), Path()]):
+        with suppress(OSError):
+            yield from sorted(
+                path
+                for path in folder.iterdir()
+                if path.suffix.lower() in (".yaml", ".yml") and stem in (None, path.stem.lower())
+            )
+
+
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _policy_fix(policy: Path | None) -> str:
+    named = f'"{_nearby(policy)}"' if policy else "FILE"
+    return f"Give `policy={named}`, or `no_policy` if you mean to do without one."
+
+
+def _adjustments_fix(adjustments: Path | None, policy: Path | None, is_sure: bool) -> str:
+    name = "FILE"
+    if adjustments:
+        path, home = adjustments.resolve(), (policy.parent if policy else Path()).resolve()
+        name = Path(os.path.relpath(path, home) if path.drive == home.drive else path).as_posix()
+    entry = f"'adjustments: {name}' to {_nearby(policy) if policy else 'a policy'}"
+    if is_sure:
+        return (
+            f"Add {entry}, so that every run uses them. "
+            "If you mean to do without them, give `no_adjustments`."
+        )
+    return (
+        "If they are another subject's, or you mean to do without them, give `no_adjustments`. "
+        f"If they are this class's, add {entry}."
+    )

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.draft.draft import Draft, draft_for
-from bayesgrade_xl.draft.policy_text import quoted
+from bayesgrade_xl.draft.drafting import Draft, Fit, draft_for
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.growth.drafting import draft_growth
 from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.reconciliation.comparison import Reconciliation, reconcile
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
 
@@ -34,13 +38,46 @@ def draft_policy(
     paths = as_paths(gradebook)
     study = None
     if len(paths) == 1 and not reading.sheet:
-        study = draft_growth(read_grid(paths[0], encoding=reading.encoding))
-    if study and reading.encoding:
-        study += f"encoding: {quoted(reading.encoding)}\n"
+        study = draft_growth(read_grid(paths[0], encoding=reading.encoding), reading.encoding)
     if study is None:
-        draft = draft_for(read_gradebook(paths, reading), reading)
+        draft = draft_for(read_gradebook(paths, reading), reading, _fit)
     else:
         draft = Draft(study, "The file is a growth study's table.", is_study=True)
     if output is not None:
         write_file(Path(output), draft.text.encode(), paths, overwrite=False)
     return draft
+
+
+def _fit(results: Results) -> Fit:
+    """Compare the grades under a draft with the LMS's totals."""
+    if not (comparison := reconcile(results)):
+        return Fit("The export has no course totals to compare the draft with.")
+    lms, notes = comparison.totals.lms, []
+    total, fitting = int(comparison.compared.sum()), int(comparison.fitting.sum())
+    matches = f"matches {lms} for {fitting:,} of {counted(total, 'student')}"
+    if misfits := np.flatnonzero(comparison.compared & ~comparison.fitting).tolist():
+        names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
+        notes.append(f"The totals differ for: {names}. `describe_plan` shows how.")
+    zeroed = counted(int(results.work.zeroed.any(axis=1).sum()), "student")
+    if skips_blanks := _is_neither_of_canvas_totals(comparison):
+        notes.append(
+            f"Work that looks missed is left out for {zeroed}, as in Canvas's Current Score. "
+            "To count it as 0 from now on, change `missing` to auto."
+        )
+    elif results.work.zeroed.any():
+        like = "as in Canvas's Final Score" if lms == "Canvas" else f"though {lms} may leave it out"
+        notes.append(f"A blank on marked work counts as 0 for {zeroed}, {like}.")
+    summary = f"The draft does not fit: it {matches}." if misfits else f"The draft {matches}."
+    return Fit(summary, fitting, tuple(notes), skips_blanks)
+
+
+def _is_neither_of_canvas_totals(comparison: Reconciliation) -> bool:
+    """Say whether `missing: auto` gives the class neither its Current nor its Final scores."""
+    results, compared = comparison.results, comparison.compared
+    if comparison.totals.lms != "Canvas" or len(results.gradebook.sheets) > 1:
+        return False
+    ours = results.belief.traditional.grade[compared]
+    return not any(
+        np.allclose(ours, recount.traditional.grade[compared], equal_nan=True)
+        for recount in (comparison.recount(False), comparison.recount(True))
+    )

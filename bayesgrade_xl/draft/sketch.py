@@ -1,4 +1,4 @@
-"""A policy in the making."""
+"""What a gradebook shows of its course, before that is written as a policy."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,9 +14,15 @@ class Group:
     drop_lowest: int = 0
     drop_highest: int = 0
     never_drop: list[int] = field(default_factory=list)
+    extra_credit: list[int] = field(default_factory=list)
     within: Literal["points", "equal"] | dict[int, float] = "points"
     guesses: dict[str, str] = field(default_factory=dict)
     """For each key that is a guess, what it rests on."""
+
+    @property
+    def is_on_top(self) -> bool:
+        """Whether all of it is extra credit."""
+        return self.extra_credit == self.members
 
 
 @dataclass
@@ -34,8 +40,8 @@ class Sketch:
     points: dict[int, float] = field(default_factory=dict)
     """Guessed, for columns that have none."""
     words: dict[str, str] = field(default_factory=dict)
-    skips_blanks: bool = False
-    """Only by leaving blanks out does it give a total that Canvas shows."""
-    reading: dict[str, str | dict[str, str | tuple[str, ...]]] = field(default_factory=dict)
+    retakes: dict[int, int | None] = field(default_factory=dict)
+    """The item that each retake replaces; None if its name does not say which."""
+    reading: dict[str, object] = field(default_factory=dict)
     """The keys that were needed to read the file."""
     letters: dict[str, float] = field(default_factory=dict)

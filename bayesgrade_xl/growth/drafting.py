@@ -1,20 +1,21 @@
 """Drafts a study's policy from its table."""
 
-import json
+import datetime
 
 import numpy as np
 
 from bayesgrade_xl.growth.reading.cohorts import measures_in
-from bayesgrade_xl.growth.reading.occasions import calendar_of
+from bayesgrade_xl.growth.reading.occasions import Calendar, calendar_of
 from bayesgrade_xl.growth.reading.records import Records, records_in
 from bayesgrade_xl.growth.reading.table_shapes import StudyLayout, find_layout, words
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.editing import Commented, inline, new_policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 
-def draft_growth(grid: Grid) -> str | None:
+def draft_growth(grid: Grid, encoding: str | None = None) -> str | None:
     """Return a commented policy, or None if the table is not a study's."""
     layout = find_layout(grid, Policy())
     if layout is None or not _is_no_gradebook(grid, layout):
@@ -25,38 +26,60 @@ def draft_growth(grid: Grid) -> str | None:
         return None
     unit, is_guess = _unit(records)
     calendar = calendar_of(records, GrowthSettings.model_validate({"time_unit": unit}))
-    occasions = [
-        f"    {_quoted(name)}: [{calendar.written(start)}, {calendar.written(end)}]"
-        for name, (start, end) in zip(calendar.names, calendar.windows, strict=True)
-    ]
+    unit_choices = "day, week, month or year" + (". This is a guess" if is_guess else "")
+    growth = {
+        "time_unit": Commented(unit, unit_choices),
+        "occasions": _occasions(calendar),
+        "measures": Commented(
+            {name: Commented({}) for name in measures},
+            above=[
+                "Add each one's published reliability, and a title for parents, like",
+                "{reliability: 0.9, title: Word reading}.",
+            ],
+            below=[
+                "The score to reach at the last occasion:",
+                f"benchmark: {inline(_example_benchmark(records))}",
+                "An earlier cohort's table makes a mid-year forecast much better:",
+                "history: [last-year.csv]",
+                "To propose children for support (objective: benchmark, shortfall or reserved):",
+                "support: {seats: 20, effect: {mean: 0.3, sd: 0.1}, objective: shortfall}",
+            ],
+        ),
+    }
+    opening = "A growth study, drafted from its table. Check each line before you run it."
+    reading = {"encoding": encoding} if encoding else {}
+    course = Commented(grid.path.stem, above=[opening])
+    return new_policy({"course": course, **reading, "growth": growth})
+
+
+def _occasions(calendar: Calendar) -> Commented:
+    """Return the windows, and one to come. That is a comment, unless there is only one other."""
+    typed = datetime.date.fromisoformat if calendar.has_dates else float
+
+    def window(*times: float) -> list[object]:
+        return [typed(calendar.written(time)) for time in times]
+
+    pairs = zip(calendar.names, calendar.windows, strict=True)
+    windows = {name: Commented(window(*times)) for name, times in pairs}
     start, end = calendar.windows[-1]
-    coming = f"next: [{calendar.written(end)}, {calendar.written(2 * end - start)}]"
-    scored = np.flatnonzero(~np.isnan(records.score))
-    example = records.measure.codes[scored[-1]]
-    typical = np.median(records.score[scored][records.measure.codes[scored] == example])
-    goal = f"measure: {_quoted(records.measure.distinct[example])}, score: {typical:g}"
-    lines = [
-        "# A growth study, drafted from its table. Check each line before you run it.",
-        f"course: {_quoted(grid.path.stem)}",
-        "growth:",
-        f"  time_unit: {unit}  # day, week, month or year{'. This is a guess' * is_guess}",
-        "  # Each window is [from, to). The last occasion is the one that is forecast, so add",
-        "  # any that are still to come.",
-        "  occasions:",
-        *occasions,
-        f"    {'# ' * (len(occasions) > 1)}{coming}",
-        "  # Add each one's published reliability, and a title for parents, like",
-        "  # {reliability: 0.9, title: Word reading}.",
-        "  measures:",
-        *(f"    {_quoted(name)}: {{}}" for name in measures),
-        "  # The score to reach at the last occasion:",
-        f"  # benchmark: {{{goal}}}",
-        "  # An earlier cohort's table makes a mid-year forecast much better:",
-        "  # history: [last-year.csv]",
-        "  # To propose children for support. The objective is benchmark, shortfall or reserved:",
-        "  # support: {seats: 20, effect: {mean: 0.3, sd: 0.1}, objective: shortfall}",
+    coming, last = window(end, 2 * end - start), calendar.names[-1]
+    if len(windows) == 1:
+        windows["next"] = Commented(coming)
+    else:
+        windows[last] = Commented(windows[last].value, below=[f"next: {inline(coming)}"])
+    advice = [
+        "Each window is [from, to). The last occasion is the one that is forecast, so add",
+        "any that are still to come.",
     ]
-    return "\n".join(lines) + "\n"
+    return Commented(windows, above=advice)
+
+
+def _example_benchmark(records: Records) -> dict[str, object]:
+    """Return the last measure that has a score, with its median."""
+    scored = np.flatnonzero(~np.isnan(records.score))
+    measure = records.measure.codes[scored[-1]]
+    median = np.median(records.score[scored][records.measure.codes[scored] == measure])
+    return {"measure": records.measure.distinct[measure], "score": float(f"{median:g}")}
 
 
 def _is_no_gradebook(grid: Grid, layout: StudyLayout) -> bool:
@@ -88,11 +111,6 @@ def _unit(records: Records) -> tuple[str, bool]:
             return unit, False
     rounds = len(calendar_of(records, GrowthSettings()).names)
     gap = np.ptp(times) / max(rounds - 1, 1)
-    return (
-        "year" if 0 < gap <= 1.5 else "month" if gap <= 13 else "week" if gap <= 30 else "day"
-    ), True
-
-
-def _quoted(name: str) -> str:
-    is_plain = name.replace(" ", "").isalnum() and fold(name) != "null"
-    return name if is_plain else json.dumps(name, ensure_ascii=not name.isprintable())
+    if 0 < gap <= 1.5:
+        return "year", True
+    return "month" if gap <= 13 else "week" if gap <= 30 else "day", True

@@ -1,4 +1,7 @@
-"""Reads YAML as plain text values, and remembers the line of each."""
+"""Reads YAML as plain text values, and remembers the line of each.
+
+This uses PyYAML, whose parser in C is faster than ruamel.yaml's and has plainer messages.
+"""
 
 import re
 from pathlib import Path
@@ -17,6 +20,8 @@ KeyPath = tuple[str | int, ...]
 # What word processors and web pages put in place of what was typed.
 _PLAIN_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 _CURLY_QUOTED = re.compile(r"(?<![^\s\[{,])(?:[“„]([^“”\"\n]*)[”“]|‘([^‘\"\n]*)’)(?![^\s\]},:])")
+RETYPED_CHARACTERS = "“”„‘’" + "".join(map(chr, _PLAIN_SPACES))
+"""These are read as they stand only where they are written as escapes."""
 _CUT_BY_COMMENT = re.compile(r" +#\d")
 _NOTHING = ("", "~", "null")
 
@@ -33,11 +38,9 @@ class Source(NamedTuple):
         found = keys
         while found and found not in self.lines:
             found = found[:-1]
-        return (
-            self.at_line(self.lines[found], keys)
-            if found
-            else Place(self.name, self.path, key=keys)
-        )
+        if not found:
+            return Place(self.name, self.path, key=keys)
+        return self.at_line(self.lines[found], keys)
 
     def at_line(self, line: int, keys: KeyPath = ()) -> Place:
         """Name the file and one of its lines."""
@@ -52,9 +55,7 @@ class Source(NamedTuple):
 def read_yaml(text: str, path: Path | None) -> tuple[object, Source]:
     """Return nested dicts, lists and strings. An empty value is None."""
     source = Source(path, text, {})
-    text = _CURLY_QUOTED.sub(lambda found: f'"{found[1] or found[2] or ""}"', text)
-    lines = text.translate(_PLAIN_SPACES).expandtabs(4).splitlines()
-    text = "".join("\n" if line.startswith("```") else f"{line}\n" for line in lines)
+    text = "".join(f"{plain_line(line)}\n" for line in text.splitlines())
     reader = _Reader(source, text)
     try:
         _refuse_deep_nesting(text, source)
@@ -67,7 +68,15 @@ def read_yaml(text: str, path: Path | None) -> tuple[object, Source]:
     return value, source
 
 
+def plain_line(line: str) -> str:
+    """Undo what a word processor, a web page or the tab key did to a line."""
+    line = _CURLY_QUOTED.sub(lambda found: f'"{found[1] or found[2] or ""}"', line)
+    line = line.translate(_PLAIN_SPACES).expandtabs(4)
+    return "" if line.startswith("```") else line
+
+
 def _refuse_deep_nesting(text: str, source: Source) -> None:
+    """Count the levels first, as the parser's C code would overflow its stack on a deep tree."""
     depth = 0
     for event in yaml.parse(text, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
@@ -154,7 +163,7 @@ class _Reader:
                 self._refuse(key_node, problem, "Keep one of them.")
                 continue
             first_lines[fold(key)] = self.source.lines[*keys, key] = key_node.start_mark.line + 1
-            if key == "<<" and isinstance(value_node, yaml.MappingNode):
+            if key == "<<" and not key_node.style and isinstance(value_node, yaml.MappingNode):
                 shared = self.read(value_node, (*keys, key))
                 merged = shared if isinstance(shared, dict) else {}
             else:

@@ -4,9 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bayesgrade_xl import BayesgradeError, calibrate, grade, load_policy, parse_policy
-from bayesgrade_xl.calibration.rewriting import with_value
-from benchmarks.forecast_calibrate import POLICY, simulated_class
+from bayesgrade_xl import (
+    BayesgradeError,
+    calibrate,
+    grade,
+    load_policy,
+    parse_policy,
+    write_calibrated_policy,
+)
+from tests.calibration.classes import POLICY, simulated_class
 from tests.forecast.classes import CATEGORIES, NAMES, as_csv, scores_of
 
 
@@ -76,22 +82,9 @@ def test_without_a_policy_one_is_made(bayesgrade):
     assert load_policy("policy-calibrated.yaml").sigma == pytest.approx(0.07, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("", "a: {b: 1}\n"),
-        ("# only this", "# only this\na: {b: 1}\n"),
-        ("a:  # empty\n", "a: {b: 1}  # empty\n"),
-        ("a: {}", "a: {b: 1}"),
-        ("a: {c: [x, y],}", "a: {c: [x, y], b: 1,}"),
-        ("a: {b: '6%'}  # was", "a: {b: 1}  # was"),
-        ("a:\n\tc: “x: y”\n", "a:\n\tc: “x: y”\n\tb: 1\n"),
-        ("a:\r\n  c:\r\n    - x\r\n", "a:\r\n  b: 1\r\n  c:\r\n    - x\r\n"),
-        ("c: 2", "a: {b: 1}\nc: 2"),
-        ("c: &s 2\na: {b: *s}", "c: &s 2\na: {b: 1}"),
-        ("c: &s {d: 2}\na: *s", "c: &s {d: 2}\na: {<<: *s, b: 1}"),
-        ("---\n# nothing yet\n", "---\n# nothing yet\na: {b: 1}\n"),
-    ],
-)
-def test_a_value_is_set_in_any_style_of_yaml(before, after):
-    assert with_value(before, ("a", "b"), "1") == after
+def test_values_that_cannot_be_written_are_listed_to_be_typed_in():
+    policy = parse_policy("categories:\n  HW: &shared {sigma: 0.2}\n  Exam: *shared\n")
+    fitted = calibrate(past(as_csv(scores_of(exam_gap=0))), policy)
+    with pytest.raises(BayesgradeError, match=r"line 2: .* yourself: .*categories.Exam.sigma: 0"):
+        write_calibrated_policy(fitted)
+    assert not list(Path().glob("*.yaml"))

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from bayesgrade_xl.api.forecasting import read_finished, read_history
 from bayesgrade_xl.api.grading import as_policy
-from bayesgrade_xl.errors import NOWHERE, BayesgradeError, OutputError, Problem
+from bayesgrade_xl.errors import BayesgradeError, OutputError, Place, Problem
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, Backtest, backtest_courses
 from bayesgrade_xl.forecast.backtest_plot import calibration_svg
@@ -35,7 +35,8 @@ def backtest(
         at: Points in the term, as the share of the items that is marked.
     """
     if not at or not all(0 < point < 1 for point in at):
-        raise BayesgradeError.at(NOWHERE, "Each point in the term must lie between 0% and 100%.")
+        problem = "Each point in the term must lie between 0% and 100%."
+        raise BayesgradeError.at(Place.of_argument("at"), problem)
     policy = as_policy(policy)
     history = read_history(policy)
     models = {path: fit_model(term_of(course)) for path, course in history.items()}
@@ -50,7 +51,7 @@ def read_past(past: Paths, policy: Policy, history: dict[Path, Results]) -> dict
     """Grade each finished course once. One that is in the history keeps its own policy."""
     paths = as_paths(past)
     if not paths:
-        raise BayesgradeError.at(NOWHERE, "No gradebook is given.")
+        raise BayesgradeError.at(Place.of_argument("past"), "No gradebook is given.")
     courses, problems = {}, list[Problem]()
     for path in paths:
         try:
@@ -75,7 +76,8 @@ def write_calibration_plot(
     record: Backtest, path: str | Path, *, notify: Notify | None = None
 ) -> Path:
     """Draw a backtest's calibration plot as SVG. `notify` is told if an edited one is kept."""
-    if Path(path).suffix.lower() != ".svg":
+    path = Path(path)
+    if path.suffix.lower() != ".svg":
         raise OutputError.at(path, "The plot is an SVG image.", "End its name with .svg.")
     curves = {f"{each.point:.0%} marked": each.forecast.below for each in record.checkpoints}
-    return write_export(Path(path), calibration_svg(curves).encode(), [], _A_PLOT, notify)
+    return write_export(path, calibration_svg(curves).encode(), [], _A_PLOT, notify)

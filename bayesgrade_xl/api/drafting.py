@@ -59,22 +59,23 @@ def _fit(results: Results) -> Fit:
         names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
         notes.append(f"The totals differ for: {names}. `describe_plan` shows how.")
     zeroed = counted(int(results.work.zeroed.any(axis=1).sum()), "student")
-    if skips_blanks := _is_neither_of_canvas_totals(comparison):
+    if skips_blanks := _gives_neither_total(comparison):
         notes.append(
             f"Work that looks missed is left out for {zeroed}, as in Canvas's Current Score. "
             "To count it as 0 from now on, change `missing` to auto."
         )
     elif results.work.zeroed.any():
-        like = "as in Canvas's Final Score" if lms == "Canvas" else f"though {lms} may leave it out"
+        titles = comparison.totals.titles
+        like = f"as in {lms}'s {titles[1]}" if titles else f"though {lms} may leave it out"
         notes.append(f"A blank on marked work counts as 0 for {zeroed}, {like}.")
     summary = f"The draft does not fit: it {matches}." if misfits else f"The draft {matches}."
     return Fit(summary, fitting, tuple(notes), skips_blanks)
 
 
-def _is_neither_of_canvas_totals(comparison: Reconciliation) -> bool:
+def _gives_neither_total(comparison: Reconciliation) -> bool:
     """Say whether `missing: auto` gives the class neither its Current nor its Final scores."""
     results, compared = comparison.results, comparison.compared
-    if comparison.totals.lms != "Canvas" or len(results.gradebook.sheets) > 1:
+    if comparison.totals.titles is None or len(results.gradebook.sheets) > 1:
         return False
     ours = results.belief.traditional.grade[compared]
     return not any(

@@ -17,7 +17,7 @@ from bayesgrade_xl.calibration.samples import (
     sample_of,
 )
 from bayesgrade_xl.course import Category
-from bayesgrade_xl.errors import GradebookError, listed
+from bayesgrade_xl.errors import GradebookError, Place, listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate
@@ -82,7 +82,8 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
     samples = {name: each for name, each in found.items() if (each.n > 0).sum() >= FEWEST_STUDENTS}
     if not samples:
         problem = f"No category has scores from {FEWEST_STUDENTS} students."
-        raise GradebookError.at(listed(files), problem, "Give more, or larger, past courses.")
+        place = Place(listed(files), argument="past")
+        raise GradebookError.at(place, problem, "Give more, or larger, past courses.")
     skipped = [name for name in found if name not in samples]
     warnings = [f"Too few scores to fit: {listed(skipped)}."] if skipped else []
     own = {name: each.prior for name, each in policy.categories.items() if each.prior}

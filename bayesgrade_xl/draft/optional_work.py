@@ -35,7 +35,7 @@ def with_optional_work(sketch: Sketch, gradebook: Gradebook) -> Sketch:
     if not required:
         return sketch
     cells = CellValues.of(gradebook)
-    has_blanks = (cells.owed & ~cells.scored).any(axis=0)
+    is_blank = cells.owed & ~cells.scored
     for group in sketch.groups:
         own = [at for at in group.members if at in optional]
         if own == group.members and group.weight and _adds_up_to_100(sketch):
@@ -44,7 +44,10 @@ def with_optional_work(sketch: Sketch, gradebook: Gradebook) -> Sketch:
             if not re.search(SECOND_CHANCE, fold(names[at])):
                 group.extra_credit.append(at)
                 group.guesses["extra_credit"] = "from the names; a blank costs nothing"
-            elif (original := _original(names[at], required)) is not None or has_blanks[at]:
+                continue
+            original = _original(names[at], required)
+            # What replaces no known item, and everyone has done, is just work with such a name.
+            if original is not None or is_blank[:, at].any():
                 sketch.retakes[at] = original
                 _take_out(group, at)
     sketch.groups = [group for group in sketch.groups if group.members]

@@ -8,10 +8,8 @@ from bayesgrade_xl.draft.from_headings import (
 from bayesgrade_xl.draft.items import find_items
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.gradebook import Gradebook
-from bayesgrade_xl.lms.canvas.groups import infer_course
-from bayesgrade_xl.lms.canvas.letter_scheme import guess_letters
+from bayesgrade_xl.lms import find_totals, lms_of
 from bayesgrade_xl.lms.groups import CellValues, InferredCourse
-from bayesgrade_xl.lms.totals import find_totals
 from bayesgrade_xl.names import fold
 
 
@@ -19,10 +17,11 @@ def sketch_of(gradebook: Gradebook) -> Sketch:
     """Find out what the export shows of the course."""
     sketch, cells, totals = Sketch(), CellValues.of(gradebook), find_totals(gradebook)
     items = find_items(gradebook, cells, sketch)
-    if totals and totals.lms == "Canvas":
-        if course := infer_course(gradebook, items, totals):
+    if totals:
+        lms = lms_of(totals.sheet)
+        if course := lms.infer_course(gradebook, items, totals):
             _adopt(course, totals.lms, sketch)
-        sketch.letters = guess_letters(totals)
+        sketch.letters = lms.infer_letters(totals)
     if not (is_from_totals := bool(sketch.groups)):
         sketch.ignored = {at: why for at, why in sketch.ignored.items() if at not in items}
         sketch.empty_groups = []

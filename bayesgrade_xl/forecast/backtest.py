@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Scores, Work
-from bayesgrade_xl.errors import GradebookError, listed
+from bayesgrade_xl.errors import GradebookError, Place, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.predicting import forecast_course
@@ -136,5 +136,6 @@ def backtest_courses(
     names = tuple(course.gradebook.sheets[0].grid.path.name for course, _ in courses)
     if not checkpoints:
         problem = "Nobody had a grade that early in the term."
-        raise GradebookError.at(listed(names), problem, "Choose a later point with --at.")
+        place = Place(listed(names), argument="at")
+        raise GradebookError.at(place, problem, "Choose a later point with `at`.")
     return Backtest(names, checkpoints, tuple(warnings))

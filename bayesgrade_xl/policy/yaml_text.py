@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Literal
 
-from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml import YAML, events
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from bayesgrade_xl.policy.source import RETYPED_CHARACTERS, KeyPath

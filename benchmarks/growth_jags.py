@@ -18,7 +18,8 @@ from growth_studies import simulated
 
 from bayesgrade_xl.growth.model import sampler
 from bayesgrade_xl.growth.model.convergence import diagnose
-from bayesgrade_xl.growth.model.inputs import design_of, variance_within_occasions
+from bayesgrade_xl.growth.model.inputs import model_inputs
+from bayesgrade_xl.growth.study import variance_within_occasions
 
 WATCHED = ["a", "b", "om", "g0", "psi", "lam", "xi", "kap", "mu", "sig", "gc", "tau"]
 
@@ -37,7 +38,7 @@ def r_dump(values):
 
 
 def run_jags(study, model, folder, chains, kept):
-    design = design_of(study)
+    inputs = model_inputs(study)
     child, occasion, measure = np.nonzero(study.scored)
     unreliable = [1 - each.reliability for each in study.settings.measures.values()]
     data = {
@@ -45,15 +46,15 @@ def run_jags(study, model, folder, chains, kept):
         **{"nn": child + 1, "mm": occasion + 1, "ii": measure + 1},
         **{"K": len(child), "N": len(study.children), "I": len(study.measures)},
         **{"S": len(study.schools), "C": len(study.classrooms)},
-        **{"s": study.school[:, 0] + 1, "c": design.rooms[:, 1] + 1},
-        **{"dt": np.diff(design.months).T, "am": design.centre, "sdv": design.scale},
+        **{"s": study.school[:, 0] + 1, "c": inputs.rooms[:, 1] + 1},
+        **{"dt": np.diff(inputs.months).T, "am": inputs.centre, "sdv": inputs.scale},
         "w0": unreliable * variance_within_occasions(study.scores),
     }
     (folder / "data.R").write_text(r_dump(data), encoding="utf-8")
     script = [f'model in "{model.resolve()}"', 'data in "data.R"', f"compile, nchains({chains})"]
     for chain in range(1, chains + 1):
         # Positive starting slopes, since the model file leaves their sign free.
-        start = {"a": design.centre, "b": design.scale / 2}
+        start = {"a": inputs.centre, "b": inputs.scale / 2}
         start |= {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": chain}
         (folder / f"start{chain}.R").write_text(r_dump(start), encoding="utf-8")
         script.append(f'parameters in "start{chain}.R", chain({chain})')
@@ -72,10 +73,10 @@ def run_jags(study, model, folder, chains, kept):
 
 def compare_groups(study, draws, index):
     """Print how the two posteriors agree on the schools and classrooms."""
-    design = design_of(study)
-    ours = sampler.sample(study, design, seed=0).draws
+    inputs = model_inputs(study)
+    ours = sampler.sample(study, inputs, seed=0).draws
     names = np.array([line.split()[0].partition("[")[0] for line in index.splitlines()])
-    schools, *rooms = (stage.groups.start + stage.labels.argsort() for stage in design.stages)
+    schools, *rooms = (stage.groups.start + stage.labels.argsort() for stage in inputs.stages)
     rooms = np.transpose(rooms)
     for name, values in {
         "mu": ours.mean[:, schools],
@@ -83,7 +84,7 @@ def compare_groups(study, draws, index):
         "gc": ours.mean[:, rooms] - ours.centre[:, None, 1:],
         "tau": np.exp(ours.log_sd[:, rooms]),
         "psi": ours.spread[:, 1:],
-        "xi": ours.variety,
+        "xi": ours.log_sd_spread,
     }.items():
         mean, sd = (each(draws[names == name], axis=(1, 2)) for each in (np.mean, np.std))
         apart = np.abs(values.mean(axis=0).ravel() - mean) / sd
@@ -103,7 +104,7 @@ def run_ours(study, seed):
 
     sampler.diagnose = timed_diagnose
     start = time.process_time()
-    found = sampler.sample(study, design_of(study), seed=seed).diagnostics
+    found = sampler.sample(study, model_inputs(study), seed=seed).diagnostics
     return time.process_time() - start - diagnosing, found.max_rhat, found.min_ess, found.parameters
 
 

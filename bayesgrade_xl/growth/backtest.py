@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.growth.model.scale_check import check_scale
@@ -13,7 +15,8 @@ from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
 
 WITH_HISTORY, WITHOUT_HISTORY = "with history", "without history"
 _FEWEST_SCHOOLS_TO_SPLIT = 10
-_CHILDREN_FOR_EACH_TERM = 5
+_CHILDREN_PER_TERM = 5
+_BY_OCCASION = ("scores", "months", "school", "classroom", "supported")
 
 
 class Accuracy(NamedTuple):
@@ -27,7 +30,7 @@ class Accuracy(NamedTuple):
     coverage: float
     width: float
     regression_rmse: float
-    """Of least squares on each child's earlier scores; NaN without history to fit it on."""
+    """The RMSE of least squares on the earlier scores. It is NaN if there is no history."""
 
 
 class StudyBacktest(NamedTuple):
@@ -83,10 +86,8 @@ def hiding_last(study: Study, children: Flags) -> Trial:
     truth = np.where(is_judged[:, None], study.scores[:, -1], np.nan)[: len(study.children)]
     study = study.hiding(hidden)
     given = study.scored.sum(axis=(0, 1)) > 0
-    measures = tuple(name for name, kept in zip(study.measures, given, strict=True) if kept)
-    return Trial(
-        replace(study, measures=measures, scores=study.scores[:, :, given]), truth[:, given]
-    )
+    measures, scores = tuple(compress(study.measures, given)), study.scores[:, :, given]
+    return Trial(replace(study, measures=measures, scores=scores), truth[:, given])
 
 
 def halves(study: Study, by_school: bool, seed: int = 0) -> list[Trial]:
@@ -124,7 +125,7 @@ def accuracy(case: str, trials: Iterable[Trial]) -> Iterator[Accuracy]:
 def least_squares(study: Study, measure: int, children: Flags) -> Floats:
     """Forecast from all of a child's earlier scores, fitted on the children who have them too.
 
-    Where too few have them all, the oldest are left out.
+    Where too few children have all those scores, the oldest scores are left out.
     """
     earlier = study.scores[:, :-1].reshape(len(study.scores), -1)
     finished = study.scored[:, -1, measure]
@@ -136,13 +137,11 @@ def least_squares(study: Study, measure: int, children: Flags) -> Floats:
     patterns, which = np.unique(~np.isnan(earlier[targets]), axis=0, return_inverse=True)
     for number, pattern in enumerate(patterns):
         used = np.flatnonzero(pattern)
-        while len(used) and has[:, used].all(axis=1).sum() < _CHILDREN_FOR_EACH_TERM * (
-            len(used) + 1
-        ):
+        while len(used) and has[:, used].all(axis=1).sum() < _CHILDREN_PER_TERM * (len(used) + 1):
             used = used[1:]
         complete, alike = has[:, used].all(axis=1), targets[which.ravel() == number]
         seen, target = terms[complete][:, used], outcome[complete]
-        slopes = np.linalg.lstsq(seen - seen.mean(axis=0), target - target.mean())[0]
+        slopes = linalg.lstsq(seen - seen.mean(axis=0), target - target.mean(), cond=1e-10)[0]
         forecast[alike] = target.mean() + (earlier[alike][:, used] - seen.mean(axis=0)) @ slopes
     return forecast
 
@@ -173,6 +172,3 @@ def _regrouped(study: Study, current: Flags, *, keep_others: bool) -> Study:
         classrooms=(*study.classrooms, *((1, *room[1:]) for room in study.classrooms)),
         **arrays,
     )
-
-
-_BY_OCCASION = ("scores", "months", "school", "classroom", "supported")

@@ -3,14 +3,14 @@
 Seats cost the same, so filling them in order of expected gain is the best plan for one decision.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.growth.model.inputs import cell_means
-from bayesgrade_xl.growth.study import Study
+from bayesgrade_xl.growth.study import Study, column_means
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.growth import Support
 
@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
 
     seats: Flags
     reaching: float
+    """How many children reach the benchmark."""
     shortfall: float
     """The total distance under the benchmark, in the measure's points."""
     weakest_seated: float
@@ -65,12 +66,14 @@ def plan_support(
     helped_sd = np.hypot(sd, support.effect.sd * points_per_effect)
     chances = norm.cdf(margin / sd), norm.cdf(helped / helped_sd)
     shortfalls = _shortfall(margin, sd), _shortfall(helped, helped_sd)
+    # Children with the lowest priority number are seated first.
+    by_chance, by_shortfall = chances[0] - chances[1], shortfalls[1] - shortfalls[0]
     pool, capacity = _pools(study, support)
     cut_measure, cut_standing = _cut_standing(study, support)
-    id_rank = np.argsort(np.argsort([child.id for child in study.children]))
+    ids = np.array([child.id for child in study.children])
 
     def fill(priority: Floats, places: Ints, among: Flags) -> Flags:
-        queue = np.lexsort((id_rank, margin, priority, pool))
+        queue = np.lexsort((ids, margin, priority, pool))
         queue = queue[among[queue]]
         ahead = np.arange(len(queue)) - np.searchsorted(pool[queue], pool[queue])
         return np.isin(np.arange(size), queue[ahead < places[pool[queue]]])
@@ -80,12 +83,12 @@ def plan_support(
     rules = {
         NO_SUPPORT: np.zeros(size, bool),
         CUT_SCORE: fill(cut_standing, capacity, candidates),
-        "benchmark": fill(chances[0] - chances[1], capacity, candidates),
-        "shortfall": fill(shortfalls[1] - shortfalls[0], capacity, candidates),
-        "reserved": weakest
-        | fill(chances[0] - chances[1], capacity - reserved, candidates & ~weakest),
+        "benchmark": fill(by_chance, capacity, candidates),
+        "shortfall": fill(by_shortfall, capacity, candidates),
+        "reserved": weakest | fill(by_chance, capacity - reserved, candidates & ~weakest),
     }
-    lowest = np.flatnonzero(candidates)[margin[candidates].argsort()][: -(-candidates.sum() // 10)]
+    tenth = math.ceil(candidates.sum() / 10)
+    lowest = np.flatnonzero(candidates)[margin[candidates].argsort()][:tenth]
     outcomes = {
         rule: Outcome(
             seats,
@@ -95,21 +98,17 @@ def plan_support(
         )
         for rule, seats in rules.items()
     }
-    points = float(support.effect.mean * np.median(points_per_effect))
-    with_seat = np.where(candidates, chances[1], np.nan)
-    is_by_shortfall = support.objective == "shortfall"
-    priority = shortfalls[1] - shortfalls[0] if is_by_shortfall else chances[0] - chances[1]
-    order = np.lexsort((id_rank, margin, priority, ~rules[support.objective]))
-    queue = order[candidates[order]]
+    priority = by_shortfall if support.objective == "shortfall" else by_chance
+    order = np.lexsort((ids, margin, priority, ~rules[support.objective]))
     return SupportPlan(
         support.objective,
         candidates,
         outcomes,
         cut_measure,
-        points,
-        with_seat,
-        queue,
-        len(capacity) > 1,
+        points=float(support.effect.mean * np.median(points_per_effect)),
+        chance_with_seat=np.where(candidates, chances[1], np.nan),
+        queue=order[candidates[order]],
+        is_by_school=len(capacity) > 1,
     )
 
 
@@ -132,12 +131,11 @@ def _pools(study: Study, support: Support) -> tuple[Ints, Ints]:
 def _cut_standing(study: Study, support: Support) -> tuple[str, Floats]:
     """Return the cut score's measure, and each child's latest standing on it, in sds."""
     scores = study.scores[: len(study.children), : study.latest + 1]
-    benchmark = study.settings.benchmark
-    measure = study.measure(support.cut_measure or (benchmark.measure if benchmark else ""))
+    measure = study.measure(support.cut_measure) if support.cut_measure else study.main_measure
     if np.isnan(scores[:, :, measure]).all():
         measure = int((~np.isnan(scores[:, -1])).sum(axis=0).argmax())
-    departures = scores[:, :, measure] - cell_means(scores[:, :, measure])
+    departures = scores[:, :, measure] - column_means(scores[:, :, measure])
     standing = np.full(len(scores), np.inf)
-    for column in (departures / (np.sqrt(cell_means(departures**2)) + 1e-12)).T:
+    for column in (departures / (np.sqrt(column_means(departures**2)) + 1e-12)).T:
         standing = np.where(np.isnan(column), standing, column)
     return study.measures[measure], standing

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.growth.estimates import (
     ClassroomGrowth,
@@ -21,13 +21,16 @@ from bayesgrade_xl.growth.forecasting import equating
 from bayesgrade_xl.growth.forecasting.error_correction import corrected
 from bayesgrade_xl.growth.forecasting.extrapolation import carried_forward
 from bayesgrade_xl.growth.forecasting.from_levels import Forecast, latent_forecast
-from bayesgrade_xl.growth.model.inputs import Design, design_of
+from bayesgrade_xl.growth.model.inputs import ModelInputs, model_inputs
 from bayesgrade_xl.growth.model.sampler import Diagnostics, Posterior, sample
 from bayesgrade_xl.growth.model.scale_check import Link, check_scale
 from bayesgrade_xl.growth.planning import SupportPlan, plan_support
 from bayesgrade_xl.growth.study import ConvergenceError, Study
 
 _SWEEPS_BEFORE_RESCALING = 8000
+
+
+Basis = Literal["classmates", "history", "carried forward"]
 
 
 class Forecasts(NamedTuple):
@@ -49,7 +52,7 @@ class GrowthResults:
     classrooms: tuple[ClassroomGrowth, ...]
     links: tuple[Link, ...]
     diagnostics: Diagnostics
-    basis: Literal["classmates", "history", "carried forward"]
+    basis: Basis
     """Whose scores show how much children grow by the last occasion."""
     forecasts: Forecasts
     chance: Floats | None
@@ -70,79 +73,79 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     """
     links, notes = check_scale(study)
     study = _without_planned_support(study)
-    settings, size = study.settings, len(study.children)
-    design, posterior, rescaling = _sampled(study)
-    fitted, gain = study, np.ones(len(study.measures))
+    settings, size, benchmark = study.settings, len(study.children), study.main_measure
+    inputs, posterior, rescaling = _sampled(study)
+    fitted = rescaling.study if rescaling else study
+    forecast, gain = _forecast(fitted, inputs, posterior), 1.0
     if rescaling:
-        fitted, gain = rescaling.study, rescaling.gain
+        forecast, gain = rescaling.restored(forecast), rescaling.gain[benchmark]
         notes.append(equating.NOTE)
-    forecast = _forecast(fitted, design, posterior)
-    mean, variance = (
-        each[:size] for each in (rescaling.restored(forecast) if rescaling else forecast)
-    )
-    # A measure that is not given at the last occasion is forecast only until the child is tested.
-    is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
-    benchmark = study.main_measure
-    is_due[:, benchmark] = True
     # Without recent scores, a forecast would describe the classmates and not the child.
     is_absent = study.is_absent & (not is_trial)
-    is_due[is_absent] = False
-    mean = np.where(is_due & ~study.scored[:size, -1], mean, np.nan)
-    sd = np.where(np.isnan(mean), np.nan, np.sqrt(variance))
+    mean = np.where(_scores_to_come(study) & ~is_absent[:, None], forecast.mean[:size], np.nan)
+    sd = np.where(np.isnan(mean), np.nan, np.sqrt(forecast.variance[:size]))
     reach = ndtri((1 + study.policy.interval) / 2) * sd
     floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
     shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
 
-    instruments = instruments_of(fitted, design, posterior)
+    instruments = instruments_of(fitted, inputs, posterior)
     chance = plan = None
     if settings.benchmark:
-        margin = mean[:, benchmark] - _continuous(study, benchmark, settings.benchmark.score)
+        margin = mean[:, benchmark] - _threshold(study, benchmark, settings.benchmark.score)
         is_reached = study.scores[:size, -1, benchmark] >= settings.benchmark.score
-        standard = np.nan_to_num(margin / sd[:, benchmark])
-        chance = np.where(np.isnan(margin), is_reached, ndtr(standard))
+        chance = np.where(np.isnan(margin), is_reached, ndtr(margin / sd[:, benchmark]))
         chance[is_absent] = np.nan
         if settings.support and not np.isnan(margin).all():
-            months = design.months
-            share = (months[:size, -1] - months[:size, study.latest]).clip(0) / design.span
-            points = share * instruments[study.measures[benchmark]].slope.mean * gain[benchmark]
+            months = inputs.months
+            share = (months[:size, -1] - months[:size, study.latest]).clip(0) / inputs.span
+            points = share * instruments[study.measures[benchmark]].slope.mean * gain
             plan = plan_support(study, settings.support, margin, sd[:, benchmark], points)
-    basis = _basis(study)
     return GrowthResults(
         study,
         instruments,
         rates_of(study, posterior),
-        classrooms_of(study, design, posterior),
+        classrooms_of(study, inputs, posterior),
         links,
         posterior.diagnostics,
-        basis,
+        _basis(study),
         Forecasts(shown, sd, low, high),
         chance,
         plan,
-        design.months[:size],
-        (*study.notes, *notes, *_absent(study), *_cautions(study, mean)),
+        inputs.months[:size],
+        (*study.notes, *notes, *_absence_warnings(study), *_basis_warnings(study, mean)),
     )
 
 
-def _sampled(study: Study) -> tuple[Design, Posterior, equating.Equated | None]:
-    design, seed = design_of(study), study.settings.seed
+def _sampled(study: Study) -> tuple[ModelInputs, Posterior, equating.Equated | None]:
+    """Fit the scores as they are or, if `model: auto` fails to, after rescaling them."""
+    inputs, seed = model_inputs(study), study.settings.seed
     if study.settings.model == "paper":
-        return design, sample(study, design, seed), None
+        return inputs, sample(study, inputs, seed), None
     with suppress(ConvergenceError):
-        return design, sample(study, design, seed, _SWEEPS_BEFORE_RESCALING), None
-    rescaling = equating.equated(study, design.months)
-    design = design_of(rescaling.study)
-    return design, sample(rescaling.study, design, seed), rescaling
+        return inputs, sample(study, inputs, seed, _SWEEPS_BEFORE_RESCALING), None
+    rescaling = equating.equated(study, inputs.months)
+    inputs = model_inputs(rescaling.study)
+    return inputs, sample(rescaling.study, inputs, seed), rescaling
 
 
-def _forecast(study: Study, design: Design, posterior: Posterior) -> Forecast:
+def _forecast(study: Study, inputs: ModelInputs, posterior: Posterior) -> Forecast:
     last = len(study.occasions) - 1
     if study.seen <= last:
-        return carried_forward(study, design, posterior)
-    forecast = latent_forecast(study, design, posterior.draws, last, last)
+        return carried_forward(study, inputs, posterior)
+    forecast = latent_forecast(inputs, posterior.draws, last, last)
     if study.settings.model == "paper":
         return forecast
-    base = latent_forecast(study, design, posterior.draws, study.latest, last)
-    return corrected(study, design, base, forecast)
+    base = latent_forecast(inputs, posterior.draws, study.latest, last)
+    return corrected(study, inputs, base, forecast)
+
+
+def _scores_to_come(study: Study) -> Flags:
+    """Return this cohort's children by measures: the last occasion's scores that they lack."""
+    size = len(study.children)
+    # A measure that is not given at the last occasion is forecast only until the child is tested.
+    is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
+    is_due[:, study.main_measure] = True
+    return np.asarray(is_due & ~study.scored[:size, -1])
 
 
 def _without_planned_support(study: Study) -> Study:
@@ -153,20 +156,20 @@ def _without_planned_support(study: Study) -> Study:
     return replace(study, supported=supported)
 
 
-def _continuous(study: Study, measure: int, score: float) -> float:
-    """Where scores are whole numbers, anything that rounds to the benchmark reaches it."""
+def _threshold(study: Study, measure: int, score: float) -> float:
+    """Return the least forecast that reaches a score, allowing for scores that are rounded."""
     scores = study.scores[:, :, measure][study.scored[:, :, measure]]
     return float(np.ceil(score) - 0.5) if np.mean(scores % 1 == 0) > 0.95 else score
 
 
-def _basis(study: Study) -> Literal["classmates", "history", "carried forward"]:
+def _basis(study: Study) -> Basis:
     finished = study.cohort[study.tested[:, -1]]
     if not len(finished):
         return "carried forward"
     return "history" if np.mean(finished > 0) > 0.5 else "classmates"
 
 
-def _absent(study: Study) -> list[str]:
+def _absence_warnings(study: Study) -> list[str]:
     if not (ids := [study.children[row].id for row in np.flatnonzero(study.is_absent)]):
         return []
     withheld = "No forecast and no seat" if study.settings.support else "No forecast"
@@ -176,7 +179,7 @@ def _absent(study: Study) -> list[str]:
     ]
 
 
-def _cautions(study: Study, mean: Floats) -> list[str]:
+def _basis_warnings(study: Study, mean: Floats) -> list[str]:
     last, finished = study.occasions[-1], int(study.tested[:, -1].sum())
     if not finished:
         return [

@@ -1,5 +1,6 @@
 """A study's children, occasions and scores, as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 
 UNKNOWN = -1
+"""Stands for the index of a school, classroom, occasion or measure that the table does not give."""
 
 
 class StudyError(BayesgradeError):
@@ -26,7 +28,7 @@ class ConvergenceError(BayesgradeError):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """This cohort's children in file order, and after them those of earlier cohorts."""
+    """The arrays list this cohort's children in file order, and then those of earlier cohorts."""
 
     policy: Policy
     paths: tuple[Path, ...]
@@ -44,7 +46,7 @@ class Study:
     months: Floats
     """Children by occasions: when each was tested, or NaN."""
     cohort: Ints
-    """0 for this cohort."""
+    """The index of each child's table in `paths`, which is 0 for this cohort."""
     school: Ints
     """Children by occasions: indexes into `schools`."""
     classroom: Ints
@@ -88,7 +90,7 @@ class Study:
 
     @cached_property
     def latest(self) -> int:
-        """This cohort's latest occasion with scores, short of the one that is forecast."""
+        """This cohort's latest occasion with scores, not counting the one that is forecast."""
         had = self.tested[: len(self.children), :-1].any(axis=0)
         return int(np.flatnonzero(had).max(initial=0))
 
@@ -96,8 +98,8 @@ class Study:
     def held(self) -> list[int]:
         """The occasions at which this cohort has been tested.
 
-        One that only a few have sat is still under way, or was for those few alone. So each needs
-        more than half as many children as the one held before it.
+        An occasion that only a few children have sat is still under way, or was meant for them
+        alone. So it counts only if more than half as many sat it as sat the one held before.
         """
         held, before = [], 0
         for occasion, count in enumerate(self.tested[: len(self.children)].sum(axis=0).tolist()):
@@ -114,7 +116,7 @@ class Study:
 
     @cached_property
     def absences(self) -> list[str]:
-        """For each child who is absent, what they lack; and nothing for the others."""
+        """Why each child has no forecast. It is empty for a child who is not absent."""
         said = [""] * len(self.children)
         for child in np.flatnonzero(self.is_absent).tolist():
             sat = np.flatnonzero(self.tested[child])
@@ -156,7 +158,7 @@ class Study:
         return (stated and stated.title) or self.measures[index]
 
     def hiding(self, hidden: Flags) -> "Study":
-        """Return the study without any trace of these children-by-occasions."""
+        """Return the study as it was before the flagged children sat the flagged occasions."""
         school = self.school.copy()
         for occasion in range(1, len(self.occasions)):
             school[hidden[:, occasion], occasion] = school[hidden[:, occasion], occasion - 1]
@@ -168,3 +170,27 @@ class Study:
             classroom=np.where(hidden, UNKNOWN, self.classroom),
             supported=self.supported & ~hidden,
         )
+
+
+def fill_from_neighbours(labels: Ints, into: Sequence[int]) -> None:
+    """Fill each child's UNKNOWN labels from the occasion before, or else from the one after.
+
+    A label passes between two occasions only if the later of them is listed in `into`.
+    """
+    steps = [(at - 1, at) for at in into]
+    for source, target in [*steps, *(step[::-1] for step in reversed(steps))]:
+        unknown = labels[:, target] == UNKNOWN
+        labels[unknown, target] = labels[unknown, source]
+
+
+def column_means(scores: Floats) -> Floats:
+    """Return the mean over children, which is NaN where nobody has a score."""
+    counts = (~np.isnan(scores)).sum(axis=0)
+    return np.asarray(np.nansum(scores, axis=0) / np.where(counts, counts, np.nan))
+
+
+def variance_within_occasions(scores: Floats) -> Floats:
+    """Return each measure's variance at an occasion, averaged, so that growth is not in it."""
+    counts = (~np.isnan(scores)).sum(axis=0)
+    variances = np.nansum((scores - column_means(scores)) ** 2, axis=0) / (counts - 1).clip(1)
+    return np.asarray(variances.sum(axis=0) / (counts > 1).sum(axis=0).clip(1))

@@ -100,7 +100,7 @@ def test_imputing_gives_the_conditional_normal():
     scores[scores[:, 0] > 0.5, 1] = np.nan
     imputer, child = Imputer(scores), np.array([[1.0, np.nan]])
     assert imputer.fill(child)[0] == pytest.approx([1, 0.8], abs=0.04)
-    assert imputer.doubt(child, np.array([0, 1])) == pytest.approx(0.36, abs=0.03)
+    assert imputer.variance_left(child, np.array([0, 1])) == pytest.approx(0.36, abs=0.03)
 
 
 def test_auto_rescales_measures_that_the_papers_model_cannot_fit(monkeypatch):

@@ -53,5 +53,14 @@ def test_seats_come_from_each_childs_own_pool(seats, more, expected):
     assert seated(planned(seats, more).seats) == expected
 
 
-def test_a_child_who_has_the_last_score_gets_no_seat():
-    assert seated(planned("1", margins=np.append(np.nan, MARGINS[1:])).seats) != [0]
+def test_a_child_who_has_the_last_score_leaves_the_seat_to_the_next_in_line():
+    # A seat adds 6 points. The expected shortfall is sd * L(-margin / sd), with L(z) = pdf(z) +
+    # z * cdf(z), so from tables it falls by 6.00 for child 0, by 14 * (1.5962 - 1.2059) = 5.46 for
+    # child 1, by 6 * (2.0085 - 1.0833) = 5.55 for child 2, and by less than 4 for the others.
+    assert seated(planned("1").seats) == [0]
+    plan = planned("1", margins=np.append(np.nan, MARGINS[1:]))
+    assert seated(plan.seats) == [2]
+    gain = plan.outcomes["none"].shortfall - plan.outcomes["shortfall"].shortfall
+    assert gain == pytest.approx(5.551, abs=0.001)
+    assert plan.queue[:2].tolist() == [2, 1]
+    assert not any(outcome.seats[0] for outcome in plan.outcomes.values())

@@ -6,9 +6,9 @@ from scipy import signal, stats
 
 from bayesgrade_xl.growth.model.convergence import diagnose
 from bayesgrade_xl.growth.model.gibbs import Chains
-from bayesgrade_xl.growth.model.inputs import design_of
-from bayesgrade_xl.growth.model.kalman_filter import evidence_of, filter_forward, steps_of
-from bayesgrade_xl.growth.model.measure_updates import Instruments
+from bayesgrade_xl.growth.model.inputs import model_inputs
+from bayesgrade_xl.growth.model.kalman_filter import filter_forward, measurements_of, steps_of
+from bayesgrade_xl.growth.model.measure_updates import MeasureUpdates
 from bayesgrade_xl.growth.model.parameters import starting_point
 from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
@@ -38,23 +38,23 @@ def test_the_posterior_matches_an_independent_sampler(outside_data):
 
 
 def test_the_filter_gives_the_likelihood_of_the_joint_normal():
-    design, random = design_of(study_of(simulate(30)[0])), np.random.default_rng(0)
-    state = starting_point(design, 2, random)
-    steps = steps_of(design, state)
-    ours = filter_forward(steps, evidence_of(design, state))[1].sum(axis=1) / 2
-    ours = ours + Instruments(design, random).log_density(state)
+    inputs, random = model_inputs(study_of(simulate(30)[0])), np.random.default_rng(0)
+    state = starting_point(inputs, 2, random)
+    steps = steps_of(inputs, state)
+    ours = filter_forward(steps, measurements_of(inputs, state))[1].sum(axis=1) / 2
+    ours = ours + MeasureUpdates(inputs, random).log_density(state)
     means, variances = np.cumsum(np.array(steps, float), axis=0).swapaxes(0, 1)
     exact = np.zeros(2)
     for chain, (a, b, noise) in enumerate(
         zip(state.intercept, state.slope, state.noise, strict=True)
     ):
-        prior = stats.gamma(design.noise_shape, scale=1 / (design.noise_shape * design.noise_guess))
+        prior = stats.gamma(inputs.noise_shape, scale=1 / (inputs.noise_shape * inputs.noise_guess))
         exact[chain] = (prior.logpdf(noise**-2) - 3 * np.log(noise)).sum()
         for child in range(30):
-            when, what = np.nonzero(design.scored[:, :, child])
+            when, what = np.nonzero(inputs.scored[:, :, child])
             shared = variances[np.minimum.outer(when, when), chain, child]
             exact[chain] += stats.multivariate_normal.logpdf(
-                design.scores[when, what, child],
+                inputs.scores[when, what, child],
                 a[what] + b[what] * means[when, chain, child],
                 np.outer(b[what], b[what]) * shared + np.diag(noise[what] ** 2),
             )
@@ -62,8 +62,8 @@ def test_the_filter_gives_the_likelihood_of_the_joint_normal():
 
 
 def test_every_draw_keeps_the_papers_origin_and_unit():
-    design = design_of(study_of(simulate(100)[0]))
-    chains, schools = Chains(design, 3, seed=0), design.stages[0].groups
+    inputs = model_inputs(study_of(simulate(100)[0]))
+    chains, schools = Chains(inputs, 3, seed=0), inputs.stages[0].groups
     for _ in range(40):
         chains.sweep()
         np.testing.assert_allclose(chains.state.mean[:, schools].sum(axis=1), 0, atol=1e-9)
@@ -86,7 +86,7 @@ def test_the_papers_fix_finds_the_true_slopes_and_rates():
 def test_the_seed_alone_decides_the_draws():
     study = study_of(simulate(30)[0])
     first, again, other = (
-        sample(study, design_of(study), s).mean.slope.tolist() for s in (1, 1, 2)
+        sample(study, model_inputs(study), s).mean.slope.tolist() for s in (1, 1, 2)
     )
     assert first == again != other
 
@@ -95,7 +95,7 @@ def test_a_fit_that_does_not_converge_is_an_error(monkeypatch):
     monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.FIRST_SWEEPS", 20)
     study = study_of(simulate(30)[0])
     with pytest.raises(ConvergenceError, match="no forecast"):
-        sample(study, design_of(study), seed=0, most_sweeps=20)
+        sample(study, model_inputs(study), seed=0, most_sweeps=20)
 
 
 def test_ess_is_that_of_an_autoregression():

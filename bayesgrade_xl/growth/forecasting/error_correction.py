@@ -3,7 +3,7 @@
 The paper's model has one level behind all measures, growth that ignores the level reached, and
 the same noise throughout. Real tests break all three. So its errors are regressed on the earlier
 scores, a curve, the times, classmates' standing, and schools and classrooms. Each block of terms
-is shrunk as far as the data allow, and so where the model holds little changes.
+is shrunk as far as the data allow, so the forecast changes little where the model is right.
 """
 
 import numpy as np
@@ -13,8 +13,8 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.growth.forecasting.from_levels import Forecast
 from bayesgrade_xl.growth.forecasting.imputation import Imputer
 from bayesgrade_xl.growth.forecasting.regression import Regression, regress
-from bayesgrade_xl.growth.model.inputs import Design, cell_means
-from bayesgrade_xl.growth.study import UNKNOWN, Study
+from bayesgrade_xl.growth.model.inputs import ModelInputs
+from bayesgrade_xl.growth.study import UNKNOWN, Study, column_means
 from bayesgrade_xl.progress import progress
 
 FEWEST_CHILDREN = 40
@@ -26,13 +26,13 @@ _FEWEST_PEER_GROUPS = 10
 _SCHOOL_PERSISTENCE = 0.6
 
 
-def corrected(study: Study, design: Design, base: Forecast, fallback: Forecast) -> Forecast:
-    """Correct `base`, which knows nothing after this cohort's latest occasion.
+def corrected(study: Study, inputs: ModelInputs, base: Forecast, fallback: Forecast) -> Forecast:
+    """Correct `base`, a forecast that uses no score from after this cohort's latest occasion.
 
     A measure that too few children have at the last occasion keeps its `fallback`.
     """
-    order = design.order
-    learner = _Learner(study, design)
+    order = inputs.order
+    learner = _Learner(study, inputs)
     mean, variance = fallback.mean[order], fallback.variance[order]
     surprises = np.full(mean.shape, np.nan)
     is_learnt = np.zeros(len(study.measures), bool)
@@ -52,15 +52,15 @@ def corrected(study: Study, design: Design, base: Forecast, fallback: Forecast) 
 
 
 class _Learner:
-    """What is known of each child by the latest occasion, in the design's order."""
+    """What is known of each child by the latest occasion, in the order of the model's inputs."""
 
-    def __init__(self, study: Study, design: Design) -> None:
-        order, latest = design.order, study.latest
+    def __init__(self, study: Study, inputs: ModelInputs) -> None:
+        order, latest = inputs.order, study.latest
         self._interval = study.policy.interval
         self._random = np.random.default_rng(study.settings.seed)
         cells = study.scores[order, : latest + 1].reshape(len(order), -1)
-        cells = cells - cell_means(cells)
-        sds = np.sqrt(cell_means(cells**2))
+        cells = cells - column_means(cells)
+        sds = np.sqrt(column_means(cells**2))
         counts = (~np.isnan(cells)).sum(axis=0)
         kept = np.flatnonzero((counts >= _FEWEST_IN_CELL) & (sds > 0))[-_MOST_CELLS:]
         self.is_ready = len(kept) > 0
@@ -72,7 +72,7 @@ class _Learner:
         self._is_recent = kept // len(study.measures) == kept[-1] // len(study.measures)
         self._measure_of = kept % len(study.measures)
         self._is_present = study.tested[order, latest]
-        months = design.months[order]
+        months = inputs.months[order]
         self._circumstances = [
             (~study.tested[order, : latest + 1][:, -6:]).astype(float),
             np.column_stack([months[:, -1] - months[:, latest], months[:, latest]]),
@@ -80,13 +80,13 @@ class _Learner:
         ]
         self._schools = len(study.schools)
         self._school = study.cohort[order] * self._schools + study.school[order, -1]
-        self._rooms = design.rooms[order, latest], design.rooms[order, -1]
+        self._rooms = inputs.rooms[order, latest], inputs.rooms[order, -1]
 
     def learn(self, measure: int, outcome: Floats, known: Flags, base: Forecast) -> Forecast:
-        """Forecast one measure. For the known outcomes, forecast each as if it were not."""
+        """Forecast one measure. A child whose outcome is `known` is forecast without using it."""
         filled, recent = self._filled, self._filled[:, self._is_recent]
-        standing, doubt = self._plain_regression(outcome, known)
-        bent = standing.clip(*np.quantile(standing[known], [0.005, 0.995]))
+        standing, noisiness = self._plain_regression(outcome, known)
+        clipped = standing.clip(*np.quantile(standing[known], [0.005, 0.995]))
         knots = np.quantile(standing[known], [0.1, 0.3, 0.5, 0.7, 0.9])
         factors = self._factors(known)
         peers = [
@@ -96,46 +96,49 @@ class _Learner:
         ]
         blocks = [
             base.mean[:, None],
-            self._lasting(self._measure_of == measure),
+            self._running_averages(self._measure_of == measure),
             filled[:, self._measure_of == measure],
             filled[:, (self._measure_of != measure) & ~self._is_recent],
             recent,
-            np.abs(bent[:, None] - knots),
-            np.hstack([recent.clip(-3, 3) ** 2, recent.clip(-3, 3) * bent[:, None]]),
+            np.abs(clipped[:, None] - knots),
+            np.hstack([recent.clip(-3, 3) ** 2, recent.clip(-3, 3) * clipped[:, None]]),
             np.reshape(peers, (-1, len(known))).T,
             *self._circumstances,
         ]
         errors = np.nan_to_num(outcome - base.mean)
-        fit = regress(errors, known, 1 / doubt, blocks, factors, self._random)
+        fit = regress(errors, known, 1 / noisiness, blocks, factors, self._random)
 
         # Leaving a child out undoes the pull of their own outcome on the fit.
-        leverage = np.where(known, fit.variance / (fit.noise * doubt), 0).clip(0, 0.8)
+        leverage = np.where(known, fit.variance / (fit.noise * noisiness), 0).clip(0, 0.8)
         mean = errors - (errors - fit.mean) / (1 - leverage)
         inherited, explained = self._from_earlier_cohorts(fit, factors)
-        variance = fit.noise * doubt + fit.variance / (1 - leverage) + fit.new_groups - explained
+        variance = (
+            fit.noise * noisiness + fit.variance / (1 - leverage) + fit.new_groups - explained
+        )
         squares = (errors - mean) ** 2 / variance
-        shape = np.column_stack([bent, bent**2, np.log(base.variance), np.log(doubt)])
+        shape = np.column_stack([clipped, clipped**2, np.log(base.variance), np.log(noisiness)])
         variance *= self._widening(squares, known, shape)
         return Forecast(base.mean + mean + inherited, variance)
 
-    def _lasting(self, is_own: Flags) -> Floats:
+    def _running_averages(self, is_own: Flags) -> Floats:
         """Return averages of a measure's own scores, over all occasions and mostly the latest."""
         own = self._filled[:, is_own]
         return own @ np.power.outer([1.0, 0.6], np.arange(own.shape[1])[::-1]).T
 
     def _plain_regression(self, outcome: Floats, known: Flags) -> tuple[Floats, Floats]:
-        """Return a standardised first forecast, and its variance relative to a full record's."""
+        """Return a standardised first forecast, and the factor by which missing scores widen it."""
         terms = self._filled - self._filled[known].mean(axis=0)
         seen, target = terms[known], outcome[known] - outcome[known].mean()
         ridge = terms.shape[1] * np.eye(terms.shape[1])
         weights = linalg.solve(seen.T @ seen + ridge, seen.T @ target, assume_a="pos")
-        extra = self._imputer.doubt(self._cells, weights)
+        extra = self._imputer.variance_left(self._cells, weights)
         total = np.mean((target - seen @ weights) ** 2)
         noise = max(total - extra[known].mean(), total / 3)
         standing = terms @ weights
         return standing / (standing[known].std() + 1e-12), 1 + extra / noise
 
     def _factors(self, known: Flags) -> list[Ints]:
+        """Return the groupings, by school or classroom, whose effects can be learnt."""
         before, after = self._rooms
         factors = [self._school, after]
         if (before != after)[known].mean() > 0.5:
@@ -143,18 +146,18 @@ class _Learner:
         return [f for f in factors if len(np.unique(f[known & (f != UNKNOWN)])) >= _FEWEST_GROUPS]
 
     def _among_peers(self, standing: Floats, group: Ints) -> Floats:
-        """Return the mean standing of the others in each child's group, shrunk where few."""
+        """Return the mean standing of the others in each child's group, shrunk if they are few."""
         counted = self._is_present & (group != UNKNOWN)
         own = np.where(counted, standing, 0)
         others = np.bincount(group - UNKNOWN, counted)[group - UNKNOWN] - counted
         return np.asarray((np.bincount(group - UNKNOWN, own)[group - UNKNOWN] - own) / (others + 3))
 
     def _from_earlier_cohorts(self, fit: Regression, factors: list[Ints]) -> tuple[Floats, Floats]:
-        """Return what a school's earlier cohorts say of this one, and the variance that removes."""
+        """Return the school effects that earlier cohorts predict, and the variance they explain."""
         if not factors or factors[0] is not self._school:
             return np.zeros(len(self._school)), np.zeros(len(self._school))
         effects = np.append(fit.effects[0], np.full(-len(fit.effects[0]) % self._schools, np.nan))
-        usual = cell_means(effects.reshape(-1, self._schools))[self._school % self._schools]
+        usual = column_means(effects.reshape(-1, self._schools))[self._school % self._schools]
         inherited = np.where(np.isnan(effects[self._school]), _SCHOOL_PERSISTENCE * usual, np.nan)
         explained = min(_SCHOOL_PERSISTENCE**2 * np.nanmean(effects**2), fit.group_variances[0])
         return np.nan_to_num(inherited), explained * ~np.isnan(inherited)
@@ -166,13 +169,13 @@ class _Learner:
         seen, squares = terms[known], squares[known].clip(0, 12)
         penalty = np.array([20, *[200] * shape.shape[1]])
 
-        def misfit(weights: Floats) -> float:
-            log_factor = seen @ weights
-            return float(
-                np.sum(squares * np.exp(-log_factor) + log_factor) + penalty @ weights**2 / 2
-            )
+        def misfit(weights: Floats) -> tuple[float, Floats]:
+            """Return the penalised deviance of a Gamma regression, and its gradient."""
+            ratios = squares * np.exp(-seen @ weights)
+            value = np.sum(ratios + seen @ weights) + penalty @ weights**2 / 2
+            return float(value), seen.T @ (1 - ratios) + penalty * weights
 
-        weights = optimize.minimize(misfit, np.zeros(len(penalty))).x
+        weights = optimize.minimize(misfit, np.zeros(len(penalty)), jac=True).x
         factor = np.exp((terms[:, 1:] @ weights[1:]).clip(-1.2, 1.2) + weights[0])
         reached = np.quantile(squares / factor[known], min(self._interval, 0.95))
         wanted = special.ndtri((1 + min(self._interval, 0.95)) / 2) ** 2
@@ -190,6 +193,6 @@ def _from_other_measures(surprises: Floats) -> tuple[Floats, Floats]:
     some = surprises[has_some]
     imputer = Imputer(some)
     shift[has_some] = np.where(np.isnan(some), imputer.fill(some), 0)
-    left = np.column_stack([imputer.doubt(some, unit) for unit in np.eye(some.shape[1])])
+    left = np.column_stack([imputer.variance_left(some, unit) for unit in np.eye(some.shape[1])])
     share[has_some] = np.where(np.isnan(some), left.clip(0.05, 1), 1)
     return shift, share

@@ -12,7 +12,7 @@ _PRIOR_CHILDREN, _PRIOR_CORRELATION = 5, 0.5
 
 
 class Imputer:
-    """Fitted to children by standardised scores, with NaN for the missing ones."""
+    """Fitted to standardised scores, with a row for each child and NaN where one is missing."""
 
     def __init__(self, scores: Floats) -> None:
         size = scores.shape[1]
@@ -22,10 +22,10 @@ class Imputer:
         prior = _PRIOR_CORRELATION + (1 - _PRIOR_CORRELATION) * np.eye(size)
         self._mean, self._precision = np.zeros(size), np.linalg.inv(prior)
         for _ in range(_ROUNDS if np.isnan(sample).any() else 1):
-            filled, doubts = self._filled(sample, *patterns)
+            filled, covariances = self._filled(sample, *patterns)
             self._mean = filled.sum(axis=0) / (len(sample) + 1)
             filled -= self._mean
-            scatter = filled.T @ filled + np.tensordot(np.bincount(patterns[1]), doubts, 1)
+            scatter = filled.T @ filled + np.tensordot(np.bincount(patterns[1]), covariances, 1)
             covariance = (scatter + _PRIOR_CHILDREN * prior) / (len(sample) + _PRIOR_CHILDREN)
             self._precision = np.linalg.inv(covariance)
 
@@ -33,25 +33,27 @@ class Imputer:
         """Return the scores, with the expected value of each missing one."""
         return np.concatenate([filled for filled, _, _ in self._in_parts(scores)])
 
-    def doubt(self, scores: Floats, weights: Floats) -> Floats:
+    def variance_left(self, scores: Floats, weights: Floats) -> Floats:
         """Return the variance that the missing scores leave in each child's weighted sum."""
         parts = self._in_parts(scores)
-        return np.concatenate([(doubts @ weights @ weights)[which] for _, doubts, which in parts])
+        return np.concatenate(
+            [(covariances @ weights @ weights)[which] for _, covariances, which in parts]
+        )
 
     def _in_parts(self, scores: Floats) -> Iterator[tuple[Floats, Floats, Ints]]:
         for start in range(0, len(scores), self._rows):
             part = scores[start : start + self._rows]
-            gaps, which = _patterns(part)
-            yield *self._filled(part, gaps, which), which
+            missing, which = _patterns(part)
+            yield *self._filled(part, missing, which), which
 
-    def _filled(self, scores: Floats, gaps: Floats, which: Ints) -> tuple[Floats, Floats]:
+    def _filled(self, scores: Floats, missing: Floats, which: Ints) -> tuple[Floats, Floats]:
         """Return the filled scores, and the covariance of what each pattern lacks."""
-        both = gaps[:, :, None] * gaps[:, None, :]
-        present = np.eye(len(self._mean)) * (1 - gaps[:, :, None])
-        doubts = np.linalg.inv(self._precision * both + present) * both
+        both = missing[:, :, None] * missing[:, None, :]
+        present = np.eye(len(self._mean)) * (1 - missing[:, :, None])
+        covariances = np.linalg.inv(self._precision * both + present) * both
         departures = np.nan_to_num(scores - self._mean)
-        pulls = doubts[which] @ (departures @ self._precision)[:, :, None]
-        return self._mean + departures - pulls[:, :, 0], doubts
+        pulls = covariances[which] @ (departures @ self._precision)[:, :, None]
+        return self._mean + departures - pulls[:, :, 0], covariances
 
 
 def _patterns(scores: Floats) -> tuple[Floats, Ints]:

@@ -38,12 +38,16 @@ def regress(
     factors: Sequence[Ints],
     random: np.random.Generator,
 ) -> Regression:
-    """Fit the known outcomes by Gibbs sampling, and predict everyone's."""
+    """Fit the known outcomes by Gibbs sampling, and predict everyone's.
+
+    Each of the `blocks` is a matrix of terms whose slopes share a prior variance. Each of the
+    `factors` gives every child's group, and its groups' effects share one too.
+    """
     standard = [_standardised(block, known) for block in blocks]
     sizes = np.array([block.shape[1] for block in standard])
     terms = np.hstack([np.ones((len(known), 1)), *standard])
     block_of = np.repeat(np.arange(len(sizes)), sizes)
-    weight, left, seen = weight[known], outcome[known], terms[known]
+    weight, residuals, seen = weight[known], outcome[known], terms[known]
     weighted = (seen * weight[:, None]).T
     gram = weighted @ seen
     # Group 0 is the unknown one, whose effect stays at 0.
@@ -53,7 +57,7 @@ def regress(
     for mass in masses:
         mass[0] = 0
     effects = [np.zeros(len(mass)) for mass in masses]
-    noise = unit = float(np.average((left - left.mean()) ** 2, weights=weight)) + 1e-12
+    noise = unit = float(np.average((residuals - residuals.mean()) ** 2, weights=weight)) + 1e-12
     term_variances = np.full(len(sizes), 0.01 * unit)
     group_variances = np.full(len(factors), 0.05 * unit)
     slopes = np.zeros(terms.shape[1])
@@ -62,10 +66,10 @@ def regress(
 
     for sweep in range(_WARM_UP + _KEPT):
         precision = gram / noise + np.diag(np.append(0, 1 / term_variances[block_of]))
-        target = (weighted @ left + gram @ slopes) / noise
+        target = (weighted @ residuals + gram @ slopes) / noise
         root = linalg.cholesky(precision, lower=True)
         drawn = linalg.cho_solve((root, True), target + root @ random.standard_normal(len(slopes)))
-        left, slopes = left - seen @ (drawn - slopes), drawn
+        residuals, slopes = residuals - seen @ (drawn - slopes), drawn
         squares = (
             np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + _TERM_CASES * noise * _TERM_SD**2
         )
@@ -73,18 +77,22 @@ def regress(
         for at, (member, mass, effect) in enumerate(zip(members, masses, effects, strict=True)):
             has = mass > 0
             spread = has / (mass / noise + 1 / group_variances[at])
-            drawn = spread * (np.bincount(member, weight * left, len(mass)) + mass * effect) / noise
+            drawn = (
+                spread
+                * (np.bincount(member, weight * residuals, len(mass)) + mass * effect)
+                / noise
+            )
             drawn += np.sqrt(spread) * random.standard_normal(len(mass))
-            left = left - (drawn - effect)[member]
+            residuals = residuals - (drawn - effect)[member]
             if member.all():
-                # The intercept and the groups' mean trade off exactly, so redraw their split.
+                # The data fix only the sum of the intercept and the groups' mean, so redraw both.
                 shift = random.normal(drawn[has].mean(), np.sqrt(group_variances[at] / has.sum()))
                 drawn[has] -= shift
                 slopes[0] += shift
             effect[:] = drawn
             square = drawn @ drawn + noise * _GROUP_SD**2
             group_variances[at] = square / random.chisquare(has.sum() + 1)
-        noise = float((weight @ left**2 + 1e-6 * unit) / random.chisquare(len(left)))
+        noise = float((weight @ residuals**2 + 1e-6 * unit) / random.chisquare(len(residuals)))
         if sweep >= _WARM_UP:
             expected = terms @ slopes
             for total, effect, group in zip(totals, effects, groups, strict=True):
@@ -110,7 +118,7 @@ def regress(
 
 
 def _standardised(block: Floats, known: Flags) -> Floats:
-    """Scale the columns that vary, and keep them near the range that was learnt from."""
+    """Scale the columns that vary, and keep them near the range of the known children."""
     mean, sd = block[known].mean(axis=0), block[known].std(axis=0)
     varies = sd > 1e-6 * (1 + np.abs(mean))
     standard = (block[:, varies] - mean[varies]) / sd[varies]

@@ -1,47 +1,48 @@
 """Updates one stage's schools or classrooms, with the children's levels integrated out.
 
-Scores before and after the stage give a noisy reading of each child's step, which makes this a
-random-effects analysis of those readings. It mixes well however small the true steps' noise is.
+The scores before and after the stage give a noisy *reading* of each child's step, so this is a
+random-effects analysis of those readings. It mixes well even if the true steps hardly vary.
 """
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.model import parameters as prior
-from bayesgrade_xl.growth.model.inputs import Design, Singles
-from bayesgrade_xl.growth.model.kalman_filter import Level, drift_of, wander_of
-from bayesgrade_xl.growth.model.metropolis import accepts, around
+from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles
+from bayesgrade_xl.growth.model.kalman_filter import Level, step_mean, step_variance
+from bayesgrade_xl.growth.model.metropolis import accepts, propose_around
 from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior
 
 
-class Groups:
+class GroupUpdates:
     """The updates of one stage, and what they have learnt of the posterior's shape."""
 
-    def __init__(self, design: Design, at: int, random: np.random.Generator) -> None:
-        self.at, self.stage, self._design, self._random = at, design.stages[at], design, random
-        self._unit_prior = UnitPrior(design)
+    def __init__(self, inputs: ModelInputs, at: int, random: np.random.Generator) -> None:
+        self.at, self.stage, self._inputs, self._random = at, inputs.stages[at], inputs, random
+        self._unit_prior = UnitPrior(inputs)
         self._spread_sd = prior.CLASSROOM_SPREAD_SD if at else prior.SCHOOL_SPREAD_SD
         self._centre_precision = 1 / prior.RATE_SD**2 if at else 1e-9
-        # Each group's likelihood in its log sd, as a normal: precision, and mean times precision.
-        # It is kept free of the latent unit, or moves that change the unit would not reverse.
-        self.site = np.zeros((2, len(self.stage.labels)))
-        self._site_total, self._site_count = np.zeros_like(self.site), 0
+        # A normal approximation to each group's likelihood in its log sd: the precision, and the
+        # mean times the precision. If it depended on the unit, a move that changes the unit would
+        # not be reversible, so `log_slope` is added to the log sds.
+        self.likelihood_fit = np.zeros((2, len(self.stage.labels)))
+        self._fit_total, self._fit_count = np.zeros_like(self.likelihood_fit), 0
         self._spread_shape: tuple[Floats, Floats] | None = None
 
     def tune(self, spreads: Floats) -> None:
         """Shape the proposals from the sweeps that were run with `learning`."""
-        self.site = self._site_total / self._site_count
-        self._site_total, self._site_count = 2 * self.site, 2
+        self.likelihood_fit = self._fit_total / self._fit_count
+        self._fit_total, self._fit_count = 2 * self.likelihood_fit, 2
         self._spread_shape = spreads.mean(), spreads.std() + 1e-9
 
     def update(
-        self, state: Parameters, step: Level, reading: Level, *, local: bool, learning: bool
+        self, state: Parameters, step: Level, reading: Level, *, random_walk: bool, learning: bool
     ) -> Level:
-        """Update the stage and return its new step. `local` proposes near the present values."""
+        """Update the groups' means and then their sds, and return the stage's new step."""
         stage, at = self.stage, self.at
         total = step.variance + reading.variance
-        self._update_means(state, reading, total, local)
-        drift = drift_of(stage, at, state)
+        self._update_means(state, reading, total, random_walk)
+        drift = step_mean(stage, at, state)
         squares = np.square(reading.mean - drift)
         squares /= total
         log_sd = state.log_sd[:, stage.groups]
@@ -49,52 +50,59 @@ class Groups:
             share = step.variance / total
             information = 2 * stage.total(share * share)
             score = stage.total(share * (squares - 1))
-            self._site_total += (
+            self._fit_total += (
                 information.mean(axis=0),
                 (information * (log_sd + state.log_slope) + score).mean(axis=0),
             )
-            self._site_count += 1
+            self._fit_count += 1
             if self._spread_shape is None:
-                self.site = self._site_total / self._site_count
+                self.likelihood_fit = self._fit_total / self._fit_count
 
         centre, width = self._log_sd_prior(state)
-        precision = self.site[0] + 1 / width**2
+        precision = self.likelihood_fit[0] + 1 / width**2
         sd = 1 / np.sqrt(precision)
-        if local:
+        if random_walk:
             proposed = log_sd + 2 * sd * self._random.standard_normal(log_sd.shape)
             log_ratio = np.zeros(log_sd.shape)
         else:
-            mean = (self.site[1] - self.site[0] * state.log_slope + centre / width**2) / precision
-            proposed, log_ratio = around(log_sd, mean, sd, self._random)
+            mean = (
+                self.likelihood_fit[1]
+                - self.likelihood_fit[0] * state.log_slope
+                + centre / width**2
+            ) / precision
+            proposed, log_ratio = propose_around(log_sd, mean, sd, self._random)
         proposed = np.minimum(proposed, 20)
-        total /= wander_of(stage, proposed) + reading.variance
+        total /= step_variance(stage, proposed) + reading.variance
         squares *= 1 - total
         squares += np.log(total, out=total)
         log_ratio += stage.total(squares) / 2
         log_ratio += (log_sd - proposed) * (log_sd + proposed - 2 * centre) / (2 * width**2)
         proposed = np.where(accepts(log_ratio, self._random), proposed, log_sd)
         if not at:
-            # The schools' sds define the unit, so changing them answers to every prior.
+            # The schools' sds define the unit, so changing them affects the other priors too.
             unit = np.exp(proposed).mean(axis=1, keepdims=True)
             log_ratio = self._unit_prior(state, unit) - self._unit_prior(state)
             proposed = np.where(accepts(log_ratio, self._random)[:, None], proposed, log_sd)
         log_sd[:] = proposed
         if not stage.is_pooled:
-            state.typical[:, at] = log_sd[:, 0]
-        return Level(drift, wander_of(stage, log_sd))
+            state.typical_log_sd[:, at] = log_sd[:, 0]
+        return Level(drift, step_variance(stage, log_sd))
 
     def _log_sd_prior(self, state: Parameters) -> tuple[Floats | float, Floats | float]:
+        """Return the mean and sd of the prior on each group's log sd."""
         if not self.at:
-            # The working unit is free: the log sds' common mean has a flat prior.
+            # The unit is restored after the sweep, so the schools' common log sd has a flat prior.
             log_sd = state.log_sd[:, self.stage.groups]
             error = prior.SCHOOL_LOG_SD_SD / np.sqrt(log_sd.shape[1])
             centre = self._random.normal(log_sd.mean(axis=1, keepdims=True), error)
             return (centre, prior.SCHOOL_LOG_SD_SD) if self.stage.is_pooled else (0.0, np.inf)
         if self.stage.is_pooled:
-            return state.typical[:, self.at, None], state.variety
+            return state.typical_log_sd[:, self.at, None], state.log_sd_spread
         return prior.LOG_VOLATILITY_MEAN, prior.LOG_VOLATILITY_SD
 
-    def _update_means(self, state: Parameters, reading: Level, total: Singles, local: bool) -> None:
+    def _update_means(
+        self, state: Parameters, reading: Level, total: Singles, random_walk: bool
+    ) -> None:
         stage, at, random = self.stage, self.at, self._random
         observed = reading.mean
         if stage.support is not None:
@@ -104,7 +112,9 @@ class Groups:
 
         spread = np.zeros((len(precision), 1))
         if stage.is_pooled:
-            spread = self._next_spread(state.spread[:, at], precision, weighted, local)[:, None]
+            spread = self._next_spread(state.spread[:, at], precision, weighted, random_walk)[
+                :, None
+            ]
         variance = spread**2
         kept = 1 / (1 + precision * variance)
         pooled = (precision * kept).sum(axis=1) + self._centre_precision
@@ -116,7 +126,7 @@ class Groups:
             mean += np.sqrt(variance * kept) * random.standard_normal(mean.shape)
 
         moves = np.ones(len(mean), bool)
-        if not at and self._design.has_intercepts:
+        if not at and self._inputs.has_intercepts:
             # The schools' means define the origin, so changing them moves the intercepts.
             shifted = state.intercept + state.slope * mean.mean(axis=1, keepdims=True)
             change = (state.intercept**2 - shifted**2).sum(axis=1)
@@ -126,13 +136,15 @@ class Groups:
         if stage.is_pooled:
             np.copyto(state.spread[:, at], spread[:, 0], where=moves)
 
-    def _next_spread(self, now: Floats, precision: Floats, weighted: Floats, local: bool) -> Floats:
+    def _next_spread(
+        self, now: Floats, precision: Floats, weighted: Floats, random_walk: bool
+    ) -> Floats:
         """Take a Metropolis step, with the groups' means and their centre integrated out."""
-        if local or self._spread_shape is None:
+        if random_walk or self._spread_shape is None:
             log_ratio = self._random.normal(0, 3 / np.sqrt(precision.shape[1]), len(now))
             proposed = now * np.exp(log_ratio)
         else:
-            proposed, log_ratio = around(now, *self._spread_shape, self._random)
+            proposed, log_ratio = propose_around(now, *self._spread_shape, self._random)
         variance = np.square([proposed, now])
         kept = 1 / (1 + precision * variance[:, :, None])
         held = weighted * kept
@@ -143,12 +155,12 @@ class Groups:
         return np.where(moves, proposed, now)
 
     def _update_support(self, state: Parameters, reading: Level, total: Singles) -> None:
-        """Draw the effect given the classrooms' departures, together with the average rate."""
+        """Draw the effect of support and the average rate, holding the classrooms' effects."""
         stage, at = self.stage, self.at
         assert stage.support is not None
-        mean, sd = self._design.effect
+        mean, sd = self._inputs.effect
         terms = np.stack([stage.gap, stage.support], axis=1).astype(float)
-        left = (reading.mean - drift_of(stage, at, state)) / total
+        left = (reading.mean - step_mean(stage, at, state)) / total
         now = np.stack([state.centre[:, at], state.support[:, at] - mean], axis=1)
         priors = np.array([self._centre_precision, 1 / sd**2])
         products = (terms[:, :, None] * terms[:, None, :]).reshape(-1, 4)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.growth.model.inputs import Design, Singles, Stage
+from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles, Stage
 from bayesgrade_xl.growth.model.parameters import Parameters
 
-# Having no score is a score of no precision, but for this trace that spares dividing by zero.
-_FAINTEST = np.float32(1e-9)
+# An occasion with no score gets this precision in place of 0, which would be divided by.
+_LEAST_PRECISION = np.float32(1e-9)
 
 
 class Level(NamedTuple):
@@ -19,24 +19,24 @@ class Level(NamedTuple):
     variance: Singles
 
 
-class Evidence(NamedTuple):
-    """What each occasion's scores say alone. Occasions come first."""
+class Measurement(NamedTuple):
+    """What an occasion's own scores say of the level, as occasions by chains by children."""
 
     precision: Singles
     weighted: Singles
     """The level that the scores point to, times the precision."""
 
 
-def evidence_of(design: Design, state: Parameters) -> Evidence:
-    """Pool each occasion's measures."""
+def measurements_of(inputs: ModelInputs, state: Parameters) -> Measurement:
+    """Combine the scores that each child has at each occasion."""
     weight = state.slope / state.noise**2
-    precision = (weight * state.slope).astype(np.float32) @ design.scored
-    precision += _FAINTEST
+    precision = (weight * state.slope).astype(np.float32) @ inputs.scored
+    precision += _LEAST_PRECISION
     terms = np.concatenate([weight, -weight * state.intercept], axis=1).astype(np.float32)
-    return Evidence(precision, terms @ design.cells)
+    return Measurement(precision, terms @ inputs.cells)
 
 
-def drift_of(stage: Stage, at: int, state: Parameters) -> Singles:
+def step_mean(stage: Stage, at: int, state: Parameters) -> Singles:
     """Return each child's expected step."""
     drift = stage.over_gap(state.mean[:, stage.groups])
     if stage.support is not None:
@@ -44,27 +44,28 @@ def drift_of(stage: Stage, at: int, state: Parameters) -> Singles:
     return drift
 
 
-def wander_of(stage: Stage, log_sd: Floats) -> Singles:
+def step_variance(stage: Stage, log_sd: Floats) -> Singles:
     """Return the variance of each child's step, from the log sds of the stage's groups."""
     return stage.over_gap(np.exp(2 * log_sd))
 
 
-def steps_of(design: Design, state: Parameters) -> list[Level]:
+def steps_of(inputs: ModelInputs, state: Parameters) -> list[Level]:
     """Return the step to each occasion."""
     return [
-        Level(drift_of(stage, at, state), wander_of(stage, state.log_sd[:, stage.groups]))
-        for at, stage in enumerate(design.stages)
+        Level(step_mean(stage, at, state), step_variance(stage, state.log_sd[:, stage.groups]))
+        for at, stage in enumerate(inputs.stages)
     ]
 
 
-def filter_forward(steps: list[Level], evidence: Evidence) -> tuple[list[Level], Singles]:
+def filter_forward(steps: list[Level], measured: Measurement) -> tuple[list[Level], Singles]:
     """Return each occasion's level given the scores so far, and twice each child's log likelihood.
 
-    It leaves out how far an occasion's measures disagree, in which the level plays no part.
+    The likelihood leaves out how far an occasion's measures disagree with one another. That does
+    not depend on the level, and `MeasureUpdates.log_density` supplies it.
     """
     levels: list[Level] = []
     total = np.zeros_like(steps[0].mean)
-    for (mean, variance), precision, weighted in zip(steps, *evidence, strict=True):
+    for (mean, variance), precision, weighted in zip(steps, *measured, strict=True):
         if levels:
             mean, variance = mean + levels[-1].mean, variance + levels[-1].variance
         surprise = weighted - precision * mean

@@ -7,38 +7,38 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.model import parameters as prior
 from bayesgrade_xl.growth.model.group_updates import draw_normal
-from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles
 from bayesgrade_xl.growth.model.metropolis import accepts
 from bayesgrade_xl.growth.model.parameters import Parameters
 
 _OVERSHOOT = 0.6
 
 
-class Instruments:
+class MeasureUpdates:
     """The sums of the scores, which never change, and the updates that use them."""
 
-    def __init__(self, design: Design, random: np.random.Generator) -> None:
-        self._design, self._random = design, random
-        self._counts = design.scored.sum(axis=(0, 2), dtype=float)
-        self._sums = design.scores.sum(axis=(0, 2), dtype=float)
-        self._squares = np.square(design.scores, dtype=float).sum(axis=(0, 2))
-        self._cells = np.ascontiguousarray(design.cells.transpose(0, 2, 1))
-        self._scored = np.ascontiguousarray(design.scored.transpose(0, 2, 1))
+    def __init__(self, inputs: ModelInputs, random: np.random.Generator) -> None:
+        self._inputs, self._random = inputs, random
+        self._counts = inputs.scored.sum(axis=(0, 2), dtype=float)
+        self._sums = inputs.scores.sum(axis=(0, 2), dtype=float)
+        self._squares = np.square(inputs.scores, dtype=float).sum(axis=(0, 2))
+        self._cells = np.ascontiguousarray(inputs.cells.transpose(0, 2, 1))
+        self._scored = np.ascontiguousarray(inputs.scored.transpose(0, 2, 1))
         # A change in a stage's centre moves every later level, by the child's gap.
-        self._gaps = np.array([stage.gap for stage in design.stages])
-        stages, measures, _ = design.scored.shape
+        self._gaps = np.array([stage.gap for stage in inputs.stages])
+        stages, measures, _ = inputs.scored.shape
         self._reach = np.tri(stages, dtype=np.float32)
         self._by_measure = np.zeros((2, measures, stages))
         self._products = np.zeros((measures, stages, stages))
         for at in range(stages):
             gaps = (self._gaps * self._reach[at, :, None]).astype(float)
-            self._by_measure += design.scores[at] @ gaps.T, design.scored[at] @ gaps.T
-            self._products += [(gaps * scored) @ gaps.T for scored in design.scored[at]]
-        self._stage_of = np.repeat(np.arange(stages), [len(each.labels) for each in design.stages])
+            self._by_measure += inputs.scores[at] @ gaps.T, inputs.scored[at] @ gaps.T
+            self._products += [(gaps * scored) @ gaps.T for scored in inputs.scored[at]]
+        self._stage_of = inputs.stage_of_group
 
     @cached_property
     def _by_pattern(self) -> tuple[Floats, Floats]:
-        """Each set of measures that some child took together, and those cells' sums of products."""
+        """Each set of measures that were taken together, and the sums of products of its scores."""
         cells = self._cells.reshape(-1, self._cells.shape[2]).astype(float)
         taken = cells[:, len(self._counts) :]
         keys = taken @ 2.0 ** np.arange(taken.shape[1])
@@ -49,10 +49,10 @@ class Instruments:
 
     def log_density(self, state: Parameters) -> Floats:
         """Return the noise's prior, with the part of the likelihood that the filter leaves out."""
-        design, intercept = self._design, state.intercept
+        inputs, intercept = self._inputs, state.intercept
         squares = self._squares + intercept * (intercept * self._counts - 2 * self._sums)
-        rate = squares / 2 + design.noise_shape * design.noise_guess
-        power = self._counts + 2 * design.noise_shape + 1
+        rate = squares / 2 + inputs.noise_shape * inputs.noise_guess
+        power = self._counts + 2 * inputs.noise_shape + 1
         weight = state.slope / state.noise**2
         terms = np.concatenate([weight, -weight * intercept], axis=1)
         taken, products = self._by_pattern
@@ -61,32 +61,33 @@ class Instruments:
         apart = power * np.log(state.noise) + rate / state.noise**2
         return np.asarray(agreed.sum(axis=1) / 2 - apart.sum(axis=1))
 
-    def update(self, state: Parameters, paths: Singles, *, local: bool, shift: bool) -> None:
+    def update(self, state: Parameters, paths: Singles, *, random_walk: bool, shift: bool) -> None:
         """Draw each measure's line and noise. `paths` is occasions by chains by children."""
-        design, random, counts, sums = self._design, self._random, self._counts, self._sums
+        inputs, random, counts, sums = self._inputs, self._random, self._counts, self._sums
         both = (paths @ self._cells).sum(axis=0, dtype=float)
         products, levels = both[:, : len(counts)], both[:, len(counts) :]
         squares = (np.square(paths) @ self._scored).sum(axis=0, dtype=float)
 
         variance = state.noise**2
         normal = random.standard_normal((2, *variance.shape))
-        weight = design.has_intercepts / (counts + variance / prior.INTERCEPT_SD**2)
+        weight = inputs.has_intercepts / (counts + variance / prior.INTERCEPT_SD**2)
         spread = squares + variance / prior.SLOPE_SD**2 - levels**2 * weight
         slope = (products - levels * sums * weight) / spread + normal[0] * np.sqrt(
             variance / spread
         )
-        # Slopes are positive: turning down a draw that is not is a Metropolis step.
+        # Slopes must be positive. Keeping the old one after a negative draw is a Metropolis step.
         state.slope = slope = np.where(slope > 0, slope, state.slope)
         intercept = (sums - slope * levels) * weight + normal[1] * np.sqrt(variance * weight)
         state.intercept = intercept
         left = self._squares + intercept * (intercept * counts - 2 * sums)
         left += slope * (slope * squares + 2 * (intercept * levels - products))
-        rate = design.noise_shape * design.noise_guess + left.clip(0) / 2
-        shape = design.noise_shape + counts / 2
-        if local:
+        rate = inputs.noise_shape * inputs.noise_guess + left.clip(0) / 2
+        shape = inputs.noise_shape + counts / 2
+        if random_walk:
             state.noise = np.sqrt(rate / random.standard_gamma(shape, rate.shape))
         else:
-            # The paths hold the noise near its last value, so overshoot its conditional mode.
+            # The paths were drawn under the old noise, and so pull the new one towards it.
+            # Proposing on the far side of the conditional mode (overrelaxation) offsets that.
             now = np.log(rate / (shape * variance))
             error = np.sqrt((1 - _OVERSHOOT**2) / shape) * random.standard_normal(now.shape)
             both = np.array([error - _OVERSHOOT * now, now])
@@ -99,13 +100,13 @@ class Instruments:
     def _shift(self, state: Parameters, paths: Singles, levels: Floats) -> None:
         """Redraw the intercepts and average rates together, keeping each child's own departures.
 
-        Where few measures link two occasions these trade off, and move slowly one at a time.
+        Where few measures link two occasions, these are so correlated that separate draws are slow.
         """
-        design, slope, intercept = self._design, state.slope, state.intercept
+        inputs, slope, intercept = self._inputs, state.slope, state.intercept
         measures, stages = self._products.shape[:2]
         weight = 1 / state.noise**2
         loading = weight * slope
-        pulls = (loading * slope).astype(np.float32) @ design.scored
+        pulls = (loading * slope).astype(np.float32) @ inputs.scored
         pulls *= paths
         pulled = ((pulls @ self._gaps.T) * self._reach[:, None, :]).sum(axis=0, dtype=float)
         with_scores, with_ones = self._by_measure
@@ -125,7 +126,7 @@ class Instruments:
             [left - intercept / prior.INTERCEPT_SD**2, pushed - state.centre * rate_prior], axis=1
         )
         # Either the intercepts or the mean starting level is free, never both.
-        free = np.delete(np.arange(size), measures if design.has_intercepts else slice(measures))
+        free = np.delete(np.arange(size), measures if inputs.has_intercepts else slice(measures))
         change = np.zeros_like(weighted)
         change[:, free] = draw_normal(
             precision[:, free[:, None], free], weighted[:, free], self._random

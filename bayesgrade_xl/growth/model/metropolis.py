@@ -6,20 +6,20 @@ from bayesgrade_xl.arrays import Flags, Floats
 
 # A logistic of this scale is a little wider than a standard normal, and has heavier tails.
 _LOGISTIC_SCALE = 0.62
-_FREEDOM = 12
+_DEGREES_OF_FREEDOM = 12
 _LEAST_ACCEPTANCE = 0.42
 LONGEST_STRIDE = 2.1
 
 
 def accepts(log_ratio: Floats, random: np.random.Generator) -> Flags:
-    """Decide on Metropolis proposals."""
+    """Return which Metropolis proposals are accepted, given their log acceptance ratios."""
     return random.standard_exponential(log_ratio.shape) > -log_ratio
 
 
-def around(
+def propose_around(
     now: Floats, mean: Floats, sd: Floats, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Propose afresh around a mean. Return the proposal and its log Hastings ratio."""
+    """Return a proposal that does not depend on `now`, and its log Hastings ratio."""
     scale = _LOGISTIC_SCALE * sd
     share = random.uniform(1e-12, 1, now.shape)
     rest = 1 - share
@@ -28,11 +28,12 @@ def around(
     return mean + scale * np.log(share / rest), -distance - np.log(back)
 
 
-class Leap:
+class JointProposal:
     """Proposes several values together, from a Student t fitted to their earlier draws.
 
-    The stride is an angle. At a right angle a proposal forgets the present values; past it, it
-    leans to the far side, which makes up for rejections. Where the fit is poor, it shrinks.
+    The stride is an angle. Near 0, a proposal stays close to the present values, and at a right
+    angle it is independent of them. A wider angle favours the opposite side of the mean, which
+    offsets the correlation that rejections cause. The stride shrinks where the t fits poorly.
     """
 
     def __init__(self, draws: Floats, stride: float) -> None:
@@ -45,13 +46,13 @@ class Leap:
 
     def propose(self, now: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Return a proposal for each row, and its log Hastings ratio."""
-        power = (_FREEDOM + now.shape[1]) / 2
+        power = (_DEGREES_OF_FREEDOM + now.shape[1]) / 2
         place = (now - self._mean) @ self._inverse
-        before = _FREEDOM + np.square(place).sum(axis=1)
+        before = _DEGREES_OF_FREEDOM + np.square(place).sum(axis=1)
         width = np.sin(self.stride) * np.sqrt(before / 2 / random.standard_gamma(power, len(now)))
         place *= np.cos(self.stride)
         place += width[:, None] * random.standard_normal(now.shape)
-        after = _FREEDOM + np.square(place).sum(axis=1)
+        after = _DEGREES_OF_FREEDOM + np.square(place).sum(axis=1)
         return self._mean + place @ self._root, power * np.log(after / before)
 
     def learn(self, accepted: Flags, gain: float) -> None:

@@ -1,6 +1,5 @@
 """Runs the chains until the diagnostics pass, or the budget is spent."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.growth.model.convergence import diagnose
 from bayesgrade_xl.growth.model.gibbs import WARM_UP, Chains
-from bayesgrade_xl.growth.model.inputs import Design, Singles
+from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles
 from bayesgrade_xl.growth.model.parameters import Parameters
 from bayesgrade_xl.growth.study import ConvergenceError, Study
 from bayesgrade_xl.progress import progress
@@ -42,7 +41,7 @@ class Posterior(NamedTuple):
 
     mean: Parameters
     sd: Parameters
-    """One row each. Over every draw, but for the groups' values, which are over `draws`."""
+    """Each has one row. The groups' values come from `draws`, and the others from every sweep."""
     draws: Parameters
     """A few hundred, spread over the run."""
     diagnostics: Diagnostics
@@ -51,22 +50,20 @@ class Posterior(NamedTuple):
 class _Trace:
     """The watched parameters at every sweep, and whole states now and then."""
 
-    def __init__(self, design: Design, chains: int) -> None:
-        stages = design.stages
+    def __init__(self, inputs: ModelInputs, chains: int) -> None:
+        stages = inputs.stages
         pooled = np.flatnonzero([stage.is_pooled for stage in stages])
-        measures, later = np.arange(len(design.scale)), np.arange(1, len(stages))
-        groups = np.array(
-            [g for at in pooled for g in range(*stages[at].groups.indices(10**9))], np.intp
-        )
+        measures, later = np.arange(len(inputs.scale)), np.arange(1, len(stages))
+        groups = np.flatnonzero(np.isin(inputs.stage_of_group, pooled))
         groups = groups[:: len(groups) // _MOST_GROUPS_WATCHED + 1]
         self.watched: dict[str, Ints] = {
-            "intercept": measures[: len(measures) * design.has_intercepts],
+            "intercept": measures[: len(measures) * inputs.has_intercepts],
             "slope": measures,
             "noise": measures,
-            "centre": np.arange(int(design.has_intercepts), len(stages)),
+            "centre": np.arange(int(inputs.has_intercepts), len(stages)),
             "spread": pooled,
-            "typical": later,
-            "variety": np.arange(int(pooled.any())),
+            "typical_log_sd": later,
+            "log_sd_spread": np.arange(int(pooled.any())),
             "support": np.flatnonzero([stage.support is not None for stage in stages]),
             "mean": groups,
             "log_sd": groups,
@@ -82,7 +79,7 @@ class _Trace:
         self.values.append(np.concatenate(parts, axis=1, dtype=np.float32))
         self.sweeps += 1
         if self.sweeps % self._every == 0:
-            self.states.append((self.sweeps, state.rows(slice(None))))
+            self.states.append((self.sweeps, state.copy()))
             if len(self.states) * self._chains > 2 * _KEPT_DRAWS and len(self.states) % 2 == 0:
                 self.states, self._every = self.states[1::2], self._every * 2
 
@@ -106,54 +103,49 @@ class _Trace:
         return Posterior(summaries[0], summaries[1], kept, diagnostics)
 
 
-def sample(study: Study, design: Design, seed: int, most_sweeps: int = MOST_SWEEPS) -> Posterior:
+def sample(
+    study: Study, inputs: ModelInputs, seed: int, most_sweeps: int = MOST_SWEEPS
+) -> Posterior:
     """Fit the model, or raise ConvergenceError."""
     try:
-        with np.errstate(all="ignore"):  # a wild proposal may overflow, and is then turned down
-            return _run(study, design, seed, most_sweeps)
+        with np.errstate(all="ignore"):  # A wild proposal may overflow, and is then rejected.
+            return _run(study, inputs, seed, most_sweeps)
     except np.linalg.LinAlgError:
         problem = "The fit broke down, so there is no forecast."
         raise ConvergenceError.at(study.place, problem, _FIX) from None
 
 
-def _run(study: Study, design: Design, seed: int, most_sweeps: int) -> Posterior:
+def _run(study: Study, inputs: ModelInputs, seed: int, most_sweeps: int) -> Posterior:
     # Small studies get more chains, as numpy's cost for each call then outweighs the arithmetic.
-    count = int(np.clip(15_000 // design.scored[:, 0].size, 4, 14))
-    chains = Chains(design, count, seed)
-    for _ in _steps(WARM_UP, "Warming up"):
+    count = int(np.clip(15_000 // inputs.scored[:, 0].size, 4, 14))
+    chains = Chains(inputs, count, seed)
+    for _ in progress(range(WARM_UP), "Warming up", WARM_UP):
         chains.sweep()
 
-    trace, more, best = (
-        _Trace(design, count),
-        FIRST_SWEEPS if count > 8 else 3 * FIRST_SWEEPS // 2,
-        np.inf,
-    )
+    trace, worst = _Trace(inputs, count), np.inf
+    more = FIRST_SWEEPS if count > 8 else 3 * FIRST_SWEEPS // 2
     while True:
-        label = "Fitting" if best == np.inf else f"Fitting (R-hat {best:.3f})"
-        for _ in _steps(more, label):
+        label = "Fitting" if worst == np.inf else f"Fitting (R-hat {worst:.3f})"
+        for _ in progress(range(more), label, more):
             chains.sweep()
             trace.add(chains.state)
         draws = trace.draws()
         rhat, ess = diagnose(draws)
-        best = float(rhat.max())
-        if best <= MOST_RHAT and ess.min() >= LEAST_ESS:
-            found = Diagnostics(best, float(ess.min()), count, draws.shape[2], len(draws))
+        worst = float(rhat.max())
+        if worst <= MOST_RHAT and ess.min() >= LEAST_ESS:
+            found = Diagnostics(worst, float(ess.min()), count, draws.shape[2], len(draws))
             return trace.posterior(draws, found)
-        is_hopeless = best > _HOPELESS_RHAT and trace.sweeps > 2 * FIRST_SWEEPS
+        is_hopeless = worst > _HOPELESS_RHAT and trace.sweeps > 2 * FIRST_SWEEPS
         if is_hopeless or trace.sweeps >= most_sweeps or not np.isfinite(draws).all():
             raise ConvergenceError.at(
                 study.place,
-                f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {best:.3f}, effective "
-                f"draws {ess.min():.0f}), so there is no forecast.",
+                f"The fit did not converge in {trace.sweeps:,} sweeps (R-hat {worst:.3f}, "
+                f"effective draws {ess.min():.0f}), so there is no forecast.",
                 _FIX,
             )
-        # R-hat's excess over 1 falls about as the chains lengthen.
-        short = max((best - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())
-        more = int(len(trace.values) * np.clip(short - 0.9, 0.2, 1))
+        # R-hat's excess over 1 is about inversely proportional to the length of the chains.
+        needed = max((worst - 1) / (MOST_RHAT - 1), LEAST_ESS / ess.min())
+        more = int(len(trace.values) * np.clip(needed - 0.9, 0.2, 1))
         more = min(more, most_sweeps - trace.sweeps)
-        if short > 2.5:
-            trace.forget(len(trace.values) // 3)  # the warm-up was evidently too short
-
-
-def _steps(count: int, label: str) -> Iterator[int]:
-    return progress(range(count), label, count)
+        if needed > 2.5:
+            trace.forget(len(trace.values) // 3)  # The warm-up was evidently too short.

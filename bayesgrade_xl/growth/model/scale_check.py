@@ -1,7 +1,7 @@
 """The scale check: whether the measures tie all the occasions to one scale.
 
-If they do not, growth into the detached occasions cannot be told from the intercepts of the
-measures given there. The sampler would still converge, on its prior, so only this can show it.
+If they do not, growth up to a detached occasion cannot be told from the intercepts of the measures
+given there. The sampler would still converge, to its prior, so no diagnostic would show the fault.
 """
 
 from collections.abc import Iterator
@@ -13,12 +13,11 @@ from scipy.sparse.csgraph import connected_components
 
 from bayesgrade_xl.arrays import Flags, Ints
 from bayesgrade_xl.errors import Problem, did_you_mean, listed
-from bayesgrade_xl.growth.model.inputs import variance_within_occasions
-from bayesgrade_xl.growth.study import Study, StudyError
+from bayesgrade_xl.growth.study import Study, StudyError, column_means, variance_within_occasions
 from bayesgrade_xl.names import fold
 
 FEWEST_CHILDREN = 10
-_THIN_LINK = 20
+_FEWEST_IN_SOUND_LINK = 20
 
 
 class Link(NamedTuple):
@@ -30,7 +29,7 @@ class Link(NamedTuple):
     children: int
     """How many have both scores."""
     is_bridge: bool
-    """Whether the scale hangs on it alone, so that a drift in the measure would pass for growth."""
+    """Whether it is the only link, so that a drift in the measure would be mistaken for growth."""
 
 
 def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
@@ -41,8 +40,9 @@ def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
         for measure, column in enumerate(given.T)
         for earlier, later in pairwise(np.flatnonzero(column))
     ]
-    problems = [*_too_little(study), *_unmet_names(study, given)]
-    if problems := problems or [*_cut_off(study, given, pairs), *_opposed(study)]:
+    if problems := [*_too_few_scores(study), *_unknown_names(study, given)]:
+        raise StudyError(problems)
+    if problems := [*_cut_off(study, given, pairs), *_reversed_measure(study)]:
         raise StudyError(problems)
     links = tuple(
         Link(
@@ -58,7 +58,7 @@ def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
         f"Only {link.measure} links {link.earlier} to {link.later}, and only {link.children} of "
         "the children took it at both, so growth between them is poorly known."
         for link in links
-        if link.is_bridge and link.children < _THIN_LINK
+        if link.is_bridge and link.children < _FEWEST_IN_SOUND_LINK
     ]
     return links, notes
 
@@ -92,7 +92,7 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
         )
 
 
-def _too_little(study: Study) -> Iterator[Problem]:
+def _too_few_scores(study: Study) -> Iterator[Problem]:
     place = study.place
     if study.seen < 2:
         yield Problem(
@@ -113,15 +113,14 @@ def _too_little(study: Study) -> Iterator[Problem]:
             yield Problem(place, problem, "Correct its name, or add it to 'ignore' under 'growth'.")
 
 
-def _opposed(study: Study) -> Iterator[Problem]:
-    """Find measures that fall as the others rise, such as errors or seconds taken."""
-    counts = study.scored.sum(axis=0)
-    departures = study.scores - np.nansum(study.scores, axis=0) / counts.clip(1)
+def _reversed_measure(study: Study) -> Iterator[Problem]:
+    """Find a measure that falls as the others rise, such as errors or seconds taken."""
+    departures = study.scores - column_means(study.scores)
     standard = np.nan_to_num(departures / np.sqrt(variance_within_occasions(study.scores)))
     totals = standard.sum(axis=1)
     products = totals * (totals.sum(axis=1, keepdims=True) - totals)
-    evidence = products.sum(axis=0) / np.sqrt(np.square(products).sum(axis=0) + 1e-12)
-    if evidence[at := int(evidence.argmin())] < -4:
+    agreement_z = products.sum(axis=0) / np.sqrt(np.square(products).sum(axis=0) + 1e-12)
+    if agreement_z[at := int(agreement_z.argmin())] < -4:
         yield Problem(
             study.place,
             f"Children who score higher on {study.measures[at]} score lower on the other measures.",
@@ -129,7 +128,7 @@ def _opposed(study: Study) -> Iterator[Problem]:
         )
 
 
-def _unmet_names(study: Study, given: Flags) -> Iterator[Problem]:
+def _unknown_names(study: Study, given: Flags) -> Iterator[Problem]:
     settings, place = study.settings, study.policy.place
     for keys, name in (
         (("benchmark",), settings.benchmark and settings.benchmark.measure),

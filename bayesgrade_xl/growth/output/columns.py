@@ -42,7 +42,7 @@ def forecast_table(results: GrowthResults, columns: Sequence[NewColumn]) -> tupl
         NewColumn("classroom", classrooms),
     ]
     delimiter, mark = sheet.grid.dialect.delimiter, sheet.decimal_mark
-    # Excel takes a file for UTF-8 only if it is marked so.
+    # Excel reads a file as UTF-8 only if it starts with a byte order mark.
     is_plain = all(str(value).isascii() for each in who for value in each.values)
     is_plain &= "".join(study.measures).isascii()
     dialect = Dialect(delimiter, "utf_8" if is_plain else "utf_8_sig")

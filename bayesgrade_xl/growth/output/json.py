@@ -1,5 +1,6 @@
 """A study's results, and its backtest, as JSON."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ FORMAT_VERSION = 1
 
 
 def growth_json(results: GrowthResults, reports: Sequence[str] | None = None) -> bytes:
-    """Return the results in UTF-8, as `growth --json` prints them."""
+    """Return the results as UTF-8 JSON. `reports` gives the path of each child's page."""
     study, policy = results.study, results.study.policy
     return _document(
         course=study.title,
@@ -47,6 +48,7 @@ def _document(**fields: Any) -> bytes:
 
 
 def _plain(value: Any) -> Any:
+    """Turn named tuples into mappings, since JSON would otherwise lose their names."""
     if hasattr(value, "_asdict"):
         return {name: _plain(each) for name, each in value._asdict().items()}
     return list(map(_plain, value)) if isinstance(value, tuple) else value
@@ -77,7 +79,7 @@ def _students(results: GrowthResults, reports: Sequence[str] | None) -> list[dic
             {
                 name: {"mean": mean, "sd": sd, "interval": (low, high)}
                 for name, (mean, sd, low, high) in zip(study.measures, row, strict=True)
-                if mean == mean
+                if not math.isnan(mean)
             }
             for row in np.stack(results.forecasts, axis=2).tolist()
         ],

@@ -20,7 +20,7 @@ _RULES = {
 
 
 def growth_summary(results: GrowthResults) -> str:
-    """Return the few lines about a study with which a run ends."""
+    """Return a few lines on the fit, the forecasts and the plan for support."""
     study, fit, forecasts = results.study, results.diagnostics, results.forecasts
     lines = [
         f"{study.title}: {counted(len(study.children), 'student')}, "

@@ -1,6 +1,7 @@
 """Builds a Study from this cohort's table and those of earlier cohorts."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,16 +9,21 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, listed
-from bayesgrade_xl.growth.reading.occasions import Calendar, calendar_of, place_in_time
-from bayesgrade_xl.growth.reading.records import Records, read_records, unknown_name
-from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
+from bayesgrade_xl.growth.reading.occasions import (
+    Calendar,
+    calendar_of,
+    place_in_time,
+    unknown_name,
+)
+from bayesgrade_xl.growth.reading.records import Records, read_records
+from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError, fill_from_neighbours
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import MOST_MEASURES, GrowthSettings
 
 MOST_CHILDREN = 200_000
 MOST_CELLS = 20_000_000
-# A score this many times the range of the middle 90% outside that range is a typo or a code.
+# A score is a typo or a code if it lies this many widths of the middle 90% outside that range.
 _FARTHEST = 5
 
 
@@ -62,11 +68,11 @@ def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) 
         )
 
     given, held = scored.sum(axis=(0, 1)) > 0, scored.sum(axis=(0, 2)) > 0
+    # An occasion with no scores is left out, unless it is still to come.
     held[np.flatnonzero(held)[-1] :] = True
     notes = builder.notes
     for kept, names in ((given, builder.measures), (held, calendar.names)):
-        if not kept.all():
-            absent = [name for name, is_kept in zip(names, kept, strict=True) if not is_kept]
+        if absent := list(compress(names, ~kept)):
             notes.append(f"Left out, as no table has a score for it: {listed(absent)}.")
     # Support in an occasion that nobody sat belongs to the step that now spans it.
     supported = np.diff(joined.supported.cumsum(axis=1)[:, held], axis=1, prepend=0) > 0
@@ -75,9 +81,9 @@ def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) 
         tuple(paths),
         tables[0].sheet,
         tables[0].children,
-        tuple(name for name, kept in zip(calendar.names, held, strict=True) if kept),
+        tuple(compress(calendar.names, held)),
         calendar.windows[held] * calendar.months_in_one,
-        tuple(name for name, kept in zip(builder.measures, given, strict=True) if kept),
+        tuple(compress(builder.measures, given)),
         joined.scores[:, held][:, :, given],
         joined.months[:, held],
         np.repeat(np.arange(len(tables)), [len(table.children) for table in tables]),
@@ -97,6 +103,8 @@ def measures_in(table: Records) -> list[str]:
 
 
 class _Builder:
+    """Arranges each cohort's records as arrays, with one list of measures, schools and rooms."""
+
     def __init__(self, policy: Policy, calendar: Calendar, tables: Sequence[Records]) -> None:
         self.calendar = calendar
         self.problems: list[Problem] = []
@@ -106,11 +114,8 @@ class _Builder:
         self.settings = settings = policy.growth or GrowthSettings()
         found = {fold(name): name for table in tables[::-1] for name in measures_in(table)}
         ignored = set(map(fold, settings.ignore))
-        self.measures = [
-            n
-            for n in settings.measures or sorted(found.values(), key=natural)
-            if fold(n) not in ignored
-        ]
+        named = settings.measures or sorted(found.values(), key=natural)
+        self.measures = [name for name in named if fold(name) not in ignored]
         children = sum(len(table.children) for table in tables)
         cells = children * len(calendar.names) * len(self.measures)
         for size, most, what in (
@@ -127,6 +132,7 @@ class _Builder:
         measure = self._measure_of(table)
         shape = len(table.children), len(self.calendar.names)
         placed = occasion != UNKNOWN
+        # A visit is one child at one occasion, and a cell is one measure in a visit.
         visit = table.child * shape[1] + occasion
         scored = placed & (measure != UNKNOWN) & ~np.isnan(table.score)
         self._refuse_wild_scores(table, measure, scored)
@@ -140,17 +146,14 @@ class _Builder:
 
         def by_visit(labels: Ints, given: Flags) -> Ints:
             latest_last = np.flatnonzero(given)[np.argsort(time[given], kind="stable")]
-            table = np.full(shape, UNKNOWN)
-            table.flat[visit[latest_last]] = labels[latest_last]
-            return table
+            latest = np.full(shape, UNKNOWN)
+            latest.flat[visit[latest_last]] = labels[latest_last]
+            return latest
 
         has_school = table.school.each(len) > 0
         numbers = table.school.each(lambda name: self._school(name) if name else UNKNOWN)
         school = by_visit(numbers.astype(np.intp), placed & has_school)
-        steps = [(at - 1, at) for at in range(1, shape[1])]
-        for source, target in [*steps, *(step[::-1] for step in reversed(steps))]:
-            absent = school[:, target] == UNKNOWN
-            school[absent, target] = school[absent, source]
+        fill_from_neighbours(school, range(1, shape[1]))
         # A child with no test yet still has a row that says where they are.
         homes = np.full(shape[0], UNKNOWN)
         homes[table.child[has_school]] = numbers[has_school]
@@ -176,9 +179,8 @@ class _Builder:
         numbers = {fold(name): at for at, name in enumerate(self.measures)}
         measure = table.measure.each(lambda name: numbers.get(fold(name), UNKNOWN)).astype(np.intp)
         strays = np.flatnonzero((measure == UNKNOWN) & ~np.isnan(table.score))
-        for index in strays[np.unique(table.measure.codes[strays], return_index=True)[1]][
-            :MOST_SHOWN
-        ]:
+        _, firsts = np.unique(table.measure.codes[strays], return_index=True)
+        for index in strays[firsts][:MOST_SHOWN]:
             problem, fix = unknown_name(table.measure.at(index), self.measures, "measures")
             fix += " Correct it, or add it to 'measures' or 'ignore' under 'growth'."
             self.problems.append(Problem(table.place(index), problem, fix))
@@ -216,15 +218,13 @@ class _Builder:
                 self.problems.append(Problem(table.place(index), problem, fix))
 
     def _check_repeats(self, table: Records, scored: Ints, cell: Ints) -> None:
-        """Let a retest on another day stand; a repeat on the same day is two children or a slip."""
+        """Note retests on another day. Refuse a repeat on the same day, which must be a mistake."""
         order = scored[np.lexsort((table.time[scored], cell[scored]))]
         repeats = np.flatnonzero(np.diff(cell[order]) == 0)
         first, second = order[repeats], order[repeats + 1]
         is_retest = table.time[second] > table.time[first]
         is_retest &= table.school.codes[first] == table.school.codes[second]
-        for one, other in list(zip(first[~is_retest], second[~is_retest], strict=True))[
-            :MOST_SHOWN
-        ]:
+        for one, other in np.column_stack([first, second])[~is_retest][:MOST_SHOWN]:
             earlier = table.grid.place(int(table.row[one]), int(table.column[one]))
             problem = f"This child has this score already, in cell {earlier.cell}."
             fix = "Remove one of them or, if they are two children, give each an id of their own."

@@ -1,20 +1,23 @@
-"""Puts each score in its occasion."""
+"""Finds the occasions, in the policy or from the times, and puts each score in one."""
 
 import datetime
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted
-from bayesgrade_xl.growth.reading.records import Records, unknown_name
+from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, listed
+from bayesgrade_xl.growth.reading.records import Records
 from bayesgrade_xl.growth.reading.table_shapes import in_usual_order, words
-from bayesgrade_xl.growth.reading.times import find_windows
 from bayesgrade_xl.growth.study import UNKNOWN, StudyError
 from bayesgrade_xl.policy.growth import MONTHS_IN, MOST_OCCASIONS, GrowthSettings, as_number
 
 _DAYS_IN_YEAR = 365.25
 _MONTHS_BETWEEN_UNTIMED = 4
+# Two of a child's tests are in one round if they are closer than this share of the usual gap.
+_SAME_ROUND_SHARE = 0.3
 
 
 class Calendar(NamedTuple):
@@ -27,7 +30,7 @@ class Calendar(NamedTuple):
 
     @property
     def months_in_one(self) -> float:
-        """Converts the windows' numbers to months."""
+        """How many months one unit of the windows is."""
         return MONTHS_IN["day" if self.has_dates else self.unit]
 
     def written(self, time: float) -> str:
@@ -47,7 +50,7 @@ def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
     labels = [records.occasion.distinct[code] for code in np.unique(records.occasion.codes)]
     names = in_usual_order([name for name in labels if name])
     if timed.any():
-        windows = np.array(find_windows(records.child[timed], records.time[timed]))
+        windows = np.array(_find_windows(records.child[timed], records.time[timed]))
         found = np.searchsorted(windows[:, 0], records.time, "right") - 1
         names = []
         for at in range(min(len(windows), MOST_OCCASIONS + 1)):
@@ -67,7 +70,7 @@ def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
 def place_in_time(
     records: Records, calendar: Calendar, problems: list[Problem], *, is_earlier: bool
 ) -> tuple[Ints, Floats]:
-    """Return each record's occasion, or UNKNOWN, and its time in months."""
+    """Return each record's occasion, or UNKNOWN, and its time in months. Add to `problems`."""
     time, (starts, ends) = records.time, calendar.windows.T
     timed = ~np.isnan(time)
     if timed.any() and calendar.has_dates and not records.has_dates:
@@ -106,6 +109,12 @@ def place_in_time(
     return occasion, time * calendar.months_in_one
 
 
+def unknown_name(name: str, known: Sequence[str], kind: str) -> tuple[str, str]:
+    """Return the problem and the start of a fix for a name that the policy does not list."""
+    fix = f"{did_you_mean(name, known)}They are: {listed(known)}."
+    return f"'{name[:80]}' is not one of the policy's {kind}.", fix
+
+
 def _years_earlier(days: Floats, windows: Floats) -> int:
     """Return by how many whole years an earlier cohort's dates best move into the windows."""
     guess = round(float(windows[0, 0] - days.min()) / _DAYS_IN_YEAR)
@@ -115,3 +124,41 @@ def _years_earlier(days: Floats, windows: Floats) -> int:
         return int(((moved >= windows[0, 0]) & (moved < windows[-1, 1])).sum())
 
     return max((guess, guess + 1, guess - 1), key=inside)
+
+
+def _find_windows(child: Ints, time: Floats) -> list[tuple[float, float]]:
+    """Return the fewest windows that keep each child's rounds of testing apart."""
+    order = np.lexsort((time, child))
+    child, time = child[order], time[order]
+    steps = np.flatnonzero((np.diff(child) == 0) & (np.diff(time) > 0))
+    before, after = time[steps], time[steps + 1]
+    distinct = np.unique(time)
+    cuts: list[float] = []
+    if len(steps):
+        # Weighting this median by length keeps the short gaps within a round from deciding it.
+        lengths = np.sort(after - before)
+        usual = lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]
+        is_long = after - before > _SAME_ROUND_SHARE * usual
+        before, after = before[is_long], after[is_long]
+    while len(after):
+        passed = before < after.min()
+        between = distinct[(distinct >= before[passed].max()) & (distinct <= after.min())]
+        widest = int(np.diff(between).argmax())
+        cuts.append(_roundest(between[widest], between[widest + 1]))
+        before, after = before[~passed], after[~passed]
+    first, last = float(distinct[0]), float(distinct[-1])
+    margins: Sequence[float] = (1, 1)
+    if cuts:
+        margins = (
+            cuts[0] - distinct[distinct < cuts[0]][-1],
+            distinct[distinct > cuts[-1]][0] - cuts[-1],
+        )
+    ends = [_roundest(first - 2 * margins[0], first), *cuts, _roundest(last, last + 2 * margins[1])]
+    return list(pairwise(ends))
+
+
+def _roundest(low: float, high: float) -> float:
+    """Return a number of few digits near the middle."""
+    middle = float(low + high) / 2
+    rounded = (round(middle, digits) for digits in range(12))
+    return next((each for each in rounded if abs(each - middle) < (high - low) / 6), middle) + 0.0

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import count
+from itertools import count, zip_longest
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.errors import MOST_SHOWN, Place, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import MOST_SHOWN, Place, Problem
+from bayesgrade_xl.gradebook.dates import read_dates
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
 from bayesgrade_xl.gradebook.notation import notation_of
 from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of, may_be_a_name
 from bayesgrade_xl.growth.reading.table_shapes import WHO, Block, StudyLayout, find_layout
-from bayesgrade_xl.growth.reading.times import day_numbers
 from bayesgrade_xl.growth.study import StudyError
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
@@ -30,6 +30,8 @@ from bayesgrade_xl.spreadsheet.reading import read_grids
 
 _NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "absent"}
 _SWITCHES = {"1": True, "y": True, "x": True, "1.0": True, "0": False, "n": False, "0.0": False}
+# A date that can be read only one way settles the order of day and month for the others.
+_DATE_IN_ORDER = {"day first": ["31/12/2000"], "month first": ["12/31/2000"], None: []}
 
 
 class Texts(NamedTuple):
@@ -40,10 +42,22 @@ class Texts(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Texts":
-        """Code the texts, without the spaces around them."""
+        """Return the texts as a column, without the spaces around them."""
         seen: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(seen.__getitem__, texts), np.intp, len(texts))
         return cls(list(seen), codes).merged(tidy)
+
+    @classmethod
+    def repeated(cls, text: str, size: int) -> "Texts":
+        """Return a column that has one text all the way down."""
+        return cls([text], np.zeros(size, np.intp))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Texts"]) -> "Texts":
+        """Put columns end to end. A text that several have is held once for each."""
+        offsets = np.cumsum([0, *(len(part.distinct) for part in parts)])
+        codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
+        return cls([text for part in parts for text in part.distinct], np.concatenate(codes))
 
     def merged(self, key: Callable[[str], str]) -> "Texts":
         """Treat texts with the same key as one, in the spelling that came first."""
@@ -57,7 +71,7 @@ class Texts(NamedTuple):
         return Texts([self.distinct[code] for code in order], np.argsort(order)[self.codes])
 
     def each(self, meaning: Callable[[str], float]) -> Floats:
-        """Return what every cell means."""
+        """Return the `meaning` of every cell, calling it once for each distinct text."""
         return np.array([meaning(text) for text in self.distinct], float)[self.codes]
 
     def at(self, index: int) -> str:
@@ -122,6 +136,8 @@ def records_in(grid: Grid, layout: StudyLayout, policy: Policy) -> Records:
 
 
 class _Reader:
+    """Reads one table, and gathers the problems of all its cells before it stops."""
+
     def __init__(self, grid: Grid, layout: StudyLayout, policy: Policy) -> None:
         self.grid, self.layout, self.policy = grid, layout, policy
         self.settings = policy.growth or GrowthSettings()
@@ -143,7 +159,7 @@ class _Reader:
 
     def _column(self, at: int | None) -> Texts:
         if at is None:
-            return Texts([""], np.zeros(len(self.rows), np.intp))
+            return Texts.repeated("", len(self.rows))
         texts = list(map(itemgetter(at), self._cells))
         for rows, columns in self.grid.merged:
             if at == columns[0]:
@@ -158,7 +174,7 @@ class _Reader:
             self.problems.append(Problem(self.grid.place(int(self.rows[index]), column), said, fix))
 
     def _check_widths(self) -> None:
-        """An unquoted comma pushes a row's cells under the wrong headings."""
+        """Refuse overlong rows, in which an unquoted comma has pushed cells along."""
         header = self.grid.rows[self.layout.header_row]
         headed = self.grid.widths[self.layout.header_row] if self.grid.widths else len(header)
         if headed < len(header):
@@ -180,20 +196,13 @@ class _Reader:
         times, has_dates = self._times(timed)
         size = len(self.rows)
 
-        def stacked(parts: Sequence[Texts]) -> Texts:
-            offsets = np.cumsum([0, *(len(part.distinct) for part in parts)])
-            codes = np.concatenate([p.codes + o for p, o in zip(parts, offsets, strict=False)])
-            return Texts([text for part in parts for text in part.distinct], codes).merged(fold)
-
-        def field(name: str, fixed: Sequence[str] = ()) -> Texts:
-            return stacked(
-                [
-                    Texts([text], np.zeros(size, np.intp))
-                    if text
-                    else self.column(b.fields.get(name))
-                    for (b, _, _), text in zip(scored, fixed or [""] * len(scored), strict=True)
-                ]
-            )
+        def field(name: str, headings: Sequence[str] = ()) -> Texts:
+            """Return a field for every score cell. A heading that gives it overrides the column."""
+            parts = [
+                Texts.repeated(heading, size) if heading else self.column(block.fields.get(name))
+                for (block, _, _), heading in zip_longest(scored, headings)
+            ]
+            return Texts.stacked(parts).merged(fold)
 
         measure = field("measure", [name for _, name, _ in scored])
         is_read = measure.each(self._is_read).astype(bool).reshape(-1, size)
@@ -250,17 +259,15 @@ class _Reader:
         return [(name, at) for name, at in block.measures.items() if is_measure(name, at)]
 
     def _number(self, text: str) -> float:
-        """Return NaN where there is no number, and infinity where there is something else."""
+        """Return a cell's number: NaN if it says that there is none, and infinity if unreadable."""
         entry = self.notation.read(text)
         if entry.state is State.SCORED:
             return entry.amount if abs(entry.amount) <= 1e9 else math.inf
-        return (
-            math.inf
-            if entry.state is State.UNREADABLE and fold(text) not in _NO_SCORE
-            else math.nan
-        )
+        is_unreadable = entry.state is State.UNREADABLE and fold(text) not in _NO_SCORE
+        return math.inf if is_unreadable else math.nan
 
     def _refuse_unread(self, wrong: Flags, at: int, problem: str, fix: str) -> None:
+        """Report unreadable cells, in the number reader's own words where those fit the column."""
         column = self.column(at)
         for code in np.unique(column.codes[wrong])[:MOST_SHOWN].tolist():
             entry = self.notation.read(column.distinct[code])
@@ -289,8 +296,8 @@ class _Reader:
         texts = {t for at in columns for t in self.column(at).distinct if fold(t) not in _NO_SCORE}
         numbers = {text: self._number(text) for text in texts}
         others = sorted(text for text in texts if math.isinf(numbers[text]))
-        days = day_numbers(others, self.settings.date_order)
-        if not days and (doubtful := day_numbers(others, "day first")):
+        days = _day_numbers(others, self.settings.date_order)
+        if not days and (doubtful := _day_numbers(others, "day first")):
             fix = "Add 'date_order: day first' or 'date_order: month first' under 'growth'."
             problem = f"Dates like '{next(iter(doubtful))}' can be read two ways."
             raise StudyError.at(self.grid.whole, problem, fix)
@@ -308,6 +315,7 @@ class _Reader:
         return times, has_dates
 
     def _children(self, has_score: Flags) -> tuple[tuple[Student, ...], Ints]:
+        """Return the children, and the index of each row's child, which is -1 if it has none."""
         fields = self.layout.fields
         name_at = fields.get("name", fields.get("student") if "id" in fields else None)
         names = self.column(name_at)
@@ -328,6 +336,7 @@ class _Reader:
         known = [ids.distinct[number] for number in numbers.tolist() if number >= 0]
 
         def one_each(texts: Texts, at: int | None, what: str) -> list[str]:
+            """Return each child's first text, and report the later ones that differ from it."""
             texts = texts.merged(_letters if what == "name" else fold)
             given = (texts.each(len) > 0) & is_named
             chosen = np.full(len(known) + 1, -1)
@@ -351,8 +360,14 @@ class _Reader:
         return tuple(students), child
 
 
+def _day_numbers(texts: Sequence[str], order: str | None) -> dict[str, float]:
+    """Return the number of each text's day, for those that are surely dates."""
+    dates = read_dates([*texts, *_DATE_IN_ORDER[order]])
+    return {text: day.toordinal() for text, day in zip(texts, dates, strict=False) if day}
+
+
 def _is_footer(row: list[str]) -> bool:
-    """Say whether a last row is a class statistic or a footnote, and no child's."""
+    """Say whether a row at the table's end is a class statistic or a footnote."""
     label, *others = filter(None, map(str.strip, row))
     if not others and (len(label.split()) > 3 or not any(map(str.isalnum, label))):
         return True
@@ -366,11 +381,3 @@ def _letters(name: str) -> str:
 
 def _without_placeholders(labels: Texts) -> Texts:
     return Texts(["" if fold(t) in _NO_SCORE else t for t in labels.distinct], labels.codes)
-
-
-def unknown_name(name: str, known: Sequence[str], kind: str) -> tuple[str, str]:
-    """Return the problem and the start of a fix for a name that the policy does not list."""
-    return (
-        f"'{name[:80]}' is not one of the policy's {kind}.",
-        f"{did_you_mean(name, known)}They are: {listed(known)}.",
-    )

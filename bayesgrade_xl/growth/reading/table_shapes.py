@@ -1,7 +1,8 @@
 """Recognises a study's table, in any of its three shapes.
 
-Long has a row for each score. By occasion has a row for each child and occasion, and a column for
-each measure. By child has one row for each child, and columns like 'LW fall'.
+A *long* table has a row for each score. A table *by occasion* has a row for each child and
+occasion, and a column for each measure. A table *by child* has one row for each child, and columns
+like 'LW fall'.
 """
 
 import re
@@ -14,6 +15,7 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.spreadsheet.grid import Grid
 
+# The headings of the columns that a copy of the table gains, which are skipped when it is read.
 FORECAST, LOW, HIGH = "{} Forecast", "{} Forecast Low", "{} Forecast High"
 CHANCE, SEAT, ABSENCE = "Benchmark Chance", "Support Seat", "Why No Forecast"
 WHO = ("id", "student", "login", "name", "last_name", "email")
@@ -59,6 +61,7 @@ class StudyLayout(NamedTuple):
     fields: Mapping[str, int]
     blocks: tuple[Block, ...]
     own_columns: tuple[int, ...]
+    """The forecast columns that an earlier run added."""
     unread: tuple[str, ...] = ()
     """Headings that are neither a field nor a measure."""
 
@@ -109,7 +112,7 @@ def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
         if "score" in fields:
             rest[fields["score"]] = header[fields["score"]]
         if is_timed and rest:
-            block = Block(fields, _numbered(rest))
+            block = Block(fields, _columns_by_heading(rest))
             return StudyLayout("by occasion", row, fields, (block,), own)
     return None
 
@@ -137,8 +140,8 @@ def _names_occasions(rows: list[list[str]], column: int, settings: GrowthSetting
     return any(text in names or re.fullmatch(_OCCASION, text) for text in texts)
 
 
-def _numbered(headings: Mapping[int, str]) -> dict[str, int]:
-    """Keep a repeated heading's columns apart by spacing, so that the reader sees both."""
+def _columns_by_heading(headings: Mapping[int, str]) -> dict[str, int]:
+    """Return each heading's column. A repeat gets a trailing space, so that it is not lost."""
     columns: dict[str, int] = {}
     for at, heading in headings.items():
         while heading in columns:
@@ -153,6 +156,7 @@ def _by_child(
     settings: GrowthSettings,
     known: Mapping[str, tuple[str, int]],
 ) -> Iterator[Block]:
+    """Yield a block for each occasion that headings like 'LW fall' or 'fall LW' name."""
     between = r"[\s_\-.:/()\[\],]"
     names = sorted(settings.occasions, key=len, reverse=True)
     either = "|".join(f"{between}*".join(map(re.escape, words(name).split())) for name in names)
@@ -175,4 +179,4 @@ def _by_child(
         own, measures = _fields(headings, known)
         if "score" in own:
             measures[own["score"]] = headings[own["score"]]
-        yield Block(shared | own, _numbered(measures), occasion)
+        yield Block(shared | own, _columns_by_heading(measures), occasion)

@@ -128,6 +128,22 @@ def test_bad_input_names_its_place_and_cause(text, said):
 
 
 @pytest.mark.parametrize(
+    ("text", "line", "cell"),
+    [
+        (LONG + "a,11,LW,3\n", 2, "D2"),
+        (LONG + "a,1,LW,3\na,1,LW,4\n", 3, "D3"),
+        (LONG + "a,1,LW,3\n", None, None),
+        ("Student,HW 1\na,1\n", None, None),
+    ],
+)
+def test_a_problems_place_has_its_file_and_cell_as_data(text, line, cell):
+    with pytest.raises(BayesgradeError) as raised:
+        check_scale(read(text, OCCASIONS))
+    place = raised.value.problems[0].place
+    assert (place.file, place.line, place.cell) == (Path("scores.csv"), line, cell)
+
+
+@pytest.mark.parametrize(
     ("line", "said"),
     [
         ("support: {seats: 5, effect: {mean: 0.3}}", "Choose an 'objective'"),

@@ -68,9 +68,8 @@ class Chains:
                 self._update_variances(self._proposal, measured, steps, levels, likelihood)
 
         # An occasional random walk frees a chain that is stuck where the tuned proposals are thin.
-        random_walk = (
-            self._proposal is None or self._sweeps % (11 if self._sweeps > WARM_UP else 3) == 0
-        )
+        every = 11 if self._sweeps > WARM_UP else 3
+        walk = self._proposal is None or self._sweeps % every == 0
         # Two updates only help the others to mix, so after the warm-up every third sweep is enough.
         is_full = self._sweeps <= WARM_UP or self._sweeps % 3 == 0
         # `ahead` is what the scores from each occasion on say of the level at that occasion.
@@ -81,12 +80,9 @@ class Chains:
             ahead.append(later := Level(weighted * variance, variance))
             reading = later
             if at:
-                reading = Level(
-                    later.mean - levels[at - 1].mean, variance + levels[at - 1].variance
-                )
-            steps[at] = groups.update(
-                state, steps[at], reading, random_walk=random_walk, learning=learning
-            )
+                earlier = levels[at - 1]
+                reading = Level(later.mean - earlier.mean, variance + earlier.variance)
+            steps[at] = groups.update(state, steps[at], reading, walk=walk, learning=learning)
             if at:
                 passed = 1 / (variance + steps[at].variance)
                 precision = passed + measured.precision[at - 1]
@@ -94,7 +90,7 @@ class Chains:
 
         paths = self._draw_paths(steps, ahead[::-1])
         self._restore_scale(paths)
-        self._measures.update(state, paths, random_walk=random_walk, shift=is_full)
+        self._measures.update(state, paths, walk=walk, shift=is_full)
         if is_full and self._is_classroom.any():
             self._update_volatility()
         self._history.append((self._variances(state), state.spread.copy()))
@@ -108,9 +104,8 @@ class Chains:
         variances, spreads = (np.array(each) for each in zip(*history, strict=True))
         for groups in self._groups:
             groups.tune(spreads[:, :, groups.at])
-        self._likelihood_fit = (
-            np.hstack([groups.likelihood_fit for groups in self._groups[1:]]) * self._is_classroom
-        )
+        fits = [groups.likelihood_fit for groups in self._groups[1:]]
+        self._likelihood_fit = np.hstack(fits) * self._is_classroom
         moved = np.square(np.diff(variances, axis=0)).mean(axis=(0, 1))
         is_slow = moved < 2 * (1 - _SLOW_CORRELATION) * variances.var(axis=(0, 1))
         is_slow[self._slow] = True
@@ -120,9 +115,8 @@ class Chains:
         is_slow[-1] = self._is_classroom.any()
         self._slow = np.flatnonzero(is_slow)
         draws = variances[:, :, self._slow].reshape(-1, len(self._slow))
-        self._proposal = JointProposal(
-            draws, self._proposal.stride if self._proposal else LONGEST_STRIDE
-        )
+        stride = self._proposal.stride if self._proposal else LONGEST_STRIDE
+        self._proposal = JointProposal(draws, stride)
 
     def _variances(self, state: Parameters) -> Floats:
         """Return the roots of the noises, the starting sd, the volatilities and `log_sd_spread`.
@@ -184,19 +178,16 @@ class Chains:
         rooms = slice(self._schools.stop, None)
         typical = np.array([old.typical_log_sd, new.typical_log_sd]).take(self._stage_of, axis=2)
         pull = 1 / np.square([old.log_sd_spread, new.log_sd_spread])
-        precision = self._likelihood_fit[0] + pull
-        mean = (
-            self._likelihood_fit[1] - self._likelihood_fit[0] * old.log_slope + typical * pull
-        ) / precision
+        fit_precision, fit_weighted = self._likelihood_fit
+        precision = fit_precision + pull
+        mean = (fit_weighted - fit_precision * old.log_slope + typical * pull) / precision
         stretch = np.sqrt(precision[0] / precision[1])
         new.log_sd[:, rooms] = mean[1] + (old.log_sd[:, rooms] - mean[0]) * stretch
         squares = np.square(np.array([old.log_sd[:, rooms], new.log_sd[:, rooms]]) - typical) * pull
         stretch *= old.log_sd_spread / new.log_sd_spread
         change = (np.log(stretch) + (squares[0] - squares[1]) / 2) @ self._is_classroom
-        return np.asarray(
-            change
-            + (old.log_sd_spread**2 - new.log_sd_spread**2)[:, 0] / 2 / prior.LOG_SD_SPREAD_SD**2
-        )
+        fall = (old.log_sd_spread**2 - new.log_sd_spread**2)[:, 0]
+        return np.asarray(change + fall / 2 / prior.LOG_SD_SPREAD_SD**2)
 
     def _draw_paths(self, steps: list[Level], ahead: list[Level]) -> Singles:
         paths = self._random.standard_normal((len(steps), *steps[0].mean.shape), np.float32)

@@ -36,12 +36,15 @@ class GroupUpdates:
         self._spread_shape = spreads.mean(), spreads.std() + 1e-9
 
     def update(
-        self, state: Parameters, step: Level, reading: Level, *, random_walk: bool, learning: bool
+        self, state: Parameters, step: Level, reading: Level, *, walk: bool, learning: bool
     ) -> Level:
-        """Update the groups' means and then their sds, and return the stage's new step."""
+        """Update the groups' means and then their sds, and return the stage's new step.
+
+        With `walk`, proposals are a random walk. With `learning`, the sweep counts towards `tune`.
+        """
         stage, at = self.stage, self.at
         total = step.variance + reading.variance
-        self._update_means(state, reading, total, random_walk)
+        self._update_means(state, reading, total, walk)
         drift = step_mean(stage, at, state)
         squares = np.square(reading.mean - drift)
         squares /= total
@@ -61,7 +64,7 @@ class GroupUpdates:
         centre, width = self._log_sd_prior(state)
         precision = self.likelihood_fit[0] + 1 / width**2
         sd = 1 / np.sqrt(precision)
-        if random_walk:
+        if walk:
             proposed = log_sd + 2 * sd * self._random.standard_normal(log_sd.shape)
             log_ratio = np.zeros(log_sd.shape)
         else:
@@ -100,9 +103,7 @@ class GroupUpdates:
             return state.typical_log_sd[:, self.at, None], state.log_sd_spread
         return prior.LOG_VOLATILITY_MEAN, prior.LOG_VOLATILITY_SD
 
-    def _update_means(
-        self, state: Parameters, reading: Level, total: Singles, random_walk: bool
-    ) -> None:
+    def _update_means(self, state: Parameters, reading: Level, total: Singles, walk: bool) -> None:
         stage, at, random = self.stage, self.at, self._random
         observed = reading.mean
         if stage.support is not None:
@@ -112,9 +113,7 @@ class GroupUpdates:
 
         spread = np.zeros((len(precision), 1))
         if stage.is_pooled:
-            spread = self._next_spread(state.spread[:, at], precision, weighted, random_walk)[
-                :, None
-            ]
+            spread = self._next_spread(state.spread[:, at], precision, weighted, walk)[:, None]
         variance = spread**2
         kept = 1 / (1 + precision * variance)
         pooled = (precision * kept).sum(axis=1) + self._centre_precision
@@ -136,11 +135,9 @@ class GroupUpdates:
         if stage.is_pooled:
             np.copyto(state.spread[:, at], spread[:, 0], where=moves)
 
-    def _next_spread(
-        self, now: Floats, precision: Floats, weighted: Floats, random_walk: bool
-    ) -> Floats:
+    def _next_spread(self, now: Floats, precision: Floats, weighted: Floats, walk: bool) -> Floats:
         """Take a Metropolis step, with the groups' means and their centre integrated out."""
-        if random_walk or self._spread_shape is None:
+        if walk or self._spread_shape is None:
             log_ratio = self._random.normal(0, 3 / np.sqrt(precision.shape[1]), len(now))
             proposed = now * np.exp(log_ratio)
         else:

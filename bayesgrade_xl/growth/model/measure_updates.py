@@ -61,7 +61,7 @@ class MeasureUpdates:
         apart = power * np.log(state.noise) + rate / state.noise**2
         return np.asarray(agreed.sum(axis=1) / 2 - apart.sum(axis=1))
 
-    def update(self, state: Parameters, paths: Singles, *, random_walk: bool, shift: bool) -> None:
+    def update(self, state: Parameters, paths: Singles, *, walk: bool, shift: bool) -> None:
         """Draw each measure's line and noise. `paths` is occasions by chains by children."""
         inputs, random, counts, sums = self._inputs, self._random, self._counts, self._sums
         both = (paths @ self._cells).sum(axis=0, dtype=float)
@@ -83,7 +83,7 @@ class MeasureUpdates:
         left += slope * (slope * squares + 2 * (intercept * levels - products))
         rate = inputs.noise_shape * inputs.noise_guess + left.clip(0) / 2
         shape = inputs.noise_shape + counts / 2
-        if random_walk:
+        if walk:
             state.noise = np.sqrt(rate / random.standard_gamma(shape, rate.shape))
         else:
             # The paths were drawn under the old noise, and so pull the new one towards it.

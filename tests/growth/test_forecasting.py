@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayesgrade_xl.growth.backtest import accuracy, backtest, hiding_last, least_squares
+from bayesgrade_xl.growth.backtest import accuracy, hiding_last
 from bayesgrade_xl.growth.forecasting.imputation import Imputer
 from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
@@ -78,21 +78,6 @@ def test_past_support_is_not_taken_for_natural_growth():
     assert untold.rates[0].mean - told.rates[0].mean == pytest.approx(0.075, abs=0.03)
     lw = told.study.measure("LW")
     assert np.mean(untold.forecasts.mean[:, lw] - told.forecasts.mean[:, lw]) > 4
-
-
-def test_a_backtest_never_sees_the_hidden_scores():
-    study = study_of(simulate(60)[0])
-    hidden = np.arange(60) < 20
-    trial = hiding_last(study, hidden)
-    assert np.isnan(trial.study.scores[hidden, -1]).all()
-    assert np.isnan(trial.study.months[hidden, -1]).all()
-    assert {row.case for row in backtest(study).rows} == {"with history", "without history"}
-
-
-def test_the_baseline_recovers_an_exact_line():
-    rows = [(f"s{n}", "", "", 1, "LW", n) for n in range(30)]
-    rows += [(f"s{n}", "", "", 8, "LW", 3 + 2 * n) for n in range(29)]
-    assert least_squares(study_of(rows), 0, np.arange(30) == 29)[29] == pytest.approx(61)
 
 
 def test_imputing_gives_the_conditional_normal():

@@ -1,114 +1,16 @@
-"""What the instructor decided, in the adjustments or in the LMS, survives the next run."""
+"""What the instructor decided in the adjustments survives the next run."""
 
-import csv
 import json
 from pathlib import Path
 
 import pytest
 
-from bayesgrade_xl import BayesgradeError, export_upload, grade, to_json, write_results
+from bayesgrade_xl import BayesgradeError, grade, to_json, write_results
 from bayesgrade_xl.output.columns import result_columns
+from tests.lms.canvas_overrides import canvas
 from tests.rules.small_course import BOOK, WEIGHTED, said
 
 TRADITIONAL = "official: traditional\n"
-
-
-def canvas(*students, ids=(11, 12), mark=""):
-    """Each student is their two scores, their Override Score and their Override Grade."""
-    header = f"Student,ID,SIS Login ID,Section,HW ({ids[0]}),Exam ({ids[1]})"
-    lines = [f"{header},Override Score{mark},Override Grade{mark}"]
-    lines.append("    Points Possible,,,,100,100,,(read only)")
-    names = ("Ana", "Ben", "Cy")
-    lines += [f"{names[k]},{k + 1},s{k},A,{cells}" for k, cells in enumerate(students)]
-    return "\n".join(lines)
-
-
-def uploaded(results):
-    upload = export_upload(results, "upload.csv", override=True)
-    with Path("upload.csv").open(newline="", encoding="utf-8-sig") as file:
-        return {row[0]: row[-1] for row in list(csv.reader(file))[2:]}, " ".join(upload.notes)
-
-
-@pytest.mark.parametrize("mark", ["", " (Autumn)"])
-def test_an_override_is_the_official_grade_and_the_report_says_so(graded, mark):
-    policy = TRADITIONAL + "minimums: {item: Exam, score: 60, cap: D}\nforecast: true"
-    results = graded(canvas("90,80,,", "60,50,74.00,C", mark=mark), policy)
-
-    assert (results.official.tolist(), results.official_letter) == ([85, 74], ["B", "C"])
-    assert (results.traditional[1], results.forecast.mean[1]) == (55, 74)
-    page = (write_results(results) / "reports" / "2.html").read_text(encoding="utf-8")
-    assert "Your instructor set your grade to 74, with an override" in page
-    assert "under the minimum" not in page
-
-
-def test_a_letter_typed_in_canvas_stands_whatever_our_cut_offs(graded):
-    policy = TRADITIONAL + "letters: {A: 85, B: 70, C: 55, F: 0}"
-    assert graded(canvas("90,80,,", "60,50,74.00,C"), policy).official_letter == ["A", "C"]
-
-
-def test_a_student_with_an_override_and_no_scores_gets_every_page(graded):
-    results = graded(canvas("90,80,,", ",,74,", "70,70,,"), TRADITIONAL + "missing: skip")
-    folder = write_results(results)
-
-    assert results.official.tolist() == [85, 74, 70]
-    assert "nan" not in (folder / "class.html").read_text(encoding="utf-8").lower().split()
-    assert "<b>74.00</b>" in (folder / "reports" / "2.html").read_text(encoding="utf-8")
-
-
-def test_an_upload_leaves_the_instructors_decisions_alone(graded):
-    book = canvas("90,80,,", "60,50,74.00,C", "70,70,,")
-    rows, notes = uploaded(graded(book, TRADITIONAL, "- {student: 3, letter: I}"))
-
-    assert rows == {"Ana": "85.00"}
-    assert "(your own override): Ben." in notes
-    assert "Incomplete, which you must enter yourself): Cy." in notes
-
-
-def test_our_own_upload_is_worked_out_afresh_week_after_week(graded):
-    uploaded(graded(canvas("90,80,,", "60,50,,", "70,70,,"), TRADITIONAL))
-
-    second = graded(canvas("90,90,85.0,B", "60,60,74.0,C", "70,80,70.0,C-"), TRADITIONAL)
-    assert second.official.tolist() == [90, 74, 75]
-    assert uploaded(second)[0] == {"Ana": "90.00", "Cy": "75.00"}
-
-    never_imported = canvas("90,100,85.0,B", "60,60,74.0,C", "70,90,70.0,C-")
-    assert graded(never_imported, TRADITIONAL).official.tolist() == [95, 74, 80]
-
-    uploaded(graded(canvas("90,100,90.0,", "60,60,74.0,", "70,90,75.0,"), TRADITIONAL))
-    put_back_by_hand = canvas("90,100,85.0,", "60,60,,", "70,90,80.0,")
-    assert graded(put_back_by_hand, TRADITIONAL).official.tolist() == [85, 60, 80]
-
-
-def test_one_courses_upload_explains_no_override_in_another(graded):
-    uploaded(graded(canvas("90,80,,", "60,50,,"), TRADITIONAL))
-    other = canvas("70,70,85,", "60,60,,", ids=(21, 22))
-    assert graded(other, TRADITIONAL).official.tolist() == [85, 60]
-
-
-def test_with_no_record_and_most_of_the_class_overridden_it_asks(graded):
-    book = canvas("90,90,85,", "60,60,55,", "70,70,,")
-    with pytest.raises(BayesgradeError, match=r"2 of 3 students .* 'overrides: keep'"):
-        graded(book, TRADITIONAL)
-    assert graded(book, TRADITIONAL + "overrides: keep").official.tolist() == [85, 55, 70]
-
-    policy = TRADITIONAL + "overrides: replace"
-    assert uploaded(graded(book, policy))[0] == {"Ana": "90.00", "Ben": "60.00", "Cy": "70.00"}
-    decided_since = canvas("90,90,90,", "60,60,74,", "70,70,70,")
-    assert graded(decided_since, policy).official.tolist() == [90, 74, 70]
-
-
-def test_brightspaces_adjusted_grade_is_an_override_unless_it_is_only_a_copy(graded):
-    totals = [
-        f"{a} Final Grade {b}"
-        for a in ("Calculated", "Adjusted")
-        for b in ("Numerator", "Denominator")
-    ]
-    book = f"""OrgDefinedId,Last Name,HW Points Grade <Numeric MaxPoints:10>,{",".join(totals)}
-#1,Arce,9,9,10,9,10
-#2,Bell,5,5,10,7.4,10
-"""
-    results = graded(book, TRADITIONAL + "curves: {HW: {add: 1}}")
-    assert results.official.tolist() == [100, 74]
 
 
 def test_a_withdrawn_student_keeps_their_w(graded):

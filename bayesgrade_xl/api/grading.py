@@ -14,7 +14,7 @@ from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.reconciliation.comparison import reconcile
 from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
-from bayesgrade_xl.upload.overrides import override_decisions
+from bayesgrade_xl.upload.overrides import with_lms_decisions
 
 
 def grade(
@@ -58,8 +58,9 @@ def grade(
         from bayesgrade_xl.policy.adjustments import load_adjustments
 
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
-    decisions += tuple(override_decisions(plan, gradebook, decisions))
+    decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)
+    results = replace(results, notices=(*results.notices, *notices))
     if adjustments:
         results = replace(results, adjustments_file=Path(adjustments))
     if (comparison := reconcile(results)) and comparison.notices:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.exported_files import write_export
 from bayesgrade_xl.output.last_runs import remember_upload
 from bayesgrade_xl.output.runs import course_run
@@ -13,7 +15,7 @@ from bayesgrade_xl.output.staging import explained
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.reading import read_grid
 from bayesgrade_xl.upload.file import Upload, upload_for
-from bayesgrade_xl.upload.overrides import record_upload
+from bayesgrade_xl.upload.record import UploadRecord
 from bayesgrade_xl.upload.target import find_target
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
@@ -44,23 +46,36 @@ def export_upload(
     upload = upload_for(
         results, target, column, new_column=new_column, override=override, replace=replace
     )
-    ours = re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
-    _refuse_another_class(Path(output), ours, results)
-    if override:  # first, so that no file can be imported whose grades we would not know again
-        record_upload(results, target.sheet, upload.grades)
-    write_export(Path(output), upload.data, input_paths(results), ours, notify)
-    remember_upload(course_run(results), Path(output))
+    path, ours = Path(output), re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
+    record = UploadRecord(results.gradebook, target.sheet, results.plan.policy)
+    with explained(path):
+        old = path.read_bytes() if path.is_file() else b""
+    is_other_upload = old != upload.data and re.match(ours, old)
+    if is_other_upload and (record.is_of_another_course(old) or _has_other_students(path, results)):
+        problem = "Is the upload of another class, and is left as it is."
+        raise OutputError.at(path, problem, "Choose another name with `output`.")
+    # The record comes first, so that no overrides can be imported that we would not know again.
+    if override:
+        record.add_overrides(upload.grades, _replaced_overrides(results, target.sheet))
+    record.save(upload.data)
+    write_export(path, upload.data, input_paths(results), ours, notify)
+    remember_upload(course_run(results), path)
     return upload
 
 
-def _refuse_another_class(path: Path, ours: bytes, results: Results) -> None:
-    """Leave alone an earlier upload that is mostly about other students."""
-    with explained(path):
-        if not (path.is_file() and re.match(ours, path.read_bytes())):
-            return
-    # Brightspace's ids start with #.
-    known = {key.lstrip("#") for each in results.students for key in each.identifiers}
-    rows = [{cell.lstrip("#") for cell in row} for row in read_grid(path).rows[1:]]
-    if 2 * sum(not known.isdisjoint(row) for row in rows) < min(len(rows), len(results.students)):
-        problem = "Is the upload of another class, and is left as it is."
-        raise OutputError.at(path, problem, "Choose another name with -o.")
+def _replaced_overrides(results: Results, sheet: Sheet) -> dict[int, float]:
+    """Return the overrides in the LMS that were taken for an earlier upload."""
+    return {
+        student: score
+        for student, score, _ in lms_of(sheet).overrides(sheet)
+        if results.enrolled[student] and not results.is_overridden[student]
+    }
+
+
+def _has_other_students(path: Path, results: Results) -> bool:
+    """Say whether an earlier upload is mostly about students who are not in this class."""
+    prefixes = "".join(sheet.layout.id_prefix for sheet in results.gradebook.sheets)
+    known = {key.lstrip(prefixes) for each in results.students for key in each.identifiers}
+    rows = [{cell.lstrip(prefixes) for cell in row} for row in read_grid(path).rows[1:]]
+    in_both = sum(not known.isdisjoint(row) for row in rows)
+    return 2 * in_both < min(len(rows), len(results.students))

@@ -22,6 +22,9 @@ class Adjustment(Section):
     on_time: Names = Field((), description="Items whose lateness is forgiven.")
     slip_days: Count = Field(0, description="Slip days on top of the policy's.")
     letter: Name | None = Field(None, description="The official letter, whatever the grade.")
+    keep_override: bool = Field(
+        False, description="Their override in the LMS is your decision, and not an upload."
+    )
     withdrawn: bool = Field(False, description="No grade, no mail, and no say in closing items.")
 
     @model_validator(mode="after")

@@ -169,7 +169,8 @@ class Policy(Section):
     overrides: Annotated[Literal["keep", "replace"], _ANY_CASE] | None = Field(
         None,
         description="Asked when most of the class has an override in the LMS: `keep` if they are "
-        "your decisions, `replace` if they are an earlier upload.",
+        "your decisions, `replace` if they are an earlier upload. `replace` lapses once an upload "
+        "is recorded.",
     )
     same_item: dict[Name, Names] = Field(
         {}, description="Other names of an item, across files or weeks. The first name is used."

@@ -16,7 +16,9 @@ from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
 from bayesgrade_xl.rules.letters import as_shown
 from bayesgrade_xl.rules.score_range import out_of_range, typo
 
-Kind = Literal["excuse", "score", "on_time", "slip_days", "letter", "withdrawn", "override"]
+Kind = Literal[
+    "excuse", "score", "on_time", "slip_days", "letter", "withdrawn", "override", "keep_override"
+]
 
 WITHOUT_A_SCORE = {
     State.EXCUSED: Reason("excused", "Excused."),
@@ -100,6 +102,8 @@ def _decisions(
         yield Decision(student, "on_time", index)
     if entry.slip_days:
         yield Decision(student, "slip_days", amount=entry.slip_days)
+    if entry.keep_override:
+        yield Decision(student, "keep_override")
     if entry.withdrawn:
         yield Decision(student, "withdrawn")
     if entry.letter in course.letters_and_marks:

@@ -1,76 +1,88 @@
-"""Tells the instructor's overrides in the LMS from the grades that we uploaded there."""
+"""Follows what the instructor decided in the LMS, and tells it from the grades that we uploaded."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.gradebook import Gradebook
-from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.grading import Results
+from bayesgrade_xl.errors import GradebookError, listed
+from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.lms.overrides import Override
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.letters import letters_of
-from bayesgrade_xl.user_folders import data_folder
+from bayesgrade_xl.upload.record import UploadRecord
 
-if TYPE_CHECKING:
-    from bayesgrade_xl.upload.record import UploadRecord
+_MOST_NAMED = 100
+_HOW_TO_KEEP = "To keep one, give that student 'keep_override: true' in the adjustments."
 
 
-def override_decisions(
+def with_lms_decisions(
     plan: Plan, gradebook: Gradebook, adjusted: Sequence[Decision]
-) -> Iterator[Decision]:
-    """Yield the overrides that the instructor made. A letter in the adjustments comes first."""
+) -> tuple[tuple[Decision, ...], list[str]]:
+    """Add the instructor's overrides to the adjustments, and return any warnings about them.
+
+    A withdrawal or a letter in the adjustments comes before the LMS, and an earlier file before a
+    later one.
+    """
     withdrawn = {each.student for each in adjusted if each.kind == "withdrawn"}
     has_letter = {each.student for each in adjusted if each.kind == "letter"}
-    overrides = {
-        each.student: each
-        for sheet in reversed(gradebook.sheets)
-        for each in _instructors_own(plan, sheet)
-        if each.student not in withdrawn
-    }
+    kept = {each.student: each.note for each in adjusted if each.kind == "keep_override"}
+    overrides: dict[int, Override] = {}
+    warnings: list[str] = []
+    for sheet in gradebook.sheets:
+        own, discarded = _sort_overrides(plan, gradebook, sheet, kept)
+        overrides = {
+            each.student: each for each in own if each.student not in withdrawn
+        } | overrides
+        if discarded:
+            warnings.append(
+                f"Under 'overrides: replace', these overrides in {sheet.layout.lms} are taken for "
+                f"an earlier upload, and do not count: {_named(gradebook, discarded)}. "
+                f"{_HOW_TO_KEEP}"
+            )
+    decisions = [each for each in adjusted if each.kind != "keep_override"]
     for student, score, letter in overrides.values():
-        yield Decision(student, "override", amount=score)
+        decisions.append(Decision(student, "override", amount=score, note=kept.get(student, "")))
         # Someone who types a letter in the LMS means that letter, whatever our cut-offs say.
         by_cutoffs = plan.letters[letters_of(plan, np.array([score]))[0]]
         if letter in plan.letters and letter != by_cutoffs and student not in has_letter:
-            yield Decision(student, "letter", letter=letter)
+            decisions.append(Decision(student, "letter", letter=letter))
+    return tuple(decisions), warnings
 
 
-def record_upload(results: Results, sheet: Sheet, written: Mapping[int, float]) -> None:
-    """Remember the overrides in a file for upload, and that those which it replaces were ours."""
-    earlier = {
-        each.student: each.score
-        for each in lms_of(sheet).overrides(sheet)
-        if results.enrolled[each.student] and not results.is_overridden[each.student]
-    }
-    _record(sheet).add(written, earlier)
-
-
-def _record(sheet: Sheet) -> "UploadRecord":
-    from bayesgrade_xl.upload.record import UploadRecord
-
-    return UploadRecord(data_folder() / "uploads", sheet)
-
-
-def _instructors_own(plan: Plan, sheet: Sheet) -> list[Override]:
+def _sort_overrides(
+    plan: Plan, gradebook: Gradebook, sheet: Sheet, kept: Collection[int]
+) -> tuple[list[Override], list[Override]]:
+    """Return the overrides that are the instructor's, and those that the policy discards."""
     overrides = list(lms_of(sheet).overrides(sheet))
     if not overrides:
-        return []
-    ours = _record(sheet).ours({each.student: each.score for each in overrides})
-    others = [each for each in overrides if each.student not in ours]
+        return [], []
+    record = UploadRecord(gradebook, sheet, plan.policy)
+    others = [each for each in overrides if each.student in kept or not record.wrote(each)]
+    in_doubt = [each for each in others if each.student not in kept]
     size = len(sheet.layout.student_rows)
-    if 2 * len(others) <= size or plan.policy.overrides == "keep":
-        return others
-    if plan.policy.overrides == "replace":
-        return []
-    raise GradebookError.at(
-        sheet.grid.path,
-        f"{len(others):,} of {size:,} students have an override of their course grade in "
-        f"{sheet.layout.lms}, and this computer has no record of uploading them.",
-        "If they are your decisions, put 'overrides: keep' in the policy. If they are an earlier "
-        "upload, put 'overrides: replace', and the grades are worked out afresh.",
+    # An upload overrides nearly everyone, and an instructor seldom more than a few.
+    if not in_doubt or 2 * len(others) <= size or plan.policy.overrides == "keep":
+        return others, []
+    # The key stays in the policy long after it was the answer, so it holds for one upload only.
+    if plan.policy.overrides == "replace" and not record.has_overrides:
+        return [each for each in others if each.student in kept], in_doubt
+    problem = (
+        f"{len(in_doubt):,} of {size:,} students have an override of their course grade in "
+        f"{sheet.layout.lms}"
     )
+    fix = "If they are your decisions, put 'overrides: keep' in the policy. "
+    if record.has_overrides:
+        problem += f" that is not what this computer uploaded: {_named(gradebook, in_doubt)}."
+        fix += f"If they are an upload from elsewhere, delete {record.path} and put "
+    else:
+        problem += ", and this computer has no record of uploading them."
+        fix += "If they are an earlier upload, put "
+    fix += f"'overrides: replace', and the grades are worked out afresh. {_HOW_TO_KEEP}"
+    raise GradebookError.at(sheet.grid.path, problem, fix)
+
+
+def _named(gradebook: Gradebook, overrides: Sequence[Override]) -> str:
+    pairs = ((gradebook.students[each.student], each.score) for each in overrides)
+    return listed([f"{who.name or who.id} ({score:g})" for who, score in pairs], _MOST_NAMED)

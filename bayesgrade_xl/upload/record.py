@@ -1,79 +1,125 @@
-"""Remembers the overrides that we wrote for upload, to tell them from the instructor's own."""
+"""Remembers what was written for upload in each course, to know it when it is seen again."""
 
 import hashlib
 import json
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from bayesgrade_xl.errors import OutputError
-from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.lms.columns import texts_in
+from bayesgrade_xl.lms.overrides import Override
 from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.output.folder import write_file
+from bayesgrade_xl.output.runs import Run, gradebook_run, restored, stored, under_policy, verdict_on
+from bayesgrade_xl.output.same_class import Verdict
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.user_folders import data_folder
 
 FORMAT_VERSION = 1
 
 
+class _Course(NamedTuple):
+    """What one file of the record holds."""
+
+    path: Path
+    items: set[str]
+    """The LMS's ids of the items, by which the course is recognised."""
+    run: Run | None
+    """The class and its scores, by which the course is recognised if its items have no ids."""
+    scores: dict[str, list[float]]
+    """For each student's id, the overrides of ours that the LMS may hold, the oldest first."""
+    files: set[str]
+    """The checksums of the files for upload."""
+
+
 class UploadRecord:
-    """The overrides written for one course, in a file of the folder that holds every course's."""
+    """The record of the course that one of a gradebook's files was exported from."""
 
-    def __init__(self, folder: Path, sheet: Sheet) -> None:
-        self._sheet = sheet
-        self._items = {
-            lms_of(sheet).item_id(column.heading) or column.name
-            for column in sheet.layout.columns
-            if column.points is not None
-        } - {""}
-        self._scores: dict[str, list[float]] = {}
-        name = hashlib.sha256(repr((sorted(self._items), self._keys())).encode()).hexdigest()
-        self._path = folder / f"{name[:16]}.json"
-        for path in sorted(folder.glob("*.json")):
-            items, scores = _read(path)
-            if self._items & items and scores.keys() & set(self._keys()):
-                self._path, self._scores, self._items = path, scores, self._items | items
-                break
+    def __init__(self, gradebook: Gradebook, sheet: Sheet, policy: Policy) -> None:
+        lms, folder = lms_of(sheet), data_folder() / "uploads"
+        columns = (each for each in sheet.layout.columns if each.points is not None)
+        items = {lms.item_id(each.heading) for each in columns} - {""}
+        run = None if items else under_policy(policy, gradebook_run(gradebook))
+        self._keys = _student_keys(sheet)
+        self._all = [_read(path) for path in sorted(folder.glob("*.json"))]
+        new = _Course(folder / f"{uuid.uuid4().hex[:16]}.json", set(), None, {}, set())
+        own = _find(self._all, items, run) or new
+        self._own = own._replace(items=own.items | items, run=run)
 
-    def ours(self, scores: Mapping[int, float]) -> set[int]:
-        """Return the students whose override in the LMS is one that we wrote."""
-        keys = self._keys()
-        return {
-            student
-            for student, score in scores.items()
-            if any(abs(score - each) <= HALF_CENT for each in self._scores.get(keys[student], ()))
-        }
+    @property
+    def path(self) -> Path:
+        """The file of this course's record."""
+        return self._own.path
 
-    def add(self, written: Mapping[int, float], replaced: Mapping[int, float]) -> None:
-        """Record an upload. What it replaces stays ours, as the file may never be imported."""
-        keys = self._keys()
+    @property
+    def has_overrides(self) -> bool:
+        """Whether overrides were ever written for any of these students in this course."""
+        return not self._own.scores.keys().isdisjoint(self._keys)
+
+    def wrote(self, override: Override) -> bool:
+        """Say whether an override in the LMS is one that we wrote."""
+        written = self._own.scores.get(self._keys[override.student], ())
+        return any(abs(override.score - each) <= HALF_CENT for each in written)
+
+    def is_of_another_course(self, data: bytes) -> bool:
+        """Say whether a file was written for upload to another course, and not to this one."""
+        checksum = _checksum(data)
+        return checksum not in self._own.files and any(checksum in each.files for each in self._all)
+
+    def add_overrides(self, written: Mapping[int, float], replaced: Mapping[int, float]) -> None:
+        """Add new overrides. Those that they replace stay ours, as they may never be imported."""
         for student in written.keys() | replaced.keys():
-            earlier = self._scores.get(keys[student], [])
+            earlier = self._own.scores.get(self._keys[student], [])
             if student in replaced:
                 # The LMS has got this far, so whatever we wrote before it cannot come back.
                 score = replaced[student]
                 seen = [at for at, each in enumerate(earlier) if abs(score - each) <= HALF_CENT]
                 earlier = earlier[seen[0] :] if seen else [score, *earlier]
             new = [written[student]] if student in written else []
-            self._scores[keys[student]] = list(dict.fromkeys([*earlier, *new]))
-        stored = {
+            self._own.scores[self._keys[student]] = list(dict.fromkeys([*earlier, *new]))
+
+    def save(self, upload: bytes) -> None:
+        """Write the record, with one more file for upload."""
+        path, items, run, scores, files = self._own
+        fields = {
             "format_version": FORMAT_VERSION,
-            "items": sorted(self._items),
-            "scores": self._scores,
+            "items": sorted(items),
+            "run": run and stored(run, path.parent),
+            "scores": scores,
+            "files": sorted({*files, _checksum(upload)}),
         }
-        write_file(self._path, json.dumps(stored).encode(), ())
-
-    def _keys(self) -> list[str]:
-        """Return what this LMS knows each student by, whatever other files are graded with it."""
-        identity, rows = self._sheet.layout.identity, self._sheet.grid.rows
-        columns = [identity[each] for each in ("lms_id", "school_id", "login") if each in identity]
-        cells = ((rows[row][at].strip() for at in columns if row >= 0) for row in self._sheet.rows)
-        return [next(filter(None, own), "") for own in cells]
+        write_file(path, json.dumps(fields).encode(), ())
 
 
-def _read(path: Path) -> tuple[set[str], dict[str, list[float]]]:
+def _find(courses: list[_Course], items: set[str], run: Run | None) -> _Course | None:
+    """Return the course with these items or, without ids, the likeliest that may be this class."""
+    if run is None:
+        return next((each for each in courses if each.items & items), None)
+    by_verdict = {verdict_on(each.run, run): each for each in courses if each.run}
+    return by_verdict.get(Verdict.SAME) or by_verdict.get(Verdict.UNCLEAR)
+
+
+def _student_keys(sheet: Sheet) -> list[str]:
+    """Return what this LMS knows each student by, whatever other files are graded with it."""
+    fields = ("lms_id", "school_id", "login")
+    columns = [texts_in(sheet, sheet.layout.identity.get(field)) for field in fields]
+    return [next(filter(None, ids), "") for ids in zip(*columns, strict=True)]
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _read(path: Path) -> _Course:
     try:
-        stored = json.loads(path.read_bytes())
-        scores = {key: list(map(float, own)) for key, own in stored["scores"].items()}
-        return set(stored["items"]), scores
+        fields = json.loads(path.read_bytes())
+        run = restored(fields["run"], path.parent) if fields.get("run") else None
+        scores = {key: list(map(float, own)) for key, own in fields["scores"].items()}
+        return _Course(path, set(fields["items"]), run, scores, set(fields.get("files", ())))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         problem = "This record of uploaded grades cannot be read."
         raise OutputError.at(path, problem, "Restore it from a backup, or delete it.") from None

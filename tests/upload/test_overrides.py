@@ -1,6 +1,7 @@
 """What the instructor decided in the LMS is followed, and told from what we uploaded."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,97 @@ def test_brightspaces_adjusted_grade_is_an_override_unless_it_is_only_a_copy(gra
 """
     results = graded(book, TRADITIONAL + "curves: {HW: {add: 1}}")
     assert results.official.tolist() == [100, 74]
+
+
+def test_replace_names_the_overrides_that_it_discards(graded):
+    results = graded(
+        canvas("90,90,85,", "60,60,97,", "70,70,,"), TRADITIONAL + "overrides: replace"
+    )
+    assert results.official.tolist() == [90, 60, 70]
+    assert "do not count: Ana (85), Ben (97). To keep one" in " ".join(results.warnings)
+
+
+def test_replace_left_in_the_policy_discards_nothing_after_a_recorded_upload(graded):
+    policy = TRADITIONAL + "overrides: replace"
+    uploaded(graded(canvas("90,80,,", "60,50,,", "70,70,,"), policy))
+    by_hand = canvas("90,80,90,", "60,50,74,", "70,70,70,")
+
+    with pytest.raises(BayesgradeError, match=r"uploaded: Ana \(90\), Ben \(74\)\.") as stop:
+        graded(by_hand, policy)
+    assert graded(by_hand, TRADITIONAL + "overrides: keep").official.tolist() == [90, 74, 70]
+
+    Path(re.search(r"delete (.*\.json)", str(stop.value))[1]).unlink()
+    assert graded(by_hand, policy).official.tolist() == [85, 55, 70]
+
+
+def test_one_sections_upload_does_not_use_up_replace_for_another(graded):
+    policy = TRADITIONAL + "overrides: replace"
+    uploaded(graded(canvas("90,80,,", "60,50,,"), policy))
+    other = (
+        canvas("70,70,61,", "80,80,62,")
+        .replace("Ana,1,s0", "Di,4,s3")
+        .replace("Ben,2,s1", "Ed,5,s4")
+    )
+    assert graded(other, policy).official.tolist() == [70, 80]
+
+
+def test_one_override_is_kept_among_uploads_that_have_no_record(graded):
+    book, policy = canvas("90,90,85,", "60,60,97,", "70,70,,"), TRADITIONAL + "overrides: replace"
+    keep = "- {student: 2, keep_override: true, reason: Appeal upheld.}"
+    with pytest.raises(BayesgradeError, match="1 of 3 students"):
+        graded(book, TRADITIONAL, keep)
+
+    results = graded(book, policy, keep)
+    assert results.official.tolist() == [90, 97, 70]
+    assert results.reasons[1][-1].text.endswith("in the gradebook. Appeal upheld.")
+    assert "do not count: Ana (85)." in " ".join(results.warnings)
+    assert uploaded(results)[0] == {"Ana": "90.00", "Cy": "70.00"}
+
+
+def test_an_override_can_be_kept_after_an_upload_has_discarded_it(graded):
+    book, policy = canvas("90,90,85,", "60,60,97,"), TRADITIONAL + "overrides: replace"
+    uploaded(graded(book, policy))
+    assert graded(book, policy, "- {student: 2, keep_override: true}").official.tolist() == [90, 97]
+
+
+def brightspace(scores, overrides=("", "", "", "")):
+    """Four pupils, each with one score for both items."""
+    items = ",".join(f"HW {k} Points Grade <Numeric MaxPoints:100>" for k in (1, 2))
+    lines = [
+        f"OrgDefinedId,Last Name,{items},Adjusted Final Grade Numerator,Adjusted Final Grade Denominator"
+    ]
+    for name, score, override in zip(
+        ("Arce", "Bell", "Cho", "Dow"), scores, overrides, strict=True
+    ):
+        lines.append(f"#{name[0]}1,{name},{score},{score},{override},100")
+    return "\n".join(lines)
+
+
+def test_two_subjects_with_the_same_pupils_and_item_names_keep_their_own_records(graded):
+    maths, science = (91, 82, 73, 64), (55, 66, 77, 88)
+    export_upload(graded(brightspace(maths), TRADITIONAL), "maths.csv", override=True)
+    for overrides in (("",) * 4, science):
+        results = graded(brightspace(science, overrides), TRADITIONAL)
+        export_upload(results, "science.csv", override=True)
+
+    curved = graded(brightspace(maths, maths), TRADITIONAL + "curves: {'HW *': {add: 1}}")
+    assert curved.official.tolist() == [92, 83, 74, 65]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "option"),
+    [
+        (canvas("90,80,,", "60,50,,"), canvas("70,70,,", "60,60,,", ids=(21, 22)), "override"),
+        (canvas("90,80,,", "60,50,,"), canvas("70,70,,", "60,60,,", ids=(21, 22)), "new_column"),
+        (brightspace((91, 82, 73, 64)), brightspace((55, 66, 77, 88)), "new_column"),
+    ],
+)
+def test_the_upload_of_another_subject_with_the_same_pupils_is_left(graded, first, second, option):
+    earlier = export_upload(graded(first, TRADITIONAL), "upload.csv", **{option: True})
+    with pytest.raises(BayesgradeError, match="upload of another class"):
+        export_upload(graded(second, TRADITIONAL), "upload.csv", **{option: True})
+    assert Path("upload.csv").read_bytes() == earlier.data
+
+    corrected = first.replace(",60,50,", ",61,50,").replace(",64,64,", ",65,64,")
+    later = export_upload(graded(corrected, TRADITIONAL), "upload.csv", **{option: True})
+    assert Path("upload.csv").read_bytes() == later.data != earlier.data

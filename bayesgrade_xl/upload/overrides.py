@@ -1,6 +1,6 @@
 """Follows what the instructor decided in the LMS, and tells it from the grades that we uploaded."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -8,19 +8,21 @@ from bayesgrade_xl.errors import GradebookError, listed
 from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.lms.overrides import Override
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.upload.record import UploadRecord
 
 _MOST_NAMED = 100
+_MARKS_IN_WORDS = {"in progress": "IP", "withdrawn": "W", "audit": "AU"}
 _HOW_TO_KEEP = "To keep one, give that student 'keep_override: true' in the adjustments."
 
 
 def with_lms_decisions(
     plan: Plan, gradebook: Gradebook, adjusted: Sequence[Decision]
 ) -> tuple[tuple[Decision, ...], list[str]]:
-    """Add the instructor's overrides to the adjustments, and return any warnings about them.
+    """Return the adjustments with the overrides and statuses in the LMS, and any warnings.
 
     A withdrawal or a letter in the adjustments comes before the LMS, and an earlier file before a
     later one.
@@ -29,6 +31,7 @@ def with_lms_decisions(
     has_letter = {each.student for each in adjusted if each.kind == "letter"}
     kept = {each.student: each.note for each in adjusted if each.kind == "keep_override"}
     overrides: dict[int, Override] = {}
+    marks: dict[int, str] = {}
     warnings: list[str] = []
     for sheet in gradebook.sheets:
         own, discarded = _sort_overrides(plan, gradebook, sheet, kept)
@@ -38,10 +41,23 @@ def with_lms_decisions(
         if discarded:
             warnings.append(
                 f"Under 'overrides: replace', these overrides in {sheet.layout.lms} are taken for "
-                f"an earlier upload, and do not count: {_named(gradebook, discarded)}. "
+                f"an earlier upload, and do not count: {_named(gradebook, _scores(discarded))}. "
                 f"{_HOW_TO_KEEP}"
             )
+        settled = withdrawn | has_letter | marks.keys()
+        statuses = {
+            at: text for at, text in lms_of(sheet).statuses(sheet).items() if at not in settled
+        }
+        marks |= {student: _mark_for(plan, status) for student, status in statuses.items()}
+        if statuses:
+            shown = {at: f"{status[:60]}: {marks[at]}" for at, status in statuses.items()}
+            warnings.append(
+                f"The letter is a mark, because of a status in {sheet.layout.lms}, for: "
+                f"{_named(gradebook, shown)}. A 'letter' in the adjustments sets another."
+            )
     decisions = [each for each in adjusted if each.kind != "keep_override"]
+    decisions += [Decision(student, "letter", letter=mark) for student, mark in marks.items()]
+    has_letter |= marks.keys()
     for student, score, letter in overrides.values():
         decisions.append(Decision(student, "override", amount=score, note=kept.get(student, "")))
         # Someone who types a letter in the LMS means that letter, whatever our cut-offs say.
@@ -74,7 +90,8 @@ def _sort_overrides(
     )
     fix = "If they are your decisions, put 'overrides: keep' in the policy. "
     if record.has_overrides:
-        problem += f" that is not what this computer uploaded: {_named(gradebook, in_doubt)}."
+        names = _named(gradebook, _scores(in_doubt))
+        problem += f" that is not what this computer uploaded: {names}."
         fix += f"If they are an upload from elsewhere, delete {record.path} and put "
     else:
         problem += ", and this computer has no record of uploading them."
@@ -83,6 +100,16 @@ def _sort_overrides(
     raise GradebookError.at(sheet.grid.path, problem, fix)
 
 
-def _named(gradebook: Gradebook, overrides: Sequence[Override]) -> str:
-    pairs = ((gradebook.students[each.student], each.score) for each in overrides)
-    return listed([f"{who.name or who.id} ({score:g})" for who, score in pairs], _MOST_NAMED)
+def _mark_for(plan: Plan, status: str) -> str:
+    """Return the mark that a status names. Schools word their own, and none is a final letter."""
+    marks = {fold(each): each for each in plan.letters_and_marks} | _MARKS_IN_WORDS
+    return marks.get(fold(status), "I")
+
+
+def _scores(overrides: Sequence[Override]) -> dict[int, str]:
+    return {each.student: f"{each.score:g}" for each in overrides}
+
+
+def _named(gradebook: Gradebook, particulars: Mapping[int, str]) -> str:
+    pairs = ((gradebook.students[student], text) for student, text in particulars.items())
+    return listed([f"{who.name or who.id} ({text})" for who, text in pairs], _MOST_NAMED)

@@ -71,6 +71,9 @@ def beyond_decisions(results: Results) -> Iterator[Problem]:
             "Use 'bayesgrade grade', or type the excusals and scores into the gradebook and "
             "remove the key.",
         )
+    for student, status in list(lms_of(sheet).statuses(sheet).items())[:1]:
+        problem = f"Formulas cannot follow the status '{status[:60]}' in {sheet.layout.lms}."
+        yield Problem(sheet.grid.place(sheet.rows[student]), problem, _USE_GRADE)
     if results.is_overridden.any() and not lms_of(sheet).override_columns(sheet):
         yield Problem(
             sheet.grid.place(sheet.rows[int(results.is_overridden.argmax())]),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bayesgrade_xl import BayesgradeError, export_upload, write_results
+from bayesgrade_xl import BayesgradeError, export_upload, export_workbook, write_results
 from tests.lms.canvas_overrides import canvas
 
 TRADITIONAL = "official: traditional\n"
@@ -154,9 +154,8 @@ def test_an_override_can_be_kept_after_an_upload_has_discarded_it(graded):
 def brightspace(scores, overrides=("", "", "", "")):
     """Four pupils, each with one score for both items."""
     items = ",".join(f"HW {k} Points Grade <Numeric MaxPoints:100>" for k in (1, 2))
-    lines = [
-        f"OrgDefinedId,Last Name,{items},Adjusted Final Grade Numerator,Adjusted Final Grade Denominator"
-    ]
+    adjusted = "Adjusted Final Grade Numerator,Adjusted Final Grade Denominator"
+    lines = [f"OrgDefinedId,Last Name,{items},{adjusted}"]
     for name, score, override in zip(
         ("Arce", "Bell", "Cho", "Dow"), scores, overrides, strict=True
     ):
@@ -192,3 +191,38 @@ def test_the_upload_of_another_subject_with_the_same_pupils_is_left(graded, firs
     corrected = first.replace(",60,50,", ",61,50,").replace(",64,64,", ",65,64,")
     later = export_upload(graded(corrected, TRADITIONAL), "upload.csv", **{option: True})
     assert Path("upload.csv").read_bytes() == later.data != earlier.data
+
+
+def with_status(book, *statuses):
+    cells = ("Override Status", "", *statuses)
+    return "\n".join(f"{line},{cell}" for line, cell in zip(book.splitlines(), cells, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("status", "mark"),
+    [("Incomplete", "I"), ("inc", "INC"), ("Audit", "AU"), ("Under review", "I")],
+)
+def test_a_status_in_canvas_is_a_mark_and_no_final_letter(graded, status, mark):
+    book = with_status(canvas("90,80,,", "60,50,,"), "", status)
+    results = graded(book, TRADITIONAL, final=True)
+
+    assert (results.official.tolist(), results.official_letter) == ([85, 55], ["B", mark])
+    assert f"Ben ({status}: {mark})" in " ".join(results.warnings)
+    page = (write_results(results) / "reports" / "2.html").read_text(encoding="utf-8")
+    assert f"set the letter to {mark}." in page
+    assert uploaded(results)[0] == {"Ana": "85.00"}
+
+
+def test_a_status_comes_before_a_typed_letter_and_after_the_adjustments(graded):
+    book = with_status(canvas("90,80,,", "60,50,74,A", "70,70,,"), "Incomplete", "Incomplete", "")
+    assert graded(book, TRADITIONAL, "- {student: 1, letter: P}").official_letter == [
+        "P",
+        "I",
+        "C-",
+    ]
+
+
+def test_a_live_workbook_does_not_give_a_letter_in_place_of_a_status():
+    Path("canvas.csv").write_text(with_status(canvas("90,80,,", "60,50,,"), "", "Incomplete"))
+    with pytest.raises(BayesgradeError, match="cannot follow the status 'Incomplete'"):
+        export_workbook("canvas.csv", None, "live.xlsx")

@@ -15,7 +15,7 @@ def copy_example(folder: str | Path) -> tuple[Path, Path]:
     for path, data in contents.items():
         if path.exists() and not (path.is_file() and path.read_bytes() == data):
             problem = "Exists already and is not the example's, so it is left as it is."
-            raise OutputError.at(path, problem, "Choose another folder with -o.")
+            raise OutputError.at(path, problem, "Choose another folder with `output`.")
     for path, data in contents.items():
         write_file(path, data, ())
     return gradebook, policy

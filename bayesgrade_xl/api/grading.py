@@ -1,4 +1,4 @@
-"""Grades a class, and shows the plan."""
+"""Grades a class."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, load_policy
+from bayesgrade_xl.policy.adjustments import load_adjustments
 from bayesgrade_xl.reconciliation.comparison import reconcile
 from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
 from bayesgrade_xl.upload.overrides import with_lms_decisions
@@ -41,7 +42,7 @@ def grade(
     policy = as_policy(policy)
     if policy.growth is not None and not policy.categories:
         problem = "This policy describes a growth study."
-        raise PolicyError.at(policy.place("growth"), problem, "Use 'bayesgrade growth'.")
+        raise PolicyError.at(policy.place("growth"), problem, "Use `fit_growth`.")
     if not isinstance(gradebook, Gradebook):
         gradebook = read_gradebook(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
@@ -55,8 +56,6 @@ def grade(
     if adjustments is None and policy.adjustments:
         adjustments = policy.path_to(policy.adjustments)
     if adjustments:
-        from bayesgrade_xl.policy.adjustments import load_adjustments
-
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
     decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)

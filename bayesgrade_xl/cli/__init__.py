@@ -1,18 +1,26 @@
 """The `bayesgrade` command. Each subcommand is a few calls to the public API."""
 
+import io
+import os
+import signal
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from bayesgrade_xl.cli.process import run_alone
 from bayesgrade_xl.cli.progress_bars import ProgressBars
-from bayesgrade_xl.cli.terminal import done_waiting, is_on_a_terminal, printable, start_waiting
+from bayesgrade_xl.cli.terminal import (
+    done_waiting,
+    is_on_a_terminal,
+    printable_error,
+    start_waiting,
+)
 from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.progress import report_progress
 from bayesgrade_xl.version import __version__
 
-# In the order of a term's work. Each is the `command` of the module of its name.
+# They are in the order of a term's work. Each is the `command` in the module of its name.
 COMMANDS = (
     "demo",
     "init",
@@ -25,6 +33,7 @@ COMMANDS = (
     "export",
     "templates",
 )
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 
 
 class _Commands(click.Group):
@@ -41,7 +50,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BayesgradeError as error:
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException(printable_error(error)) from None
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Your files and any earlier output are whole.", err=True)
             ctx.exit(130)
@@ -57,4 +66,18 @@ def main() -> None:
 
 def run() -> None:
     """Run the command as a process of its own."""
-    run_alone(main)
+    # Our arrays are too small to gain from the threads that numpy would start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in _INTERRUPTS:
+        signal.signal(number, _interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A Windows console cannot show every name.
+    main()
+
+
+def _interrupt(*_: object) -> None:
+    """Stop the work, and let no second Ctrl-C cut short the putting back of earlier output."""
+    for number in _INTERRUPTS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -4,7 +4,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli.inputs import Inputs, with_inputs
-from bayesgrade_xl.cli.terminal import say, typed, warn
+from bayesgrade_xl.cli.terminal import say, show, typed, warn
 
 
 @click.command("check")
@@ -12,7 +12,7 @@ from bayesgrade_xl.cli.terminal import say, typed, warn
 def command(inputs: Inputs) -> None:
     """Show the plan and every problem, and write nothing."""
     results = inputs.graded()
-    say(api.describe_plan(results) + "\n")
+    show(api.describe_plan(results) + "\n")
     comparison = api.reconcile(results)
     if comparison:
         say("\n  ".join([comparison.summary, *map(str, comparison.differences())]) + "\n")

@@ -5,7 +5,8 @@ from functools import cache
 
 import click
 
-_NAME = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
+_QUOTED = r"""(?<!\w)'.*?'(?!\w)|".*?\""""
+_QUOTED_OR_NAME = re.compile(rf"{_QUOTED}|`([a-z_]+)(?:=([^`]*))?`")
 _COMMANDS = {
     "copy_templates": "templates",
     "describe_plan": "check",
@@ -18,12 +19,17 @@ _COMMANDS = {
 
 
 def in_command_terms(text: str) -> str:
-    """Turn `output` into -o, `release=older` into --release older, and functions into commands."""
-    return _NAME.sub(_translated, text)
+    """Turn `output` into -o, `release=older` into --release older, and functions into commands.
+
+    What a message quotes is the user's own text, and is left as it is.
+    """
+    return _QUOTED_OR_NAME.sub(_translated, text)
 
 
 def _translated(found: re.Match[str]) -> str:
     name, value = found.groups()
+    if name is None:
+        return found[0]
     if name in _COMMANDS and value is None:
         return f"'bayesgrade {_COMMANDS[name]}'"
     option = _options().get(name)
@@ -34,7 +40,8 @@ def _translated(found: re.Match[str]) -> str:
 def _options() -> dict[str, str]:
     """Return the first spelling of every command's options, by the name of its argument."""
     context = click.get_current_context().find_root()
-    found, commands = {}, [context.command]
+    found: dict[str, str] = {}
+    commands = [context.command]
     while commands:
         command = commands.pop()
         found |= {

@@ -8,7 +8,7 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import export_workbook, options
 from bayesgrade_xl.cli.inputs import Inputs, require_policy, with_inputs
-from bayesgrade_xl.cli.terminal import note, say, warn
+from bayesgrade_xl.cli.terminal import note, say, show, warn
 from bayesgrade_xl.errors import counted
 
 _to_file_or_screen = click.option(
@@ -86,7 +86,7 @@ def syllabus(
     """
     require_policy(gradebooks, policy, no_policy)
     text = api.export_syllabus(policy, output, gradebook=gradebooks, format=format, notify=note)
-    say(f"Wrote {output}. Read it over before you paste it in." if output else text.rstrip())
+    show(f"Wrote {output}. Read it over before you paste it in." if output else text.rstrip())
 
 
 @command.command()
@@ -95,7 +95,7 @@ def schema(output: Path | None) -> None:
     """Write the JSON Schema, with which editors complete and check a policy."""
     text = api.export_schema(output, notify=note)
     if output is None:
-        say(text.rstrip())
+        show(text.rstrip())
     else:
         say(f"Wrote {output}. For an editor with the YAML language server, start a policy with")
         say(f"  # yaml-language-server: $schema={output.as_posix()}")

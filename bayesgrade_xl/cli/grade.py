@@ -7,7 +7,7 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
 from bayesgrade_xl.cli.inputs import Inputs, with_inputs
-from bayesgrade_xl.cli.terminal import say, typed, warn
+from bayesgrade_xl.cli.terminal import say, show, typed, warn
 
 
 @click.command("grade")
@@ -45,7 +45,7 @@ def command(
     )
     if as_json:
         click.echo(api.to_json(results), nl=False)
-    say(api.class_summary(results), err=as_json)
+    show(api.class_summary(results), err=as_json)
     if (comparison := api.reconcile(results)) and comparison.all_agree:
         say(comparison.summary, err=as_json)
     warn([*results.warnings, *notices], err=as_json)

@@ -7,17 +7,13 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
 from bayesgrade_xl.cli.inputs import require_policy
-from bayesgrade_xl.cli.terminal import say, typed, warn
+from bayesgrade_xl.cli.terminal import say, show, typed, warn
 
 
 @click.command("growth")
 @click.argument("scores", type=options.PATH)
-@click.option(
-    "-p",
-    "--policy",
-    type=options.PATH,
-    metavar="FILE",
-    help="The policy. Without one, the occasions are found from the times.",
+@options.one_file(
+    "-p", "--policy", help="The policy. Without one, the occasions are found from the times."
 )
 @options.no_policy
 @click.option("-o", "--output", type=options.PATH, metavar="DIR", help="[default: <scores>-bayes]")
@@ -51,7 +47,7 @@ def command(
     )
     if as_json:
         click.echo(api.growth_json(results), nl=False)
-    say(api.growth_summary(results), err=as_json)
+    show(api.growth_summary(results), err=as_json)
     warn([*results.warnings, *notices], err=as_json)
     if no_reports:
         say(f"\nWrote the forecasts to {folder}.", err=as_json)

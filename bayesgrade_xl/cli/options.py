@@ -1,14 +1,22 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 PATH = click.Path(path_type=Path)
 
 
+def one_file(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Return an option that refuses a second file, where click would silently keep the last."""
+    return click.option(
+        *names, type=PATH, metavar="FILE", multiple=True, callback=_only_one, help=help
+    )
+
+
 def _only_one(_: click.Context, option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
-    """Refuse a second file, as click would silently keep the last."""
     if len(set(paths)) > 1:
         raise click.UsageError(f"{option.opts[0]} takes one file. Put all that applies in one.")
     return next(iter(paths), None)
@@ -17,14 +25,8 @@ def _only_one(_: click.Context, option: click.Parameter, paths: tuple[Path, ...]
 gradebooks = click.argument(
     "gradebooks", metavar="GRADEBOOK...", type=PATH, nargs=-1, required=True
 )
-policy = click.option(
-    "-p",
-    "--policy",
-    type=PATH,
-    metavar="FILE",
-    multiple=True,
-    callback=_only_one,
-    help="The policy. Without one, every item counts by its points.",
+policy = one_file(
+    "-p", "--policy", help="The policy. Without one, every item counts by its points."
 )
 no_policy = click.option(
     "--no-policy", is_flag=True, help="Do without a policy, although the class seems to have one."
@@ -34,12 +36,8 @@ no_adjustments = click.option(
     is_flag=True,
     help="Do without adjustments, although the class seems to have some.",
 )
-adjustments = click.option(
+adjustments = one_file(
     "--adjustments",
-    type=PATH,
-    metavar="FILE",
-    multiple=True,
-    callback=_only_one,
     help="Excusals, score changes, letter overrides and withdrawals.  [default: the policy's]",
 )
 final = click.option(

@@ -8,21 +8,45 @@ from threading import Timer
 import click
 
 from bayesgrade_xl.cli.command_terms import in_command_terms
+from bayesgrade_xl.errors import BayesgradeError, Problem
 
 _WORKING = "Working..."
 _timers: list[Timer] = []
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def printable(text: str) -> str:
-    """Use the command's own terms, and keep a cell's control characters from the terminal."""
-    return _CONTROLS.sub("?", in_command_terms(text))
+def printable(message: str) -> str:
+    """Put one of our messages into the command's own terms, and make it safe to print."""
+    return _without_controls(in_command_terms(message))
 
 
-def say(text: str, *, err: bool = False) -> None:
-    """Print text, on standard error if `err`."""
+def printable_error(error: BayesgradeError) -> str:
+    """Do the same for an error. A place is the user's text, unless it is an argument."""
+    problems = [
+        Problem(
+            place.reading(in_command_terms(place)) if place.argument else place,
+            in_command_terms(problem),
+            in_command_terms(fix),
+        )
+        for place, problem, fix in error.problems
+    ]
+    return _without_controls(str(BayesgradeError(problems)))
+
+
+def _without_controls(text: str) -> str:
+    """Keep a cell's control characters from steering the terminal."""
+    return _CONTROLS.sub("?", text)
+
+
+def say(message: str, *, err: bool = False) -> None:
+    """Print one of our messages, on standard error if `err`."""
+    show(in_command_terms(message), err=err)
+
+
+def show(text: str, *, err: bool = False) -> None:
+    """Print text that is largely the user's own, such as a syllabus, without rewording it."""
     done_waiting()
-    click.echo(printable(text), err=err)
+    click.echo(_without_controls(text), err=err)
 
 
 def is_on_a_terminal() -> bool:

@@ -94,17 +94,21 @@ def test_a_command_loads_only_what_it_needs(book, words, unwanted):
     assert (run.returncode, "click" in loaded, loaded & unwanted) == (0, True, set())
 
 
-def test_pydantic_still_gets_the_rest_of_its_plugin_loader():
+def test_a_second_interrupt_cannot_cut_short_the_handling_of_the_first():
     script = """
-from bayesgrade_xl.cli.process import run_alone
+import signal
+from bayesgrade_xl import cli
 def command():
-    from pydantic.plugin._loader import PYDANTIC_ENTRY_POINT_GROUP
-    print(PYDANTIC_ENTRY_POINT_GROUP)
-    raise SystemExit(0)
-run_alone(command)
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except KeyboardInterrupt:
+        signal.raise_signal(signal.SIGINT)
+        print("put back")
+cli.main = command
+cli.run()
 """
     run = process("-c", script)
-    assert (run.returncode, run.stdout.strip()) == (0, b"pydantic")
+    assert (run.returncode, run.stdout.strip()) == (0, b"put back")
 
 
 def test_every_public_name_exists_and_is_described():

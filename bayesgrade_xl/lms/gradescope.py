@@ -52,6 +52,6 @@ class Gradescope(Lms):
 
 def _distinct(table: Table, columns: Sequence[int]) -> list[set[str]]:
     """Return each column's texts. They repeat from row to row, so whole rows are compared."""
-    pick = itemgetter(*columns, columns[0])  # never one alone, which would not come as a tuple
+    pick = itemgetter(*columns, columns[0])  # With one index alone it would not return a tuple.
     rows = {pick(table.grid.rows[at]) for at in table.rows.students}
     return [{row[at].strip() for row in rows} - {""} for at in range(len(columns))]

@@ -69,7 +69,7 @@ class Moodle(Lms):
         if not stamps and not _is_english_export(table, english):
             return None
         shown = shown if stamps else english
-        # Spanish and Portuguese say `Real` too.
+        # `Real` does not show that the export is English, as Spanish and Portuguese have it too.
         is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
         if stamps and not is_english:
             _identify_by_position(table, min(shown))
@@ -108,7 +108,7 @@ class Moodle(Lms):
 
 
 def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
-    """A plain sheet too may have a `Grade (Letter)` or a `Total (Percentage)`."""
+    """Tell an export from a plain sheet that has a `Grade (Letter)` or `Total (Percentage)`."""
     displays = Counter(found[2].lower() for found in english.values())
     return displays["real"] > 0 or any(
         found[1].lower() == "course total" or re.match(_ACTIVITY, found[1])
@@ -117,6 +117,7 @@ def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
 
 
 def _timestamps(table: Table, after: int) -> list[int]:
+    """Find the time of the download, which follows the last item in every language."""
     first = table.grid.rows[table.header.row + 1 :][:3]
     return [
         at

@@ -13,14 +13,14 @@ _MOST_TRIES = 600
 
 
 class Weights(NamedTuple):
-    """Percentages, and the share of rows in which they do not give the LMS's figure."""
+    """The groups' weights in percent, and the share of rows whose total they do not give."""
 
     values: Floats
     share_missed: float
 
 
-def weighted_percent(percents: Floats, weights: Floats) -> Floats:
-    """Return course percentages from rows by groups, in which NaN is a group without points."""
+def _weighted_percent(percents: Floats, weights: Floats) -> Floats:
+    """Return each row's course percentage. A group without points is NaN, and is left out."""
     in_use = ~np.isnan(percents) @ weights
     total = np.nan_to_num(percents) @ weights
     return total / np.where(in_use > 0, np.minimum(in_use, 100), np.nan)
@@ -41,13 +41,13 @@ def fit_weights(percents: Floats, course: Floats, slack: float, has_spare: bool)
     size = percents.shape[1]
     best = Weights(np.full(size, 100 / size), 1.0)
     for weights in _candidates(percents, course, slack, has_spare) if len(rows) else ():
-        missed = float(np.mean(~(np.abs(weighted_percent(percents, weights) - course) <= slack)))
+        missed = float(np.mean(~(np.abs(_weighted_percent(percents, weights) - course) <= slack)))
         if missed < best.share_missed and weights.min() >= 0:
             best = Weights(weights.round(6) + 0.0, missed)
         if not best.share_missed:
             break
     if best.share_missed > 0.5 and len(rows):
-        rough = np.maximum(_solve(*_scaled_up(percents, course))[0], 0)
+        rough = np.maximum(_robust_fit(*_equations_if_scaled(percents, course))[0], 0)
         return Weights(in_whole_numbers(rough, 100), best.share_missed)
     return best
 
@@ -63,7 +63,7 @@ def in_whole_numbers(shares: Floats, total: float) -> Floats:
 def distance_from_mean(percents: Floats, course: Floats) -> float:
     """Return how far, on average, the course figure lies from the closest weighted mean."""
     is_shown = ~np.isnan(course)
-    terms, targets = _scaled_up(percents[is_shown], course[is_shown])
+    terms, targets = _equations_if_scaled(percents[is_shown], course[is_shown])
     return float(np.abs(terms @ _least_squares(terms, targets) - targets).mean()) / 100
 
 
@@ -71,20 +71,29 @@ def _least_squares(terms: Floats, targets: Floats) -> Floats:
     return np.asarray(np.linalg.lstsq(terms, targets, rcond=1e-9)[0], dtype=float)
 
 
-def _scaled_up(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
-    """Weights that add up to 100 balance the groups' distances from the course figure."""
+def _equations_if_scaled(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
+    """Return linear equations for weights that add up to 100.
+
+    Leaving out a group without points is the same as giving it the course's own percentage.
+    """
     return np.nan_to_num(percents - course[:, None]) + course[:, None], 100 * course
 
 
-def _as_they_are(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
-    """Weights over 100 are not scaled, at least for students with points in most groups."""
+def _equations_if_unscaled(percents: Floats, course: Floats) -> tuple[Floats, Floats]:
+    """Return linear equations for weights that add up to more than 100.
+
+    The LMS does not scale those for the students who have points in the most groups.
+    """
     present = (~np.isnan(percents)).sum(axis=1)
     fullest = present == present.max()
     return np.nan_to_num(percents[fullest]), 100 * course[fullest]
 
 
-def _solve(terms: Floats, targets: Floats) -> tuple[Floats, Flags]:
-    """Solve by least squares, and return which rows were not set aside as out of date."""
+def _robust_fit(terms: Floats, targets: Floats) -> tuple[Floats, Flags]:
+    """Return the least-squares weights of the rows that are not out of date, and which those are.
+
+    Those rows are found by a fit of least absolute errors, which a few stale totals cannot sway.
+    """
     trust = np.ones(len(targets))
     for _ in range(12):
         weights = _least_squares(terms * trust[:, None], targets * trust)
@@ -99,11 +108,11 @@ def _candidates(
 ) -> Iterator[Floats]:
     """Yield weights worth trying, the roundest first."""
     systems = []
-    for is_scaled, form in ((True, _scaled_up), (False, _as_they_are)):
+    for is_scaled, form in ((True, _equations_if_scaled), (False, _equations_if_unscaled)):
         terms, targets = form(percents, course)
-        weights, is_sound = _solve(terms, targets)
+        weights, is_sound = _robust_fit(terms, targets)
         terms, targets = terms[is_sound], targets[is_sound]
-        if is_scaled:
+        if is_scaled:  # One heavy equation more says that the weights add up to 100.
             terms, targets = np.vstack([terms, np.full(len(weights), 1e3)]), np.append(targets, 1e5)
             weights = _least_squares(terms, targets)
         systems.append((terms, targets, weights))
@@ -113,7 +122,7 @@ def _candidates(
             for weights in _on_grid(terms, targets, step, 100 * slack, [_MOST_TRIES]):
                 yield _topped_up(weights, percents)
         if step == (1.0 if has_spare else 0.5):
-            # Weights that add up to under 100 come back scaled up.
+            # The LMS scales up weights that add up to under 100, so each lower sum is tried.
             for unit in _STEPS[:4]:
                 for total in np.arange(100 - unit, 1, -unit):
                     yield np.round(scaled * total / 100 / unit) * unit
@@ -122,7 +131,7 @@ def _candidates(
 
 
 def _topped_up(weights: Floats, percents: Floats) -> Floats:
-    """Give what is left of 100 to a group that has nothing but zeros, as it leaves no trace."""
+    """Give what is left of 100 to a group of nothing but zeros, whose weight cannot be seen."""
     unseen = np.flatnonzero(~np.nan_to_num(percents).any(axis=0))
     if len(unseen) and weights.sum() < 100:
         weights = weights.copy()
@@ -133,7 +142,11 @@ def _topped_up(weights: Floats, percents: Floats) -> Floats:
 def _on_grid(
     terms: Floats, targets: Floats, step: float, slack: float, tries: list[int]
 ) -> Iterator[Floats]:
-    """Fix one weight at a time, for as long as the others can still make up the difference."""
+    """Yield multiples of `step` that solve the equations, by fixing one weight at a time.
+
+    A value is given up once the other weights cannot make up for it. `tries` holds the number of
+    attempts that are left, which all levels of the recursion share.
+    """
     tries[0] -= 1
     weights = _least_squares(terms, targets)
     if np.mean((terms @ weights - targets) ** 2) > slack**2:
@@ -151,15 +164,15 @@ def _on_grid(
             for others in _on_grid(terms[:, 1:], rest, step, slack, tries):
                 yield np.append(value, others)
             if tries[0] == before - 1 or not terms[:, 0].any():
-                break  # further out it can only get worse
+                break  # Values further from the best fit can only be worse.
 
 
 def _minimax(terms: Floats, targets: Floats) -> Floats:
-    """Make the largest error least, as Lawson does: rounding bounds errors, not their squares."""
-    trust = np.ones(len(targets))
-    for _ in range(60):
-        root = np.sqrt(trust)
-        weights = _least_squares(terms * root[:, None], targets * root)
-        trust *= np.abs(terms @ weights - targets) + 1e-3
-        trust /= trust.max()
-    return weights
+    """Return the weights whose largest error is least, as rounding bounds each error."""
+    from scipy.optimize import linprog
+
+    # The unknowns are the weights and then the bound on the errors. None may be negative.
+    bounded = np.column_stack([np.vstack([terms, -terms]), np.full(2 * len(terms), -1)])
+    cost = np.append(np.zeros(terms.shape[1]), 1)
+    solution = linprog(cost, A_ub=bounded, b_ub=np.append(targets, -targets))
+    return np.asarray(_least_squares(terms, targets) if solution.x is None else solution.x[:-1])

@@ -1,71 +1,88 @@
 """Explains why a student's traditional grade is not the LMS's total.
 
-There are two steps between the figures. Counting the file's scores by the policy should give the
-LMS's total; if not, items, drops or weights differ. From there, blanks, adjustments and the rules
-that no LMS has lead to our grade.
+The gap is split in two by a recount, which applies only the policy's items, drops and weights to
+the file's scores. If the recount is not the LMS's total, those rules differ. If it is not our
+grade, the cause is blanks, adjustments or a rule that no LMS has.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course.item_names import likeness
 from bayesgrade_xl.errors import listed
-from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.gradebook import State, Student
 from bayesgrade_xl.lms.groups import DROPPABLE, NEVER_DROP, CountedScores, Guess
 from bayesgrade_xl.lms.weights import fit_weights
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.reconciliation.comparison import Difference, Reconciliation
+from bayesgrade_xl.reconciliation.figures import Figures
 
 _MOST_NAMED = 4
 _MOST_DROPS = 6
 _SAMPLE = 60
 
 
+class Difference(NamedTuple):
+    """A student whose traditional grade is not the LMS's total, and why."""
+
+    student: Student
+    ours: float
+    theirs: float
+    causes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        who = self.student
+        name = who.id if who.name in ("", who.id) else f"{who.name} ({who.id})"
+        return f"{name}: {' '.join(self.causes)}"
+
+
 class Explainer:
     """Explains the differences in one class."""
 
-    def __init__(self, reconciliation: Reconciliation) -> None:
-        self.comparison, self.totals = reconciliation, reconciliation.totals
-        self.results, self.plan = reconciliation.results, reconciliation.results.plan
-        self.lms = self.totals.lms
-        self.blanks_count = self._compares_with_zeros()
-        self.way = int(self.blanks_count and bool(self.totals.titles))
-        self.theirs = (reconciliation.current, reconciliation.final)[self.way]
-        self.recount = reconciliation.recount(self.blanks_count)
-        self.recounted = reconciliation.figure(self.recount)
-        self.ours = reconciliation.figure(self.results.belief)
+    def __init__(self, figures: Figures) -> None:
+        self.figures, self.totals, self.lms = figures, figures.totals, figures.totals.lms
+        self.results, self.plan = figures.results, figures.results.plan
+        self.blanks_count = self._lms_counts_blanks()
+        # This picks from a pair of a current and a final figure, where the LMS has both.
+        self.which = int(self.blanks_count and bool(self.totals.titles))
+        self.theirs = (figures.current, figures.final)[self.which]
+        self.recount = figures.recount(self.blanks_count)
+        self.recounted = figures.figure(self.recount)
+        self.ours = figures.figure(self.results.belief)
         self.percent = self.recount.category_percent
-        self.sample = np.flatnonzero(reconciliation.compared)[:_SAMPLE]
+        self.sample = np.flatnonzero(figures.compared)[:_SAMPLE]
 
     def explain(self, student: int) -> Difference:
         """Return a student's figures, and the causes of the gap."""
         ours, theirs = float(self.ours[student]), float(self.theirs[student])
-        title = self.totals.titles[self.way] if self.totals.titles else "total"
-        unit = " points" if self.comparison.in_points else ""
+        title = self.totals.titles[self.which] if self.totals.titles else "total"
+        unit = " points" if self.figures.in_points else ""
         causes = [f"{_shown(ours)}{unit} here; {self.lms}'s {title} is {_shown(theirs)}."]
         if not self._same(self.recounted[student], theirs):
-            causes += self._structure(student)
+            causes += self._other_rules(student)
         if not self._same(self.recounted[student], ours):
             causes += [*self._blanks(student), *self._changes(student)]
         return Difference(self.results.students[student], ours, theirs, tuple(causes))
 
-    def _compares_with_zeros(self) -> bool:
-        comparison = self.comparison
+    def _lms_counts_blanks(self) -> bool:
+        """Say whether the total that we compare with counts blanks as 0."""
+        figures = self.figures
         if not self.totals.titles:
             without, with_zeros = (
-                self.totals.agree(comparison.figure(comparison.recount(way)), comparison.current)
-                for way in (False, True)
+                self.totals.agree(figures.figure(figures.recount(each)), figures.current)
+                for each in (False, True)
             )
             return bool(with_zeros.sum() > without.sum())
-        if np.isnan(comparison.current).all() or np.isnan(comparison.final).all():
-            return bool(np.isnan(comparison.current).all())
+        if np.isnan(figures.current).all() or np.isnan(figures.final).all():
+            return bool(np.isnan(figures.current).all())
         return self.results.final or self.plan.policy.missing == "zero"
 
     def _same(self, ours: float, theirs: float) -> bool:
-        return abs(ours - theirs) <= self.totals.slack or (ours != ours and theirs != theirs)
+        return abs(ours - theirs) <= self.totals.slack or (isnan(ours) and isnan(theirs))
 
     def _names(self, items: Flags) -> str:
         return listed([self.plan.items[at].name for at in np.flatnonzero(items)], _MOST_NAMED)
@@ -82,7 +99,7 @@ class Explainer:
 
     def _changes(self, student: int) -> Iterator[str]:
         added = self.results.scores.states[student] == State.SCORED
-        added &= self.comparison.scores.states[student] != State.SCORED
+        added &= self.figures.scores.states[student] != State.SCORED
         if added.any():
             yield f"Scored in another file, and not in {self.lms}: {self._names(added)}."
         for kind, words in (("excuse", "Excused"), ("score", "Changed")):
@@ -97,25 +114,27 @@ class Explainer:
             if change.after is not None and change.where[student].any():
                 yield f"{rule.label} by the policy: {self._names(change.where[student])}."
 
-    def _structure(self, student: int) -> list[str]:
+    def _other_rules(self, student: int) -> list[str]:
+        """Say how the policy's items, drops or weights differ from the LMS's for a student."""
         causes = []
-        for number, theirs in self._groups.items():
+        for number, theirs in self._matched_groups.items():
             ours, name = self.percent[student, number], self.plan.categories[number].name
             if not self._same(ours, theirs[student]):
-                why = self._why(number, student)
+                why = self._why_category_differs(number, student)
                 figures = f"{_shown(ours)} here and {_shown(theirs[student])} in {self.lms}"
                 causes.append(f"{name} is {figures}{': ' * bool(why)}{why}.")
         if self.recount.traditional.weighting[student]:
             name = self.plan.weightings[self.recount.traditional.weighting[student]].name
             return [*causes, f"The policy's weighting '{name}' is used, which {self.lms} lacks."]
-        return causes or [self._weights]
+        return causes or [self._about_weights]
 
     @cached_property
     def _shown_groups(self) -> dict[str, Floats]:
+        """The LMS's percentages for each of its groups that has any, or that the policy names."""
         figures = {
-            name: self.totals.read(each)[self.way] for name, each in self.totals.groups.items()
+            name: self.totals.read(each)[self.which] for name, each in self.totals.groups.items()
         }
-        if self.comparison.in_points or np.isnan(list(figures.values())).all():
+        if self.figures.in_points or np.isnan(list(figures.values())).all():
             return {}
         ours = {fold(category.name) for category in self.plan.categories}
         return {
@@ -125,8 +144,8 @@ class Explainer:
         }
 
     @cached_property
-    def _groups(self) -> dict[int, Floats]:
-        """The LMS's figures for each category that has a twin there, by name or by figures."""
+    def _matched_groups(self) -> dict[int, Floats]:
+        """The LMS's figures for each category that matches a group there, by name or by figures."""
         pairs = []
         for number, category in enumerate(self.plan.categories):
             ours = self.percent[self.sample, number]
@@ -141,22 +160,22 @@ class Explainer:
                 twins[number] = name
         return {number: self._shown_groups[twins[number]] for number in sorted(twins)}
 
-    def _why(self, number: int, student: int) -> str:
+    def _why_category_differs(self, number: int, student: int) -> str:
         category = self.plan.categories[number]
         members = list(category.items)
         has_bonus = (self.plan.points[members] == 0).any()
-        if np.isnan(self._groups[number][student]) and has_bonus and category.drop_lowest:
+        if np.isnan(self._matched_groups[number][student]) and has_bonus and category.drop_lowest:
             return f"{self.lms}'s drops leave only zero-point items, and ours keep one with points"
-        return self._rules_of_groups[number]
+        return self._differing_rules[number]
 
     @cached_property
-    def _rules_of_groups(self) -> dict[int, str]:
-        return {number: self._rule_of(number) for number in self._groups}
+    def _differing_rules(self) -> dict[int, str]:
+        return {number: self._differing_rule(number) for number in self._matched_groups}
 
-    def _rule_of(self, number: int) -> str:
+    def _differing_rule(self, number: int) -> str:
         """Name the rule in which a category differs for the class, if one can be found."""
-        plan, category, scores = self.plan, self.plan.categories[number], self.comparison.scores
-        theirs = self._groups[number][self.sample]
+        plan, category, scores = self.plan, self.plan.categories[number], self.figures.scores
+        theirs = self._matched_groups[number][self.sample]
         if self.totals.agree(self.percent[self.sample, number], theirs).mean() > 0.9:
             return "it agrees for most others, so a score or the total may be out of date"
         members = [at for at in category.items if plan.has_column[at]]
@@ -187,18 +206,18 @@ class Explainer:
         return "its items, points or drops are not the same"
 
     @cached_property
-    def _weights(self) -> str:
+    def _about_weights(self) -> str:
         names = [category.name for category in self.plan.categories]
         if not self._shown_groups:
             return f"The export does not show whether {self.lms}'s items, drops or weights differ."
-        if len(self._groups) < len(names) or len(names) < len(self._shown_groups):
+        if len(self._matched_groups) < len(names) or len(names) < len(self._shown_groups):
             groups = listed(list(self._shown_groups))
             return f"The categories are not {self.lms}'s groups ({groups})."
         if self.totals.by_points and self.plan.weightings:
             return (
                 f"Each category agrees, but {self.lms} adds up points and the policy has weights."
             )
-        percents = np.column_stack(list(self._groups.values()))[self.sample]
+        percents = np.column_stack(list(self._matched_groups.values()))[self.sample]
         weights, missed = fit_weights(percents, self.theirs[self.sample], 0.011, False)
         own = self.plan.weightings[0].weights if self.plan.weightings else ()
         if missed > 0.2 or (own and np.allclose(weights / weights.sum(), np.array(own) / sum(own))):
@@ -208,4 +227,4 @@ class Explainer:
 
 
 def _shown(figure: float) -> str:
-    return "blank" if figure != figure else f"{figure + 1e-9:.2f}"
+    return "blank" if isnan(figure) else f"{figure + 1e-9:.2f}"

@@ -1,9 +1,9 @@
 """Measures how well a guess at a group's members and drops explains the LMS's group score.
 
-The score r is known, so a guess needs no iteration: give each item the merit
-`earned - r * possible`. Drops remove the items of least merit, and the guess is right when the
-merits that are left add up to 0. The ranking is the same for every guess, so many guesses are
-tried at once.
+The best drops are usually found by iteration, but here the resulting score r is known. Give each
+item the merit `earned - r * possible`. Drops remove the items of least merit, and a guess is right
+when the merits that are left add up to 0. The ranking is the same for every guess, so many guesses
+are tried at once.
 """
 
 from collections.abc import Sequence
@@ -15,15 +15,15 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints, States
 from bayesgrade_xl.lms.groups import DROPPABLE, OUT, CountedScores, Guess, percent_of
 from bayesgrade_xl.lms.totals import HALF_CENT
 
-STALE = 0.2
+MOST_STALE = 0.2
 """The share of rows that may be out of date, such as those of students who have left."""
 
-_FAR = 25.0
+_LARGEST_ERROR = 25.0
 _ROWS_TO_CONFIRM = 600
 
 
-class Gauge:
-    """One group's scores, ready to judge guesses."""
+class GroupSample:
+    """Some rows of one group's scores, ranked by merit so that guesses can be tried quickly."""
 
     def __init__(self, rows: CountedScores, percent: Floats) -> None:
         self.rows, self.percent = rows, percent
@@ -38,16 +38,22 @@ class Gauge:
         self._counted = np.take_along_axis(rows.counted, self._order, axis=1)
 
     def errors(
-        self, statuses: States, most_lowest: int, most_highest: int = 0, unsure: float = _FAR
+        self,
+        statuses: States,
+        most_lowest: int,
+        most_highest: int = 0,
+        unsure: float = _LARGEST_ERROR,
     ) -> Floats:
-        """Return each row's error in percentage points: guesses by lowest by highest by rows.
+        """Return the errors in percentage points, for each number of drops up to the given ones.
 
+        The axes are the guesses, the lowest dropped, the highest dropped and the rows.
         With both kinds of drop among unequal items this is only nearly right. Where drops
         would leave only zero-point items and Canvas shows a score, the error is `unsure`.
         """
         members = (statuses != OUT).astype(float)
         sums = np.array([members @ self.merit.T, members @ self._possible.T])
         if most_lowest or most_highest:
+            # Canvas always keeps one item, so only the others are spare.
             droppable = (statuses == DROPPABLE)[:, self._order] & self._counted
             spare = (statuses == DROPPABLE).astype(float) @ self.rows.counted.T - 1
             low = self._dropped(droppable.copy(), spare, most_lowest, 1)
@@ -60,7 +66,11 @@ class Gauge:
         merit, possible = sums
         has_points = possible > 1e-9
         error = 100 * np.abs(merit) / np.where(has_points, possible, 1)
-        error = np.where(has_points == self._is_blank, _FAR, np.minimum(error, _FAR) * has_points)
+        error = np.where(
+            has_points == self._is_blank,
+            _LARGEST_ERROR,
+            np.minimum(error, _LARGEST_ERROR) * has_points,
+        )
         if most_lowest and not self.rows.points.all():
             has_bonus = (members * (self.rows.points == 0)) @ self.rows.counted.T > 0
             is_bare = has_bonus[:, None, None] & ~has_points[:, 1:] & ~self._is_blank
@@ -93,13 +103,13 @@ class Gauge:
         return lost
 
 
-class Judge:
+class GroupScores:
     """One group's scores: a few rows to search with, and many to confirm with."""
 
     def __init__(self, rows: CountedScores, percent: Floats, among: Ints, few: int) -> None:
         self.few, self.many = (
-            Gauge(rows.take(chosen), percent[chosen])
-            for chosen in (spread_out(among, few), spread_out(among, _ROWS_TO_CONFIRM))
+            GroupSample(rows.take(chosen), percent[chosen])
+            for chosen in (_evenly_spaced(among, few), _evenly_spaced(among, _ROWS_TO_CONFIRM))
         )
 
     def share_missed(self, guess: Guess) -> float:
@@ -114,7 +124,7 @@ class Clues(NamedTuple):
     is_current: Flags
     """The rows that leave blanks out."""
     percents: Floats
-    """Groups by rows: Canvas's scores."""
+    """Canvas's group scores, as groups by rows."""
     points_total: Floats | None
     """Canvas's course score for each row, if the course adds up points."""
     likeness: Floats
@@ -122,25 +132,26 @@ class Clues(NamedTuple):
     stems: list[str]
     """Each column's name without its number."""
 
-    def judges(self, few: int, among: Ints | None = None) -> list[Judge]:
-        """Return a judge for each group, which searches with a few of the rows."""
+    def groups(self, few: int, among: Ints | None = None) -> list[GroupScores]:
+        """Return each group's scores in the rows `among`, with `few` of them to search with."""
         among = np.arange(len(self.is_current)) if among is None else among
-        return [Judge(self.rows, percent, among, few) for percent in self.percents]
+        return [GroupScores(self.rows, percent, among, few) for percent in self.percents]
 
     def missed(self, guesses: Sequence[Guess]) -> float:
         """Add up the shares of rows that are missed, in each group and in the total of points."""
-        return sum(map(Judge.share_missed, self.judges(1), guesses)) + self.course_missed(guesses)
+        in_groups = sum(map(GroupScores.share_missed, self.groups(1), guesses))
+        return in_groups + self.course_missed(guesses)
 
     def course_missed(self, guesses: Sequence[Guess]) -> float:
         """Return the share of rows whose total of points is wrong; 0 in a weighted course."""
         if self.points_total is None:
             return 0.0
-        chosen = spread_out(np.arange(len(self.is_current)), 60)
+        chosen = _evenly_spaced(np.arange(len(self.is_current)), 60)
         rows, shown = self.rows.take(chosen), self.points_total[chosen]
         ours = percent_of(*np.sum([rows.sums(guess) for guess in guesses], axis=0))
         return float(np.mean(~(np.abs(ours - shown) <= HALF_CENT) & ~np.isnan(shown)))
 
 
-def spread_out(among: Ints, most: int) -> Ints:
-    """Return at most so many, evenly spaced."""
+def _evenly_spaced(among: Ints, most: int) -> Ints:
+    """Return no more than `most` of the rows, from all over the class."""
     return among.take(np.linspace(0, len(among) - 1, min(most, len(among)), dtype=np.intp))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, States
-from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues, Judge
+from bayesgrade_xl.lms.canvas.group_fit import MOST_STALE, Clues, GroupScores
 from bayesgrade_xl.lms.groups import MOST_DROPS, Guess
 from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.progress import progress
@@ -31,7 +31,7 @@ def runs_from(start: int, size: int) -> States:
 
 
 def runs_with_a_gap(free: Flags) -> States:
-    """Return short runs of the free columns that pass over one, as an uncounted item makes them."""
+    """Return short runs of the free columns, also with a gap, such as an uncounted item leaves."""
     places = np.cumsum(free) - 1
     triples = np.array(
         [
@@ -45,16 +45,20 @@ def runs_with_a_gap(free: Flags) -> States:
     return np.asarray(inside & free, dtype=np.int8)
 
 
-def as_runs(clues: Clues, judges: list[Judge]) -> list[Guess] | None:
-    """Return the best cut that nearly fits, if any. Names and simplicity settle ties."""
+def cut_into_runs(clues: Clues, groups: list[GroupScores]) -> list[Guess] | None:
+    """Return the runs that best give the groups' scores, if any nearly do.
+
+    This is a shortest path through the columns. Names and fewer drops settle ties.
+    """
     size = len(clues.stems)
-    # For each column reached, the cheapest way there with each total of points.
+    # For each column at which the groups so far can end, this holds the cheapest guesses for each
+    # total of points possible.
     reached: dict[int, dict[float, tuple[float, list[Guess]]]] = {0: {0.0: (0.0, [])}}
-    for number, judge in enumerate(progress(judges, "Finding the groups", len(judges))):
+    for number, group in enumerate(progress(groups, "Finding the groups", len(groups))):
         earlier, reached = reached, {}
         for start, ways in earlier.items():
             cheapest = sorted(ways.items(), key=lambda way: way[1][0])[:_MOST_WAYS]
-            for run in _fitting_runs(clues, number, judge, start):
+            for run in _fitting_runs(clues, number, group, start):
                 onward = reached.setdefault(run.end, {})
                 for points, (cost, guesses) in cheapest:
                     total = round(points + run.points, 4)
@@ -69,10 +73,10 @@ def as_runs(clues: Clues, judges: list[Judge]) -> list[Guess] | None:
     return best[1]
 
 
-def _fitting_runs(clues: Clues, number: int, judge: Judge, start: int) -> Iterator[_Run]:
+def _fitting_runs(clues: Clues, number: int, group: GroupScores, start: int) -> Iterator[_Run]:
     stems, size = clues.stems, len(clues.stems)
     statuses = runs_from(start, size)
-    errors = judge.few.errors(statuses, min(MOST_DROPS, size - start), 2, unsure=0)
+    errors = group.few.errors(statuses, min(MOST_DROPS, size - start), 2, unsure=0)
     wrong = (errors > HALF_CENT).mean(axis=3)
     for length in np.flatnonzero(wrong.min(axis=(1, 2)) <= 0.5).tolist():
         end = start + length
@@ -84,10 +88,10 @@ def _fitting_runs(clues: Clues, number: int, judge: Judge, start: int) -> Iterat
         splits_a_series = start < end < size and stems[end - 1] == stems[end] != ""
         for _, highest, lowest in rules[:_MOST_RULES]:
             guess = Guess(statuses[length], lowest, highest)
-            if (missed := judge.share_missed(guess)) > STALE:
+            if (missed := group.share_missed(guess)) > MOST_STALE:
                 continue
             cost = 1e6 * missed + 0.25 * lowest + 0.5 * highest + 0.6 * splits_a_series
-            points = 0 if clues.points_total is None else judge.many.rows.sums(guess)[1].sum()
+            points = 0 if clues.points_total is None else group.many.rows.sums(guess)[1].sum()
             yield _Run(end, guess, cost - clues.likeness[number] @ guess.status, points)
             if not missed and clues.points_total is None:
                 break

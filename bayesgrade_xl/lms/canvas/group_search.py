@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues, Judge
-from bayesgrade_xl.lms.canvas.group_runs import as_runs, runs_from, runs_with_a_gap
+from bayesgrade_xl.arrays import Flags, Floats, States
+from bayesgrade_xl.lms.canvas.group_fit import MOST_STALE, Clues, GroupScores
+from bayesgrade_xl.lms.canvas.group_runs import cut_into_runs, runs_from, runs_with_a_gap
 from bayesgrade_xl.lms.groups import DROPPABLE, MOST_DROPS, NEVER_DROP, OUT, Guess
 from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 
 _ROWS_TO_SCREEN, _ROWS_TO_SEARCH = 24, 48
 _WORK = 110_000_000
-"""Cells that the wider search may look at; about a second."""
+"""How many cells the tabu search may look at, which takes about a second."""
 _WORK_OF_A_STEP = 25_000
 
 
@@ -33,25 +33,30 @@ class Found(NamedTuple):
 
 def find_groups(clues: Clues) -> list[Found]:
     """Return a guess for each group. No column is in two."""
-    judges = clues.judges(_ROWS_TO_SCREEN)
-    runs = as_runs(clues, judges)
+    groups = clues.groups(_ROWS_TO_SCREEN)
+    runs = cut_into_runs(clues, groups)
     if runs is None or clues.missed(runs):
-        found = _Search(clues, judges).run(runs)
+        found = _TabuSearch(clues, groups).run(runs)
         if runs is None or clues.missed([each.guess for each in found]) < clues.missed(runs):
             return found
     return [Found(guess, True) for guess in runs]
 
 
-class _Search:
-    """Finds the graded members from Current scores, and then the ungraded ones from Final."""
+class _TabuSearch:
+    """Finds the graded members from Current scores, and then the ungraded ones from Final ones.
 
-    def __init__(self, clues: Clues, judges: list[Judge]) -> None:
-        self.clues, self.whole = clues, judges
+    A column is free while no group whose scores are explained has claimed it.
+    """
+
+    def __init__(self, clues: Clues, groups: list[GroupScores]) -> None:
+        self.clues, self.whole_term = clues, groups
         rows = clues.rows
         seen = (rows.counted & clues.is_current[:, None]) | (rows.earned != 0)
         self.is_graded: Flags = seen.sum(axis=0) > 0
         among = None if self.is_graded.all() else np.flatnonzero(clues.is_current)
-        self.so_far = clues.judges(_ROWS_TO_SEARCH, among if clues.is_current.any() else None)
+        self.marked_so_far = clues.groups(
+            _ROWS_TO_SEARCH, among if clues.is_current.any() else None
+        )
         self.likeness, self.stems = clues.likeness, np.array(clues.stems)
         self.nothing = Guess(np.zeros(len(clues.stems), dtype=np.int8))
         self.random = random.Random(0)
@@ -62,33 +67,32 @@ class _Search:
         if not self.is_graded.all():
             guesses = self._ungraded_members(guesses)
         fits = [
-            group.share_missed(guess) <= STALE
-            for group, guess in zip(self.so_far, guesses, strict=True)
+            group.share_missed(guess) <= MOST_STALE
+            for group, guess in zip(self.marked_so_far, guesses, strict=True)
         ]
         self._adopt_strays(guesses, fits)
         self._place_the_rest(guesses, fits)
         self._make_points_add_up(guesses)
-        missed = map(Judge.share_missed, self.whole, guesses)
-        return [Found(guess, share <= STALE) for guess, share in zip(guesses, missed, strict=True)]
+        missed = map(GroupScores.share_missed, self.whole_term, guesses)
+        return [
+            Found(guess, share <= MOST_STALE) for guess, share in zip(guesses, missed, strict=True)
+        ]
 
     def _graded_members(self, runs: list[Guess] | None) -> list[Guess]:
+        """Search for each group in turn, from new seeds, until all fit or the work is used up."""
+        starts = zip(self.marked_so_far, runs or [self.nothing] * len(self.whole_term), strict=True)
         best = [
-            (group.share_missed(guess), guess)
-            for group, guess in zip(
-                self.so_far, runs or [self.nothing] * len(self.so_far), strict=True
-            )
-        ]
-        best = [
-            (missed, guess._replace(status=guess.status * self.is_graded)) for missed, guess in best
+            (group.share_missed(guess), guess._replace(status=guess.status * self.is_graded))
+            for group, guess in starts
         ]
         for attempt in progress(range(60), "Searching for the groups"):
-            for number, group in enumerate(self.so_far):
+            for number, group in enumerate(self.marked_so_far):
                 if best[number][0] == 0 or self.work > 0.85 * _WORK:
                     continue
                 others = [
                     guess
                     for at, (missed, guess) in enumerate(best)
-                    if at != number and missed <= STALE
+                    if at != number and missed <= MOST_STALE
                 ]
                 free = self.is_graded & ~self._claimed(others)
                 # A claim can be wrong, as when two columns hold the same scores.
@@ -98,42 +102,43 @@ class _Search:
                 if missed < best[number][0]:
                     best[number] = missed, guess
                     for at, (_, other) in enumerate(best):
-                        if at != number and missed <= STALE and (other.status * guess.status).any():
+                        if (
+                            at != number
+                            and missed <= MOST_STALE
+                            and (other.status * guess.status).any()
+                        ):
                             rest = other._replace(status=other.status * (guess.status == OUT))
-                            best[at] = self.so_far[at].share_missed(rest), rest
-        return [guess if missed <= STALE else self.nothing for missed, guess in best]
+                            best[at] = self.marked_so_far[at].share_missed(rest), rest
+        return [guess if missed <= MOST_STALE else self.nothing for missed, guess in best]
 
     def _seed(self, number: int, free: Flags, best: Guess, attempt: int) -> States:
-        gauge = self.so_far[number].few
+        """Return members to start from: the likeliest, all, a run with a gap, then random ones."""
+        sample = self.marked_so_far[number].few
         if attempt == 0:
             size = len(free)
             starts = range(0, size, 1 + size // 40)
-            seeds = np.vstack([runs_from(start, size)[1:25] for start in starts])
-            seeds = (
-                np.vstack(
-                    [best.status, self.likeness[number] > 0, seeds, self._likeliest(number, free)]
-                )
-                * free
-            )
-            self.work += seeds.size * len(gauge.percent) // 4
-            return seeds[gauge.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
+            runs = [runs_from(start, size)[1:25] for start in starts]
+            by_name, by_scores = self.likeness[number] > 0, self._likeliest(number, free)
+            seeds = np.vstack([best.status, by_name, *runs, by_scores]) * free
+            self.work += seeds.size * len(sample.percent) // 4
+            return seeds[sample.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
         if attempt == 1:
             return free.astype(np.int8)
-        if attempt == 2 and 0 < free.sum() <= 60 and len(gauge.percent) < _ROWS_TO_SEARCH:
+        if attempt == 2 and 0 < free.sum() <= 60 and len(sample.percent) < _ROWS_TO_SEARCH:
             seeds = runs_with_a_gap(free)
-            errors = gauge.errors(seeds, 3)
+            errors = sample.errors(seeds, 3)
             self.work += errors.size * 12
             return seeds[errors.mean(axis=3).min(axis=(1, 2)).argmin()]  # type: ignore[no-any-return]
         share = self.random.uniform(0.1, 0.7)
         return np.array([each and self.random.random() < share for each in free], dtype=np.int8)
 
     def _likeliest(self, number: int, free: Flags) -> Flags:
-        """Return the best one, two and so on of the columns that predict the score."""
-        gauge = self.so_far[number].many
-        possible = gauge.rows.counted * gauge.rows.points
+        """Rank the columns by how likely they are members, and return the first 1, 2, and so on."""
+        sample = self.marked_so_far[number].many
+        possible = sample.rows.counted * sample.rows.points
         ranks = np.full(len(free), len(free))
         # The members' merits cancel out, so they are the direction in which merits vary least.
-        merit = gauge.merit[:, free]
+        merit = sample.merit[:, free]
         spread = merit.T @ merit
         ridge = (1e-3 * np.diag(spread) + 1e-6) * np.eye(len(spread))
         pull = np.linalg.solve(spread + ridge, possible[:, free].sum(axis=0))
@@ -141,57 +146,64 @@ class _Search:
         return ranks <= np.arange(min(free.sum(), 60))[:, None]
 
     def _walk(
-        self, group: Judge, status: States, free: Flags, steps: int, attempt: int
+        self, group: GroupScores, status: States, free: Flags, steps: int, attempt: int
     ) -> tuple[float, Guess]:
-        """Change one column at a time, never straight back, and return the best that was met."""
+        """Return the best guess that a walk from `status` meets, and the share of rows it misses.
+
+        Each step takes one column in or out, or makes it never dropped or droppable again. That
+        change is then barred for a few steps, so that the walk does not turn straight back.
+        """
         best, least_loss, lowest = (2.0, self.nothing), np.inf, 2
-        resting = np.full((2, len(status)), -1)
+        barred_until = np.full((2, len(status)), -1)
         most_highest = 2 * (attempt % 3 == 2) + (attempt % 3 == 1)
         for step in range(steps):
             columns = np.flatnonzero(free)
             members = np.flatnonzero(free & (status != OUT)) if attempt else columns[:0]
             kinds = np.repeat([0, 1], [len(columns), len(members)])
             changed = np.concatenate([columns, members])
-            near = np.tile(status, (len(changed) + 1, 1))
-            near[np.arange(len(changed)), changed] = np.concatenate(
+            neighbours = np.tile(status, (len(changed) + 1, 1))
+            neighbours[np.arange(len(changed)), changed] = np.concatenate(
                 [status[columns] == OUT, DROPPABLE + NEVER_DROP - status[members]]
             )
-            errors = group.few.errors(near, min(lowest + 2, MOST_DROPS), most_highest)
-            self.work += _WORK_OF_A_STEP + errors.size * 6 + near.size * errors.shape[3] // 2
+            errors = group.few.errors(neighbours, min(lowest + 2, MOST_DROPS), most_highest)
+            self.work += _WORK_OF_A_STEP + errors.size * 6 + neighbours.size * errors.shape[3] // 2
             losses = errors.mean(axis=3) + 1e-6
-            # Every rule must earn its place, or chance would be fitted.
-            losses *= 1 + 0.05 * (near == NEVER_DROP).sum(axis=1)[:, None, None]
+            # Each further rule costs a little, or the search would fit chance.
+            losses *= 1 + 0.05 * (neighbours == NEVER_DROP).sum(axis=1)[:, None, None]
             losses *= 1 + 0.02 * np.arange(losses.shape[1])[:, None]
             losses *= 1 + 0.1 * np.arange(losses.shape[2])
             loss = losses.min(axis=(1, 2))
-            # The starting point, which is last, stands if it fits.
+            # The last row is the starting point, which is preferred if it fits already.
             at = int(loss.argmin()) if step or loss[-1] > HALF_CENT else len(changed)
             if loss[at] < least_loss or loss[at] < 0.02:
                 rules = np.unravel_index(losses[at].argmin(), losses[at].shape)
-                guess = Guess(near[at], int(rules[0]), int(rules[1]))
+                guess = Guess(neighbours[at], int(rules[0]), int(rules[1]))
                 if (errors[at][rules] <= HALF_CENT).mean() > 0.3:
                     self.work += _WORK_OF_A_STEP
                     if (missed := group.share_missed(guess)) < best[0]:
                         best = missed, guess
             if not best[0] or not len(changed):
                 break
-            is_barred = (resting[kinds, changed] >= step) & (loss[:-1] >= least_loss)
+            is_barred = (barred_until[kinds, changed] >= step) & (loss[:-1] >= least_loss)
             least_loss = min(least_loss, loss[at])
             move = int((loss[:-1] + 1e3 * is_barred).argmin())
-            status, lowest = near[move], int(losses[move].min(axis=1).argmin())
-            resting[kinds[move], changed[move]] = step + self.random.randint(2, 3 + len(near) // 8)
+            status, lowest = neighbours[move], int(losses[move].min(axis=1).argmin())
+            barred_until[kinds[move], changed[move]] = step + self.random.randint(
+                2, 3 + len(neighbours) // 8
+            )
         return best[0], _simplest(group, best[1], best[0])
 
     def _ungraded_members(self, graded: list[Guess]) -> list[Guess]:
+        """Add the columns that have no scores yet. A group that fails chooses first next time."""
         order = [number for number, guess in enumerate(graded) if guess.status.any()]
         best: tuple[int, list[Guess]] = len(order) + 1, graded
         for attempt in range(40):
             guesses, failed = list(graded), []
             for number in order:
                 free = ~self.is_graded & ~self._claimed(guesses)
-                seed = self._around(number, graded, free, attempt)
-                missed, guess = self._walk(self.whole[number], seed, free, 24, attempt % 3)
-                if missed <= STALE:
+                seed = self._seed_nearby(number, graded, free, attempt)
+                missed, guess = self._walk(self.whole_term[number], seed, free, 24, attempt % 3)
+                if missed <= MOST_STALE:
                     guesses[number] = guess
                 failed += [number] * (missed > 0)
             if len(failed) < best[0]:
@@ -201,14 +213,14 @@ class _Search:
             order = failed + [number for number in order if number not in failed]
         return best[1]
 
-    def _around(self, number: int, graded: list[Guess], free: Flags, attempt: int) -> States:
+    def _seed_nearby(self, number: int, graded: list[Guess], free: Flags, attempt: int) -> States:
         """Return the likeliest ungraded members: the closest few, with up to two left out."""
         own = graded[number].status
         if attempt > 1 and attempt % 2:
             return own + (free & np.array([self.random.random() < 0.3 for _ in free]))  # type: ignore[no-any-return]
         members, at = np.flatnonzero(own), np.arange(len(own))
         before, after = at[free & (at < members[0])][::-1], at[free & (at > members[-1])]
-        spans = [free & (self._nearest_group(graded) == number)] + [
+        spans = [free & (self._closeness(graded).argmax(axis=0) == number)] + [
             free & (at >= first) & (at <= last)
             for first in (members[0], *before[:3])
             for last in (members[-1], *after[:8])
@@ -222,7 +234,7 @@ class _Search:
             )
         ]
         lowest = min(graded[number].lowest + 2, MOST_DROPS)
-        errors = self.whole[number].few.errors(np.array(seeds), lowest, graded[number].highest)
+        errors = self.whole_term[number].few.errors(np.array(seeds), lowest, graded[number].highest)
         self.work += errors.size * 12 + len(seeds) * 1000
         return seeds[int(np.maximum(errors, HALF_CENT).mean(axis=3).min(axis=(1, 2)).argmin())]  # type: ignore[no-any-return]
 
@@ -232,20 +244,22 @@ class _Search:
         for needy_only in (True, False):
             for column in np.flatnonzero(~self._claimed(guesses)).tolist():
                 for number in np.argsort(-self._closeness(guesses)[:, column], kind="stable"):
-                    group, guess = self.whole[number], guesses[number]
+                    group, guess = self.whole_term[number], guesses[number]
                     missed = group.share_missed(guess)
                     if needy_only and (guess.status.any() or not missed or not fits[number]):
                         continue
                     status = guess.status.copy()
                     status[column] = DROPPABLE
                     wider = guess._replace(status=status)
-                    if fits[number] and group.share_missed(wider) <= min(missed, STALE):
+                    if fits[number] and group.share_missed(wider) <= min(missed, MOST_STALE):
                         guesses[number] = wider
                         break
 
     def _place_the_rest(self, guesses: list[Guess], fits: list[bool]) -> None:
-        """Where a group is unexplained, no column is left out merely for want of a home."""
-        is_lacking = np.array(list(map(Judge.share_missed, self.whole, guesses))) > STALE
+        """Give each column that is still left to the closest group whose scores are unexplained."""
+        is_lacking = (
+            np.array(list(map(GroupScores.share_missed, self.whole_term, guesses))) > MOST_STALE
+        )
         may_take = np.where(self.is_graded, ~np.array(fits)[:, None], is_lacking[:, None])
         homes = (self._closeness(guesses) + 10 * may_take).argmax(axis=0)
         strays = ~self._claimed(guesses)
@@ -254,7 +268,7 @@ class _Search:
             guesses[number] = guess._replace(status=guess.status + taken)
 
     def _make_points_add_up(self, guesses: list[Guess]) -> None:
-        """In a total-points course, drops and members that a group's score hides still show."""
+        """Use a course's total of points to settle what the groups' own scores leave open."""
         least = self.clues.course_missed(guesses)
         for number, guess in enumerate(list(guesses)):
             hidden = np.flatnonzero(
@@ -266,7 +280,7 @@ class _Search:
             ]
             for status, lowest in product(statuses, range(4)):
                 other = Guess(status, lowest, guess.highest)
-                if not least or self.whole[number].share_missed(other):
+                if not least or self.whole_term[number].share_missed(other):
                     continue
                 trial = [*guesses[:number], other, *guesses[number + 1 :]]
                 if (missed := self.clues.course_missed(trial)) < least:
@@ -275,11 +289,8 @@ class _Search:
     def _claimed(self, guesses: list[Guess]) -> Flags:
         return np.any([guess.status for guess in (self.nothing, *guesses)], axis=0)  # type: ignore[no-any-return]
 
-    def _nearest_group(self, guesses: list[Guess]) -> Ints:
-        return self._closeness(guesses).argmax(axis=0)  # type: ignore[no-any-return]
-
     def _closeness(self, guesses: list[Guess]) -> Floats:
-        """Groups by columns: how well a column's name and place suit a group."""
+        """Return how well each column's name and position suit each group, as groups by columns."""
         at = np.arange(len(self.stems))
         closeness = self.likeness.copy()
         for number, guess in enumerate(guesses):
@@ -292,8 +303,8 @@ class _Search:
         return closeness
 
 
-def _simplest(group: Judge, guess: Guess, missed: float) -> Guess:
-    """Take back each never-drop, and each member with a drop of its own, that does nothing."""
+def _simplest(group: GroupScores, guess: Guess, missed: float) -> Guess:
+    """Remove what has no effect: a never-drop, or a zero-point member together with one drop."""
     for column in np.flatnonzero(guess.status * (group.few.rows.points == 0)):
         simpler = Guess(guess.status.copy(), guess.lowest - 1, guess.highest)
         simpler.status[column] = OUT

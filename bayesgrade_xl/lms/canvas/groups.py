@@ -7,7 +7,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course.item_names import likeness, stem_of
 from bayesgrade_xl.gradebook import Gradebook, Role
-from bayesgrade_xl.lms.canvas.group_fit import STALE, Clues
+from bayesgrade_xl.lms.canvas.group_fit import MOST_STALE, Clues
 from bayesgrade_xl.lms.canvas.group_search import Found, find_groups
 from bayesgrade_xl.lms.columns import positions_in
 from bayesgrade_xl.lms.groups import (
@@ -47,7 +47,7 @@ def infer_course(
     clues = Clues(rows, is_current, figures[1:], points_total, alike, list(map(stem_of, names)))
     found = find_groups(clues)
 
-    indexes, is_graded = np.array(columns), cells.scored[:, columns].any(axis=0)
+    indexes, is_graded = np.array(columns), cells.scored[:, columns].sum(axis=0) > 0
     is_used = np.array([guess.status.any() for guess, _ in found])
     groups = [
         InferredGroup(
@@ -70,7 +70,7 @@ def infer_course(
         groups,
         empty,
         uncounted=indexes[~np.any([guess.status for guess, _ in found], axis=0)].tolist(),
-        gives_totals=clues.missed([guess for guess, _ in found]) <= STALE,
+        gives_totals=clues.missed([guess for guess, _ in found]) <= MOST_STALE,
         hides_weights=not totals.by_points and not shows_weights,
     )
 
@@ -103,7 +103,7 @@ def _telling_rows(
     `figures` is the course and its groups, by Current and Final, by students. The result is the
     rows' scores, the course's and groups' figures for each row, and which rows are Current.
     """
-    has_current, has_final = ~np.isnan(figures[1:]).all(axis=0)
+    has_current, has_final = (~np.isnan(figures[1:])).sum(axis=0) > 0
     # Beside a Final score, a blank Current one says that nothing counts yet.
     has_current |= has_final & all(total.current is not None for total in totals.groups.values())
     final_differs = (cells.owed & ~cells.scored)[:, columns].any(axis=1)
@@ -151,7 +151,7 @@ def _weighted(
     seen = np.nan_to_num(np.delete(percents, unseen, axis=1))
     is_settled = np.linalg.matrix_rank(seen, tol=0.1) == seen.shape[1] if seen.size else False
     for number, group in enumerate(groups):
-        if missed > STALE:
+        if missed > MOST_STALE:
             group.doubts["weight"] = "no weights give Canvas's course score"
         elif number in unseen and (len(unseen) > 1 or has_empty or not weights[number]):
             group.doubts["weight"] = "a share of what the marked groups leave"

@@ -67,7 +67,10 @@ def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]
 
 
 def _leave_out_test_student(table: Table) -> None:
-    """It has no SIS id and a made-up login. It comes last, and its name may be translated."""
+    """Leave out Canvas's Test Student, whose name may be translated.
+
+    It comes last, with no SIS id and a made-up login.
+    """
 
     def texts(*fields: str) -> list[str]:
         columns = [table.identity[each] for each in fields if each in table.identity]

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from bayesgrade_xl.api.grading import grade
 from bayesgrade_xl.api.writing import input_paths
-from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.errors import OutputError, Place
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.output.converting import reporting_damage
-from bayesgrade_xl.output.extending import MOST_SPARE_ROWS
+from bayesgrade_xl.output.as_workbook import reporting_damage
 from bayesgrade_xl.output.folder import write_file
+from bayesgrade_xl.output.live_sheets import supports_in
+from bayesgrade_xl.output.workbook_columns import MOST_SPARE_ROWS
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
 from bayesgrade_xl.workbook.export import live_workbook
-from bayesgrade_xl.workbook.supporting_sheets import supports_in
 
 SPARE_ROWS = 50
 SPARE_ROWS_IF_BLANK = 300
@@ -47,7 +47,8 @@ def export_workbook(
     if spare_rows is None:
         spare_rows = SPARE_ROWS_IF_BLANK if blank else SPARE_ROWS
     if not 1 <= spare_rows <= MOST_SPARE_ROWS:
-        raise OutputError.at(output, f"Can have from 1 to {MOST_SPARE_ROWS:,} spare rows.")
+        problem = f"A workbook can have from 1 to {MOST_SPARE_ROWS:,} spare rows."
+        raise OutputError.at(Place.of_argument("spare_rows"), problem)
     results, output = grade(gradebook, policy, adjustments=False, forecast=False), Path(output)
     sheet = results.gradebook.sheets[0]
     with reporting_damage(sheet.grid):
@@ -56,7 +57,7 @@ def export_workbook(
         data = book.package.save(seal=seal)
     if output.suffix.lower() != book.suffix:
         problem = f"Excel opens this workbook only if its name ends in {book.suffix}."
-        raise OutputError.at(output, problem, f"Use -o {output.stem or 'live'}{book.suffix}.")
+        raise OutputError.at(output, problem, f"Use `output={output.stem or 'live'}{book.suffix}`.")
     # An earlier export that has been saved since may hold the only copy of weeks of scores.
     write_file(output, data, input_paths(results), overwrite=seal_of(output) in ("", seal))
     if notify:
@@ -66,9 +67,9 @@ def export_workbook(
 
 
 def _seal_for(sheet: Sheet) -> str:
-    """Name the source if it is a live workbook that has been worked in.
+    """Return the seal of the export, which names its source if that is a live workbook in use.
 
-    Its export takes its place, scores and all, so an export of another file must not replace that.
+    Such an export carries on the instructor's scores, so that of another file must not replace it.
     """
     grid = sheet.grid
     is_live = grid.format == "xlsx" and supports_in(Book(grid.data))

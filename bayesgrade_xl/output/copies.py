@@ -22,14 +22,15 @@ def workbook_with(
     sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None
 ) -> tuple[str, bytes]:
     """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
-    from bayesgrade_xl.output.converting import as_workbook, reporting_damage, what_is_lost
-    from bayesgrade_xl.output.extending import extend
-    from bayesgrade_xl.workbook.supporting_sheets import support_of
+    # These import openpyxl, which the copy of a text file should not wait for.
+    from bayesgrade_xl.output.as_workbook import as_workbook, reporting_damage, what_is_lost
+    from bayesgrade_xl.output.live_sheets import support_of
+    from bayesgrade_xl.output.workbook_columns import write_columns
 
     with reporting_damage(sheet.grid):
         book, tab = as_workbook(sheet)
         policy = support_of(book, tab).policy
-        notices = [*what_is_lost(sheet.grid), *extend(book, tab, sheet, columns)]
+        notices = [*what_is_lost(sheet.grid), *write_columns(book, tab, sheet, columns)]
         data = book.package.save()
     if policy:
         notices.append(
@@ -48,7 +49,8 @@ def _csv_with(sheet: Sheet, columns: Sequence[NewColumn]) -> bytes:
     """Return the file with the columns in it, in its own separator, decimal mark and encoding."""
     grid, layout = sheet.grid, sheet.layout
     positions, left_over = place_columns(sheet, [column.heading for column in columns])
-    added: list[Sequence[str]] = [[""] * len(columns)] * (len(grid.rows) + 1)  # the last is row -1
+    # A student who is not in this file has row -1, so one spare row at the end takes their cells.
+    added: list[Sequence[str]] = [[""] * len(columns)] * (len(grid.rows) + 1)
     texts = zip(*(cell_texts(column, sheet.decimal_mark) for column in columns), strict=True)
     for row, cells in zip(sheet.rows, texts, strict=True):
         added[row] = cells

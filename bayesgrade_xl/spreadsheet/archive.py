@@ -17,24 +17,16 @@ from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, MOST_UNPACKED_MEGABYTES
 
 Attributes = dict[str, str]
 
-_CHUNK = 1 << 15
-_PROLOG = 1 << 13
-_QUICKLY_PARSED = 20 << 20
+_CHUNK_BYTES = 1 << 15
+_PROLOG_BYTES = 1 << 13
+_QUICKLY_PARSED_BYTES = 20 << 20
 _MOST_SECTIONS = 20_000
 _MOST_TAGS = 4 * MOST_CELLS
 _MOST_TAGS_IN_SMALL_PARTS = 1_000_000
-_CONTENT = re.compile(rb'<(?!c |/c>|row r="|/row>)')
+_MORE_THAN_FORMATTING = re.compile(rb'<(?!c |/c>|row r="|/row>)')
 _DAMAGE = (
-    *(
-        zipfile.BadZipFile,
-        zlib.error,
-        expat.ExpatError,
-        SyntaxError,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ),
-    *(LookupError, ValueError, OverflowError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(expat.ExpatError, SyntaxError, LookupError, ValueError, OverflowError),
 )
 
 
@@ -47,20 +39,17 @@ def damaged(path: Path) -> GradebookError:
 def _without_empty_rows(chunk: bytes) -> bytes:
     """Cut a run of rows that hold only formatting. A sheet may end in a million of them."""
     first, last = chunk.find(b'<row r="'), chunk.rfind(b'<row r="')
-    if first < last and not _CONTENT.search(chunk, first, last):
+    if first < last and not _MORE_THAN_FORMATTING.search(chunk, first, last):
         return chunk[:first] + chunk[last:]
     return chunk
 
 
-class _LocalNames(dict[str, str]):
-    """Maps `x:row` to `row`. Writers choose their prefixes, and a lookup beats a split."""
-
-    def __missing__(self, name: str) -> str:
-        self[name] = name.rpartition(":")[2]
-        return self[name]
+def _without_prefix(name: str) -> str:
+    """Return `row` for `x:row`, since each program chooses its own prefixes."""
+    return name.rpartition(":")[2]
 
 
-class Package:
+class Archive:
     """An open workbook. Whatever is wrong with it comes out as a GradebookError."""
 
     def __init__(self, path: Path, data: bytes) -> None:
@@ -123,17 +112,18 @@ class Package:
 
     def _chunks(self, part: str, most_tags: int) -> Iterator[bytes]:
         entry = self._parts[part.lower()]
-        if entry.file_size > _QUICKLY_PARSED:
-            for _ in self._checked(entry, most_tags):  # far quicker than parsing up to the limit
+        if entry.file_size > _QUICKLY_PARSED_BYTES:
+            # Counting tags first refuses an oversized part far sooner than parsing it would.
+            for _ in self._checked(entry, most_tags):
                 pass
         chunks = self._checked(entry, most_tags)
-        return progress(chunks, f"Reading {self.path.name}", entry.file_size // _CHUNK + 1)
+        return progress(chunks, f"Reading {self.path.name}", entry.file_size // _CHUNK_BYTES + 1)
 
     def _checked(self, entry: zipfile.ZipInfo, most_tags: int) -> Iterator[bytes]:
-        """Unpack a part. Refuse too many tags, endless nesting, endless text and entities."""
+        """Unpack a part. Refuse too many tags, and nesting or text that has no end."""
         tags = unclosed = untagged = 0
         with self._zip.open(entry) as stream:
-            for chunk in iter(lambda: _without_empty_rows(stream.read(_CHUNK)), b""):
+            for chunk in iter(lambda: _without_empty_rows(stream.read(_CHUNK_BYTES)), b""):
                 if not tags:
                     self._check_prolog(chunk)
                 opened = chunk.count(b"<")
@@ -147,21 +137,22 @@ class Package:
                 yield chunk
 
     def _check_prolog(self, chunk: bytes) -> None:
+        """Refuse a document type, which could declare entities that expand without end."""
         started: list[str] = []
         parser = expat.ParserCreate()
         parser.StartDoctypeDeclHandler = self._refuse
         parser.StartElementHandler = lambda tag, _: started.append(tag)
-        parser.Parse(chunk[:_PROLOG])
+        parser.Parse(chunk[:_PROLOG_BYTES])
         if not started:
             self._refuse()
 
     def elements(self, part: str) -> list[tuple[str, Attributes]]:
         """Return a small part's tags and attributes in order, without their prefixes."""
         found: list[tuple[str, Attributes]] = []
-        local = _LocalNames()
 
         def start(tag: str, attributes: Attributes) -> None:
-            found.append((local[tag], {local[name]: value for name, value in attributes.items()}))
+            named = {_without_prefix(name): value for name, value in attributes.items()}
+            found.append((_without_prefix(tag), named))
 
         self.parse(part, start, most_tags=_MOST_TAGS_IN_SMALL_PARTS)
         return found

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from bayesgrade_xl.errors import GradebookError
+from bayesgrade_xl.errors import GradebookError, Place
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.spreadsheet import limits
 from bayesgrade_xl.spreadsheet.encodings import decode_table
@@ -16,7 +16,7 @@ from bayesgrade_xl.spreadsheet.grid import Dialect, Grid, squared
 _SAMPLE_CHARACTERS = 1 << 16
 _SAMPLE_ROWS = 30
 _LARGE_CHARACTERS = 1 << 24
-_HINT = r'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r)'
+_SEPARATOR_LINE = r'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n|\n|\r)'
 _RARE_IN_CELLS = re.compile(r"[;\t|]")
 _SAVE_AS = "Open it in a spreadsheet program, and save it as xlsx or CSV."
 
@@ -32,7 +32,7 @@ def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid
         )
     if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
         raise GradebookError.at(path, "Is a web page or XML, whatever its name says.", _SAVE_AS)
-    hint = re.match(_HINT, text) if "=" in text[:5] else None
+    hint = re.match(_SEPARATOR_LINE, text)
     text = text[hint.end() :] if hint else text
     sample = text[:_SAMPLE_CHARACTERS]
     delimiter = hint[1] if hint else max(",;\t|", key=lambda each: _clean_cells(sample, each))
@@ -78,7 +78,7 @@ def _first_rows(sample: str, delimiter: str, is_spaced: bool = False) -> list[li
 
 
 def _clean_cells(sample: str, delimiter: str) -> int:
-    """Count the cells that hold no other separator. Commas prove nothing: names have them."""
+    """Count the cells that hold no other separator. A comma is allowed, since names have one."""
     rows = _first_rows(sample, delimiter) if delimiter in sample else []
     return sum(not _RARE_IN_CELLS.search(cell) for row in rows for cell in row)
 
@@ -127,7 +127,7 @@ def _rows(path: Path, text: str, delimiter: str, is_spaced: bool) -> list[list[s
                 line = reader.line_num
         except csv.Error:
             problem = "A quotation mark is never closed, or a cell is far too long."
-            place = f"{path.name}, line {line + 1}"
+            place = Place(f"{path.name}, line {line + 1}", path, line=line + 1)
             raise GradebookError.at(place, problem, "Correct that line.") from None
 
     found = progress(read(strict=False), f"Reading {path.name}", lines)

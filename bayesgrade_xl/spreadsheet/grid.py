@@ -63,7 +63,7 @@ class Tab(NamedTuple):
 
 
 def column_letters(column: int) -> str:
-    """Return A for column 0 and AA for column 26."""
+    """Return A for column 0 and AA for column 26, without the slow import of openpyxl."""
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 

@@ -1,31 +1,33 @@
 """Writes a workbook's number as text, keeping what its format says that it means."""
 
-import datetime
 import re
 from collections.abc import Callable
 from functools import partial
 
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
 Writer = Callable[[float], str]
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]', re.DOTALL)
-_ELAPSED = re.compile(r"\[(?:h+|m+|s+)\]", re.IGNORECASE)
 _PADDING = re.compile(r'(?:"[^"0]*"|\\[^0]|[- 0])+')
+# openpyxl lacks the built-in formats of East Asia and Thailand.
 _BUILT_IN = {
-    **dict.fromkeys((9, 10, 67, 68), "0%"),
-    **dict.fromkeys((*range(14, 18), 22, *range(27, 37), *range(50, 59), *range(71, 82)), "d"),
-    **dict.fromkeys((*range(18, 22), 45, 46, 47), "[h]"),
+    **dict.fromkeys((67, 68), "0%"),
+    **dict.fromkeys((*range(27, 37), *range(50, 59), *range(71, 82)), "d"),
+    **BUILTIN_FORMATS,
 }
 
 
 def writer_for(number: int, code: str | None, from_1904: bool) -> Writer:
     """Return how to write numbers under a format, given its id and its code if it has one."""
     code = (code or _BUILT_IN.get(number, ""))[:255].partition(";")[0]
-    bare = _LITERAL.sub("", code).lower().replace("general", "")
+    bare = _LITERAL.sub("", code).lower()
     if "%" in bare:
         return percentage
-    if _ELAPSED.search(code) or (re.search("[hs]", bare) and not re.search("[dy]", bare)):
+    if is_timedelta_format(code) or (re.search("[hs]", bare) and not re.search("[dy]", bare)):
         return duration
-    if re.search("[dmy]", bare):
+    if is_date_format(bare):
         return partial(_date, from_1904=from_1904)
     if re.search(r'0 ?(?:" ?%"|\\%)', code):
         return lambda value: f"{plain(value)}%"
@@ -59,10 +61,11 @@ def duration(days: float) -> str:
 def _date(days: float, from_1904: bool) -> str:
     if not 0 <= days < 2.9e6:
         return "#NUM!"
-    # Excel counts a 29 February 1900 that never was.
-    first = (1904, 1, 1) if from_1904 else (1899, 12, 31 if days < 60 else 30)
-    moment = datetime.datetime(*first) + datetime.timedelta(seconds=round(days * 86400))
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
+    # Before day 1, openpyxl would give a time of day and no date.
+    moment = from_excel(
+        max(round(days * 86400) / 86400, 1), MAC_EPOCH if from_1904 else WINDOWS_EPOCH
+    )
+    return str(moment).removesuffix(" 00:00:00")
 
 
 def _padded(mask: str, value: float) -> str:

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from bayesgrade_xl.spreadsheet.archive import Attributes, Package
+from bayesgrade_xl.spreadsheet.archive import Archive, Attributes
 from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
 from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, check_size, too_large
 from bayesgrade_xl.spreadsheet.number_formats import duration, percentage, plain
@@ -11,16 +11,16 @@ from bayesgrade_xl.spreadsheet.number_formats import duration, percentage, plain
 CONTENT = "content.xml"
 
 _CELLS = ("table:table-cell", "table:covered-table-cell")
-_ASIDES = ("office:annotation", "draw:frame", "draw:custom-shape", "table:shapes")
+_NOTES_AND_DRAWINGS = ("office:annotation", "draw:frame", "draw:custom-shape", "table:shapes")
 _SPACING = {"text:s": " ", "text:tab": "\t", "text:line-break": "\n"}
 _TIME = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 _PADDED = re.compile(r"0\d+")
 
 
-def tabs(package: Package) -> dict[str, Tab]:
+def tabs(archive: Archive) -> dict[str, Tab]:
     """Return the workbook's sheets by name, in order."""
-    book = _Book(package)
-    package.parse(CONTENT, book.start, book.pieces.append, book.end)
+    book = _Book(archive)
+    archive.parse(CONTENT, book.start, book.pieces.append, book.end)
     return {name: Tab(name not in book.hidden, partial(book.grid, name)) for name in book.rows}
 
 
@@ -54,8 +54,8 @@ def _text(cell: Attributes, shown: str) -> str:
 class _Book:
     """Collects every sheet's cells. Empty ones take no room, however often they repeat."""
 
-    def __init__(self, package: Package) -> None:
-        self._package = package
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
         self.rows: dict[str, list[list[str]]] = {}
         self.hidden: set[str] = set()
         self.pieces: list[str] = []
@@ -65,16 +65,16 @@ class _Book:
         self._cell: Attributes = {}
         self._cells: list[str] = []
         self._paragraphs: list[str] = []
-        self._row = self._column = self._repeats = self._asides = self._stored = 0
+        self._row = self._column = self._repeats = self._drawing_depth = self._stored = 0
 
     def grid(self, name: str) -> Grid:
-        path, data = self._package.path, self._package.data
+        path, data = self._archive.path, self._archive.data
         rows = squared(path, self.rows[name])
         return Grid(path, data, "ods", rows, name, merged=self._merged[name])
 
     def start(self, tag: str, attributes: Attributes) -> None:
-        if tag in _ASIDES or self._asides:
-            self._asides += tag in _ASIDES
+        if tag in _NOTES_AND_DRAWINGS or self._drawing_depth:
+            self._drawing_depth += tag in _NOTES_AND_DRAWINGS
         elif tag in _CELLS:
             self._cell, self._paragraphs = attributes, []
         elif tag == "text:p":
@@ -95,8 +95,8 @@ class _Book:
             self._hiding_styles.add(self._style)
 
     def end(self, tag: str) -> None:
-        if self._asides:
-            self._asides -= tag in _ASIDES
+        if self._drawing_depth:
+            self._drawing_depth -= tag in _NOTES_AND_DRAWINGS
         elif tag == "text:p":
             self._paragraphs.append("".join(self.pieces))
         elif tag in _CELLS:
@@ -112,7 +112,7 @@ class _Book:
         ):
             text = UNCALCULATED
         if text:
-            check_size(self._package.path, 1, self._column + repeats)
+            check_size(self._archive.path, 1, self._column + repeats)
             self._cells += [""] * (self._column - len(self._cells)) + [text] * repeats
             high, wide = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
             if high * wide > 1:
@@ -123,11 +123,11 @@ class _Book:
     def _end_row(self) -> None:
         if self._cells:
             rows = self.rows[self._sheet]
-            check_size(self._package.path, self._row + self._repeats, len(self._cells))
+            check_size(self._archive.path, self._row + self._repeats, len(self._cells))
             # All the sheets are held at once, so they share the limit.
             self._stored += (self._row - len(rows)) * 8 + self._repeats * len(self._cells)
             if self._stored > MOST_CELLS:
-                raise too_large(self._package.path, MOST_CELLS, "cells")
+                raise too_large(self._archive.path, MOST_CELLS, "cells")
             rows += ([] for _ in range(self._row - len(rows)))
             rows += (self._cells.copy() for _ in range(self._repeats))
         self._row += self._repeats

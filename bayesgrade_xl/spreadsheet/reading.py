@@ -60,7 +60,7 @@ def tabs_of(path: Path, data: bytes) -> Mapping[str, Tab]:
 
         return xls.tabs(path, data)
     from bayesgrade_xl.spreadsheet import ods, xlsx
-    from bayesgrade_xl.spreadsheet.archive import Package
+    from bayesgrade_xl.spreadsheet.archive import Archive
 
-    package = Package(path, data)
-    return ods.tabs(package) if package.has(ods.CONTENT) else xlsx.tabs(package)
+    archive = Archive(path, data)
+    return ods.tabs(archive) if archive.has(ods.CONTENT) else xlsx.tabs(archive)

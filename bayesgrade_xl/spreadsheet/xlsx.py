@@ -9,20 +9,21 @@ import re
 from functools import cache, cached_property, partial
 from xml.etree.ElementTree import Element
 
-from bayesgrade_xl.spreadsheet.archive import Package
+from bayesgrade_xl.spreadsheet.addresses import Area, column_of
+from bayesgrade_xl.spreadsheet.archive import Archive
 from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
 from bayesgrade_xl.spreadsheet.limits import check_size
 from bayesgrade_xl.spreadsheet.number_formats import Writer, plain, writer_for
 
-_DIGITS = "0123456789"
+# openpyxl's `unescape` would also make half of a surrogate pair, which cannot be written out.
 _ESCAPE = re.compile(r"_x((?!d[89a-f])[0-9a-f]{4})_", re.IGNORECASE)
 _TRUE = ("1", "true")
 
 
-def tabs(package: Package) -> dict[str, Tab]:
+def tabs(archive: Archive) -> dict[str, Tab]:
     """Return the workbook's sheets by name, in order."""
-    with package.guarded():
-        book = _Book(package)
+    with archive.guarded():
+        book = _Book(archive)
         return {
             sheet["name"]: Tab(
                 sheet.get("state", "visible") == "visible",
@@ -38,30 +39,15 @@ def linked_part(source: str, target: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), target)).lstrip("/")
 
 
-def related(package: Package, part: str) -> dict[str, dict[str, str]]:
+def related(archive: Archive, part: str) -> dict[str, dict[str, str]]:
     """Return the parts that a part refers to, by their kind and then their id."""
     folder, name = posixpath.split(part)
     found: dict[str, dict[str, str]] = {}
-    for tag, link in package.elements(posixpath.join(folder, "_rels", f"{name}.rels")):
+    for tag, link in archive.elements(posixpath.join(folder, "_rels", f"{name}.rels")):
         if tag == "Relationship":
             target = linked_part(part, link["Target"])
             found.setdefault(link["Type"].rpartition("/")[2], {})[link["Id"]] = target
     return found
-
-
-@cache
-def column_number(letters: str) -> int:
-    """Return 0 for column A and 26 for AA."""
-    if not re.fullmatch("[A-Z]{1,3}", letters):
-        raise ValueError(letters)
-    return sum((ord(each) - 64) * 26**at for at, each in enumerate(reversed(letters))) - 1
-
-
-def _area(reference: str) -> tuple[range, range]:
-    corners = [(each.rstrip(_DIGITS), each) for each in reference.split(":")]
-    rows = [int(each[len(letters) :]) - 1 for letters, each in corners]
-    columns = [column_number(letters) for letters, _ in corners]
-    return range(rows[0], rows[-1] + 1), range(columns[0], columns[-1] + 1)
 
 
 def _unescaped(text: str) -> str:
@@ -77,19 +63,19 @@ def _rich_text(string: Element) -> str:
 class _Book:
     """What the sheets of one workbook share."""
 
-    def __init__(self, package: Package) -> None:
-        self.package = package
-        [main] = related(package, "")["officeDocument"].values()
-        self.parts = related(package, main)
-        self.elements = package.elements(main)
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        [main] = related(archive, "")["officeDocument"].values()
+        self.parts = related(archive, main)
+        self.elements = archive.elements(main)
 
     def is_set(self, tag: str, name: str) -> bool:
         return any(each == tag and found.get(name) in _TRUE for each, found in self.elements)
 
     @cached_property
     def strings(self) -> list[str]:
-        parts = filter(self.package.has, self.parts.get("sharedStrings", {}).values())
-        return [_rich_text(each) for part in parts for each in self.package.branches(part, 1)]
+        parts = filter(self.archive.has, self.parts.get("sharedStrings", {}).values())
+        return [_rich_text(each) for part in parts for each in self.archive.branches(part, 1)]
 
     @cached_property
     def writers(self) -> dict[str | None, Writer]:
@@ -100,7 +86,7 @@ class _Book:
         writer = cache(lambda number: writer_for(int(number), codes.get(number), from_1904))
         for part in self.parts.get("styles", {}).values():
             section = ""
-            for tag, found in self.package.elements(part):
+            for tag, found in self.archive.elements(part):
                 if tag in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
                     section = tag
                 elif (section, tag) == ("numFmts", "numFmt"):
@@ -127,27 +113,28 @@ class _Book:
         return value if writer is plain and value.isdigit() else writer(float(value))
 
     def read(self, name: str, part: str) -> Grid:
-        path, sheet = self.package.path, _Sheet(self)
+        path, sheet = self.archive.path, _Sheet(self)
         merged = []
-        with self.package.guarded():
-            for element in self.package.branches(part, 2):
+        with self.archive.guarded():
+            for element in self.archive.branches(part, 2):
                 if element.tag.endswith("}row"):
                     sheet.add(element)
                 elif element.tag.endswith("}mergeCell"):
-                    merged.append(_area(element.attrib["ref"]))
+                    top, left, bottom, right = Area.at(element.attrib["ref"])
+                    merged.append((range(top, bottom + 1), range(left, right + 1)))
         # Some programs store 0 for every formula, and ask Excel to work them out on opening.
         results = {sheet.rows[row][column] for row, column in sheet.formulas}
         if results <= {"0", "0%"} and self.is_set("calcPr", "fullCalcOnLoad"):
             for row, column in sheet.formulas:
                 sheet.rows[row][column] = UNCALCULATED
-        return Grid(path, self.package.data, "xlsx", squared(path, sheet.rows), name, merged=merged)
+        return Grid(path, self.archive.data, "xlsx", squared(path, sheet.rows), name, merged=merged)
 
 
 class _Sheet:
     """Collects a sheet's rows. Cells that hold only formatting take no room."""
 
     def __init__(self, book: _Book) -> None:
-        self._path, self._text = book.package.path, cache(book.text)
+        self._path, self._text = book.archive.path, cache(book.text)
         self._row, self._width = -1, 0
         self.rows: list[list[str]] = []
         self.formulas: list[tuple[int, int]] = []
@@ -161,10 +148,10 @@ class _Sheet:
         column = -1
         for cell in row:
             address = cell.get("r")
-            column = column_number(address.rstrip(_DIGITS)) if address else column + 1
+            column = column_of(address) if address else column + 1
             if len(cell) == 1 and (stored := cell.findtext(value)):
                 text = text_of(cell.get("t"), cell.get("s"), stored)
-            elif not (text := self._unusual(cell, column, value.removesuffix("v"))):
+            elif not (text := self._formula_or_inline(cell, column, value.removesuffix("v"))):
                 continue
             if column == len(cells):
                 cells.append(text)
@@ -177,13 +164,12 @@ class _Sheet:
             self.rows += ([] for _ in range(self._row + 1 - len(self.rows)))
             self.rows[self._row] = cells
 
-    def _unusual(self, cell: Element, column: int, space: str) -> str:
-        """Return the text of a formula or an inline string."""
-        if (inline := cell.find(space + "is")) is not None:
+    def _formula_or_inline(self, cell: Element, column: int, namespace: str) -> str:
+        if (inline := cell.find(namespace + "is")) is not None:
             return _rich_text(inline)
-        stored, kind = cell.findtext(space + "v"), cell.get("t")
+        stored, kind = cell.findtext(namespace + "v"), cell.get("t")
         text = self._text(kind, cell.get("s"), stored or "")
-        if cell.find(space + "f") is None:
+        if cell.find(namespace + "f") is None:
             return text
         if text:
             self.formulas.append((self._row, column))

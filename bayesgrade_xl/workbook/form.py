@@ -3,10 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.properties import PageSetupProperties
+
+from bayesgrade_xl.spreadsheet.addresses import Area, on_sheet
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Formula, Value, number_text, on_sheet
-from bayesgrade_xl.spreadsheet.editing.new_sheet import NewSheet, row_of
-from bayesgrade_xl.spreadsheet.editing.package import new_child
+from bayesgrade_xl.spreadsheet.editing.cells import Formula, Value, number_text
+from bayesgrade_xl.spreadsheet.editing.new_sheet import (
+    frame_of,
+    new_layout,
+    row_xml,
+    styled_cells,
+    with_rows,
+)
+from bayesgrade_xl.spreadsheet.editing.package import Element
 from bayesgrade_xl.spreadsheet.editing.styles import HEADING, Look
 from bayesgrade_xl.workbook.formulas import number
 
@@ -31,6 +41,11 @@ class Numbers(NamedTuple):
         tests += [f"{cell}=INT({cell})"] * self.is_whole
         return f"IF(ISNUMBER({cell}),AND({','.join(tests)}),FALSE)"
 
+    def validation(self) -> DataValidation:
+        """Return the rule that refuses anything else as it is typed."""
+        low, high = number_text(self.low), number_text(self.high)
+        return DataValidation("whole" if self.is_whole else "decimal", low, high)
+
     def __str__(self) -> str:
         ends = (f"{end:.0%}" if "%" in self.number_format else f"{end:,.10g}" for end in self[:2])
         return "a {}number from {} to {}".format("whole " * self.is_whole, *ends)
@@ -44,6 +59,10 @@ class Choices(NamedTuple):
     def allows(self, cell: str) -> str:
         """Return the formula that tests a cell."""
         return "OR({})".format(",".join(f'{cell}="{word}"' for word in self.words))
+
+    def validation(self) -> DataValidation:
+        """Return the rule that offers them in a list."""
+        return DataValidation("list", f'"{",".join(self.words)}"')
 
     def __str__(self) -> str:
         return f"one of {', '.join(self.words)}"
@@ -80,7 +99,7 @@ class Form:
     def row(self, *fields: Field) -> list[str]:
         """Add a row, and return its cells as any sheet refers to them."""
         at, cells = len(self._rows), []
-        areas = [Area(at, column, at, column) for column in range(len(fields))]
+        areas = [Area.cell(at, column) for column in range(len(fields))]
         for area, field in zip(areas, fields, strict=True):
             if isinstance(field, Input):
                 self.inputs[area] = field.allowed
@@ -105,7 +124,7 @@ class Form:
         self._rows.append([(value, look._replace(wrap=True))])
         self._heights[at] = _ROW_HEIGHT + _LINE_HEIGHT * (lines - 1)
         self._merges.append(Area(at, 0, at, len(self._widths) - 1))
-        return Area(at, 0, at, 0)
+        return Area.cell(at, 0)
 
     @property
     def all_settings(self) -> str:
@@ -121,43 +140,27 @@ class Form:
         """Change a cell's value."""
         self._rows[cell.top][cell.left] = value, self._rows[cell.top][cell.left][1]
 
-    def frame(self, book: Book) -> NewSheet:
-        """Return the sheet without its rows and its validation."""
-        sheet = NewSheet(book, len(self._rows), max(len(self._widths), *map(len, self._rows)))
-        sheet.view.set("showGridLines", "0")
-        sheet.set_columns(self._widths)
-        sheet.merge(self._merges)
-        return sheet
-
-    def add_to(self, book: Book, sheet: NewSheet) -> None:
-        """Store the sheet, in the frame that `frame` gave."""
-        validations = new_child(sheet.frame, "dataValidations")
+    def frame(self, book: Book) -> Element:
+        """Return the sheet without its rows."""
+        layout = new_layout(self._widths, self._merges)
+        layout.sheet_view.showGridLines = False
+        layout.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        layout.page_setup.orientation, layout.page_setup.fitToHeight = "portrait", 0
         for allowed in dict.fromkeys(self.inputs.values()):
-            cells = " ".join(str(area) for area, own in self.inputs.items() if own == allowed)
-            rule = new_child(
-                validations,
-                "dataValidation",
-                sqref=cells,
-                showErrorMessage=1,
-                error=f"Use {allowed}.",
-            )
-            if isinstance(allowed, Choices):
-                rule.set("type", "list")
-                new_child(rule, "formula1").text = f'"{",".join(allowed.words)}"'
-            else:
-                rule.set("type", "whole" if allowed.is_whole else "decimal")
-                new_child(rule, "formula1").text = number(allowed.low).strip("()")
-                new_child(rule, "formula2").text = number(allowed.high).strip("()")
-        sheet.print_to_width(1, "portrait")
-        rows = [
-            row_of(
-                at,
-                [(value, book.styles.of(look)) for value, look in cells],
-                self._heights.get(at, _ROW_HEIGHT),
-            )
-            for at, cells in enumerate(self._rows)
-        ]
-        book.put_sheet(self.name, sheet.content(lambda: rows))
+            rule = allowed.validation()
+            rule.showErrorMessage, rule.error = True, f"Use {allowed}."
+            rule.sqref = " ".join(str(area) for area, own in self.inputs.items() if own == allowed)
+            layout.add_data_validation(rule)
+        return frame_of(book, layout)
+
+    def add_to(self, book: Book, frame: Element) -> None:
+        """Store the sheet, in the frame that `frame` gave."""
+        rows = []
+        for at, row in enumerate(self._rows):
+            cells = styled_cells(book, at, [(value, book.styles.of(look)) for value, look in row])
+            rows.append(row_xml(at, cells, self._heights.get(at, _ROW_HEIGHT)))
+        width = max(len(self._widths), *map(len, self._rows))
+        book.put_sheet(self.name, with_rows(frame, len(rows), width, lambda: rows))
 
 
 def _text_of(value: Value) -> str:

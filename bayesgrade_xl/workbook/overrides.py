@@ -5,9 +5,9 @@ from typing import NamedTuple
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.lms.totals import HALF_CENT
-from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, number, position, tidy
-from bayesgrade_xl.workbook.policy_sheet import Settings
+from bayesgrade_xl.workbook.formulas import cases, number, position, tidy
 from bayesgrade_xl.workbook.roster import Roster
+from bayesgrade_xl.workbook.working import Working
 
 _LARGEST_FRACTION = 1.5
 """A cell holds 70% as 0.7, so an override up to this is queried."""
@@ -22,16 +22,15 @@ class Override(NamedTuple):
     """The letter beside it if the policy has that letter, or else an empty text."""
 
 
-def read_override(
-    steps: Steps, tables: Tables, results: Results, settings: Settings, roster: Roster
-) -> Override | None:
+def read_override(working: Working, results: Results, roster: Roster) -> Override | None:
     """Add the steps that read a student's override, if the gradebook has a column for them."""
+    _, settings, steps, tables = working
     sheet = roster.sheet
     lms = lms_of(sheet)
     if not (columns := lms.override_columns(sheet)):
         return None
     score_at, letter_at = columns
-    # What an earlier upload of ours put there is worked out afresh, for as long as it stays.
+    # A grade that an earlier upload of ours put there is no override, until it is changed.
     id_at = sheet.layout.identity.get("lms_id", roster.identity[0])
     uploads = [each for each in lms.overrides(sheet) if not results.is_overridden[each.student]]
     ids = (tidy(sheet.grid.rows[sheet.rows[each.student]][id_at]) for each in uploads)

@@ -10,19 +10,19 @@ from bayesgrade_xl.errors import Place, Problem, listed
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.headings import CHECK
-from bayesgrade_xl.output.converting import reporting_damage
+from bayesgrade_xl.output.as_workbook import reporting_damage
+from bayesgrade_xl.output.live_sheets import POLICY, TABLES, support_of, supports_in
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.spreadsheet.addresses import Area
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
 from bayesgrade_xl.spreadsheet.editing.stored_formulas import formulas_in
 from bayesgrade_xl.spreadsheet.grid import Grid
 from bayesgrade_xl.spreadsheet.reading import tabs_of
 from bayesgrade_xl.workbook.form import Form
-from bayesgrade_xl.workbook.formulas import Tables
+from bayesgrade_xl.workbook.hidden_sheets import Tables
 from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, WIDTHS, write_policy
 from bayesgrade_xl.workbook.refusals import WorkbookError
-from bayesgrade_xl.workbook.supporting_sheets import POLICY, TABLES, support_of, supports_in
 
 _TABLES = ("Course", "Category", "Letter", "Item", "Other rules")
 _RECORD = ("Policy cell", "Its text at the export")
@@ -128,7 +128,7 @@ def _recorded(rows: Sequence[Sequence[str]]) -> Mapping[str, str]:
 
 
 def _cells(rows: Sequence[Sequence[str]]) -> dict[str, _Cell]:
-    """Name each cell by its table, its row's label and its heading, as rows come and go."""
+    """Name each cell by its table, row label and heading, which hold when rows are added."""
     seen: Counter[str] = Counter()
     cells = {}
     for cell in _placed(rows):
@@ -147,7 +147,7 @@ def _placed(rows: Sequence[Sequence[str]]) -> Iterator[_Cell]:
         for column, text in enumerate(row):
             heading = headings.get(column, "") if row[0] else ""
             if text or heading:
-                yield _Cell(Area(at, column, at, column), text, table, row[0], heading)
+                yield _Cell(Area.cell(at, column), text, table, row[0], heading)
 
 
 def _is_same(one: str, other: str) -> bool:
@@ -156,7 +156,7 @@ def _is_same(one: str, other: str) -> bool:
 
 
 def _number_in(text: str) -> float:
-    """A dash is a rule that is not in use, which is the same as dropping 0 scores."""
+    """Return a cell's number, or NaN. A dash is a drop that is not in use, and so counts as 0."""
     entry = read_entry("0" if text == "–" else text, ".")
     return (
         entry.amount / (100 if entry.is_percent else 1) if entry.state is State.SCORED else math.nan

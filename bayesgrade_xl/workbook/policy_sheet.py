@@ -8,14 +8,14 @@ from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.errors import NOWHERE
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.policy.model import Quantile
-from bayesgrade_xl.rules.drops import Drops
-from bayesgrade_xl.rules.extra_credit import ExtraCredit
+from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.missing import Missing
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Formula
+from bayesgrade_xl.rules.within import Within
+from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.spreadsheet.editing.styles import Look
-from bayesgrade_xl.workbook.drops import Counts
 from bayesgrade_xl.workbook.form import Choices, Field, Form, Input, Note, Numbers
 from bayesgrade_xl.workbook.formulas import number
+from bayesgrade_xl.workbook.working import CategorySettings, DropCounts, Settings
 
 WIDTHS = (30, 15, 13, 13, 13, 13, 13, 13, 13)
 STATUS_LOOK = Look(bold=True, colour="1E5C2E", fill="E3F1E0", align="left")
@@ -27,34 +27,8 @@ _PERCENTAGE, _COUNT = Numbers(0, 1000), Numbers(0, 2000, is_whole=True)
 _POSITIVE = Numbers(1e-6, 1e9)
 _SCORE_LIMIT = Numbers(-1000, 1000, number_format="0%")
 _BLANKS = Choices(("auto", "zero", "skip"))
-_LETTERS_ON_A_LINE = 130
-
-
-class CategorySettings(NamedTuple):
-    """One category's cells."""
-
-    weights: list[str]
-    """One for each of the Plan's weightings."""
-    sigma: str
-    prior: tuple[str, str]
-    drops: Counts
-
-
-class Settings(NamedTuple):
-    """The Policy sheet's cells. Lists of items are in the Plan's order."""
-
-    status: Area
-    prior: tuple[str, str]
-    quantile: str
-    score_range: tuple[str, str]
-    other_columns: str
-    small_numbers: str
-    categories: list[CategorySettings]
-    letters: str
-    cutoffs: str
-    points: list[str]
-    shares: list[str]
-    blanks: list[str]
+_CHARACTERS_ON_A_LINE = 130
+_SHOWN_IN_CELLS = (Missing, Within)
 
 
 class _Inherited(NamedTuple):
@@ -137,7 +111,7 @@ def write_policy(form: Form, plan: Plan, points_cells: Mapping[int, str]) -> Set
     points, shares, blanks = map(list, zip(*_items(form, plan, points_cells, missing), strict=True))
     form.heading("Other rules")
     for rule in _other_rules(plan):
-        form.paragraph(rule, Look(align="left"), math.ceil(len(rule) / _LETTERS_ON_A_LINE))
+        form.paragraph(rule, Look(align="left"), math.ceil(len(rule) / _CHARACTERS_ON_A_LINE))
     return Settings(
         status,
         (mean.cell, sd.cell),
@@ -176,7 +150,9 @@ def _categories(
             {"points": "by points", "equal": "equally", "map": "by share"}[category.within],
         )
         *_, own_sigma, own_mean, own_sd = cells[:-4]
-        drops = Counts(*(cell if n else None for cell, n in zip(cells[-4:], counts, strict=False)))
+        drops = DropCounts(
+            *(cell if n else None for cell, n in zip(cells[-4:], counts, strict=False))
+        )
         yield CategorySettings(cells[1 : 1 + len(weights)], own_sigma, (own_mean, own_sd), drops)
 
 
@@ -208,15 +184,10 @@ def _items(
 
 
 def _other_rules(plan: Plan) -> Iterator[str]:
-    """Yield the rules that have no cells of their own, since formulas have them built in."""
+    """Yield the rules' own sentences, but none that a change to a yellow cell would make false."""
     yield "Type EX for excused work, and PENDING for work that is handed in but not marked."
-    for rule in plan.rules:
-        if not isinstance(rule, Missing):
-            yield from rule.describe(plan.policy)
-    for name, category in plan.policy.categories.items():
-        for rule_kind in (ExtraCredit, Drops):
-            # How many scores are dropped is a yellow cell, which may have been changed.
-            fixed = category.model_copy(
-                update={"drop_lowest": 0, "drop_highest": 0, "keep_best": None}
-            )
-            yield from (f"{name}: {text}" for text in rule_kind.describe_category(fixed))
+    for rule in (each for each in RULES if each not in _SHOWN_IN_CELLS):
+        yield from rule.describe(plan.policy)
+        for name, category in plan.policy.categories.items():
+            without_counts = category.model_copy(update=dict.fromkeys(DropCounts._fields))
+            yield from (f"{name}: {text}" for text in rule.describe_category(without_counts))

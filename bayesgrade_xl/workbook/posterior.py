@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bayesgrade_xl.grading.posterior import WINDOW_DEPTH, gauss_legendre
-from bayesgrade_xl.workbook.formulas import Cells, Steps, Tables, clipped, number, total
+from bayesgrade_xl.workbook.formulas import clipped, number, total
+from bayesgrade_xl.workbook.hidden_sheets import Cells, Steps, Tables
 
 _MODE_STEPS = 6
 _WINDOW_STEPS = 2
@@ -15,20 +16,20 @@ _ROOT_TWO_PI = number(math.sqrt(2 * math.pi))
 _DEPTH = number(WINDOW_DEPTH)
 
 
-class Rule(NamedTuple):
+class Quadrature(NamedTuple):
     """The Gauss-Legendre nodes and weights on 0 to 1."""
 
     nodes: Cells
     weights: Cells
 
     @classmethod
-    def on(cls, tables: Tables) -> "Rule":
-        """Store the rule."""
+    def on(cls, tables: Tables) -> "Quadrature":
+        """Store them."""
         nodes, weights = gauss_legendre()
         return cls(tables.row("Nodes", nodes.tolist()), tables.row("Weights", weights.tolist()))
 
 
-class Evidence(NamedTuple):
+class CategoryCells(NamedTuple):
     """The cells that say what one category shows: `n` scores that average `fraction`."""
 
     sigma: str
@@ -58,12 +59,17 @@ class Posterior:
     def __init__(
         self,
         steps: Steps,
-        rule: Rule,
+        quadrature: Quadrature,
         name: str,
         prior: tuple[str, str],
-        evidence: Sequence[Evidence],
+        evidence: Sequence[CategoryCells],
     ) -> None:
-        self._steps, self._rule, self._name, self._evidence = steps, rule, name, evidence
+        self._steps, self._quadrature, self._name, self._evidence = (
+            steps,
+            quadrature,
+            name,
+            evidence,
+        )
         mean, sd = prior
         precision = total(f"{each.n}/{each.sigma}^2" for each in evidence)
         pull = total(f"{each.n}*{each.fraction}/{each.sigma}^2" for each in evidence)
@@ -129,11 +135,11 @@ class Posterior:
         return self._step("area", self._integral(*self._window))
 
     def _moment(self, power: int) -> str:
-        return f"{self._integral(*self._window, f'*{self._rule.nodes}^{power}')}/{self._area}"
+        return f"{self._integral(*self._window, f'*{self._quadrature.nodes}^{power}')}/{self._area}"
 
     def _integral(self, start: str, end: str, factor: str = "") -> str:
-        abilities = f"({start}+({end}-{start})*{self._rule.nodes})"
-        return f"SUMPRODUCT({self._rule.weights}*{self._density(abilities)}{factor})"
+        abilities = f"({start}+({end}-{start})*{self._quadrature.nodes})"
+        return f"SUMPRODUCT({self._quadrature.weights}*{self._density(abilities)}{factor})"
 
     def _density(self, ability: str) -> str:
         return f"EXP({self._log_density(ability)}-{self._peak})"

@@ -4,25 +4,20 @@ from collections.abc import Iterator
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, Problem
-from bayesgrade_xl.gradebook import Gradebook, State
-from bayesgrade_xl.gradebook.entries import read_entry
+from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Formula
-from bayesgrade_xl.workbook.formulas import Steps, Tables
+from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
+from bayesgrade_xl.spreadsheet.editing.cells import Formula
+from bayesgrade_xl.workbook.rules import drops, has_formulas, words
+from bayesgrade_xl.workbook.working import Working
 
 MOST_ROWS = 10_000
 LONGEST_FORMULA = 8192
 
-# Any other rule is refused, so that a new one is never left out in silence.
-_WITH_FORMULAS = {
-    *("weightings", "extra_credit", "within", "missing", "words"),
-    *("curves", "replace", "drop_lowest", "minimums"),
-}
-_USE_GRADE = "Remove it, or use 'bayesgrade grade', which follows every rule."
+_USE_GRADE = "Remove it, or use `grade`, which follows every rule."
 
 
 class WorkbookError(BayesgradeError):
@@ -32,26 +27,13 @@ class WorkbookError(BayesgradeError):
 def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     """Find the rules and the cells that formulas cannot follow."""
     policy, (sheet, *others) = plan.policy, gradebook.sheets
-    for key in (rule.key for rule in plan.rules if rule.key not in _WITH_FORMULAS):
+    for key in (rule.key for rule in plan.rules if not has_formulas(rule)):
         yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
-    for word in policy.words:
-        if any(read_entry(word, mark).state is State.SCORED for mark in ".,"):
-            problem = (
-                f"Formulas cannot follow 'words' for '{word}', which a cell holds as a number."
-            )
-            yield Problem(policy.place("words", word), problem, _USE_GRADE)
-    for category, members in zip(plan.categories, plan.counting_order, strict=True):
-        has_pointless = any(
-            not plan.items[at].never_drop and not plan.possible[at] for at in members
-        )
-        if category.drop_highest and (category.drop_lowest or category.keep_best) and has_pointless:
-            yield Problem(
-                policy.place("categories", category.name, "drop_highest"),
-                "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
-                "List those items under 'extra_credit' or 'never_drop'.",
-            )
-        if fold(headings.CATEGORY_PREFIX + category.name) == fold(CHECK):
-            problem = f"A live workbook has a column called '{CHECK}' already."
+    yield from words.refusals(plan)
+    yield from drops.refusals(plan)
+    for category in plan.categories:
+        if fold(headings.CATEGORY_PREFIX + category.name) == fold(headings.CHECK):
+            problem = f"A live workbook has a column called '{headings.CHECK}' already."
             yield Problem(
                 policy.place("categories", category.name), problem, "Rename the category."
             )
@@ -68,8 +50,7 @@ def beyond_decisions(results: Results) -> Iterator[Problem]:
         yield Problem(
             policy.place("adjustments"),
             f"Formulas cannot follow 'adjustments', and would forget all of {policy.adjustments}.",
-            "Use 'bayesgrade grade', or type the excusals and scores into the gradebook and "
-            "remove the key.",
+            "Use `grade`, or type the excusals and scores into the gradebook and remove the key.",
         )
     for student, status in list(lms_of(sheet).statuses(sheet).items())[:1]:
         problem = f"Formulas cannot follow the status '{status[:60]}' in {sheet.layout.lms}."
@@ -87,7 +68,7 @@ def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     sheet = gradebook.sheets[0]
     if len(sheet.grid.rows) > MOST_ROWS:
         problem = f"Has more rows than a live workbook's limit of {MOST_ROWS:,}."
-        yield Problem(sheet.grid.whole, problem, "Use 'bayesgrade grade --xlsx'.")
+        yield Problem(sheet.grid.whole, problem, "Use `grade` with `xlsx`.")
     read = {
         gradebook.columns[item.column].position for item in plan.items if item.column is not None
     }
@@ -102,18 +83,19 @@ def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
             )
 
 
-def beyond_excel(plan: Plan, steps: Steps, tables: Tables) -> Iterator[Problem]:
+def beyond_excel(working: Working) -> Iterator[Problem]:
     """Find a policy that is too large for Excel's limits."""
+    plan, _, steps, tables = working
     formulas = [formula for _, formula in steps.columns]
     formulas += [
         each.text for _, row, _ in tables.rows for each in row if isinstance(each, Formula)
     ]
-    width = max(len(steps.columns), *(len(row) + 1 for _, row, _ in tables.rows))
+    width = max(len(steps.columns), tables.width)
     if width > MOST_COLUMNS or max(map(len, formulas)) > LONGEST_FORMULA:
         yield Problem(
             plan.policy.place("categories"),
             "These 'categories' need more columns, or longer formulas, than Excel allows.",
-            "Use fewer categories or items, or 'bayesgrade grade'.",
+            "Use fewer categories or items, or `grade`.",
         )
 
 
@@ -122,4 +104,4 @@ def not_shown(plan: Plan) -> Iterator[str]:
     policy = plan.policy
     for key, what in (("interval", "intervals"), ("forecast", "forecasts")):
         if key in policy.model_fields_set and getattr(policy, key):
-            yield f"{policy.place(key)}: A live workbook shows no {what}. 'bayesgrade grade' does."
+            yield f"{policy.place(key)}: A live workbook shows no {what}. `grade` does."

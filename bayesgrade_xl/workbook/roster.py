@@ -5,8 +5,10 @@ from itertools import groupby
 
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
-from bayesgrade_xl.spreadsheet.editing.cells import Area, letters, on_sheet
-from bayesgrade_xl.workbook.formulas import Steps, position, quoted, tidied, tidy, total
+from bayesgrade_xl.spreadsheet.addresses import Area, letters, on_sheet
+from bayesgrade_xl.spreadsheet.editing.cells import literal
+from bayesgrade_xl.workbook.formulas import position, tidied, tidy, total
+from bayesgrade_xl.workbook.hidden_sheets import Steps
 
 
 class Roster:
@@ -50,9 +52,9 @@ class Roster:
         """Return a cell of the row of points possible, wherever a sort has taken that row."""
         if label := self.label_in(row):
             return (
-                f"INDEX({self.column(at)},{position(quoted(label), self._steps.down(self.label))})"
+                f"INDEX({self.column(at)},{position(literal(label), self._steps.down(self.label))})"
             )
-        return on_sheet(self.tab, Area(row, at, row, at).fixed)
+        return on_sheet(self.tab, Area.cell(row, at).fixed)
 
     def text_of(self, columns: list[int]) -> str:
         """Join the current row's cells in these columns."""

@@ -7,16 +7,17 @@ import numpy as np
 
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import posterior
-from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.output.live_sheets import ALL_WELL, PROBLEM
 from bayesgrade_xl.policy.model import Prior
-from bayesgrade_xl.spreadsheet.editing.book import ALL_WELL, PROBLEM
-from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Formula, on_sheet
-from bayesgrade_xl.workbook.drops import Counts, Drops
+from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS, on_sheet
+from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.form import Form
-from bayesgrade_xl.workbook.formulas import Steps, Tables, number, total
-from bayesgrade_xl.workbook.policy_sheet import Settings
-from bayesgrade_xl.workbook.posterior import Evidence, Posterior, Rule
+from bayesgrade_xl.workbook.formulas import number, total
+from bayesgrade_xl.workbook.hidden_sheets import Steps, Tables
+from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior, Quadrature
 from bayesgrade_xl.workbook.roster import Roster, whole_columns
+from bayesgrade_xl.workbook.rules.drops import Dropper
+from bayesgrade_xl.workbook.working import DropCounts, Working
 
 IS_A_COPY = f"{PROBLEM}this sheet is a copy"
 
@@ -63,16 +64,18 @@ def header_around(roster: Roster, status: int) -> tuple[str, str]:
     return roster.heading(0, status - 1), roster.heading(status + 1, beyond)
 
 
-def known_answers(test: Steps, tables: Tables, rule: Rule) -> Check:
+def known_answers(test: Steps, tables: Tables, quadrature: Quadrature) -> Check:
     """Run a drop and a posterior that do not depend on the policy, through the same formulas."""
     # Dropping 1/2, the lowest percentage, would leave 149/184. The best is 91/102, without 59/84.
     earned = test.steps("Earned", ["90", "59", "1"])
     counted = test.steps("Counts", ["1"] * 3)
     possible = tables.row("Test: points possible", [100, 84, 2])
-    drops = Drops(test, tables, "Test", Counts("1"), possible, [True] * 3)
+    drops = Dropper(test, tables, "Test", DropCounts("1"), possible, [True] * 3)
     figures = [(f"SUMPRODUCT({earned}*{drops.kept(earned, counted)})", 91.0)]
     # Nine scores of 90% and a zero.
-    live = Posterior(test, rule, "Test", ("0.7", "0.3"), [Evidence("0.06", "10", "0.81")])
+    live = Posterior(
+        test, quadrature, "Test", ("0.7", "0.3"), [CategoryCells("0.06", "10", "0.81")]
+    )
     evidence = posterior.Evidence(0.06, np.array([10.0]), np.array([0.81]))
     known = posterior.Posterior(Prior(mean=0.7, sd=0.3), [evidence])
     figures += [(live.mean, known.mean[0]), (live.sd, known.sd[0])]
@@ -84,11 +87,9 @@ def known_answers(test: Steps, tables: Tables, rule: Rule) -> Check:
     )
 
 
-def columns_added(
-    tables: Tables, roster: Roster, settings: Settings, headed: Sequence[int], status: int
-) -> Check:
-    """Count the headings and the columns, around the status cell's own."""
-    known = tables.formulas(
+def columns_added(working: Working, roster: Roster, headed: Sequence[int], status: int) -> Check:
+    """Notice a new heading, or a column that was inserted before the status cell."""
+    known = working.tables.formulas(
         "Heading known",
         (f"IF(ISREF({cell}),COUNTA({cell}),0)" for cell in map(roster.heading, headed)),
     )
@@ -96,13 +97,14 @@ def columns_added(
     new_headings = f"COUNTA({left})+COUNTA({right})-SUM({known})"
     new_columns = f"COLUMN({roster.heading(status + 1)})-{status + 2}"
     return (
-        f"MAX({new_headings},{new_columns})>{settings.other_columns}",
+        f"MAX({new_headings},{new_columns})>{working.settings.other_columns}",
         "a column has been added that the formulas do not cover. Export again.",
     )
 
 
-def headings_retyped(tables: Tables, roster: Roster, plan: Plan, gradebook: Gradebook) -> Check:
+def headings_retyped(working: Working, roster: Roster, gradebook: Gradebook) -> Check:
     """Notice an item's new name, as the formulas would go on counting it in its old category."""
+    plan, _, _, tables = working
     header = roster.sheet.grid.rows[roster.sheet.layout.header_row]
     columns = (gradebook.columns[item.column] for item in plan.items if item.column is not None)
     # Numbers, dates and line breaks read differently from one program to the next.
@@ -122,8 +124,9 @@ def headings_retyped(tables: Tables, roster: Roster, plan: Plan, gradebook: Grad
     )
 
 
-def policy_checks(tables: Tables, plan: Plan, settings: Settings, form: Form) -> Iterator[Check]:
+def policy_checks(working: Working, form: Form) -> Iterator[Check]:
     """Test the Policy sheet's cells again, as pasting gets past their validation."""
+    plan, settings, _, tables = working
     for area, allowed in form.inputs.items():
         cell = on_sheet(form.name, area.fixed)
         yield f"NOT({allowed.allows(cell)})", f"{form.name}, cell {area}, must be {allowed}."

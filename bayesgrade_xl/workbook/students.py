@@ -6,7 +6,8 @@ from typing import NamedTuple
 from bayesgrade_xl.gradebook.plain_sheet.labels import STATISTICS, may_be_a_name
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, position, tidy
+from bayesgrade_xl.workbook.formulas import cases, position, tidy
+from bayesgrade_xl.workbook.hidden_sheets import Steps, Tables
 from bayesgrade_xl.workbook.roster import Roster
 
 _TEST_USERS = ("test student", "student, test", "student test")
@@ -77,7 +78,7 @@ def find_students(
 
 
 def _id_in(roster: Roster, at: int) -> str:
-    """Placeholders, which several students may share, are no ids."""
+    """Return a cell's id, or an empty text for a placeholder that several students may share."""
     text = roster.text_of([at])
     return (
         f'IF(ISNUMBER(FIND("|"&LOWER({text})&"|","|-|--|–|—|?|n/a|none|null|nan|tbd|")),"",{text})'
@@ -96,7 +97,7 @@ def _is_unusual(roster: Roster, row: int, score_columns: Sequence[int]) -> bool:
 
 
 def _repeat(steps: Steps, roster: Roster, ids: Sequence[str]) -> str:
-    """As in `grade`, a student is known by their first id, or failing that by their name."""
+    """Find an earlier row with the same first id or, if there is no id, the same name."""
     by_id = ((f'{each}<>""', f'"id {number} "&{each}') for number, each in enumerate(ids))
     key = steps.step("Known as", cases(*by_id, otherwise=f'"name "&{roster.name}'))
     first = steps.step("First row known so", position(key, steps.down(key)))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bayesgrade_xl import export_workbook, grade, parse_policy, write_results
-from tests.workbook.files import EXPORT_POLICY, EXPORTS, column, load, small_workbook
+from tests.workbook.files import EXPORT_POLICY, EXPORTS, column, load, parts_of, small_workbook
 from tests.workbook.libreoffice import Session
 
 LAYOUTS = sorted(
@@ -47,6 +47,17 @@ def test_scores_become_numbers_while_names_and_ids_stay_text(bayesgrade):
     )
     # The row of points stays put when the students are sorted.
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B3", "A2:N4")
+
+
+def test_a_new_workbook_has_a_theme_and_shared_strings_and_no_time_of_writing():
+    Path("g.csv").write_text("Student,HW /10\n<Ann> & _x0041_,8\n", encoding="utf-8")
+    copy = write_results(grade("g.csv"), reports=False, xlsx=True) / "g.xlsx"
+
+    for path in (copy, export_workbook("g.csv", None, "live.xlsx")):
+        parts = parts_of(path)
+        assert {"xl/theme/theme1.xml", "xl/sharedStrings.xml"} <= set(parts)
+        assert not any(b"inlineStr" in xml or b"docProps" in xml for xml in parts.values())
+        assert grade(path).students[0].name == "<Ann> & _x0041_"
 
 
 def test_xls_and_ods_keep_the_values_of_every_sheet_and_the_run_says_what_is_lost(

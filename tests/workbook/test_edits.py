@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl.rules.curves import Curves
 from tests.workbook.files import EXPORTS, load, small_workbook
 
 POLICY = "categories:\n  Homework: {items: 'HW *', drop_lowest: 1}\n"
@@ -69,6 +70,19 @@ def test_a_change_to_the_policy_file_alone_raises_no_question():
     changed = "course: New\nsigma: 0.2\nmissing: zero\nletters: {P: 60, NP: 0}\nofficial: bayes"
 
     assert notices_of_export(edited(add_an_item), changed) == []
+
+
+def test_a_policy_sheet_in_an_earlier_wording_is_no_edit(monkeypatch):
+    policy = POLICY + "curves: {HW 1: {add: 1}}"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Curves, "describe", lambda _: ["Curve on HW 1: add 1.", "That is all."])
+        source = edited(
+            lambda _: None, export_workbook(small_workbook(), parse_policy(policy), "live.xlsx")
+        )
+
+    assert "That is all." in [cell.value for cell in load(source)["Policy"]["A"]]
+    assert grade(source, parse_policy(policy)).traditional[0] == 100  # 9 + 1 of 10; 15 of 20 goes
+    assert notices_of_export(source, policy) == []
 
 
 def test_a_note_on_the_policy_sheet_is_named_when_the_sheet_is_written_anew():

@@ -1,6 +1,7 @@
 """What a live workbook holds, and what the export refuses."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,10 @@ from openpyxl.formula import Tokenizer
 from openpyxl.worksheet.table import Table
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
+from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.rules.curves import Curves
+from bayesgrade_xl.workbook.export import live_workbook
 from tests.workbook.classes import random_course
 from tests.workbook.files import (
     EXPORT_POLICY,
@@ -189,9 +193,11 @@ def test_a_blank_workbook_has_no_trace_of_any_student_and_takes_new_ones(source,
     traces |= {word for student in results.students for word in re.findall(r"\w{5,}", student.name)}
     assert [trace for trace in traces if trace.casefold() in everything] == []
     assert not any(
-        re.search("comment|drawing|chart|media|docProps|shared", name) for name in parts_of(path)
+        re.search("comment|drawing|chart|media|docProps", name) for name in parts_of(path)
     )
     book = load(path, data_only=True)
+    shared = etree.fromstring(parts_of(path)["xl/sharedStrings.xml"]).itertext()
+    assert set(shared) <= {value for sheet in book for row in sheet.values for value in row}
     rows = [row for row in book.active.values if any(row)]
     assert len(rows) <= 2
 
@@ -237,6 +243,40 @@ categories:
         ("policy.yaml, line 6", "drop_highest"),
     ]
     assert not Path("live.xlsx").exists()
+
+
+@pytest.mark.parametrize("base", [Rule, Curves])
+def test_a_new_rule_is_refused_by_name_until_it_has_formulas(base):
+    class Attendance(base):
+        key = "attendance"
+        order = 55
+
+        @classmethod
+        def bind(cls, binding):
+            return None
+
+    results = grade(small_workbook())
+    rule = Attendance((0,)) if base is Rule else Attendance((0,), {})
+    plan = replace(results.plan, rules=(*results.plan.rules, rule))
+
+    with pytest.raises(BayesgradeError, match="Formulas cannot follow 'attendance'") as refused:
+        live_workbook(replace(results, plan=plan), 1, blank=False)
+    assert len(refused.value.problems) == 1
+
+
+def test_the_policy_sheet_states_the_rules_that_have_no_yellow_cell():
+    policy = """
+curves: {HW 1: {add: 1}}
+categories:
+  Homework: {items: "HW *", drop_lowest: 1, never_drop: [HW 2]}
+"""
+    small = small_workbook(lambda sheet: [sheet.cell(1, 5, "HW 3"), sheet.cell(2, 5, 10)])
+    texts = [cell.value for cell in load(exported(small, policy))["Policy"]["A"]]
+
+    rules = texts[texts.index("Other rules") + 1 :]
+    assert "Each marked score on HW 1 is raised by 1 point." in rules
+    assert "Homework: Never dropped: HW 2." in rules
+    assert not any("score is dropped" in text or "counts as 0" in text for text in rules)
 
 
 def test_every_key_of_the_policy_is_followed_refused_or_announced():

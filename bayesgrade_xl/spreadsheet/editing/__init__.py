@@ -1,1 +1,1 @@
-"""Edits xlsx files in place, part by part, and makes new ones."""
+"""Edits xlsx files in place, part by part, so that whatever is not edited stays as it was."""

@@ -1,12 +1,20 @@
 """A workbook's list of sheets, its names and its formats."""
 
+import io
+import re
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import count
+from typing import Self
 
+import openpyxl
 from lxml import etree
+from openpyxl.xml.constants import ARC_STYLE, SHEET_MAIN_NS
 
+from bayesgrade_xl.spreadsheet.addresses import address, sheet_of
+from bayesgrade_xl.spreadsheet.editing.cells import Value, after_address, text_xml
 from bayesgrade_xl.spreadsheet.editing.package import (
     CONTENT_TYPES,
-    SPREADSHEET_TYPE,
     Content,
     Element,
     Package,
@@ -16,71 +24,72 @@ from bayesgrade_xl.spreadsheet.editing.package import (
 from bayesgrade_xl.spreadsheet.editing.styles import Styles
 
 FILTER_NAME = "_xlnm._FilterDatabase"
-LIVE_POLICY = "Bayesgrade_Policy_v1"
-"""The name that marks a live workbook's Policy sheet, and gives the version of its layout."""
-ALL_WELL, PROBLEM = "Bayes status: OK", "Bayes problem: "
-"""What a live sheet's status cell says, and how it starts when the grades cannot be trusted."""
 
-_SCHEMAS = "http://schemas.openxmlformats.org"
-_LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
-_MAIN = f"{_SCHEMAS}/spreadsheetml/2006/main"
 _SUFFIXES = {
     "sheet.macroEnabled.main+xml": ".xlsm",
     "spreadsheetml.template.main+xml": ".xltx",
     "template.macroEnabled.main+xml": ".xltm",
 }
 _BEFORE_NAMES = "sheets functionGroups externalReferences"
-_EMPTY_BOOK = {
-    CONTENT_TYPES: f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-    '<Default Extension="rels" '
-    'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-    '<Default Extension="xml" ContentType="application/xml"/>'
-    f'<Override PartName="/xl/workbook.xml" ContentType="{SPREADSHEET_TYPE}.sheet.main+xml"/>'
-    "</Types>",
-    "_rels/.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
-    f'<Relationship Id="rId1" Type="{_LINKS}/officeDocument" Target="xl/workbook.xml"/>'
-    "</Relationships>",
-    "xl/workbook.xml": f'<workbook xmlns="{_MAIN}" xmlns:r="{_LINKS}">'
-    "<bookViews><workbookView/></bookViews><sheets/></workbook>",
-    "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships"/>',
-}
-_PLAIN_STYLES = (
-    '<fonts count="1"><font><sz val="11"/><name val="Calibri"/><family val="2"/></font></fonts>'
-    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
-    '<fill><patternFill patternType="gray125"/></fill></fills>'
-    '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
-    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>'
-    '<cellXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/></cellXfs>'
-    '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
-)
+_NOT_IN_SHEET_NAMES = re.compile(r"[][:*?/\\\x00-\x1f]|^'|'$")
 
 
 class Book:
-    """An xlsx file that is being edited, or a new one."""
+    """An xlsx file that is being edited."""
 
-    def __init__(self, data: bytes | None = None) -> None:
+    def __init__(self, data: bytes) -> None:
         self.package = Package(data)
-        self.is_new = data is None
-        if self.is_new:
-            for name, xml in _EMPTY_BOOK.items():
-                self.package.put(name, xml)
         self._part, *_ = self.package.related("", "officeDocument").values()
-        self.namespace = etree.QName(self.package.read(self._part)).namespace
+        self.shared_strings: dict[str, int] | None = None
+        """The number of each text in a new workbook. An existing one's list is left alone."""
+
+    @classmethod
+    def new(cls, layout: openpyxl.Workbook) -> Self:
+        """Start from a workbook that openpyxl has laid out, and whose cells are still empty."""
+        book = cls(_saved(layout))
+        # The properties hold the time of writing, and the same input should give the same bytes.
+        for kind in ("core-properties", "extended-properties"):
+            book.package.remove("", kind)
+        book.styles.put_fonts_in_order()
+        strings = book.shared_strings = dict[str, int]()
+
+        def listing() -> list[bytes]:
+            entries = "".join(f"<si>{text_xml(text)}</si>" for text in strings)
+            return [f'<sst xmlns="{SHEET_MAIN_NS}">{entries}</sst>'.encode()]
+
+        book.package.remove(book._part, "sharedStrings")
+        book.package.add(book._part, "sharedStrings", listing)
+        return book
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it was made from nothing, and not read from a file."""
+        return self.shared_strings is not None
+
+    def borrow(self, other: openpyxl.Workbook, part: str) -> bytes:
+        """Return a part that openpyxl writes, in this workbook's ordinary or "strict" namespace."""
+        namespace = etree.QName(self.package.read(self._part)).namespace or ""
+        xml = b"".join(Package(_saved(other)).content(part)())
+        return xml.replace(SHEET_MAIN_NS.encode(), namespace.encode())
+
+    def cell_xml(self, row: int, column: int, value: Value, style: int) -> str:
+        """Return a cell's XML."""
+        return f'<c r="{address(row, column)}"{after_address(value, style, self.shared_strings)}'
 
     @cached_property
     def styles(self) -> Styles:
         """The cell formats."""
         part = next(iter(self.package.related(self._part, "styles").values()), None)
         if part is None:
-            plain = f'<styleSheet xmlns="{self.namespace}">{_PLAIN_STYLES}</styleSheet>'
-            _, part = self.package.add(self._part, "styles", plain)
+            plain = self.borrow(openpyxl.Workbook(), ARC_STYLE)
+            _, part = self.package.add(self._part, "styles", lambda: [plain])
         return Styles(self.package.edit(part))
 
     @property
     def sheets(self) -> dict[str, str | None]:
         """Each sheet's part, in the order of the tabs. A sheet that is only a chart has none."""
         parts = self.package.related(self._part, "worksheet")
-        link = f"{{{self.package.link_space}}}id"
+        link = f"{{{self.package.link_namespace}}}id"
         return {
             sheet.get("name", ""): parts.get(sheet.get(link, ""))
             for sheet in self.package.read(self._part).iterfind("{*}sheets/{*}sheet")
@@ -95,11 +104,11 @@ class Book:
 
     def sheet_marked(self, name: str) -> str | None:
         """Return the sheet that a defined name lies on, whatever the sheet is called now."""
-        sheet = (self.name(name) or "").rpartition("!")[0].strip("'").replace("''", "'")
+        sheet = sheet_of(self.name(name) or "")
         return sheet if sheet in self.sheets else None
 
     def put_sheet(self, name: str, content: Content, *, hidden: bool = False) -> None:
-        """Replace a sheet, or add it last: names that belong to a sheet go by its position."""
+        """Replace a sheet, or add it last, since defined names refer to sheets by position."""
         if part := self.sheets.get(name):
             self.package.put(part, content)
             return
@@ -108,12 +117,7 @@ class Book:
         number = max((int(sheet.get("sheetId", 0)) for sheet in sheets), default=0) + 1
         sheet = new_child(sheets, "sheet", name=name, sheetId=number)
         sheet.attrib.update({"state": "hidden"} if hidden else {})
-        sheet.set(f"{{{self.package.link_space}}}id", key)
-
-    def open_on(self, sheet: str) -> None:
-        """Choose the sheet that a new workbook shows first."""
-        for view in self.package.edit(self._part).iter("{*}workbookView"):
-            view.set("activeTab", str(list(self.sheets).index(sheet)))
+        sheet.set(f"{{{self.package.link_namespace}}}id", key)
 
     def name(self, name: str, sheet: str | None = None) -> str | None:
         """Return what a defined name of the workbook, or of one sheet, refers to."""
@@ -148,11 +152,19 @@ class Book:
     def _named(self, root: Element, name: str, sheet: str | None) -> Element | None:
         scope = None if sheet is None else str(list(self.sheets).index(sheet))
         names = root.iterfind("{*}definedNames/{*}definedName")
-        return next(
-            (
-                each
-                for each in names
-                if (each.get("name"), each.get("localSheetId")) == (name, scope)
-            ),
-            None,
-        )
+        by_key = {(each.get("name"), each.get("localSheetId")): each for each in names}
+        return by_key.get((name, scope))
+
+
+def unused_name(wanted: str, sheets: Iterable[str]) -> str:
+    """Return the nearest name that Excel allows for a further sheet."""
+    taken = {name.casefold() for name in sheets}
+    stem = _NOT_IN_SHEET_NAMES.sub("_", wanted[:31]) or "Sheet"
+    choices = (stem if number == 1 else f"{stem[:25]} ({number})" for number in count(1))
+    return next(name for name in choices if name.casefold() not in taken)
+
+
+def _saved(workbook: openpyxl.Workbook) -> bytes:
+    out = io.BytesIO()
+    workbook.save(out)
+    return out.getvalue()

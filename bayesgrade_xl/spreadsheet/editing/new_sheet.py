@@ -1,83 +1,64 @@
-"""Writes a whole new sheet as a stream."""
+"""A new sheet. openpyxl lays it out, and its rows are streamed in.
+
+openpyxl cannot store a formula together with its value, and is several times slower over cells.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 
+import openpyxl
+from openpyxl.worksheet.cell_range import MultiCellRange
+from openpyxl.worksheet.worksheet import Worksheet as Layout
+
+from bayesgrade_xl.spreadsheet.addresses import Area, letters
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Value, address, cell
-from bayesgrade_xl.spreadsheet.editing.package import (
-    Content,
-    Element,
-    ensure_child,
-    new_child,
-    parse,
-    place_child,
-)
+from bayesgrade_xl.spreadsheet.editing.cells import Value
+from bayesgrade_xl.spreadsheet.editing.package import Content, Element, ensure_child, parse
 from bayesgrade_xl.spreadsheet.editing.worksheet import around_rows
 
-_ROWS_AT_A_TIME = 200
+
+def lay_out(layout: Layout, widths: Sequence[float], merges: Iterable[Area]) -> Layout:
+    """Give one of openpyxl's sheets its column widths and merged cells."""
+    for column, width in enumerate(widths):
+        layout.column_dimensions[letters(column)].width = width
+    layout.merged_cells = MultiCellRange(" ".join(map(str, merges)))
+    return layout
 
 
-class NewSheet:
-    """The frame of a new sheet, which `content` fills with rows."""
-
-    def __init__(self, book: Book, rows: int, columns: int) -> None:
-        self.frame = parse(f'<worksheet xmlns="{book.namespace}"/>'.encode())
-        new_child(self.frame, "dimension", ref=Area(0, 0, max(rows - 1, 0), max(columns - 1, 0)))
-        self.view = new_child(new_child(self.frame, "sheetViews"), "sheetView", workbookViewId=0)
-        new_child(self.frame, "sheetData")
-
-    def set_columns(self, widths: Sequence[float], styles: Sequence[int] = ()) -> None:
-        """Set each column's width, and the format of whatever is typed into it."""
-        for at, width in enumerate(widths):
-            runs = ensure_child(self.frame, "cols", after="dimension sheetViews")
-            style = styles[at] if styles else 0
-            new_child(runs, "col", min=at + 1, max=at + 1, width=width, style=style, customWidth=1)
-
-    def freeze(self, rows: int, columns: int) -> None:
-        """Keep the top rows and the first columns in sight."""
-        corner = address(rows, columns)
-        pane = new_child(self.view, "pane", xSplit=columns, ySplit=rows, topLeftCell=corner)
-        pane.attrib.update({"activePane": "bottomRight", "state": "frozen"})
-
-    def merge(self, areas: Sequence[Area]) -> None:
-        """Merge cells."""
-        for area in areas:
-            merges = ensure_child(self.frame, "mergeCells", after="sheetData autoFilter")
-            new_child(merges, "mergeCell", ref=area)
-
-    def filter(self, area: Area) -> None:
-        """Add the buttons that sort and filter."""
-        place_child(self.frame, "autoFilter", after="sheetData").set("ref", str(area))
-
-    def print_to_width(self, pages: int, orientation: str) -> Element:
-        """Print on so many pages across, or as many as it takes at 0. Call this last."""
-        if pages:
-            new_child(place_child(self.frame, "sheetPr", after=""), "pageSetUpPr", fitToPage=1)
-        return new_child(
-            self.frame, "pageSetup", orientation=orientation, fitToWidth=pages or 1, fitToHeight=0
-        )
-
-    def content(self, rows: Callable[[], Iterable[str]]) -> Content:
-        """Return the sheet's part, given what yields its rows' XML."""
-        head, tail = around_rows(self.frame)
-
-        def chunks() -> Iterator[bytes]:
-            yield head
-            remaining = iter(rows())
-            while batch := list(islice(remaining, _ROWS_AT_A_TIME)):
-                yield "".join(batch).encode()
-            yield tail
-
-        return chunks
+def new_layout(widths: Sequence[float] = (), merges: Iterable[Area] = ()) -> Layout:
+    """Return the layout of a sheet that is to be added to an existing workbook."""
+    return lay_out(openpyxl.Workbook().worksheets[0], widths, merges)
 
 
-def row_of(number: int, cells: Iterable[tuple[Value, int]], height: float | None = None) -> str:
-    """Return a row's XML, from each cell's value and format."""
-    xml = (
-        cell(address(number, column), value, style)
-        for column, (value, style) in enumerate(cells)
-        if style or value not in (None, "")
-    )
+def frame_of(book: Book, layout: Layout) -> Element:
+    """Return a `new_layout` as the XML of a sheet of `book`, which has no rows yet."""
+    assert layout.parent is not None
+    return parse(book.borrow(layout.parent, "xl/worksheets/sheet1.xml"))
+
+
+def with_rows(
+    frame: Element, height: int, width: int, rows: Callable[[], Iterable[str]]
+) -> Content:
+    """Return a sheet's part, given its size and a function that yields its rows' XML."""
+    size = Area(0, 0, max(height - 1, 0), max(width - 1, 0))
+    ensure_child(frame, "dimension").set("ref", str(size))
+    head, tail = around_rows(frame)
+
+    def chunks() -> Iterator[bytes]:
+        yield head
+        yield from map(str.encode, rows())
+        yield tail
+
+    return chunks
+
+
+def styled_cells(book: Book, row: int, cells: Iterable[tuple[Value, int]]) -> Iterator[str]:
+    """Yield the XML of a row's cells, from each one's value and format."""
+    for column, (value, style) in enumerate(cells):
+        if style or value not in (None, ""):
+            yield book.cell_xml(row, column, value, style)
+
+
+def row_xml(row: int, cells: Iterable[str], height: float | None = None) -> str:
+    """Return a row's XML, from that of its cells."""
     tall = f' ht="{height}" customHeight="1"' if height else ""
-    return f'<row r="{number + 1}"{tall}>{"".join(xml)}</row>'
+    return f'<row r="{row + 1}"{tall}>{"".join(cells)}</row>'

@@ -17,7 +17,7 @@ Content = Callable[[], Iterable[bytes]]
 """A part that may be too large to hold at once. Each call starts it again."""
 
 CONTENT_TYPES = "[Content_Types].xml"
-SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+_SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _CHUNK = 1 << 20
 _QUICK_COMPRESSION = 3  # a third of the default's time, for a file that is a tenth larger
 
@@ -59,17 +59,15 @@ def ensure_child(parent: Element, tag: str, after: str = "") -> Element:
 class Package:
     """The parts of a workbook, with the edits made so far."""
 
-    def __init__(self, data: bytes | None = None) -> None:
-        self._parts: dict[str, Content] = {}
+    def __init__(self, data: bytes) -> None:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        self._parts = {
+            name.replace("\\", "/"): _stored(archive, name)
+            for name in archive.namelist()
+            if not name.endswith("/")
+        }
         self._parsed: dict[str, Element] = {}
         self._edited: dict[str, Element] = {}
-        if data is not None:
-            archive = zipfile.ZipFile(io.BytesIO(data))
-            self._parts = {
-                name.replace("\\", "/"): _stored(archive, name)
-                for name in archive.namelist()
-                if not name.endswith("/")
-            }
 
     def content(self, name: str) -> Content:
         """Return a part as it is now."""
@@ -85,9 +83,9 @@ class Package:
         """Return a part's XML. Changes to it are saved."""
         return self._edited.setdefault(name, self.read(name))
 
-    def put(self, name: str, content: Content | str) -> None:
+    def put(self, name: str, content: Content) -> None:
         """Replace a part, or add one that needs no entry in the package's lists."""
-        self._parts[name] = (lambda: [content.encode()]) if isinstance(content, str) else content
+        self._parts[name] = content
         self._parsed.pop(name, None)
         self._edited.pop(name, None)
 
@@ -107,7 +105,7 @@ class Package:
             if name.casefold() in spellings
         }
 
-    def add(self, source: str, kind: str, content: Content | str) -> tuple[str, str]:
+    def add(self, source: str, kind: str, content: Content) -> tuple[str, str]:
         """Add a part that `source` refers to. Return the link's id and the part's name."""
         taken = {name.casefold() for name in self._parts}
         folder = posixpath.dirname(source)
@@ -119,12 +117,14 @@ class Package:
         self.put(name, content)
         types = self.edit(CONTENT_TYPES)
         new_child(
-            types, "Override", PartName=f"/{name}", ContentType=f"{SPREADSHEET_TYPE}.{kind}+xml"
+            types, "Override", PartName=f"/{name}", ContentType=f"{_SPREADSHEET_TYPE}.{kind}+xml"
         )
         links = self.edit(_links_of(source))
         ids = {link.get("Id") for link in links}
         key = next(key for number in count(1) if (key := f"rId{number}") not in ids)
-        new_child(links, "Relationship", Id=key, Type=f"{self.link_space}/{kind}", Target=target)
+        new_child(
+            links, "Relationship", Id=key, Type=f"{self.link_namespace}/{kind}", Target=target
+        )
         return key, name
 
     def remove(self, source: str, kind: str) -> None:
@@ -139,7 +139,7 @@ class Package:
                 root[:] = [entry for entry in root if entry.get(attribute) != value]
 
     @property
-    def link_space(self) -> str:
+    def link_namespace(self) -> str:
         """The namespace of links, which differs between ordinary and "strict" files."""
         kinds = (link.get("Type", "").rpartition("/") for link in self.read(_links_of("")))
         return next(space for space, _, kind in kinds if kind == "officeDocument")

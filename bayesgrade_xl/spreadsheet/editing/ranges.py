@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from html import unescape
 from itertools import count
 
+from bayesgrade_xl.spreadsheet.addresses import Area, letters
 from bayesgrade_xl.spreadsheet.editing.book import FILTER_NAME
-from bayesgrade_xl.spreadsheet.editing.cells import Area, escaped, letters
+from bayesgrade_xl.spreadsheet.editing.cells import escaped
 from bayesgrade_xl.spreadsheet.editing.package import Element, ensure_child, new_child
 from bayesgrade_xl.spreadsheet.editing.worksheet import Worksheet
 
@@ -42,18 +43,18 @@ def widen_ranges(
         rows = min(roster.top + 1, roster.bottom), roster.bottom
         return area.meets_rows(*rows) and area.left <= roster.left <= area.right
 
-    notices, apart = [], ""
-    for sieve in worksheet.frame.iterfind("{*}autoFilter"):
-        if holds_students(area := Area.at(sieve.get("ref", ""))):
+    notices, unwidened = [], ""
+    for sheet_filter in worksheet.frame.iterfind("{*}autoFilter"):
+        if holds_students(area := Area.at(sheet_filter.get("ref", ""))):
             between = {
                 at
                 for row in range(roster.top, roster.bottom + 1)
-                for at, spot in worksheet.cells(row).items()
-                if spot.is_filled and area.right < at < right and at not in names
+                for at, cell in worksheet.cells(row).items()
+                if cell.is_filled and area.right < at < right and at not in names
             }
-            # What stands beyond an empty column, such as a scale, is not the students' to sort.
+            # Cells beyond an empty column, such as a grading scale, must not be sorted with them.
             if any(at - 1 not in {area.right, *between, *names} for at in between):
-                apart = f"filter at {area}"
+                unwidened = f"filter at {area}"
                 continue
             _stretch(worksheet.frame, area, max(area.right, right))
             if between:
@@ -61,7 +62,7 @@ def widen_ranges(
                     "In the copy, the filter reaches the new columns, so a sort also moves the "
                     f"cells between them and column {letters(area.right)}."
                 )
-    for name in [FILTER_NAME] * (not apart) + ["_xlnm.Print_Area"]:
+    for name in [FILTER_NAME] * (not unwidened) + ["_xlnm.Print_Area"]:
         defined = worksheet.book.name(name, worksheet.name) or ""
         sheet, _, reference = defined.rpartition("!")
         # A print area in several pieces, or one that leaves out the last column, is deliberate.
@@ -80,8 +81,8 @@ def widen_ranges(
                 if other.meets_rows(area.top, area.bottom) and area.right < other.left <= right
             ]
             if _widen_table(worksheet, part, names, area.right if in_the_way else right) < right:
-                apart = f"table at {area}"
-    return notices, apart
+                unwidened = f"table at {area}"
+    return notices, unwidened
 
 
 def _widen_table(worksheet: Worksheet, part: str, names: Mapping[int, str], right: int) -> int:
@@ -117,7 +118,7 @@ def _widen_table(worksheet: Worksheet, part: str, names: Mapping[int, str], righ
         taken.add(name.casefold())
         column.set("name", _as_attribute(name))
         column[:] = column.findall("{*}totalsRowFormula")
-        if table.get("headerRowCount") != "0" and not worksheet.holds(area.top, at, name):
+        if table.get("headerRowCount") != "0" and worksheet.written.get((area.top, at)) != name:
             worksheet.write(area.top, at, name, worksheet.style(area.top, area.right))
     table.set("ref", str(area._replace(right=right)))
     _stretch(table, area, right)

@@ -1,14 +1,13 @@
 """Reads the formulas that a sheet holds, and the sheets that they refer to."""
 
-import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lxml import etree
+from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
 
+from bayesgrade_xl.spreadsheet.addresses import Area, sheet_of
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area
-
-_SHEET = re.compile(r"""'((?:[^']|'')+)'!|([^\s'"(),!&=<>*/+:-]+)!""")
 
 
 def formulas_in(book: Book, sheet: str) -> Iterator[tuple[Area, str]]:
@@ -30,7 +29,12 @@ def formulas_in(book: Book, sheet: str) -> Iterator[tuple[Area, str]]:
             row.clear()
 
 
-def first_sheet_in(formula: str) -> str | None:
-    """Return the first sheet that a formula names."""
-    found = _SHEET.search(formula)
-    return found and (found[2] or found[1].replace("''", "'"))
+@lru_cache  # Every row of a column has the same formula.
+def first_sheet_in(formula: str) -> str:
+    """Return the first sheet that a formula names, or an empty text."""
+    try:
+        tokens = Tokenizer(f"={formula}").items
+    except TokenizerError:
+        return ""
+    sheets = (sheet_of(token.value) for token in tokens if token.subtype == Token.RANGE)
+    return next(filter(None, sheets), "")

@@ -4,12 +4,16 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from lxml import etree
+from openpyxl.styles.numbers import BUILTIN_FORMATS_MAX_SIZE, builtin_format_id
 
 from bayesgrade_xl.spreadsheet.editing.package import Element, ensure_child, new_child, place_child
 
 _LISTS = "numFmts fonts fills borders cellStyleXfs cellXfs cellStyles dxfs"
-_BUILT_IN = {"General": 0, "0": 1, "0.00": 2, "0%": 9, "0.00%": 10, "@": 49}
-_FIRST_CUSTOM = 164
+_FONT_PARTS = ("sz", "color", "name", "family", "scheme")
+_BEFORE_RULES = (
+    "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState "
+    "dataConsolidate customSheetViews mergeCells phoneticPr"
+)
 
 TEXT = "@"
 
@@ -51,8 +55,10 @@ class Styles:
             new_child(font, "color", rgb=f"FF{look.colour}")
             new_child(font, "name", val="Calibri")
             new_child(font, "family", val=2)
-            fill = self._settle(_solid(self._list("fills"), look.fill)) if look.fill else 0
-            style = new_child(self._list("cellXfs"), "xf", fontId=self._settle(font), fillId=fill)
+            fill = self._position_of(_solid(self._list("fills"), look.fill)) if look.fill else 0
+            style = new_child(
+                self._list("cellXfs"), "xf", fontId=self._position_of(font), fillId=fill
+            )
             style.attrib.update({"borderId": "0", "applyFont": "1", "applyFill": "1"})
             vertical = "center" if look.wrap else "bottom"
             new_child(
@@ -63,7 +69,7 @@ class Styles:
                 wrapText=int(look.wrap),
             )
             style.set("applyAlignment", "1")
-            self._known[look] = self._formatted(style, look.number_format)
+            self._known[look] = self._with_number_format(style, look.number_format)
         return self._known[look]
 
     def like(self, model: int, number_format: str, align: str) -> int:
@@ -73,12 +79,13 @@ class Styles:
             styles = self._list("cellXfs")
             known = styles.findall("{*}xf")
             styles.append(style := deepcopy(known[model if model < len(known) else 0]))
-            style[:] = style.findall("{*}alignment") + style.findall("{*}protection")  # no checkbox
+            # Its extensions are left out, since one of them can turn a cell into a checkbox.
+            style[:] = style.findall("{*}alignment") + style.findall("{*}protection")
             alignment = ensure_child(style, "alignment")
             if alignment.get("horizontal", "general") == "general":
                 alignment.set("horizontal", align)
                 style.set("applyAlignment", "1")
-            self._known[key] = self._formatted(style, number_format)
+            self._known[key] = self._with_number_format(style, number_format)
         return self._known[key]
 
     def highlight(self, colour: str, fill: str) -> int:
@@ -86,50 +93,49 @@ class Styles:
         overlay = new_child(self._list("dxfs"), "dxf")
         new_child(new_child(overlay, "font"), "color", rgb=f"FF{colour}")
         _solid(overlay, fill)
-        return self._settle(overlay)
+        return self._position_of(overlay)
 
-    def _formatted(self, style: Element, code: str) -> int:
-        number = _BUILT_IN.get(code)
+    def put_fonts_in_order(self) -> None:
+        """Order the parts of openpyxl's default font as Excel does, which validators ask for."""
+        for font in self._list("fonts"):
+            font[:] = [part for tag in _FONT_PARTS for part in font.findall(f"{{*}}{tag}")]
+
+    def _with_number_format(self, style: Element, code: str) -> int:
+        number = builtin_format_id(code)
         if number is None:
             formats = self._list("numFmts")
             numbers = {int(each.get("numFmtId", 0)): each.get("formatCode") for each in formats}
-            unused = max([_FIRST_CUSTOM - 1, *numbers]) + 1
+            unused = max([BUILTIN_FORMATS_MAX_SIZE - 1, *numbers]) + 1
             number = next((key for key, known in numbers.items() if known == code), unused)
             if number == unused:
-                self._settle(new_child(formats, "numFmt", numFmtId=number, formatCode=code))
+                self._position_of(new_child(formats, "numFmt", numFmtId=number, formatCode=code))
         style.attrib.update({"numFmtId": str(number), "applyNumberFormat": "1"})
-        return self._settle(style)
+        return self._position_of(style)
 
     def _list(self, tag: str) -> Element:
         return ensure_child(self._root, tag, after=_LISTS.partition(tag)[0])
 
-    def _settle(self, added: Element) -> int:
+    def _position_of(self, added: Element) -> int:
         """Return the position of a list's last entry, merged into an equal one if there is any."""
         entries = added.getparent()
         assert entries is not None
-        spellings = [_spelling(each) for each in entries.iterchildren(etree.Element)]
-        position = spellings.index(spellings[-1])
-        if position < len(spellings) - 1:
+        contents = [_contents(each) for each in entries.iterchildren(etree.Element)]
+        position = contents.index(contents[-1])
+        if position < len(contents) - 1:
             entries.remove(added)
         else:
-            entries.set("count", str(len(spellings)))
+            entries.set("count", str(len(contents)))
         return position
 
 
 def highlight_where(frame: Element, cells: str, formula: str, highlight: int) -> None:
     """Add a conditional format to a sheet."""
     priorities = [int(rule.get("priority", 0)) for rule in frame.iter("{*}cfRule")]
-    group = place_child(frame, "conditionalFormatting", after=BEFORE_RULES)
+    group = place_child(frame, "conditionalFormatting", after=_BEFORE_RULES)
     group.set("sqref", cells)
     priority = max(priorities, default=0) + 1
     rule = new_child(group, "cfRule", type="expression", dxfId=highlight, priority=priority)
     new_child(rule, "formula").text = formula
-
-
-BEFORE_RULES = (
-    "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState "
-    "dataConsolidate customSheetViews mergeCells phoneticPr"
-)
 
 
 def _solid(parent: Element, colour: str) -> Element:
@@ -140,5 +146,5 @@ def _solid(parent: Element, colour: str) -> Element:
     return fill
 
 
-def _spelling(entry: Element) -> list[object]:
+def _contents(entry: Element) -> list[object]:
     return [(each.tag, dict(each.attrib)) for each in entry.iter()]

@@ -9,8 +9,9 @@ from html import escape
 from typing import NamedTuple
 
 from bayesgrade_xl.progress import progress
+from bayesgrade_xl.spreadsheet.addresses import Area
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Value, address, cell, escaped
+from bayesgrade_xl.spreadsheet.editing.cells import Value
 from bayesgrade_xl.spreadsheet.editing.package import (
     Content,
     Element,
@@ -19,7 +20,7 @@ from bayesgrade_xl.spreadsheet.editing.package import (
     parse,
     serialise,
 )
-from bayesgrade_xl.spreadsheet.editing.survey import Row, Spot, Survey
+from bayesgrade_xl.spreadsheet.editing.row_index import Row, RowIndex, StoredCell
 
 _ROWS_GO_HERE = "ROWS-7f3a9c1e-GO-HERE"
 _TAG_START = re.compile("</?")
@@ -39,20 +40,22 @@ class Worksheet:
         self.part = book.sheets[name] or ""
         self._content = _in_utf8(book.package.content(self.part))
         chunks = progress(self._content(), "Preparing the workbook")
-        self._survey = Survey(chunks, first_column, last_row)
-        without_rows = _Edit(self._survey.start, self._survey.end)
+        self._index = RowIndex(chunks, first_column, last_row)
+        without_rows = _Edit(self._index.start, self._index.end)
         self.frame = parse(b"".join(_spliced(self._content(), [without_rows])))
         """All of the sheet but its rows: widths, merges, filters, rules. Changes are saved."""
         self._new: dict[int, dict[int, str]] = defaultdict(dict)
+        self.written: dict[tuple[int, int], Value] = {}
+        """The new values, by row and column."""
 
-    def cells(self, row: int) -> dict[int, Spot]:
+    def cells(self, row: int) -> dict[int, StoredCell]:
         """Return the cells that a row had, by column."""
-        return self._survey.rows[row].cells if row in self._survey.rows else {}
+        return self._index.rows[row].cells if row in self._index.rows else {}
 
     def style(self, row: int, column: int) -> int:
         """Return the format that a cell had."""
-        spot = self.cells(row).get(column)
-        return spot.style if spot else 0
+        cell = self.cells(row).get(column)
+        return cell.style if cell else 0
 
     @property
     def merges(self) -> list[Area]:
@@ -61,11 +64,8 @@ class Worksheet:
 
     def write(self, row: int, column: int, value: Value, style: int = 0) -> None:
         """Put a value in a cell."""
-        self._new[row][column] = cell(address(row, column), value, style)
-
-    def holds(self, row: int, column: int, text: str) -> bool:
-        """Say whether this text has been written to a cell."""
-        return f">{escaped(text)}</t>" in self._new.get(row, {}).get(column, "")
+        self._new[row][column] = self.book.cell_xml(row, column, value, style)
+        self.written[row, column] = value
 
     def show_column(self, column: int, width: float) -> None:
         """Give a column its width, and bring it out of any hidden run of columns."""
@@ -86,22 +86,22 @@ class Worksheet:
         """Hand the edited sheet back to the workbook."""
         for size in self.frame.iterfind("{*}dimension"):
             old = Area.at(size.get("ref", "A1"))
-            bottom = max([old.bottom, *self._new, *self._survey.rows])
+            bottom = max([old.bottom, *self._new, *self._index.rows])
             right = max([old.right, *map(max, self._new.values())])
             size.set("ref", str(Area(min([old.top, *self._new]), old.left, bottom, right)))
         head, tail = around_rows(self.frame)
 
         def edits() -> Iterator[_Edit]:
-            yield _Edit(0, self._survey.start, head)
+            yield _Edit(0, self._index.start, head)
             yield from self._row_edits()
-            yield _Edit(self._survey.end, 1 << 62, tail)
+            yield _Edit(self._index.end, 1 << 62, tail)
 
         self.book.package.put(self.part, lambda: _spliced(self._content(), edits()))
 
     def _row_edits(self) -> Iterator[_Edit]:
-        rows = self._survey.rows
+        rows = self._index.rows
         numbers = sorted(rows)
-        starts = [*(rows[number].start for number in numbers), self._survey.end]
+        starts = [*(rows[number].start for number in numbers), self._index.end]
         for number in progress(sorted(self._new), "Writing the workbook", len(self._new)):
             gap = starts[bisect(numbers, number)]
             row = rows.get(number) or Row({"r": str(number + 1)}, gap, gap)
@@ -125,7 +125,7 @@ class Worksheet:
                 yield _Edit(start, end, self._encoded(xml))
 
     def _encoded(self, xml: str) -> bytes:
-        prefix = self._survey.prefix
+        prefix = self._index.prefix
         return (_TAG_START.sub(rf"\g<0>{prefix}", xml) if prefix else xml).encode()
 
 
@@ -142,7 +142,7 @@ def _ends(run: Element) -> tuple[int, int]:
 
 
 def _in_utf8(content: Content) -> Content:
-    """The format also allows UTF-16, into which our bytes could not be spliced."""
+    """Convert a sheet that is stored as UTF-16, since our edits are spliced in as UTF-8."""
     if b"\0" not in next(iter(content()))[:4]:
         return content
     recoded = serialise(parse(b"".join(content())))

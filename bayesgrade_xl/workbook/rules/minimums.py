@@ -1,31 +1,18 @@
-"""Rounds grades as they are shown, and gives them letters."""
+"""Minimums: a score under the minimum on an item or a category caps the letter."""
 
 from collections.abc import Mapping, Sequence
 
-from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules.letters import FLOAT_SLACK
 from bayesgrade_xl.rules.minimums import Minimum, Minimums
-from bayesgrade_xl.workbook.formulas import Steps, number
-from bayesgrade_xl.workbook.policy_sheet import Settings
-from bayesgrade_xl.workbook.tally import Mark, Totals
+from bayesgrade_xl.workbook.formulas import number
+from bayesgrade_xl.workbook.rules.average import Mark, Totals
+from bayesgrade_xl.workbook.rules.letters import as_shown
+from bayesgrade_xl.workbook.working import Working
 
-
-def as_shown(fraction: str, decimals: int) -> str:
-    """Return a fraction as a percentage, rounded half up."""
-    scale = 10**decimals
-    return f"INT((100*{fraction}+{number(FLOAT_SLACK)})*{scale}+0.5)/{scale}"
-
-
-def letter_of(settings: Settings, shown: str, best_allowed: str) -> str:
-    """Return the letter of a grade as it is shown."""
-    above = f"MIN(SUMPRODUCT(1*({settings.cutoffs}>{shown})),ROWS({settings.cutoffs})-1)"
-    return f"INDEX({settings.letters},1+MAX({above},{best_allowed}))"
+RULE = Minimums
 
 
 def best_letter_allowed(
-    steps: Steps,
-    plan: Plan,
-    settings: Settings,
+    working: Working,
     marks: Mapping[int, Mark],
     settled: Mapping[int, str],
     totals: Sequence[Totals],
@@ -34,6 +21,7 @@ def best_letter_allowed(
 
     A minimum waits until some of its work is `settled`.
     """
+    plan, settings, steps, _ = working
 
     def barred(cap: Minimum) -> str:
         if cap.category is not None:

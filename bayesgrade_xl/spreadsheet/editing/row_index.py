@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.parsers import expat
 
-from bayesgrade_xl.spreadsheet.editing.cells import letters
-from bayesgrade_xl.spreadsheet.xlsx import column_number
+from bayesgrade_xl.spreadsheet.addresses import column_of, letters
 
 _LONGEST_TAG = 100
 
 
-class Spot(NamedTuple):
+class StoredCell(NamedTuple):
     """One cell, and the bytes that it takes up."""
 
     start: int
@@ -31,11 +30,11 @@ class Row:
     first: int | None = None
     """None if the row is empty, and so perhaps written as a single tag."""
     last: int = 0
-    cells: dict[int, Spot] = field(default_factory=dict)
+    cells: dict[int, StoredCell] = field(default_factory=dict)
     """By column, from right to left."""
 
 
-class Survey:
+class RowIndex:
     """The rows down to `last_row` and the one after, with their cells from `first_column` on."""
 
     def __init__(self, chunks: Iterable[bytes], first_column: int, last_row: int) -> None:
@@ -53,7 +52,7 @@ class Survey:
                 self._parser.Parse(chunk)
             elif not self.end:
                 # A million formatted rows may follow, and all that matters is where they stop.
-                # Should a comment mislead this, what is left without the rows fails to parse.
+                # If the tag is found in a comment, the rest fails to parse and is reported.
                 found = (seam + chunk).find(f"</{self.prefix}sheetData".encode())
                 self.end = 0 if found < 0 else offset - len(seam) + found
             offset, seam = offset + len(chunk), chunk[-_LONGEST_TAG:]
@@ -73,25 +72,24 @@ class Survey:
         data_tag, row_tag, cell_tag, formula_tag = (
             self.prefix + tag for tag in ("sheetData", "row", "c", "f")
         )
-        met: list[tuple[str, int, dict[str, str]]] = []
-        meet = met.append
+        tags: list[tuple[str, int, dict[str, str]]] = []
         number = -1
 
         def start(tag: str, attributes: dict[str, str]) -> None:
-            meet((tag, parser.CurrentByteIndex, attributes))
+            tags.append((tag, parser.CurrentByteIndex, attributes))
 
         def end(tag: str) -> None:
             nonlocal number
-            if tag == row_tag and met:
-                _, offset, attributes = met[0]
+            if tag == row_tag and tags:
+                _, offset, attributes = tags[0]
                 above, number = number, int(attributes.get("r", number + 2)) - 1
                 if number <= above:
                     raise ValueError("The rows are out of order.")
                 row = self.rows[number] = Row(attributes, offset)
-                if len(met) > 1:
-                    row.first, row.last = met[1][1], parser.CurrentByteIndex
-                    self._locate(row, met, cell_tag, formula_tag)
-                met.clear()
+                if len(tags) > 1:
+                    row.first, row.last = tags[1][1], parser.CurrentByteIndex
+                    self._locate(row, tags, cell_tag, formula_tag)
+                tags.clear()
                 if number > self._last_row:
                     parser.StartElementHandler = None
             elif tag == data_tag:
@@ -101,30 +99,26 @@ class Survey:
         parser.StartElementHandler, parser.EndElementHandler = start, end
 
     def _locate(
-        self, row: Row, met: list[tuple[str, int, dict[str, str]]], cell_tag: str, formula_tag: str
+        self, row: Row, tags: list[tuple[str, int, dict[str, str]]], cell_tag: str, formula_tag: str
     ) -> None:
         end, is_filled, has_formula = row.last, False, False
-        for tag, offset, attributes in reversed(met):
+        for tag, offset, attributes in reversed(tags):
             if tag != cell_tag:
                 is_filled, has_formula = True, has_formula or tag == formula_tag
                 continue
             if "r" not in attributes:
-                _number_cells(each for name, _, each in met if name == cell_tag)
-            column = _column_of(attributes)
+                _number_cells(each for name, _, each in tags if name == cell_tag)
+            column = column_of(attributes["r"])
             if column < self._first_column:
                 break
             style = int(attributes.get("s") or 0)
-            row.cells[column] = Spot(offset, end, style, is_filled, has_formula)
+            row.cells[column] = StoredCell(offset, end, style, is_filled, has_formula)
             end, is_filled, has_formula = offset, False, False
 
 
 def _number_cells(cells: Iterable[dict[str, str]]) -> None:
-    """A cell without an address is the one after the last."""
+    """Give each cell that has no address the column after the previous cell's."""
     column = -1
     for attributes in cells:
-        column = _column_of(attributes) if "r" in attributes else column + 1
+        column = column_of(attributes["r"]) if "r" in attributes else column + 1
         attributes["r"] = letters(column)
-
-
-def _column_of(attributes: dict[str, str]) -> int:
-    return column_number(attributes["r"].rstrip("0123456789"))

@@ -5,16 +5,21 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from itertools import count
+
+import openpyxl
+from openpyxl.styles import Alignment
+from openpyxl.utils.datetime import to_excel
+from openpyxl.worksheet.worksheet import Worksheet as Layout
 
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.model import Sheet, State
+from bayesgrade_xl.output.live_sheets import ALL_WELL, PROBLEM
 from bayesgrade_xl.progress import progress
-from bayesgrade_xl.spreadsheet.archive import Package
-from bayesgrade_xl.spreadsheet.editing.book import ALL_WELL, FILTER_NAME, PROBLEM, Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Value, after_address, letters, on_sheet
-from bayesgrade_xl.spreadsheet.editing.new_sheet import NewSheet
-from bayesgrade_xl.spreadsheet.editing.package import Content
+from bayesgrade_xl.spreadsheet.addresses import Area, address, letters
+from bayesgrade_xl.spreadsheet.archive import Archive
+from bayesgrade_xl.spreadsheet.editing.book import Book, unused_name
+from bayesgrade_xl.spreadsheet.editing.cells import Value, after_address
+from bayesgrade_xl.spreadsheet.editing.new_sheet import lay_out, row_xml, with_rows
 from bayesgrade_xl.spreadsheet.editing.styles import HEADING, TEXT, Look
 from bayesgrade_xl.spreadsheet.grid import Grid, Tab
 from bayesgrade_xl.spreadsheet.reading import tabs_of
@@ -23,8 +28,6 @@ _PREAMBLE = Look(fill="E8ECF4")
 _CODE = re.compile(r"\s*(\+|0\d|\d{16})")  # a phone number or an id, which must keep its digits
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?%?")
 _DATE = re.compile(r"(19(?!00)|20)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
-_DAY_ZERO = datetime.datetime(1899, 12, 30)
-_NOT_IN_TABS = re.compile(r"[][:*?/\\\x00-\x1f]|^'|'$")
 _ROWS_SAMPLED = 200
 _NO_LONGER_LIVE = f"{PROBLEM}this sheet has lost its formulas. Export it again."
 
@@ -40,25 +43,32 @@ def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tupl
     grid = sheet.grid
     if grid.format == "xlsx":
         return Book(grid.data), grid.sheet or ""
-    book, own_name = Book(), ""
-    is_csv = grid.format == "csv"
-    tabs = {name: Tab(True, lambda: grid)} if is_csv else tabs_of(grid.path, grid.data)
+    tabs = (
+        {name: Tab(True, lambda: grid)} if grid.format == "csv" else tabs_of(grid.path, grid.data)
+    )
+    workbook, grids = openpyxl.Workbook(), {}
+    workbook.remove(workbook.worksheets[0])
     for title, tab in tabs.items():
-        tab_name = unused_name(book, title)
+        layout = workbook.create_sheet(unused_name(title, workbook.sheetnames))
         if title == (grid.sheet or name):
-            own_name = tab_name
-            _add_gradebook(book, own_name, sheet, rows_below)
+            workbook.active, own_name = layout, layout.title
+            _lay_out_gradebook(layout, sheet, rows_below)
         else:
-            other = tab.read()
-            content = _filled(book, _frame_for(book, other), other, ".", {}, set())
-            book.put_sheet(tab_name, content, hidden=not tab.is_visible)
-    book.open_on(own_name)
+            grids[layout.title] = other = tab.read()
+            lay_out(layout, (), _merges(other))
+            layout.sheet_state = "visible" if tab.is_visible else "hidden"
+    book = Book.new(workbook)
+    for title, other in grids.items():
+        _fill(book, title, other, ".", {}, set())
+    header = sheet.layout.header_row
+    looks = dict.fromkeys(range(header, _first_student_row(sheet)), _PREAMBLE) | {header: HEADING}
+    _fill(book, own_name, grid, sheet.decimal_mark, looks, set(sheet.layout.identity.values()))
     return book, own_name
 
 
 def reporting_damage(grid: Grid) -> AbstractContextManager[None]:
     """Explain a fault in a part of the workbook that reading the scores did not touch."""
-    return Package(grid.path, grid.data).guarded() if grid.format == "xlsx" else nullcontext()
+    return Archive(grid.path, grid.data).guarded() if grid.format == "xlsx" else nullcontext()
 
 
 def what_is_lost(grid: Grid) -> list[str]:
@@ -72,58 +82,48 @@ def what_is_lost(grid: Grid) -> list[str]:
     ]
 
 
-def unused_name(book: Book, wanted: str) -> str:
-    """Return the nearest name that Excel allows for a further sheet."""
-    taken = {name.casefold() for name in book.sheets}
-    stem = _NOT_IN_TABS.sub("_", wanted[:31]) or "Sheet"
-    choices = (stem if number == 1 else f"{stem[:25]} ({number})" for number in count(1))
-    return next(name for name in choices if name.casefold() not in taken)
+def _first_student_row(sheet: Sheet) -> int:
+    return min(sheet.layout.student_rows, default=len(sheet.grid.rows))
 
 
-def _add_gradebook(book: Book, name: str, sheet: Sheet, rows_below: int) -> None:
-    grid, layout = sheet.grid, sheet.layout
-    identity = set(layout.identity.values())
-    first = min(layout.student_rows, default=len(grid.rows))
-    last = max(layout.student_rows, default=first - 1)
-    new = _frame_for(book, grid)
-    widths = [
-        _width(heading, [row[at] for row in grid.rows[first : first + _ROWS_SAMPLED]])
-        for at, heading in enumerate(grid.rows[layout.header_row])
-    ]
-    # So that an id typed later keeps its zeros too.
-    text, score = book.styles.of(Look(TEXT)), book.styles.of(Look(align="center"))
-    new.set_columns(widths, [text if at in identity else score for at in range(len(widths))])
-    named = layout.identity.get("name", layout.identity.get("last_name", 0))
-    new.freeze(first, 1 + (named if named < 3 else 0))
-    new.view.set("tabSelected", "1")
+def _lay_out_gradebook(layout: Layout, sheet: Sheet, rows_below: int) -> None:
+    """Set the widths, the frozen headings, the filter buttons and the way that it prints."""
+    rows, header, identity = sheet.grid.rows, sheet.layout.header_row, sheet.layout.identity
+    first = _first_student_row(sheet)
+    last = max(sheet.layout.student_rows, default=first - 1)
+    sample = rows[first : first + _ROWS_SAMPLED]
+    widths = [_width(text, [row[at] for row in sample]) for at, text in enumerate(rows[header])]
+    lay_out(layout, widths, _merges(sheet.grid))
+    for at in range(len(widths)):
+        column = layout.column_dimensions[letters(at)]
+        if at in identity.values():
+            column.number_format = TEXT  # An id that is typed later then keeps its zeros too.
+        else:
+            column.alignment = Alignment(horizontal="center")
+    named = identity.get("name", identity.get("last_name", 0))
+    layout.freeze_panes = address(first, 1 + (named if named < 3 else 0))
+    layout.sheet_view.tabSelected = True
     # The buttons go on the last row above the students, or a sort would move the points' row.
-    roster = Area(
-        first - 1, 0, max(last + rows_below * (last + 1 == len(grid.rows)), first), len(widths) - 1
-    )
-    new.filter(roster)
-    new.print_to_width(0, "landscape")
-    looks = dict.fromkeys(range(layout.header_row, first), _PREAMBLE) | {layout.header_row: HEADING}
-    book.put_sheet(name, _filled(book, new, grid, sheet.decimal_mark, looks, identity))
-    book.define(FILTER_NAME, on_sheet(name, roster.fixed), name)
-    book.define("_xlnm.Print_Titles", on_sheet(name, f"${layout.header_row + 1}:${first}"), name)
+    bottom = last + rows_below if last + 1 == len(rows) else last
+    layout.auto_filter.ref = str(Area(first - 1, 0, max(bottom, first), len(widths) - 1))
+    layout.page_setup.orientation = "landscape"
+    layout.print_title_rows = f"{header + 1}:{first}"
 
 
-def _frame_for(book: Book, grid: Grid) -> NewSheet:
-    new = NewSheet(book, len(grid.rows), max(map(len, grid.rows), default=0))
-    new.merge([Area(rows[0], across[0], rows[-1], across[-1]) for rows, across in grid.merged])
-    return new
+def _merges(grid: Grid) -> list[Area]:
+    return [Area(down[0], across[0], down[-1], across[-1]) for down, across in grid.merged]
 
 
 def _width(heading: str, sample: list[str]) -> float:
-    """Headings wrap, so a column needs room for their longest word, or a third of them."""
+    """Leave room for the cells, and for the heading when it is wrapped over three lines."""
     needed = max(len(heading) / 3, *map(len, [*heading.split(), *sample, ""]))
     return round(min(max(needed + 3, 9), 40), 1)
 
 
-def _filled(
-    book: Book, new: NewSheet, grid: Grid, mark: str, looks: Mapping[int, Look], texts: set[int]
-) -> Content:
-    """Return the sheet with the grid in it. `looks` is by row, and `texts` are columns."""
+def _fill(
+    book: Book, name: str, grid: Grid, mark: str, looks: Mapping[int, Look], texts: set[int]
+) -> None:
+    """Put the grid into a sheet. `looks` is by row, and `texts` are the columns that stay text."""
     plain = Look()
 
     @cache
@@ -134,9 +134,8 @@ def _filled(
         look = look._replace(
             number_format=number_format, align="center" if is_centred else look.align
         )
-        return after_address(value, book.styles.of(look))
+        return after_address(value, book.styles.of(look), book.shared_strings)
 
-    # Formats are added as cells are met, so the rows cannot wait until the file is saved.
     columns = [(letters(at), at in texts) for at in range(max(map(len, grid.rows), default=0))]
     rows = []
     for at, row in enumerate(progress(grid.rows, "Making the workbook", len(grid.rows))):
@@ -147,9 +146,9 @@ def _filled(
             if text or look is not plain
         ]
         height = 62 if look is HEADING and max(map(len, row)) > 18 else 34
-        tall = f' ht="{height}" customHeight="1"' if look is HEADING else ""
-        rows.append(f'<row r="{number}"{tall}>{"".join(cells)}</row>')
-    return new.content(lambda: rows)
+        rows.append(row_xml(at, cells, height if look is HEADING else None))
+    frame = book.package.read(book.sheets[name] or "")
+    book.put_sheet(name, with_rows(frame, len(rows), len(columns), lambda: rows))
 
 
 def _typed(text: str, decimal_mark: str, is_csv: bool) -> tuple[Value, str]:
@@ -170,6 +169,6 @@ def _typed(text: str, decimal_mark: str, is_csv: bool) -> tuple[Value, str]:
 
 def _day_number(text: str) -> float | None:
     try:
-        return (datetime.datetime.fromisoformat(text) - _DAY_ZERO) / datetime.timedelta(days=1)
+        return float(to_excel(datetime.datetime.fromisoformat(text)))  # type: ignore[no-untyped-call]
     except ValueError:
         return None

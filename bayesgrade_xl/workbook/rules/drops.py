@@ -1,40 +1,36 @@
-"""The best subset of a category's scores, by a fixed number of Dinkelbach's rounds."""
+"""Drops: the best subset of a category's scores, by a fixed number of Dinkelbach's rounds."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from bayesgrade_xl.workbook.formulas import Cells, Steps, Tables, cases
+from bayesgrade_xl.errors import Problem
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.drops import Drops
+from bayesgrade_xl.workbook.formulas import cases
+from bayesgrade_xl.workbook.hidden_sheets import Cells, Steps, Tables
+from bayesgrade_xl.workbook.working import DropCounts
 
+RULE = Drops
 ROUNDS = 12
 """Three or four are usual. A student for whom these are too few gets a message, and no grade."""
 _OUT_OF_REACH = "1E+9"
 _TIE = "1E-12"
 
 
-class Counts(NamedTuple):
-    """The cells that hold a category's rules for dropping; None for a rule that it lacks."""
-
-    drop_lowest: str | None = None
-    drop_highest: str | None = None
-    keep_best: str | None = None
-
-
-class Drops:
-    """Drops scores in one category. `unsettled` collects the cells that say it could not."""
+class Dropper:
+    """Dropper scores in one category. `unsettled` collects the cells that say it could not."""
 
     def __init__(
         self,
         steps: Steps,
         tables: Tables,
         name: str,
-        counts: Counts,
+        counts: DropCounts,
         possible: Cells,
         droppable: Sequence[bool],
-        *,
-        has_pointless: bool = False,
+        needs_anchor: bool = False,
     ) -> None:
         self._steps, self._name, self._counts, self._possible = steps, name, counts, possible
-        self._has_pointless = has_pointless
+        self._needs_anchor = needs_anchor
         self._droppable = tables.row(f"{name}: droppable", list(map(int, droppable)))
         # No two items may tie, so each gets its own tiny bonus, larger for more points.
         order = tables.row(f"{name}: order", range(len(droppable)))
@@ -80,7 +76,7 @@ class Drops:
         before, ratio = "", self._step("ratio", ratio_of(str(counted)))
         anchor, limit, is_settled = None, f"-{_OUT_OF_REACH}", f"{drops}=0"
         for _ in range(ROUNDS):
-            if self._has_pointless:
+            if self._needs_anchor:
                 anchor = self._step("must stay", self._anchor(worth(ratio), counted))
             last_dropped = f"SUMPRODUCT(SMALL({merit(ratio, anchor)},{drops}))+{slack}"
             limit = self._step("cut", cases((is_settled, limit), otherwise=last_dropped))
@@ -94,13 +90,31 @@ class Drops:
         )
 
     def _anchor(self, worth: str, counted: Cells) -> str:
-        """A subset with no points has no ratio, so the best item with points is always kept."""
+        """Return the worth of the best item that has points. It stays, or there is no ratio."""
         pointed = f"{counted}*({self._possible}>0)"
         best = f"SUMPRODUCT(MAX({worth}-{_OUT_OF_REACH}*(1-{pointed})))"
         return f"IF(SUMPRODUCT({pointed}*(1-{self._droppable}))=0,{best},{_OUT_OF_REACH})"
 
     def _step(self, label: str, formula: str) -> str:
         return self._steps.step(f"{self._name}: {label}", formula)
+
+
+def has_zero_point_items(plan: Plan, category: int) -> bool:
+    """Say whether a category could drop an item that has no points possible."""
+    members = plan.counting_order[category]
+    return any(not plan.items[at].never_drop and not plan.possible[at] for at in members)
+
+
+def refusals(plan: Plan) -> Iterator[Problem]:
+    """Find the categories whose drops formulas cannot follow."""
+    for number, category in enumerate(plan.categories):
+        drops_twice = category.drop_highest and (category.drop_lowest or category.keep_best)
+        if drops_twice and has_zero_point_items(plan, number):
+            yield Problem(
+                plan.policy.place("categories", category.name, "drop_highest"),
+                "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
+                "List those items under 'extra_credit' or 'never_drop'.",
+            )
 
 
 def _part(cells: Cells, at: int | None) -> str:

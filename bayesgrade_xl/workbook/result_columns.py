@@ -6,16 +6,19 @@ from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.output.columns import NewColumn
-from bayesgrade_xl.output.extending import Extension
-from bayesgrade_xl.spreadsheet.editing.book import PROBLEM, Book
-from bayesgrade_xl.spreadsheet.editing.cells import Area, Formula, address
+from bayesgrade_xl.output.live_sheets import PROBLEM
+from bayesgrade_xl.output.workbook_columns import ColumnWriter
+from bayesgrade_xl.spreadsheet.addresses import Area, address
+from bayesgrade_xl.spreadsheet.editing.book import Book
+from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.spreadsheet.editing.package import Element
 from bayesgrade_xl.spreadsheet.editing.styles import highlight_where
-from bayesgrade_xl.workbook.course import TO_CHECK
+from bayesgrade_xl.workbook.grading import TO_CHECK
 from bayesgrade_xl.workbook.policy_sheet import STATUS_LOOK
 from bayesgrade_xl.workbook.status import IS_A_COPY
 
 _CHECK_WIDTH, _STATUS_WIDTH = 52, 85
+_GREYED_OUT = ("D9D9D9", "D9D9D9")
 
 
 class LiveColumns:
@@ -26,70 +29,70 @@ class LiveColumns:
     ) -> None:
         self._book, self._sheet, self._columns = book, sheet, columns
         names = [*(column.heading for column in columns), CHECK]
-        self._extension = extension = Extension(book, tab, sheet, names, spare_rows)
-        self.positions, self.status = extension.positions, extension.beyond
+        self._writer = writer = ColumnWriter(book, tab, sheet, names, spare_rows)
+        self.positions, self.status = writer.positions, writer.beyond
         header = sheet.grid.rows[sheet.layout.header_row]
         theirs = {at for at, heading in enumerate(header) if heading} - set(sheet.own_columns)
         self.headed = sorted(theirs | set(self.positions))
         """The columns that have a heading."""
-        students, merges = set(sheet.layout.student_rows), extension.worksheet.merges
+        students, merges = set(sheet.layout.student_rows), writer.worksheet.merges
         self._merges = [area for area in merges if area.right >= min(self.positions)]
-        below = range(sheet.layout.header_row + 1, extension.bottom + 1 + spare_rows)
+        below = range(sheet.layout.header_row + 1, writer.bottom + 1 + spare_rows)
         self.rows = [row for row in below if row in students or self._is_free(row)]
         """The students' rows, those among them, and the empty ones below."""
 
     def typed_over(self) -> Iterator[Problem]:
         """Find what was typed into an earlier export's columns, which this one would replace."""
-        for row, at in self._extension.typed_over():
+        for row, at in self._writer.typed_over():
             yield Problem(
                 self._sheet.grid.place(row, at),
-                f"'{self._extension.shown(row, at)[:40]}' was typed into a column of results, "
+                f"'{self._writer.shown(row, at)[:40]}' was typed into a column of results, "
                 "and new formulas would replace it.",
                 "Move it to a column of your own, or delete it.",
             )
 
     def fill(self, sources: Sequence[str], watcher: str, verdict: Formula) -> list[str]:
         """Show each of the working sheet's ranges in its column, and return any notice."""
-        extension, worksheet = self._extension, self._extension.worksheet
+        writer, worksheet = self._writer, self._writer.worksheet
         *results, messages = sources
         for number, (column, source) in enumerate(zip(self._columns, results, strict=True)):
             formula = f'IFERROR(INDEX({source},ROW()*{watcher}),"")'
             pairs = zip(self._sheet.rows, column.values, strict=False)  # a blank one has no rows
             stored = {row: value for row, value in pairs if value is not None}
             cells = {row: Formula(formula, stored.get(row, "")) for row in self.rows}
-            extension.fill(number, cells, column.decimals)
+            writer.fill(number, cells, column.decimals)
         uncovered = f'"{TO_CHECK}the status: this row is not covered."'
         message = Formula(f"IFERROR(INDEX({messages},ROW()*{watcher}),{uncovered})", "")
-        extension.fill(len(results), dict.fromkeys(self.rows, message), None, _CHECK_WIDTH, "left")
+        writer.fill(len(results), dict.fromkeys(self.rows, message), None, _CHECK_WIDTH, "left")
         header, at = self._sheet.layout.header_row, self.positions[-1]
         worksheet.write(header, self.status, verdict, self._book.styles.of(STATUS_LOOK))
         worksheet.show_column(self.status, _STATUS_WIDTH)
         redden(self._book, worksheet.frame, Area(header + 1, at, max(self.rows), at), TO_CHECK)
-        redden(self._book, worksheet.frame, Area(header, self.status, header, self.status), PROBLEM)
+        status = Area.cell(header, self.status)
+        redden(self._book, worksheet.frame, status, PROBLEM)
         ours = " ".join(str(Area(header + 1, k, max(self.rows), k)) for k in self.positions)
-        status, hidden = Area(header, self.status, header, self.status), ("D9D9D9", "D9D9D9")
-        _colour(self._book, worksheet.frame, ours, status.fixed, IS_A_COPY, hidden)
-        return extension.finish()
+        _colour(self._book, worksheet.frame, ours, status.fixed, IS_A_COPY, _GREYED_OUT)
+        return writer.finish()
 
     def _is_free(self, row: int) -> bool:
-        layout, extension = self._sheet.layout, self._extension
-        looked_at = range(self.status) if row > extension.bottom else self.positions
+        layout, writer = self._sheet.layout, self._writer
+        looked_at = range(self.status) if row > writer.bottom else self.positions
         return not (
             row == layout.points_row
-            or any(extension.shown(row, at) for at in looked_at)
+            or any(writer.shown(row, at) for at in looked_at)
             or any(area.meets_rows(row, row) for area in self._merges)
         )
 
 
 def redden(book: Book, frame: Element, cells: Area, start: str) -> None:
-    """Turn cells red while their text starts like this."""
+    """Turn cells red while their text begins with `start`."""
     _colour(book, frame, str(cells), address(cells.top, cells.left), start, ("FFFFFF", "C00000"))
 
 
 def _colour(
     book: Book, frame: Element, cells: str, watched: str, start: str, colours: tuple[str, str]
 ) -> None:
-    """Colour cells while the watched one starts like this. An earlier export's rule goes."""
+    """Colour cells while the watched one starts with a text, replacing an earlier such rule."""
     test = f',{len(start)})="{start}"'
     for group in frame.findall("{*}conditionalFormatting"):
         if all((each.text or "").endswith(test) for each in group.findall("*/*") or [group]):

@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.workbook.belief import believe
-from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, total
-from bayesgrade_xl.workbook.letters import as_shown, best_letter_allowed, letter_of
-from bayesgrade_xl.workbook.missing import judge_blanks
+from bayesgrade_xl.workbook.formulas import cases, total
 from bayesgrade_xl.workbook.overrides import Override
-from bayesgrade_xl.workbook.policy_sheet import Settings
-from bayesgrade_xl.workbook.posterior import Rule
-from bayesgrade_xl.workbook.score_rules import apply_score_rules
+from bayesgrade_xl.workbook.posterior import Quadrature
+from bayesgrade_xl.workbook.rules.average import Mark, Tally
+from bayesgrade_xl.workbook.rules.curves import curved
+from bayesgrade_xl.workbook.rules.letters import as_shown, letter_of
+from bayesgrade_xl.workbook.rules.minimums import best_letter_allowed
+from bayesgrade_xl.workbook.rules.missing import judge_blanks
+from bayesgrade_xl.workbook.rules.replace import after_replacements
 from bayesgrade_xl.workbook.scores import Scores
 from bayesgrade_xl.workbook.students import Students
-from bayesgrade_xl.workbook.tally import Tally, shares_under_each_weighting
+from bayesgrade_xl.workbook.working import Working
 
 TO_CHECK = "Check "
 """Every message beside a student who has no grade starts with this."""
@@ -30,24 +31,25 @@ class Outcome(NamedTuple):
 
 
 def grade_row(
-    steps: Steps,
-    tables: Tables,
-    rule: Rule,
-    plan: Plan,
-    settings: Settings,
+    working: Working,
+    quadrature: Quadrature,
     students: Students,
     scores: Scores,
     override: Override | None,
     decimals: Mapping[str, int | None],
 ) -> Outcome:
     """Add the steps from scores to grades. `decimals` is by heading, for the columns shown."""
-    tallies = [Tally(steps, tables, plan, settings, at) for at in range(len(plan.categories))]
-    flags = judge_blanks(steps, tables, plan, settings, scores.of_items, scores.section)
-    marks = apply_score_rules(steps, plan, settings, tallies, scores.of_items, flags)
+    plan, settings, steps, _ = working
+    tallies = [Tally(working, at) for at in range(len(plan.categories))]
+    counted, settled = judge_blanks(working, scores.of_items, scores.section)
+    marks = {
+        at: Mark(f"IF(ISNUMBER({score}),{curved(working, at, score)},0)", counted[at])
+        for at, score in scores.of_items.items()
+    }
+    marks = after_replacements(working, tallies, scores.of_items, settled, marks)
     totals = [tally.totals(marks) for tally in tallies]
-    weightings = list(shares_under_each_weighting(steps, plan, settings, tallies, totals))
-    belief = believe(steps, rule, plan, settings, tallies, totals, weightings)
-    best_allowed = best_letter_allowed(steps, plan, settings, marks, flags.settled, totals)
+    belief = believe(working, quadrature, tallies, totals)
+    best_allowed = best_letter_allowed(working, marks, settled, totals)
 
     unsettled = total(cell for tally in tallies if tally.drops for cell in tally.drops.unsettled)
     has_failed = f"ISERROR({belief.traditional}+{belief.estimate}+{belief.sd}+{best_allowed})"
@@ -59,7 +61,7 @@ def grade_row(
             (f'{scores.typo}<>""', f'"{TO_CHECK}"&{scores.typo}'),
             *_override_faults(override, headings.OFFICIAL in decimals),
             (has_failed, f'"{TO_CHECK}the policy: this grade cannot be worked out."'),
-            (f"{unsettled}>0", f'"{TO_CHECK}with bayesgrade grade: the drops did not settle."'),
+            (f"{unsettled}>0", f'"{TO_CHECK}the drops: formulas cannot work them out."'),
             otherwise='""',
         ),
         elsewhere=students.remark,
@@ -82,14 +84,12 @@ def grade_row(
     for category, figure, sums in zip(plan.categories, belief.by_category, totals, strict=True):
         show(headings.CATEGORY_PREFIX + category.name, figure, f"{sums.possible}>0")
     if headings.OFFICIAL in decimals:
-        official, exists = (
-            {
-                "bayes": belief.estimate,
-                "traditional": belief.traditional,
-                "higher": f"MAX({belief.traditional},{belief.estimate})",
-            }[plan.policy.official],
-            belief.has_grade,
-        )
+        official = {
+            "bayes": belief.estimate,
+            "traditional": belief.traditional,
+            "higher": f"MAX({belief.traditional},{belief.estimate})",
+        }[plan.policy.official]
+        exists = belief.has_grade
         if override:
             is_set = f"ISNUMBER({override.score})"
             official = f"IF({is_set},{override.score}/100,{official})"

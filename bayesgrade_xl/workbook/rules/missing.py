@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules.missing import SMALLEST_SECTION
-from bayesgrade_xl.workbook.formulas import Steps, Tables, cases, position
-from bayesgrade_xl.workbook.policy_sheet import Settings
-from bayesgrade_xl.workbook.scores import BLANK, PENDING
+from bayesgrade_xl.rules.missing import SMALLEST_SECTION, Missing
+from bayesgrade_xl.workbook.formulas import BLANK, PENDING, cases, position
+from bayesgrade_xl.workbook.hidden_sheets import Steps
+from bayesgrade_xl.workbook.working import Working
+
+RULE = Missing
 
 
-class Flags(NamedTuple):
+class Counting(NamedTuple):
     """For each item, a formula that is 1 or 0."""
 
     counted: dict[int, str]
@@ -19,15 +20,9 @@ class Flags(NamedTuple):
     """It counts, and is not still to come, as a blank can be under `missing: zero`."""
 
 
-def judge_blanks(
-    steps: Steps,
-    tables: Tables,
-    plan: Plan,
-    settings: Settings,
-    scores: Mapping[int, str],
-    section: str | None,
-) -> Flags:
+def judge_blanks(working: Working, scores: Mapping[int, str], section: str | None) -> Counting:
     """Say what each of the student's cells means today."""
+    plan, settings, steps, tables = working
     group = None if section is None else _own_group(steps, section)
     counted = {index: f"IF(ISNUMBER({score}),1,0)" for index, score in scores.items()}
     settled = counted.copy()
@@ -47,7 +42,7 @@ def judge_blanks(
                 (f'{rule}="auto"', is_marked),
                 otherwise=f'IF({rule}="zero",{if_zero},0)',
             )
-    return Flags(counted, settled)
+    return Counting(counted, settled)
 
 
 def _among_peers(

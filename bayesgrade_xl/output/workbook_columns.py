@@ -1,5 +1,6 @@
 """Puts our columns into a workbook's gradebook sheet, styled like the columns beside them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -8,9 +9,9 @@ from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.columns import NewColumn, place_columns
-from bayesgrade_xl.output.own_row import only_beside
+from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS, Area, address, letters
 from bayesgrade_xl.spreadsheet.editing.book import Book
-from bayesgrade_xl.spreadsheet.editing.cells import MOST_COLUMNS, Area, Formula, Value, address
+from bayesgrade_xl.spreadsheet.editing.cells import Formula, Value, literal
 from bayesgrade_xl.spreadsheet.editing.ranges import tables_of, widen_ranges
 from bayesgrade_xl.spreadsheet.editing.styles import Look, with_decimals
 from bayesgrade_xl.spreadsheet.editing.worksheet import Worksheet
@@ -20,9 +21,10 @@ MOST_SPARE_ROWS = 5000
 """How far below the students a live workbook's formulas can reach."""
 
 _OURS = Look(fill="EEF5EC")
+_CHARACTERS_COMPARED = 100
 
 
-class Extension:
+class ColumnWriter:
     """The columns that one run adds to a gradebook sheet, or replaces there."""
 
     def __init__(
@@ -32,12 +34,13 @@ class Extension:
         layout, self._width = sheet.layout, len(sheet.grid.rows[0])
         theirs = [each for each in layout.columns if each.position not in sheet.own_columns]
         graded = [each for each in theirs if each.role is Role.ASSIGNMENT] or theirs
-        self._model = max([each.position for each in graded] or layout.identity.values())
+        self._model_column = max([each.position for each in graded] or layout.identity.values())
+        """The column whose formatting ours take over."""
         self._last_row = len(sheet.grid.rows) + (
             MOST_SPARE_ROWS if sheet.own_columns else spare_rows
         )
         self.worksheet = Worksheet(
-            book, name, min([self._model, *sheet.own_columns]), self._last_row
+            book, name, min([self._model_column, *sheet.own_columns]), self._last_row
         )
         self.bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
         """The last student's row."""
@@ -55,8 +58,10 @@ class Extension:
                 "Unmerge or clear the cells at the sheet's right edge.",
             )
         # Bands of colour carry over to our cells; a highlight on one student's score does not.
-        looks = Counter(self.worksheet.style(row, self._model) for row in layout.student_rows)
-        self._usual = [
+        looks = Counter(
+            self.worksheet.style(row, self._model_column) for row in layout.student_rows
+        )
+        self._usual_styles = [
             style for style, rows in looks.most_common() if 5 * rows >= 2 * looks.total()
         ] or [looks.most_common(1)[0][0] if looks else 0]
         self._values: dict[tuple[int, int], tuple[float | str, int]] = {}
@@ -74,14 +79,14 @@ class Extension:
         worksheet, layout, at = self.worksheet, self.sheet.layout, self.positions[number]
         styles, heading = worksheet.book.styles, self.headings[number]
         is_replaced = at < self._width
-        model = at if is_replaced else self._model
+        model = at if is_replaced else self._model_column
         number_format = with_decimals(decimals)
         # A workbook that we made has no style to match, so there our columns stand out.
         own_look = styles.of(_OURS) if worksheet.book.is_new else None
         for row, value in cells.items():
             like = worksheet.style(row, model) if own_look is None else own_look
-            if own_look is None and not is_replaced and like not in self._usual:
-                like = self._usual[0]
+            if own_look is None and not is_replaced and like not in self._usual_styles:
+                like = self._usual_styles[0]
             style = styles.like(like, number_format, align)
             worksheet.write(row, at, value, style)
             if value is not None and not isinstance(value, Formula):
@@ -111,15 +116,17 @@ class Extension:
         sheet, header = self.sheet, self.sheet.layout.header_row
         if not any(self.shown(header, at) == CHECK for at in sheet.own_columns):
             return
-        spots = {
-            (row, at): spot
+        cells = {
+            (row, at): stored
             for row in sheet.layout.student_rows
-            for at, spot in sorted(self.worksheet.cells(row).items())
+            for at, stored in sorted(self.worksheet.cells(row).items())
             if at in sheet.own_columns
         }
-        if any(spot.has_formula for spot in spots.values()):
+        if any(stored.has_formula for stored in cells.values()):
             yield from (
-                cell for cell, spot in spots.items() if self.shown(*cell) and not spot.has_formula
+                cell
+                for cell, stored in cells.items()
+                if self.shown(*cell) and not stored.has_formula
             )
 
     def finish(self) -> list[str]:
@@ -131,24 +138,28 @@ class Extension:
         header = self.sheet.grid.rows[layout.header_row]
         last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
         roster = Area(layout.header_row, min(layout.identity.values()), self.bottom, last)
-        notices, apart = widen_ranges(self.worksheet, roster, names, max(self.positions, default=0))
-        if apart and self._values:
+        notices, unwidened = widen_ranges(
+            self.worksheet, roster, names, max(self.positions, default=0)
+        )
+        if unwidened and self._values:
             for (row, at), (value, style) in self._values.items():
-                self.worksheet.write(row, at, only_beside(self.sheet, row, value), style)
+                self.worksheet.write(
+                    row, at, _only_beside_its_student(self.sheet, row, value), style
+                )
             notices.append(
-                f"The {apart} cannot take in the new columns. If it is sorted in the copy, they "
+                f"The {unwidened} cannot take in the new columns. If it is sorted in the copy, they "
                 "say 'Grade again'. To avoid that, move what is on its right to another sheet."
             )
         self.worksheet.finish()
         return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]
 
     def _first_free(self, bottom: int) -> int:
-        """The grid ends at the last value, but merges, tables and formulas can show none."""
+        """Return the first column past all values, merges, tables and formulas."""
         worksheet, top = self.worksheet, self.sheet.layout.header_row
         areas = (*worksheet.merges, *tables_of(worksheet).values())
         taken = [area.right for area in areas if area.meets_rows(top, bottom)]
         for row in range(top, bottom + 1):
-            taken += [at for at, spot in worksheet.cells(row).items() if spot.is_filled][:1]
+            taken += [at for at, stored in worksheet.cells(row).items() if stored.is_filled][:1]
         return max([self._width - 1, *taken]) + 1
 
     def _clear_earlier_run(self) -> None:
@@ -159,23 +170,37 @@ class Extension:
         layout = sheet.layout
         ours = {layout.header_row, *layout.student_rows}
         for row in range(layout.header_row, self._last_row + 1):
-            for at, spot in worksheet.cells(row).items():
+            for at, stored in worksheet.cells(row).items():
                 is_ours = row in ours or self.shown(row, at) in ("", "(read only)")
-                if at in sheet.own_columns and spot.is_filled and is_ours:
-                    worksheet.write(row, at, None, spot.style)
+                if at in sheet.own_columns and stored.is_filled and is_ours:
+                    worksheet.write(row, at, None, stored.style)
         worksheet.book.recalculate_on_opening()
 
 
-def extend(book: Book, name: str, sheet: Sheet, columns: Sequence[NewColumn]) -> list[str]:
+def write_columns(book: Book, name: str, sheet: Sheet, columns: Sequence[NewColumn]) -> list[str]:
     """Write columns of values into the sheet called `name`, and return any notice."""
-    extension = Extension(book, name, sheet, [column.heading for column in columns])
+    writer = ColumnWriter(book, name, sheet, [column.heading for column in columns])
     for number, column in enumerate(columns):
         pairs = zip(sheet.rows, column.values, strict=True)
-        extension.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
-    notices = extension.finish()
-    if typed := [address(*cell) for cell in extension.typed_over()]:
+        writer.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
+    notices = writer.finish()
+    if typed := [address(*cell) for cell in writer.typed_over()]:
         notices.append(
             f"{sheet.grid.path.name}: What was typed over the results in {listed(typed)} is no "
             "part of any grade. To change a grade, use an adjustments file."
         )
     return notices
+
+
+def _only_beside_its_student(sheet: Sheet, row: int, value: float | str) -> Formula:
+    """Return a formula that shows the value only while the same student is in its row."""
+    tests = ["TRUE"]
+    for at in sheet.layout.identity.values():
+        cell, text = f"${letters(at)}{row + 1}", sheet.grid.rows[row][at][:_CHARACTERS_COMPARED]
+        if text.isprintable() and text != UNCALCULATED:
+            same = f"LEFT({cell},{_CHARACTERS_COMPARED})={literal(text)}"
+            # The number 7 reads as 007 where the cell's format pads it.
+            is_number = re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)
+            test = f"OR({same},{cell}={literal(float(text))})" if is_number else same
+            tests.append(f"IFERROR({test},TRUE)")
+    return Formula(f'IF(AND({",".join(tests)}),{literal(value)},"Grade again")', value)

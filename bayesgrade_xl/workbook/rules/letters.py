@@ -1,0 +1,17 @@
+"""Rounds grades as they are shown, and gives them letters."""
+
+from bayesgrade_xl.rules.letters import FLOAT_SLACK
+from bayesgrade_xl.workbook.formulas import number
+from bayesgrade_xl.workbook.working import Settings
+
+
+def as_shown(fraction: str, decimals: int) -> str:
+    """Return a fraction as a percentage, rounded half up."""
+    scale = 10**decimals
+    return f"INT((100*{fraction}+{number(FLOAT_SLACK)})*{scale}+0.5)/{scale}"
+
+
+def letter_of(settings: Settings, shown: str, best_allowed: str) -> str:
+    """Return the letter of a grade as it is shown."""
+    above = f"MIN(SUMPRODUCT(1*({settings.cutoffs}>{shown})),ROWS({settings.cutoffs})-1)"
+    return f"INDEX({settings.letters},1+MAX({above},{best_allowed}))"

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bayesgrade_xl.errors import NOWHERE, MailError, Place, did_you_mean
-from bayesgrade_xl.mail.account import Account, remember, remembered_account
+from bayesgrade_xl.errors import MailError, Place, did_you_mean
+from bayesgrade_xl.mail.account import Account
 from bayesgrade_xl.mail.addresses import find_addresses, read_sender
 from bayesgrade_xl.mail.graded_folder import read_folder
+from bayesgrade_xl.mail.graph import check_registration
 from bayesgrade_xl.mail.history import Answers
 from bayesgrade_xl.mail.mailing import Mailing
 from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Choices, chosen_ids
+from bayesgrade_xl.mail.roster import read_roster
+from bayesgrade_xl.mail.smtp import read_server
 
 
 def prepare_email(
@@ -29,9 +32,9 @@ def prepare_email(
     separate: bool = False,
     templates: str | Path | None = None,
 ) -> Mailing:
-    """Render and check every message of a folder, to be previewed or sent. Nothing is sent.
+    """Render and check every message of a folder, to be previewed or sent. Nothing is saved.
 
-    The sender and the server are remembered for later calls.
+    The sender and the server are remembered for later calls once you preview, test or send.
 
     Args:
         folder: What `write_results` or a growth study wrote.
@@ -54,56 +57,36 @@ def prepare_email(
             or it is not clear whether an earlier round was this course's.
     """
     given = _checked(Account(sender, smtp, user, graph, tenant))
-    choices = Choices(None, _among(release, list(HOLDS)), _among(resend, RESENDS))
+    release, resend = _among("release", release, list(HOLDS)), _among("resend", resend, RESENDS)
     graded = read_folder(Path(folder))
     students = [message.student for message in graded.outbox.messages]
     everyone = [*students, *graded.outbox.withdrawn]
-    listed = {}
-    if roster is not None:
-        from bayesgrade_xl.mail.roster import read_roster
-
-        listed = read_roster(Path(roster), everyone)
-    found = find_addresses(everyone, address, listed)
-    if only is not None:
-        choices = choices._replace(
-            only=chosen_ids(_several(only), students, found[: len(students)])
-        )
-    earlier = remembered_account()
-    account = earlier.updated(given)
-    answers = Answers(_several(formerly), separate)
-    mailing = Mailing(
-        graded, answers, found, choices, account, Path(templates) if templates else None
-    )
-    if account != earlier:
-        remember(account)
-    return mailing
+    in_roster = {} if roster is None else read_roster(Path(roster), everyone)
+    found = find_addresses(everyone, address, in_roster)
+    ids = None if only is None else chosen_ids(_as_list(only), students, found[: len(students)])
+    choices, answers = Choices(ids, release, resend), Answers(_as_list(formerly), separate)
+    return Mailing(graded, answers, found, choices, given, Path(templates) if templates else None)
 
 
 def _checked(account: Account) -> Account:
     if account.smtp is not None and account.graph is not None:
-        raise MailError.at(
-            Place.of_argument("graph"), "Cannot go with --smtp.", "Choose one way to send."
-        )
+        problem, fix = "Cannot go with `smtp`.", "Choose one way to send."
+        raise MailError.at(Place.of_argument("graph"), problem, fix)
     if account.sender is not None:
         read_sender(account.sender)
     if account.smtp is not None:
-        from bayesgrade_xl.mail.smtp import read_server
-
         read_server(account.smtp)
-    if account.graph is not None or account.tenant is not None:
-        from bayesgrade_xl.mail.graph import check_registration
-
-        check_registration(account.graph, account.tenant)
+    check_registration(account.graph, account.tenant)
     return account
 
 
-def _several(words: str | Sequence[str]) -> list[str]:
+def _as_list(words: str | Sequence[str]) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
 
 
-def _among(words: str | Sequence[str], choices: Sequence[str]) -> list[str]:
-    for word in _several(words):
+def _among(argument: str, words: str | Sequence[str], choices: Sequence[str]) -> list[str]:
+    for word in _as_list(words):
         if word not in choices:
             problem = f"'{word}' is not one of {', '.join(choices)}."
-            raise MailError.at(NOWHERE, problem, did_you_mean(word, choices))
-    return _several(words)
+            raise MailError.at(Place.of_argument(argument), problem, did_you_mean(word, choices))
+    return _as_list(words)

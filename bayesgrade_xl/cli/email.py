@@ -13,7 +13,7 @@ from bayesgrade_xl.cli.terminal import done_waiting, printable, say, typed
 if TYPE_CHECKING:
     from bayesgrade_xl.mail.mailing import Mailing
 
-# What is not remembered, and so must be in the command that we suggest next.
+# These options are not remembered, so the command that we suggest next must repeat them.
 _REPEATED = ("address", "roster", "only", "release", "resend", "formerly", "templates")
 
 
@@ -73,6 +73,8 @@ def command(
         raise click.UsageError("Give only one of --test, --send and --mark-sent.")
     asked["only"] = asked["only"] or None
     mailing = api.prepare_email(folder, **asked)
+    # The options are kept even if the run then stops for want of a server, or is not confirmed.
+    mailing.remember_account()
     again = ["email", folder, *_repeated(asked), *["--separate"] * asked["separate"]]
     if test:
         say(mailing.send_test(notify=say, ask_password=_ask_password))
@@ -130,4 +132,5 @@ def _ask_password(question: str) -> str:
     if not sys.stdin.isatty():
         return ""
     done_waiting()
+    question += " (Enter if none is needed)"
     return str(click.prompt(question, default="", hide_input=True, show_default=False))

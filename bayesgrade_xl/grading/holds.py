@@ -23,6 +23,7 @@ def holds(results: Results) -> dict[int, dict[str, str]]:
 
 
 def _unposted(results: Results) -> dict[int, str]:
+    """Find those whose report shows a score that the LMS may still be hiding from them."""
     columns = results.gradebook.columns
     is_unposted = np.array(
         [item.column is not None and columns[item.column].unposted for item in results.plan.items],
@@ -38,6 +39,7 @@ def _unposted(results: Results) -> dict[int, str]:
 
 
 def _costly_blanks(results: Results) -> dict[int, str]:
+    """Find those whose grade falls by over five points through blanks that may be made up."""
     plan = results.plan
     is_auto = np.array([item.blanks == "auto" for item in plan.items], dtype=bool)
     zeroed = results.missed & is_auto & ~results.is_overridden[:, None]

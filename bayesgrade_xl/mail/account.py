@@ -1,4 +1,4 @@
-"""The user's own folders, and the sender and server that are remembered there."""
+"""The sender and the server, which are remembered in the user's settings."""
 
 import json
 from pathlib import Path
@@ -22,7 +22,10 @@ class Account(NamedTuple):
     tenant: str | None = None
 
     def updated(self, given: "Account") -> "Account":
-        """Return this with what was given, less what belonged to a sender or server it replaces."""
+        """Return this account with the fields that were given.
+
+        A new server drops the old one's details, and a new sender drops the old login name.
+        """
         kept = self
         if given.smtp not in (None, self.smtp) or given.graph not in (None, self.graph):
             kept = Account(self.sender)
@@ -31,25 +34,27 @@ class Account(NamedTuple):
         return Account(*(new or old for new, old in zip(given, kept, strict=True)))
 
 
-def settings_path() -> Path:
+def _settings_path() -> Path:
     """Return the file of the remembered account."""
     return settings_folder() / "email.json"
 
 
 def remembered_account() -> Account:
     """Return the account that was last used."""
-    path = settings_path()
+    path = _settings_path()
     try:
         stored = json.loads(path.read_bytes())
         return Account(*(stored.get(key) and str(stored[key]) for key in Account._fields))
     except FileNotFoundError:
         return Account()
     except (OSError, ValueError, AttributeError):
-        fix = "Delete it, and give --from and the server again."
+        fix = "Delete it, and give `sender` and the server again."
         raise MailError.at(path, "These settings cannot be read.", fix) from None
 
 
-def remember(account: Account) -> None:
-    """Keep the account for later runs."""
-    stored = {"format_version": SETTINGS_VERSION, **account._asdict()}
-    write_file(settings_path(), json.dumps(stored, indent=2).encode(), ())
+def remember(given: Account) -> None:
+    """Keep the fields that were given for later runs."""
+    earlier = remembered_account()
+    if (account := earlier.updated(given)) != earlier:
+        stored = {"format_version": SETTINGS_VERSION, **account._asdict()}
+        write_file(_settings_path(), json.dumps(stored, indent=2).encode(), ())

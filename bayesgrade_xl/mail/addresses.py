@@ -8,6 +8,7 @@ from bayesgrade_xl.errors import MailError, Place, did_you_mean
 from bayesgrade_xl.gradebook import Student
 
 PATTERN_FIELDS = ("login", "id", "school_id", "lms_id")
+NO_ADDRESS = "has no address"
 
 _ATOM = r"[A-Za-z0-9_'+=#$&*/^`{|}~-]+"
 _LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
@@ -28,7 +29,7 @@ class AddressLookup(NamedTuple):
 
 
 class Sender(NamedTuple):
-    """The instructor."""
+    """The name and address that the messages come from."""
 
     name: str
     address: str
@@ -39,7 +40,7 @@ def read_address(text: str) -> AddressLookup:
     text = text.translate(_INVISIBLE).strip()
     shown = repr(text[:80])
     if not text:
-        return AddressLookup(problem="has no address")
+        return AddressLookup(problem=NO_ADDRESS)
     if text.count("@") > 1 and re.search(r"[\s,;/]", text):
         return AddressLookup(problem=f"{shown} is more than one address")
     named = _NAMED.fullmatch(text)
@@ -74,34 +75,33 @@ def find_addresses(
         _check_pattern(pattern)
     return [
         roster.get(student.id)
-        or (read_address(student.email) if pattern is None else _filled(pattern, student))
+        or (read_address(student.email) if pattern is None else _from_pattern(pattern, student))
         for student in students
     ]
 
 
 def _check_pattern(pattern: str) -> None:
     fields = _FIELD.findall(pattern)
+    place = Place.of_argument("address")
     offered = ", ".join(f"{{{field}}}" for field in PATTERN_FIELDS)
     fix = f'Use {offered}, as in "{{login}}@example.edu".'
     if not fields:
-        raise MailError.at(
-            Place.of_argument("address"), f"'{pattern}' would be the same for every student.", fix
-        )
+        raise MailError.at(place, f"'{pattern}' would be the same for every student.", fix)
     if set("{}") & set(_FIELD.sub("", pattern)):
-        raise MailError.at(Place.of_argument("address"), f"'{pattern}' has a stray brace.", fix)
+        raise MailError.at(place, f"'{pattern}' has a stray brace.", fix)
     for field in fields:
         if field not in PATTERN_FIELDS:
             fix = did_you_mean(field, PATTERN_FIELDS) + fix
-            raise MailError.at(Place.of_argument("address"), f"There is no {{{field}}}.", fix)
+            raise MailError.at(place, f"There is no {{{field}}}.", fix)
 
 
-def _filled(pattern: str, student: Student) -> AddressLookup:
+def _from_pattern(pattern: str, student: Student) -> AddressLookup:
     for field in _FIELD.findall(pattern):
         value = getattr(student, field)
         if not value:
             return AddressLookup(problem=f"has no {field} for the pattern")
         if "@" in value and "@" in pattern:
             return AddressLookup(
-                problem=f'{value!r} has a domain already: use --address "{{{field}}}"'
+                problem=f'{value!r} has a domain already: use `address="{{{field}}}"`'
             )
     return read_address(_FIELD.sub(lambda field: getattr(student, field[1]), pattern))

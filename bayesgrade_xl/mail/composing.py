@@ -1,14 +1,14 @@
 """Builds each message: text, mail-safe HTML, a chart and the full report."""
 
-import base64
-import binascii
 import email.header
 import email.utils
-import secrets
+from email.message import EmailMessage
+from email.policy import EmailPolicy
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import MailError
+from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail import picture
 from bayesgrade_xl.mail.addresses import Sender, one_line
 from bayesgrade_xl.mail.graded_folder import GradedFolder
@@ -25,6 +25,17 @@ _LEAST_CHANCE = 0.005
 _CHART_ID = "chart@bayesgrade.invalid"
 
 
+class _Policy(EmailPolicy):
+    """Handles each MIME header once. All messages have the same ones, and parsing them is slow."""
+
+    header_max_count = lru_cache(EmailPolicy.header_max_count)
+    header_store_parse = lru_cache(EmailPolicy.header_store_parse)
+    fold_binary = lru_cache(EmailPolicy.fold_binary)
+
+
+_POLICY = _Policy(linesep="\r\n", cte_type="7bit")
+
+
 class Bar(NamedTuple):
     """One row of the table of chances."""
 
@@ -37,8 +48,23 @@ class Content(NamedTuple):
     """A message without its sender and recipient."""
 
     subject: str
-    text: str
-    mime: Spooled
+    text: Spooled
+    html: Spooled
+    chart: Spooled | None
+    report: Spooled
+
+
+class _Header(NamedTuple):
+    """A header that is already encoded, and that `EmailMessage` writes as it is.
+
+    Given a plain string, it would decode any `=?utf-8?...?=` in it, even to a line break.
+    """
+
+    name: str
+    encoded: str
+
+    def fold(self, *, policy: EmailPolicy) -> str:
+        return f"{self.name}: {self.encoded}{policy.linesep}"
 
 
 class Composer:
@@ -74,25 +100,15 @@ class Composer:
         )
         if len(html.encode()) > MOST_HTML_BYTES:
             problem = f"The message is over {MOST_HTML_BYTES // 1000} KB, so Gmail would cut it."
-            raise MailError.at(
-                name_and_id(message.student), problem, "Shorten the note or template."
-            )
-        page = _text_part("html", html)
-        if drawn and f"cid:{_CHART_ID}" in html:
-            headers = (
-                f'Content-ID: <{_CHART_ID}>\nContent-Disposition: inline; filename="chart.png"'
-            )
-            chart = _file_part(f"image/png\n{headers}", drawn.png)
-            page = _multipart('related; type="text/html"', page, chart)
-        report = _file_part(
-            f'text/html; charset="utf-8"\nContent-Disposition: attachment; filename="{ATTACHMENT}"',
-            self._folder.page(row),
-        )
-        mime = _multipart(
-            "mixed", _multipart("alternative", _text_part("plain", text), page), report
-        )
+            place = Place(name_and_id(message.student), self._folder.path / message.page)
+            raise MailError.at(place, problem, "Shorten the note or template.")
+        keep = self._spool.keep
         return Content(
-            one_line(subject)[:200], text, self._spool.keep(mime.replace(b"\n", b"\r\n"))
+            one_line(subject)[:200],
+            keep(text.encode()),
+            keep(html.encode()),
+            keep(drawn.png) if drawn and f"cid:{_CHART_ID}" in html else None,
+            keep(self._folder.page(row)),
         )
 
     def _chances(self, row: int) -> dict[str, object] | None:
@@ -114,12 +130,12 @@ class Composer:
             "source": f"cid:{_CHART_ID}",
             "labels": drawn.labels,
             "has_every_label": drawn.has_every_label,
-            **dict(zip(("dots", "line", "band"), chart.legend, strict=True)),
-            "mark": chart.mark[0] if chart.mark else "",
+            **chart.legend._asdict(),
+            "mark": chart.mark.label if chart.mark else "",
         }
 
 
-def addressed(
+def build_message(
     content: Content, sender: Sender | None, address: str, *, is_draft: bool = False
 ) -> bytes:
     """Return the whole message. The addresses must have passed `read_address`.
@@ -135,8 +151,30 @@ def addressed(
         "X-Unsent": "1" if is_draft else "",
         "MIME-Version": "1.0",
     }
-    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
-    return lines.encode("ascii") + content.mime()
+    message = EmailMessage(_POLICY)
+    for name, value in headers.items():
+        if value:
+            message[name] = _Header(name, value)
+    message.set_content(content.text().decode(), cte="quoted-printable")
+    message.add_alternative(content.html().decode(), "html", cte="quoted-printable")
+    if content.chart:
+        _, html = message.iter_parts()
+        html.add_related(
+            content.chart(),
+            "image",
+            "png",
+            cid=f"<{_CHART_ID}>",
+            disposition="inline",
+            filename="chart.png",
+        )
+        html.set_param("type", "text/html")
+    message.add_attachment(
+        content.report(), "text", "html", filename=ATTACHMENT, params={"charset": "utf-8"}
+    )
+    for number, part in enumerate(message.walk()):
+        if part.is_multipart():
+            part.set_boundary(f"=_part{number}")  # neither encoding can produce "=_"
+    return message.as_bytes()
 
 
 def _from(sender: Sender) -> str:
@@ -149,21 +187,3 @@ def _header_text(text: str, name: str) -> str:
     # Text that looks like an encoded word is encoded too, or a reader would decode it.
     charset = "us-ascii" if text.isascii() and "=?" not in text else "utf-8"
     return email.header.Header(text, charset, header_name=name).encode(linesep="\r\n")
-
-
-# The parts are joined here because EmailMessage takes longer than all the rest of a message.
-def _multipart(kind: str, *parts: bytes) -> bytes:
-    boundary = f"=_{secrets.token_hex(8)}"  # neither encoding can produce "=_"
-    start = f'Content-Type: multipart/{kind};\n boundary="{boundary}"\n'.encode()
-    return f"\n--{boundary}\n".encode().join([start, *parts]) + f"\n--{boundary}--\n".encode()
-
-
-def _text_part(kind: str, text: str) -> bytes:
-    headers = f'Content-Type: text/{kind}; charset="utf-8"\n'
-    body = binascii.b2a_qp(b"\n".join(text.encode().splitlines()) + b"\n")
-    return f"{headers}Content-Transfer-Encoding: quoted-printable\n\n".encode() + body
-
-
-def _file_part(kind: str, data: bytes) -> bytes:
-    headers = f"Content-Type: {kind}\nContent-Transfer-Encoding: base64\n\n"
-    return headers.encode() + base64.encodebytes(data)

@@ -3,28 +3,17 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Problem
-from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.output.folder import REPORTS, read_manifest
-from bayesgrade_xl.output.outbox import (
-    FORMAT_VERSION,
-    OUTBOX,
-    Chances,
-    Chart,
-    Message,
-    Origin,
-    Outbox,
-    stored_decisions,
-    unpacked,
-)
+from bayesgrade_xl.output.outbox import FORMAT_VERSION, OUTBOX, Outbox, parse_outbox
 
-_AGAIN = "Run 'bayesgrade grade' (or 'growth') again, with reports."
+_AGAIN = "Run `grade` (or `fit_growth`) again, with reports."
 
 
 class GradedFolder(NamedTuple):
-    """A folder that is just as it was written."""
+    """An output folder that has not changed since it was written."""
 
     path: Path
     outbox: Outbox
@@ -41,10 +30,10 @@ def read_folder(folder: Path) -> GradedFolder:
     manifest = read_manifest(folder)
     if OUTBOX not in manifest.files:
         problem = "Holds no reports to send." if folder.is_dir() else "Is not a folder."
-        fix = "Give the folder that 'bayesgrade grade' or 'growth' wrote, without --no-reports."
+        fix = "Give the folder that `grade` or `fit_growth` wrote, without `no_reports`."
         raise MailError.at(folder, problem, fix)
     if not manifest.reports_are_current:
-        problem = "Its reports are older than its grades, as the last run had --no-reports."
+        problem = "Its reports are older than its grades, as the last run had `no_reports`."
         raise MailError.at(folder, problem, _AGAIN)
     outbox = _outbox(_checked(folder, OUTBOX, manifest.files), folder / OUTBOX)
     if not all(message.page.startswith(REPORTS) for message in outbox.messages):
@@ -72,21 +61,10 @@ def _checked(folder: Path, name: str, checksums: dict[str, int]) -> bytes:
 
 
 def _outbox(data: bytes, path: Path) -> Outbox:
-    def arrays(stored: dict[str, Any]) -> Any:
-        return unpacked(stored) if stored.keys() == {"shape", "float32"} else stored
-
     try:
-        stored = json.loads(data, object_hook=arrays)
+        stored = json.loads(data)
         if stored["format_version"] > FORMAT_VERSION:
             raise MailError.at(path, "Was written by a later release.", "Upgrade bayesgrade-xl.")
-        outbox = Outbox(**{field: stored[field] for field in Outbox._fields if field in stored})
-        return outbox._replace(
-            messages=[Message(Student(*who), *rest) for who, *rest in stored["messages"]],
-            withdrawn=[Student(*who) for who in stored["withdrawn"]],
-            chances=stored["chances"] and Chances(*stored["chances"]),
-            chart=stored["chart"] and Chart(*stored["chart"]),
-            origin=Origin(*stored.get("origin", ())),
-            decisions=stored_decisions(stored),
-        )
-    except (ValueError, KeyError, TypeError, AttributeError):
+        return parse_outbox(stored)
+    except (ValueError, KeyError, TypeError):
         raise MailError.at(path, "Cannot be read.", _AGAIN) from None

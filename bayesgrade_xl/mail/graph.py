@@ -11,7 +11,8 @@ from typing import Any
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
+from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, TRY_LATER, Reply
+from bayesgrade_xl.progress import Notify
 
 SEND_MAIL = "https://graph.microsoft.com/v1.0/me/sendMail"
 AUTHORITY = "https://login.microsoftonline.com"
@@ -19,8 +20,7 @@ SCOPES = ["Mail.Send"]
 
 _SIGN_IN_SECONDS = 300
 _CLIENT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_ASK_IT = "Check --graph, --tenant and --from; your IT office may have to allow Mail.Send."
-_LATER = "Run this again later, to send what is still owed."
+_ASK_IT = "Check `graph`, `tenant` and `sender`; your IT office may have to allow Mail.Send."
 
 
 def check_registration(client_id: str | None, tenant: str | None) -> None:
@@ -36,11 +36,9 @@ def check_registration(client_id: str | None, tenant: str | None) -> None:
 class Graph:
     """Sends as the person who signs in. Their tokens stay in memory."""
 
-    name = "Microsoft Graph"
+    name = Place("Microsoft Graph", argument="graph")
 
-    def __init__(
-        self, client_id: str, tenant: str | None, sender: str, notify: Callable[[str], None]
-    ) -> None:
+    def __init__(self, client_id: str, tenant: str | None, sender: str, notify: Notify) -> None:
         self._client_id, self._sender, self._notify = client_id, sender, notify
         self._tenant = tenant or sender.rpartition("@")[2]
         self._app: Any = None
@@ -52,9 +50,8 @@ class Graph:
             import msal  # type: ignore[import-untyped]
         except ImportError:
             fix = 'Install it with: pip install "bayesgrade-xl[graph]"'
-            raise MailError.at(
-                Place.of_argument("graph"), "Microsoft's sign-in library is missing.", fix
-            ) from None
+            problem = "Microsoft's sign-in library is missing."
+            raise MailError.at(Place.of_argument("graph"), problem, fix) from None
         self._notify(f"Sign in as {self._sender} in the browser window that opens.")
         try:
             self._app = msal.PublicClientApplication(
@@ -64,7 +61,7 @@ class Graph:
                 SCOPES, login_hint=self._sender, timeout=_SIGN_IN_SECONDS
             )
         except msal.exceptions.MsalError as error:
-            raise MailError.at(self.name, f"{_sign_in_failure(error)}.", _LATER) from None
+            raise MailError.at(self.name, f"{_sign_in_failure(error)}.", TRY_LATER) from None
         except (OSError, ValueError, RuntimeError) as error:
             answer = {"error_description": str(error)}
         if "access_token" not in answer:
@@ -82,7 +79,7 @@ class Graph:
             try:
                 is_renewed = self._renew()
             except (MsalError, OSError, ValueError, RuntimeError) as error:
-                return Reply("deferred", _sign_in_failure(error), stop=_LATER)
+                return Reply("deferred", _sign_in_failure(error), stop=TRY_LATER)
             if is_renewed:
                 status, said, wait = self._post(message)
         if status == 202:

@@ -3,7 +3,11 @@
 import email
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
+import numpy as np
+
+from bayesgrade_xl.errors import listed
 from bayesgrade_xl.mail.course import Course
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Past
@@ -27,7 +31,28 @@ _FIRST_RELEASES_WORDS = {
 }
 
 
-class LostDecisions:
+class Loss(NamedTuple):
+    """What a student's new message would undo."""
+
+    description: str
+    is_of_adjustments: bool
+    """False if there may never have been an adjustment."""
+
+
+def find_loss(row: int, rounds: Sequence["PastDecisions"]) -> Loss | None:
+    """Return what these rounds had decided for a student, and today's grades have not."""
+    lost = [(each, decision) for each in rounds for decision in each.lost(row)]
+    if lost:
+        described = listed(list(dict.fromkeys(_in_words(decision) for _, decision in lost)), 4)
+        return Loss(described, any(each.was_an_adjustment(decision) for each, decision in lost))
+    if any(each.may_have_been_withdrawn(row) for each in rounds):
+        return Loss(
+            "was not in an earlier round, so either was withdrawn or has joined since", False
+        )
+    return None
+
+
+class PastDecisions:
     """Compares today's decisions with those of one round."""
 
     def __init__(self, folder: GradedFolder, course: Course, past: Past) -> None:
@@ -37,11 +62,8 @@ class LostDecisions:
         self._columns = {name: at for at, name in enumerate(past.round.course.items)}
         self._copies = {entry.id: entry.message for entry in past.round.entries}
 
-    def lost(self, row: int) -> list[str]:
-        """Return in words what the round had decided for a student, and today's grades have not."""
-        return [_in_words(each) for each in self._lost(row)]
-
-    def _lost(self, row: int) -> list[Decided]:
+    def lost(self, row: int) -> list[Decided]:
+        """Return what the round had decided for a student, and today's grades have not."""
         if row not in self._rows:
             return []
         decisions, old = self._past.round.course.decisions, self._rows[row]
@@ -50,14 +72,13 @@ class LostDecisions:
         )
         return [each for each in earlier if not self._stands(each, old, row)]
 
-    def lost_an_adjustment(self, row: int) -> bool:
-        """Say whether something lost is known to have come from an adjustments file.
+    def was_an_adjustment(self, decision: Decided) -> bool:
+        """Say whether a decision is known to have come from an adjustments file.
 
         An override came from the LMS, and an excusal in release 0.1.0 may have been a cell's EX.
         """
         is_recorded = self._past.round.course.decisions is not None
-        others = ("override",) if is_recorded else ("excuse",)
-        return any(each.kind not in others for each in self._lost(row))
+        return decision.kind != ("override" if is_recorded else "excuse")
 
     def may_have_been_withdrawn(self, row: int) -> bool:
         """Say whether a student who has older marks is missing from a round of release 0.1.0.
@@ -72,6 +93,7 @@ class LostDecisions:
         return is_whole_class and bool((course.scores[row, list(past.items.values())] > 0).any())
 
     def _stands(self, decision: Decided, old: int, row: int) -> bool:
+        """Say whether a decision still holds. `old` and `row` are the student, then and now."""
         course, earlier = self._course, self._past.round.course
         if course.decisions is None:
             today: Sequence[Decided] = _named_in(self._folder.page(row))
@@ -82,6 +104,7 @@ class LostDecisions:
         was_at = self._columns.get(decision.item, -1)
         if decision.item and was_at not in self._past.items:
             return True  # its item has left the grade
+        # There is no one score to compare for a withdrawn student, or if the item is not known.
         if old >= len(earlier.ids) or not decision.item:
             is_about_scores = not decision.item and decision.kind in ("score", "on_time")
             return bool(items) or (is_about_scores and self._scores_stand(old, row))
@@ -94,11 +117,11 @@ class LostDecisions:
     def _scores_stand(self, old: int, row: int) -> bool:
         items = self._past.items
         then = self._past.round.course.scores[old, list(items)]
-        return bool(
-            ((then == self._course.scores[row, list(items.values())]) | (then != then)).all()
-        )
+        now = self._course.scores[row, list(items.values())]
+        return bool(((then == now) | np.isnan(then)).all())
 
     def _inferred(self, old: int) -> Iterator[Decided]:
+        """Read the decisions of a round of release 0.1.0 from its scores and its kept message."""
         round_ = self._past.round
         for item, score in zip(round_.course.items, round_.course.scores[old], strict=True):
             if score == EXCUSED:

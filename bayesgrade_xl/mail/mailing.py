@@ -7,32 +7,33 @@ from typing import NamedTuple
 
 from bayesgrade_xl.errors import NOWHERE, MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
-from bayesgrade_xl.mail.account import Account
+from bayesgrade_xl.mail.account import Account, remember, remembered_account
 from bayesgrade_xl.mail.addresses import AddressLookup, Sender, read_sender
-from bayesgrade_xl.mail.composing import Composer, addressed
+from bayesgrade_xl.mail.composing import Composer, build_message
 from bayesgrade_xl.mail.course import course_of
 from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.graph import Graph
 from bayesgrade_xl.mail.history import Answers, History, read_history
 from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
 from bayesgrade_xl.mail.sending import Parcel, send_round, with_retries
+from bayesgrade_xl.mail.smtp import Smtp, read_server
 from bayesgrade_xl.mail.spool import Spool
 from bayesgrade_xl.mail.transport import ByHand, Transport
 from bayesgrade_xl.output.outbox import clear_preview
-from bayesgrade_xl.progress import progress
+from bayesgrade_xl.progress import Notify, progress
 
-Notify = Callable[[str], None]
-Ask = Callable[[str], str]
+AskPassword = Callable[[str], str]
 
 PER_MINUTE = 30
 
 
-def _quietly(_: str) -> None:
-    return
+def _ignore(notice: str) -> None:
+    """Take the place of `notify` for a caller who wants no notices."""
 
 
 class Delivery(NamedTuple):
-    """What a run of sending came to."""
+    """The outcome of one run of sending."""
 
     sent: list[Recipient]
     recipients: list[Recipient]
@@ -45,10 +46,11 @@ class Delivery(NamedTuple):
 
     def describe(self) -> str:
         """Return the outcome in words."""
+        still_owed = listing.with_status("owed", self.recipients)
         return "\n".join(
             [
                 f"Sent: {len(self.sent):,}",
-                *listing.owed_lines(listing.with_status("owed", self.recipients), "Still to send"),
+                *listing.recipient_lines("Still to send", still_owed),
                 *listing.failure_lines(self.recipients),
                 *([f"The messages and the log are kept in {self.kept_in}"] if self.kept_in else []),
             ]
@@ -64,10 +66,11 @@ class Mailing:
         answers: Answers,
         found: Sequence[AddressLookup],
         choices: Choices,
-        account: Account,
+        given_account: Account,
         templates: Path | None,
     ) -> None:
-        self.account = account
+        self._given_account = given_account
+        self.account = account = remembered_account().updated(given_account)
         self._folder, self._answers, self._found, self._choices = folder, answers, found, choices
         self._course = course_of(folder, found)
         self._sender = read_sender(account.sender) if account.sender else None
@@ -95,41 +98,50 @@ class Mailing:
         """Return who is to get a message, who is not, and why."""
         outbox = self._folder.outbox
         lines = [
-            *listing.owed_lines(self.owed),
-            *listing.set_aside_lines(self.recipients),
+            *listing.recipient_lines("To send", self.owed),
+            *listing.held_lines(self.recipients),
+            *listing.no_address_lines(self.recipients),
             *listing.failure_lines(self.recipients),
             f"{outbox.title}, {listing.tally_line(self.recipients, len(outbox.withdrawn))}",
         ]
         if self._other_title:
             lines.append(
                 f"Note: these scores were sent before as '{self._other_title}'. If that is this "
-                f'course, add --formerly "{self._other_title}", so that nobody gets them twice.'
+                f'course, add `formerly="{self._other_title}"`, so that nobody gets them twice.'
             )
         return "\n".join(lines)
 
     def question(self) -> str:
         """Return what to ask before sending. Raises MailError if no account is set up."""
-        through = self._transport(_quietly, None).name
+        through = self._transport(_ignore, None).name
         count = counted(len(self.owed), "message")
         return (
             f"Send {count} ({listing.domains(self.owed)}) "
-            f"from {self._signed().address} through {through}?"
+            f"from {self._required_sender().address} through {through}?"
         )
+
+    def remember_account(self) -> None:
+        """Save the sender and the server for later runs. Previewing, testing and sending do so."""
+        remember(self._given_account)
 
     def preview(self) -> Path:
         """Write the drafts and the mail-merge sheet, and return their folder. Nothing is sent."""
+        self.remember_account()
         return write_preview(self._folder, self.recipients, self._contents, self._sender)
 
-    def send_test(self, *, notify: Notify = _quietly, ask_password: Ask | None = None) -> str:
+    def send_test(
+        self, *, notify: Notify = _ignore, ask_password: AskPassword | None = None
+    ) -> str:
         """Send one student's message to the sender alone, and say whose. Nothing is recorded."""
-        transport, sender = self._transport(notify, ask_password), self._signed()
+        self.remember_account()
+        transport, sender = self._transport(notify, ask_password), self._required_sender()
         rows = [row for row, each in enumerate(self.recipients) if each.status != "not chosen"]
         if not rows:
             raise MailError.at(self._folder.path, "Holds no student's report.")
         row = next((row for row in rows if self.recipients[row].status == "owed"), rows[0])
         content = self._composer.content(row)
         content = content._replace(subject=f"[Test] {content.subject}")
-        message = addressed(content, sender, sender.address)
+        message = build_message(content, sender, sender.address)
         try:
             transport.open()
             reply = with_retries(
@@ -147,23 +159,28 @@ class Mailing:
         self,
         *,
         per_minute: float = PER_MINUTE,
-        notify: Notify = _quietly,
-        ask_password: Ask | None = None,
+        notify: Notify = _ignore,
+        ask_password: AskPassword | None = None,
     ) -> Delivery:
         """Send what is owed, once. A `per_minute` of 0 is unpaced.
+
+        `notify` is told of waits and sign-ins. `ask_password` is called with a question if the
+        server takes a password and none is stored; it returns an empty text to go without.
 
         Raises:
             MailError: If the server cannot be reached or trusted, or the sign-in fails.
         """
         if not per_minute >= 0:
             raise MailError.at(Place.of_argument("per_minute"), "Must be 0 or more.")
+        self.remember_account()
         return self._deliver(self._transport(notify, ask_password), per_minute, notify)
 
-    def mark_sent(self, *, notify: Notify = _quietly) -> Delivery:
+    def mark_sent(self, *, notify: Notify = _ignore) -> Delivery:
         """Record what is owed as sent, for messages that went as drafts or by mail merge."""
+        self.remember_account()
         return self._deliver(ByHand(), 0, notify)
 
-    def keep_decisions(self, *, notify: Notify = _quietly) -> None:
+    def keep_decisions(self, *, notify: Notify = _ignore) -> None:
         """Record a new withdrawal, adjustment or answer, for a run that has nothing to send."""
         with record.sending_lock(notify):
             history, _ = self._standings()
@@ -173,7 +190,7 @@ class Mailing:
                 self._start_round(history, [])
 
     def _standings(self) -> tuple[History, list[Recipient]]:
-        """Read the record, and stop if who gets a message depends on whose an earlier round was."""
+        """Read the record. Stop if a round that may be another course's affects who is mailed."""
         history = read_history(self._course, self._answers)
         recipients = standings(self._folder, self._found, history, self._choices)
         if history.unclear:
@@ -188,8 +205,8 @@ class Mailing:
                     f" That decides whether {listed(affected, 4)} should get a message."
                 )
                 fix = (
-                    f'If it is, add --formerly "{latest.course.title}". If it is another, add '
-                    "--separate. A 'course' title of its own in each policy settles it for good."
+                    f'If it is, add `formerly="{latest.course.title}"`. If it is another, add '
+                    "`separate`. A 'course' title of its own in each policy settles it for good."
                 )
                 raise MailError.at(self._folder.path, problem, fix)
         return history, recipients
@@ -234,39 +251,34 @@ class Mailing:
                 stopped_by = error
             finally:
                 transport.close()
-            own = {entry.id: entry for entry in record.read_log(kept_in)} if kept_in else {}
+            logged = {entry.id: entry for entry in record.read_log(kept_in)} if kept_in else {}
         after = standings(folder, self._found, history, self._choices._replace(resend=()))
-        sent = []
         for row in rows:
-            entry = own.get(now[row].student.id)
+            entry = logged.get(now[row].student.id)
             if entry is None or entry.outcome == "deferred":
                 after[row] = now[row]._replace(detail=entry.detail if entry else "not tried")
             else:
                 after[row] = now[row]._replace(status=entry.outcome, detail=entry.detail)
-                sent += [after[row]] * (entry.outcome == "sent")
+        sent = listing.with_status("sent", [after[row] for row in rows])
         return Delivery(sent, after, kept_in, stopped_by, len(sent) == len(rows))
 
     def _parcel(self, row: int, spool: Spool) -> Parcel:
         recipient = self.recipients[row]
         name = f"messages/{Path(self._folder.outbox.messages[row].page).stem}.eml"
-        message = addressed(self._contents[row], self._sender, recipient.address)
+        message = build_message(self._contents[row], self._sender, recipient.address)
         return Parcel(recipient, name, spool.keep(message))
 
-    def _signed(self) -> Sender:
+    def _required_sender(self) -> Sender:
         if self._sender is None:
-            fix = 'Add --from "Your Name <you@example.edu>". It is remembered.'
+            fix = 'Add `sender="Your Name <you@example.edu>"`. It is remembered.'
             raise MailError.at(NOWHERE, "There is no sender yet.", fix)
         return self._sender
 
-    def _transport(self, notify: Notify, ask_password: Ask | None) -> Transport:
-        account, sender = self.account, self._signed().address
+    def _transport(self, notify: Notify, ask_password: AskPassword | None) -> Transport:
+        account, sender = self.account, self._required_sender().address
         if account.graph:
-            from bayesgrade_xl.mail.graph import Graph
-
             return Graph(account.graph, account.tenant, sender, notify)
         if account.smtp:
-            from bayesgrade_xl.mail.smtp import Smtp, read_server
-
             return Smtp(read_server(account.smtp), sender, account.user or sender, ask_password)
-        fix = "Add --smtp HOST:PORT or, for Microsoft 365, --graph CLIENT_ID. It is remembered."
+        fix = "Add `smtp=HOST:PORT` or, for Microsoft 365, `graph=CLIENT_ID`. It is remembered."
         raise MailError.at(NOWHERE, "There is no mail server yet.", fix)

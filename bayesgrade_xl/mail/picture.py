@@ -4,7 +4,6 @@ The picture holds only numbers: its words are in the HTML, where every script ha
 """
 
 import io
-import math
 import zlib
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.output.outbox import Chart
+from bayesgrade_xl.render.charts import Scale, ticks_around
 
 WIDTH, HEIGHT = 1000, 380
 LEFT = 80
@@ -30,7 +29,7 @@ class Picture(NamedTuple):
 
     png: bytes
     labels: list[str]
-    """Every step's, or the first and the last if they are many."""
+    """The name of every step, or of the first and the last if there are many."""
     has_every_label: bool
 
 
@@ -41,14 +40,15 @@ def draw(chart: Chart, row: int) -> Picture | None:
     steps = np.flatnonzero(is_shown.any(axis=0))
     if len(steps) < 2:
         return None
-    values = [*series[is_shown].tolist(), *([chart.mark[1]] if chart.mark else [])]
-    ticks = _ticks(min(values), max(values))
+    values = [*series[is_shown].tolist(), *([chart.mark.value] if chart.mark else [])]
+    ticks = tuple(ticks_around(min(values), max(values)))
+    scale = _scale(ticks)
     image = _background(ticks).copy()
     pen = ImageDraw.Draw(image)
     series, is_shown = series[:, steps], is_shown[:, steps]
     xs = LEFT + (np.arange(len(steps)) + 0.5) * (WIDTH - LEFT) / len(steps)
     dots, line, low, high = (
-        list(zip(xs[where].tolist(), _height(ticks, each[where]).tolist(), strict=True))
+        list(zip(xs[where].tolist(), scale.place(each[where]).tolist(), strict=True))
         for each, where in zip(series, is_shown, strict=True)
     )
     if len(low) > 1:
@@ -56,7 +56,7 @@ def draw(chart: Chart, row: int) -> Picture | None:
     elif low and high:
         pen.line(low + high, _BAND, 8 * _DOT)
     if chart.mark:
-        level = float(_height(ticks, np.array(chart.mark[1])))
+        level = scale.place(chart.mark.value)
         for x in range(LEFT, WIDTH, 28):
             pen.line([(x, level), (x + 16, level)], _MARK, 3)
     if len(line) > 1:
@@ -71,26 +71,18 @@ def draw(chart: Chart, row: int) -> Picture | None:
     return Picture(out.getvalue(), labels, is_few)
 
 
-def _ticks(lowest: float, highest: float) -> tuple[float, ...]:
-    rough = (highest - lowest) / 5 or 1
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * each for each in (1, 2, 5, 10, 20) if power * each >= rough)
-    first = math.floor(lowest / step + 1e-4)
-    last = max(math.ceil(highest / step - 1e-4), first + 1)
-    return tuple(each * step for each in range(first, last + 1))
-
-
-def _height(ticks: tuple[float, ...], values: Floats) -> Floats:
-    return _PAD + (ticks[-1] - values) / (ticks[-1] - ticks[0]) * (HEIGHT - 2 * _PAD)
+def _scale(ticks: tuple[float, ...]) -> Scale:
+    return Scale(ticks[0], ticks[-1], HEIGHT - _PAD, _PAD)
 
 
 @lru_cache(maxsize=128)
 def _background(ticks: tuple[float, ...]) -> Image.Image:
+    """Draw the grid and its numbers, which is slow, once for all the charts that share them."""
     image = Image.new("P", (WIDTH, HEIGHT), _PAPER)
     image.putpalette(_PALETTE)
     digits = max(len(f"{tick:g}") for tick in ticks)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(min(34, 120 // digits))
-    for tick, y in zip(ticks, _height(ticks, np.array(ticks)).tolist(), strict=True):
+    for y, label in map(_scale(ticks).tick, ticks):
         pen.line([(LEFT, y), (WIDTH, y)], _GRID, 2)
-        pen.text((LEFT - 8, y), f"{tick:g}", _INK, font, anchor="rm")
+        pen.text((LEFT - 8, y), label, _INK, font, anchor="rm")
     return image

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bayesgrade_xl.mail.addresses import Sender
-from bayesgrade_xl.mail.composing import Content, addressed
+from bayesgrade_xl.mail.composing import Content, build_message
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import Recipient
 from bayesgrade_xl.output.folder import keep_edits, write_folder
@@ -23,7 +23,7 @@ def write_preview(
 ) -> Path:
     """Replace the preview, and return its folder.
 
-    Drafts and the sheet can be sent by hand, so what is held back is in neither.
+    Drafts and the sheet can be sent by hand, so a held message has no recipient and no row.
     """
     keep_edits(folder.path / PREVIEW)
     clear_preview(folder.path)
@@ -45,9 +45,9 @@ def _files(
         recipient, message = recipients[row], messages[row]
         name = f"{Path(message.page).stem}.eml"
         if recipient.status != "owed":
-            yield f"held/{name}", addressed(content, sender, "")
+            yield f"held/{name}", build_message(content, sender, "")
             continue
-        yield name, addressed(content, sender, recipient.address, is_draft=True)
+        yield name, build_message(content, sender, recipient.address, is_draft=True)
         rows.append(
             [
                 recipient.address,

@@ -10,7 +10,7 @@ from bayesgrade_xl.mail.addresses import AddressLookup, one_line
 from bayesgrade_xl.mail.course import fingerprint
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import History, Past
-from bayesgrade_xl.mail.lost_decisions import LostDecisions
+from bayesgrade_xl.mail.lost_decisions import PastDecisions, find_loss
 from bayesgrade_xl.mail.record import Entry, Round
 from bayesgrade_xl.names import fold
 
@@ -36,6 +36,7 @@ class Recipient(NamedTuple):
     detail: str
     """Why it is owed, what is wrong, or when it went and what the server said."""
     holds: dict[str, str]
+    """Each reason why the message is held back, and its particulars."""
     results: str
     """The fingerprint of their results."""
     attempts: int = 0
@@ -47,21 +48,21 @@ class Recipient(NamedTuple):
 
 
 class _Attempt(NamedTuple):
-    """An entry of the record, beside today's class."""
+    """An entry of the record, matched to today's class."""
 
     round: Round
     entry: Entry
     row: int | None
     """The student whom it was for, if the class still has them."""
     item_names: Sequence[str]
-    """Today's items, as that round called them."""
+    """Today's items under the names that they had in that round, which its digest rests on."""
 
 
 class Choices(NamedTuple):
     """What the instructor asked for."""
 
     only: Collection[str] | None = None
-    """Students' ids."""
+    """The ids of the students to mail, or None for everyone."""
     release: Collection[str] = ()
     resend: Collection[str] = ()
 
@@ -101,78 +102,106 @@ def chosen_ids(
 def standings(
     folder: GradedFolder, found: Sequence[AddressLookup], history: History, choices: Choices
 ) -> list[Recipient]:
-    """Return a recipient for each message. `found` goes on to the withdrawn students."""
-    outbox = folder.outbox
-    everyone = [*(message.student for message in outbox.messages), *outbox.withdrawn]
-    owners: dict[str, list[int]] = defaultdict(list)
-    for row, (address, *_) in enumerate(found):
-        owners[address.lower()].append(row)
-    items = [fold(item) for item in outbox.items]
-    attempts = [each for past in history.own for each in _attempts(past, items)]
-    tried: dict[str, list[_Attempt]] = defaultdict(list)
-    for each in attempts:
-        tried[each.entry.address.lower()].append(each)
-    last_round = {
-        each.row: each.round.number for each in attempts if each.entry.outcome in _MAY_HAVE_ARRIVED
-    }
-    comparisons = [
-        (past.round.number, LostDecisions(folder, history.course, past)) for past in history.own
-    ]
+    """Return a recipient for each message.
 
-    recipients = []
-    for row, (message, lookup) in enumerate(zip(outbox.messages, found, strict=False)):
-        address, problem, fix = lookup
-        student, holds, scores = message.student, dict(message.holds or {}), outbox.scores[row]
-        earlier = [each for each in tried[address.lower()] if each.entry.outcome != "deferred"]
-        own = [each for each in earlier if each.row in (row, None)]
+    `found` has the address of each message's student, and then of each withdrawn student.
+    """
+    judge = _Judge(folder, found, history, choices)
+    return [judge.recipient(row) for row in range(len(folder.outbox.messages))]
+
+
+class _Judge:
+    """Holds each student's message against the record of their course."""
+
+    def __init__(
+        self,
+        folder: GradedFolder,
+        found: Sequence[AddressLookup],
+        history: History,
+        choices: Choices,
+    ) -> None:
+        self._outbox, self._graded_at = folder.outbox, folder.written_at
+        self._found, self._choices = found, choices
+        self._items = [fold(item) for item in folder.outbox.items]
+        self._everyone = [
+            *(each.student for each in self._outbox.messages),
+            *self._outbox.withdrawn,
+        ]
+        self._rows_at: dict[str, list[int]] = defaultdict(list)
+        for row, each in enumerate(found):
+            self._rows_at[each.address.lower()].append(row)
+        self._attempts_at: dict[str, list[_Attempt]] = defaultdict(list)
+        self._last_round: dict[int | None, int] = {}
+        for past in history.own:
+            for attempt in _attempts(past, self._items):
+                self._attempts_at[attempt.entry.address.lower()].append(attempt)
+                if attempt.entry.outcome in _MAY_HAVE_ARRIVED:
+                    self._last_round[attempt.row] = past.round.number
+        self._decisions = [
+            (past.round.number, PastDecisions(folder, history.course, past)) for past in history.own
+        ]
+
+    def recipient(self, row: int) -> Recipient:
+        message, (address, problem, fix) = self._outbox.messages[row], self._found[row]
+        attempts = self._attempts_at[address.lower()]
+        settled = [each for each in attempts if each.entry.outcome != "deferred"]
+        own = [each for each in settled if each.row in (row, None)]
         reached = [each for each in own if each.entry.outcome in _MAY_HAVE_ARRIVED]
-        others = [each for each in owners[address.lower()] if each != row]
-        others += [] if own else [each.row for each in earlier if each.row is not None]
-        if address and others:
-            names = [name_and_id(everyone[each]) for each in dict.fromkeys(others)]
-            holds["shared"] = f"{address}, with {listed(names, 4)}"
-        if reached and folder.written_at < reached[-1].round.graded_at:
-            holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
+        status, detail = self._status(row, own, reached)
 
-        status: Status = "owed"
-        detail = "changed" if reached else "new address" if row in last_round else "first report"
-        # Only the latest counts, so a grade that changes and changes back is sent again.
-        for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
-            if entry.results == fingerprint(message, item_names, scores):
-                if entry.outcome in choices.resend:
-                    detail = "again"
-                elif outbox.final and not round_.final:
-                    detail = "now final"
-                elif entry.outcome != "deferred":
-                    status, detail = entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
-                break
-        if status == "owed":
-            since = [each for number, each in comparisons if number >= last_round.get(row, 0)]
-            if lost := _lost(row, since):
-                holds["undone"] = lost
-                if not problem and not any(each.lost_an_adjustment(row) for each in since):
-                    fix = "If today's gradebook is right about these,"
-        holds = {reason: holds[reason] for reason in holds if reason not in choices.release}
-        if choices.only is not None and student.id not in choices.only:
+        holds = dict(message.holds or {})
+        if address and (sharers := self._sharers(row, [] if own else settled)):
+            holds["shared"] = f"{address}, with {listed(sharers, 4)}"
+        if reached and self._graded_at < reached[-1].round.graded_at:
+            holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
+        since = [each for number, each in self._decisions if number >= self._last_round.get(row, 0)]
+        if status == "owed" and not problem and (loss := find_loss(row, since)):
+            holds["undone"] = loss.description
+            fix = "" if loss.is_of_adjustments else "If today's gradebook is right about these,"
+        holds = {reason: holds[reason] for reason in holds if reason not in self._choices.release}
+
+        if self._choices.only is not None and message.student.id not in self._choices.only:
             status, detail = "not chosen", ""
         elif problem:
             status, detail = "no address", problem
         elif status == "owed" and holds:
             status = "held"
-        recipients.append(
-            Recipient(
-                student,
-                address,
-                status,
-                detail,
-                holds if status == "held" else {},
-                fingerprint(message, items, scores),
-                len(reached),
-                any(each.entry.outcome == "deferred" for each in tried[address.lower()][-1:]),
-                fix,
-            )
+        return Recipient(
+            message.student,
+            address,
+            status,
+            detail,
+            holds=holds if status == "held" else {},
+            results=fingerprint(message, self._items, self._outbox.scores[row]),
+            attempts=len(reached),
+            was_put_off=bool(attempts) and attempts[-1].entry.outcome == "deferred",
+            fix=fix,
         )
-    return recipients
+
+    def _status(
+        self, row: int, own: Sequence[_Attempt], reached: Sequence[_Attempt]
+    ) -> tuple[Status, str]:
+        """Say whether these results are owed and why, or else what became of them."""
+        message, scores = self._outbox.messages[row], self._outbox.scores[row]
+        # Only the latest attempts count, so a grade that changes and changes back is sent again.
+        for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
+            if entry.results != fingerprint(message, item_names, scores):
+                continue
+            if entry.outcome in self._choices.resend:
+                return "owed", "again"
+            if self._outbox.final and not round_.final:
+                return "owed", "now final"
+            if entry.outcome != "deferred":
+                return entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
+        if reached:
+            return "owed", "changed"
+        return "owed", "new address" if row in self._last_round else "first report"
+
+    def _sharers(self, row: int, earlier: Sequence[_Attempt]) -> list[str]:
+        """Name the classmates who have this student's address, or had it in those attempts."""
+        rows = [*self._rows_at[self._found[row].address.lower()], *(each.row for each in earlier)]
+        others = (each for each in dict.fromkeys(rows) if each is not None and each != row)
+        return [name_and_id(self._everyone[each]) for each in others]
 
 
 def _attempts(past: Past, items: Sequence[str]) -> list[_Attempt]:
@@ -181,11 +210,3 @@ def _attempts(past: Past, items: Sequence[str]) -> list[_Attempt]:
     renamed = {new: fold(earlier.items[old]) for old, new in past.items.items()}
     names = [renamed.get(at, item) for at, item in enumerate(items)]
     return [_Attempt(past.round, each, rows.get(each.id), names) for each in past.round.entries]
-
-
-def _lost(row: int, comparisons: Sequence[LostDecisions]) -> str:
-    """Name what was decided in the rounds since a student's last message, and is now gone."""
-    lost = [words for each in comparisons for words in each.lost(row)]
-    if not lost and any(each.may_have_been_withdrawn(row) for each in comparisons):
-        return "was not in an earlier round, so either was withdrawn or has joined since"
-    return listed(list(dict.fromkeys(lost)), 4)

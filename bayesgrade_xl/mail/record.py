@@ -4,7 +4,7 @@ import datetime
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -17,7 +17,8 @@ from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.mail.course import Course, Person
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import write_folder
-from bayesgrade_xl.output.outbox import Origin, packed, stored_decisions, unpacked
+from bayesgrade_xl.output.outbox import Decided, Origin, unpacked, with_field_names
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.user_folders import data_folder
 from bayesgrade_xl.version import __version__
 
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
     id: str
     address: str
     results: str
+    """The fingerprint of the results that the message carried."""
     outcome: Outcome
     detail: str
     message: str
@@ -46,7 +48,7 @@ class Round:
 
     path: Path
     name: str
-    """What later rounds call it. Its number will not do, as deleted rounds free theirs."""
+    """A random name for later rounds to refer to, as a deleted round's number may be reused."""
     course: Course
     graded_at: float
     final: bool
@@ -69,11 +71,13 @@ def record_folder() -> Path:
 
 def read_rounds() -> list[Round]:
     """Return the whole record, oldest first."""
-    return [_read_round(path) for path in _round_folders()]
+    with _reading(record_folder()):
+        folders = [path for path in _numbered_folders() if (path / LOG).exists()]
+    return [_read_round(path) for path in sorted(folders, key=_number)]
 
 
 @contextmanager
-def sending_lock(notify: Callable[[str], None]) -> Iterator[None]:
+def sending_lock(notify: Notify) -> Iterator[None]:
     """Wait until no other run is sending. The system frees the lock if a run is killed."""
     from filelock import FileLock, Timeout
 
@@ -83,7 +87,7 @@ def sending_lock(notify: Callable[[str], None]) -> Iterator[None]:
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            notify("Another 'bayesgrade email' is sending. Waiting for it to finish.")
+            notify("Another run is sending mail. Waiting for it to finish.")
             lock.acquire()
     try:
         yield
@@ -100,7 +104,7 @@ def start_round(
     continues: Sequence[Round],
     apart_from: Sequence[Round],
 ) -> Path:
-    """Keep a round's messages and policy, and return its folder. Only the sole sender may."""
+    """Keep a round's messages and policy, and return its folder. The caller must hold the lock."""
     number = max(map(_number, _numbered_folders()), default=0) + 1
     (title,) = file_stems([course.title[:40]])
     folder = record_folder() / f"{number:04d} {datetime.date.today()} {title}"
@@ -109,13 +113,13 @@ def start_round(
         "product_version": __version__,
         "graded_at": graded_at,
         "final": final,
-        "course": course._asdict(),
+        "course": with_field_names(course),
         "name": secrets.token_hex(8),
         "continues": [each.name for each in continues],
         "apart_from": [each.name for each in apart_from],
     }
     # The log comes last, so a round that has one is whole.
-    contents = chain(files, [(ROUND, to_json(described, fallback=packed))])
+    contents = chain(files, [(ROUND, to_json(described))])
     write_folder(folder, contents, (), with_reports=False)
     with _writing(folder):
         _flush(folder / ROUND, os.O_RDWR)
@@ -130,7 +134,8 @@ def log(folder: Path, entry: Entry) -> None:
     """Add a line to a round's log."""
     with _writing(folder / LOG), (folder / LOG).open("ab") as file:
         file.write(to_json(entry._asdict()) + b"\n")
-        # Only this line must outlast a power cut: if a later one is lost, 'unknown' stands.
+        # 'unknown' is written before a message leaves. If a power cut loses only the line after
+        # it, the student is still not mailed twice.
         if entry.outcome == "unknown":
             file.flush()
             os.fsync(file.fileno())
@@ -154,24 +159,22 @@ def _numbered_folders() -> list[Path]:
     return [path for path in found if path.name.partition(" ")[0].isdecimal()]
 
 
-def _round_folders() -> list[Path]:
-    with _reading(record_folder()):
-        return sorted((path for path in _numbered_folders() if (path / LOG).exists()), key=_number)
-
-
 def _read_round(folder: Path) -> Round:
     with _reading(folder / ROUND):
         stored = json.loads((folder / ROUND).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise MailError.at(folder, "Was written by a later release.", "Upgrade bayesgrade-xl.")
         entries, fields = read_log(folder), stored["course"]
+        # Release 0.1.0 recorded addresses only in the log, and none of the fields after them.
         mailed = {entry.id: entry.address for entry in entries}
+        if decisions := fields.get("decisions"):
+            decisions = {id_: [Decided(**each) for each in own] for id_, own in decisions.items()}
         course = Course(**fields)._replace(
             scores=unpacked(fields["scores"]),
             addresses=fields.get("addresses") or [mailed.get(id_, "") for id_ in fields["ids"]],
-            withdrawn=[Person(*each) for each in fields.get("withdrawn", ())],
-            origin=Origin(*fields.get("origin", ())),
-            decisions=stored_decisions(fields),
+            withdrawn=[Person(**each) for each in fields.get("withdrawn", ())],
+            origin=Origin(**fields.get("origin", {})),
+            decisions=decisions,
         )
         return Round(
             folder,
@@ -189,7 +192,7 @@ def read_log(folder: Path) -> list[Entry]:
     """Return the last entry of each student in a round."""
     path = folder / LOG
     with _reading(path):
-        # A last line without its end was cut short by a crash, before anything came of it.
+        # A last line with no line break was cut short by a crash, and is left out.
         *lines, _ = path.read_bytes().split(b"\n")
         entries = [Entry(**json.loads(line)) for line in lines if line.strip()]
     return list({entry.id: entry for entry in entries}.values())

@@ -11,18 +11,16 @@ from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.mail import record
 from bayesgrade_xl.mail.recipients import Recipient
 from bayesgrade_xl.mail.spool import Spooled
-from bayesgrade_xl.mail.transport import RETRY_SECONDS, Reply, Transport
-from bayesgrade_xl.progress import progress
+from bayesgrade_xl.mail.transport import RETRY_SECONDS, TRY_LATER, Reply, Transport
+from bayesgrade_xl.progress import Notify, progress
 
 LONGEST_WAIT_SECONDS = 600
 MOST_ASKED_WAITS = 10
-# With no message accepted between them, so many failures are the server's and not the students'.
+# After this many failures in a row, the fault is taken to be the server's and not the students'.
 MOST_UNANSWERED = 3
 MOST_REFUSED = 3
 MOST_BAD_ADDRESSES = 10
 MOST_PUT_OFF = 5
-
-_LATER = "Run this again later, to send what is still owed."
 
 
 class Parcel(NamedTuple):
@@ -30,7 +28,7 @@ class Parcel(NamedTuple):
 
     recipient: Recipient
     name: str
-    """Its copy's path in the round's folder."""
+    """The path of its copy in the round's folder."""
     message: Spooled
 
 
@@ -39,7 +37,7 @@ def send_round(
     transport: Transport,
     folder: Path,
     per_minute: float,
-    notify: Callable[[str], None],
+    notify: Notify,
 ) -> None:
     """Send each parcel, coming back to those that were put off. The outcomes are in the log.
 
@@ -58,7 +56,8 @@ def send_round(
             reply = with_retries(partial(courier.attempt, parcel), transport, notify)
             tried += 1
             in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0
-            put_off += [parcel] * (reply.outcome == "deferred")
+            if reply.outcome == "deferred":
+                put_off.append(parcel)
             if in_a_row == MOST_PUT_OFF:
                 break
         waiting = waiting[tried:] + put_off
@@ -68,8 +67,8 @@ def send_round(
 class _Courier:
     """Makes each attempt in its turn, records it, and notices when all of them fail.
 
-    A server that will not have the sender often says so of each recipient. So a refusal is logged
-    as 'deferred', which leaves the student owed, until the server accepts somebody else's message.
+    A server that has blocked the sender often reports it as a refusal of each recipient. So a
+    refusal is logged as 'deferred', and stays owed, until the server accepts another message.
     """
 
     def __init__(self, transport: Transport, folder: Path, per_minute: float) -> None:
@@ -82,11 +81,9 @@ class _Courier:
     def attempt(self, parcel: Parcel) -> Reply:
         time.sleep(max(self._next_at - time.monotonic(), 0))
         self._next_at = time.monotonic() + self._gap
-        handing_over = partial(self._note, parcel, "unknown", "stopped before the server answered")
+        handing_over = partial(self._log, parcel, "unknown", "stopped before the server answered")
         reply = self._transport.deliver(parcel.recipient.address, parcel.message(), handing_over)
-        self._note(
-            parcel, "deferred" if reply.outcome == "refused" else reply.outcome, reply.detail
-        )
+        self._log(parcel, "deferred" if reply.outcome == "refused" else reply.outcome, reply.detail)
         if reply.outcome == "sent":
             self._confirm(self._refused)
             self._refused, self._unanswered = [], 0
@@ -94,28 +91,28 @@ class _Courier:
             self._unanswered += 1
             if self._unanswered == MOST_UNANSWERED:
                 problem = f"Gave no clear answer to {MOST_UNANSWERED} messages ({reply.detail})."
-                raise MailError.at(self._transport.name, problem, _LATER)
+                raise MailError.at(self._transport.name, problem, TRY_LATER)
         elif reply.outcome == "refused":
             self._refused.append((parcel, reply))
             unexplained = sum(not each.blames_address for _, each in self._refused)
             if unexplained == MOST_REFUSED or len(self._refused) == MOST_BAD_ADDRESSES:
                 problem = f"Refused {len(self._refused)} messages in a row ({reply.detail})."
                 fix = (
-                    "They are still owed. Check --from and the addresses, or ask your IT office "
-                    "whether the account is blocked, and run this again."
+                    "They are still owed. Check `sender` and the addresses, or ask your IT office "
+                    "whether the account is blocked, and try again."
                 )
                 raise MailError.at(self._transport.name, problem, fix)
         return reply
 
     def finish(self) -> None:
-        """Of the last refusals, believe those that name the mailbox."""
+        """Record the refusals that no success followed, if the server blamed the mailbox."""
         self._confirm([(parcel, reply) for parcel, reply in self._refused if reply.blames_address])
 
     def _confirm(self, refusals: Sequence[tuple[Parcel, Reply]]) -> None:
         for parcel, reply in refusals:
-            self._note(parcel, "refused", reply.detail)
+            self._log(parcel, "refused", reply.detail)
 
-    def _note(self, parcel: Parcel, outcome: record.Outcome, detail: str) -> None:
+    def _log(self, parcel: Parcel, outcome: record.Outcome, detail: str) -> None:
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         to = parcel.recipient
         entry = record.Entry(
@@ -124,9 +121,7 @@ class _Courier:
         record.log(self._folder, entry)
 
 
-def with_retries(
-    attempt: Callable[[], Reply], transport: Transport, notify: Callable[[str], None]
-) -> Reply:
+def with_retries(attempt: Callable[[], Reply], transport: Transport, notify: Notify) -> Reply:
     """Make an attempt, and repeat it while the whole service is busy or out of reach."""
     pauses = iter(RETRY_SECONDS)
     for _ in range(MOST_ASKED_WAITS):
@@ -141,4 +136,4 @@ def with_retries(
         notify(f"{transport.name}: {reply.detail}. Trying again in {pause:g} s.")
         time.sleep(pause)
     problem = f"Is taking no messages now ({reply.detail})."
-    raise MailError.at(transport.name, problem, _LATER)
+    raise MailError.at(transport.name, problem, TRY_LATER)

@@ -1,5 +1,6 @@
 """Sends by SMTP, over verified TLS."""
 
+import ipaddress
 import os
 import re
 import smtplib
@@ -11,14 +12,14 @@ from urllib.parse import urlsplit
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply, is_loopback
+from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
 
 PASSWORD_VARIABLE = "BAYESGRADE_SMTP_PASSWORD"
 
 _PASSWORD_FIX = (
-    "Check --user and the password. Google needs an app password, and Microsoft 365 needs --graph."
+    "Check `user` and the password. Google needs an app password, and Microsoft 365 needs `graph`."
 )
-# Refusals of the account, not the recipient: Google's daily limit, Microsoft's, and 'send as'.
+# These blame the account: Google's and Microsoft's daily limits, and a forbidden From address.
 _ACCOUNT_REFUSED = re.compile(r"\b5\.4\.5\b|QuotaExceededException|\b5\.7\.60\b|SendAsDenied")
 # RFC 3463's codes for a mailbox that is unknown, has moved, is disabled or is full.
 _MAILBOX_REFUSED = re.compile(r"\d+ 5\.(?:1\.(?:[1236]|10)|2\.[12])\b")
@@ -53,7 +54,7 @@ class Smtp:
     def __init__(
         self, server: Server, sender: str, user: str, ask_password: Callable[[str], str] | None
     ) -> None:
-        self.name = f"{server.host}:{server.port}"
+        self.name = Place(f"{server.host}:{server.port}", argument="smtp")
         self._server, self._sender, self._user = server, sender, user
         self._ask_password = ask_password
         self._password: str | None = None
@@ -65,8 +66,10 @@ class Smtp:
             self._connect()
         except OSError as error:
             if not 400 <= getattr(error, "smtp_code", 0) < 500:
-                fix = "Check --smtp and your connection."
-                raise MailError.at(self.name, f"Cannot connect: {_said(error)}.", fix) from None
+                fix = "Check `smtp` and your connection."
+                raise MailError.at(
+                    self.name, f"Cannot connect: {_error_text(error)}.", fix
+                ) from None
 
     def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
         """Try once. Only a connection that is lost after the message has left is 'unknown'."""
@@ -74,7 +77,8 @@ class Smtp:
         try:
             connection = self._connection or self._connect()
         except OSError as error:
-            return Reply("deferred", f"cannot connect: {_said(error)}", wait=0)
+            return Reply("deferred", f"cannot connect: {_error_text(error)}", wait=0)
+        # `sendmail` would not say whether a failure came before or after the message left.
         has_left = False
         try:
             code, text = connection.docmd("MAIL", f"FROM:<{self._sender}>")
@@ -98,13 +102,13 @@ class Smtp:
             if is_reused and not has_left:  # servers hang up on connections that are idle or old
                 return self.deliver(address, message, handing_over)
             if has_left:
-                return Reply("unknown", _said(error))
-            return Reply("deferred", _said(error), wait=0)
+                return Reply("unknown", _error_text(error))
+            return Reply("deferred", _error_text(error), wait=0)
         if 400 <= code < 600:
             return self._refusal(code, text)
         if code != 250:
             self.close()
-        return Reply("sent" if code == 250 else "unknown", _reply(code, text))
+        return Reply("sent" if code == 250 else "unknown", _reply_text(code, text))
 
     def close(self) -> None:
         """Hang up. QUIT is not waited for, since the server may be in the middle of a message."""
@@ -118,15 +122,15 @@ class Smtp:
         with suppress(OSError):
             if code == 421 or not self._connection or self._connection.rset()[0] != 250:
                 self.close()
-        said = _reply(code, text)
+        said = _reply_text(code, text)
         if code < 500:
-            # Neither a server that closes down nor one that puts off the sender will take another.
+            # A server that is closing, or that puts off the sender, will take no other message now.
             return Reply("deferred", said, wait=0 if code == 421 or of_sender else None)
         if code == 530:
-            fix = f"It wants a password: run this in a terminal, or set {PASSWORD_VARIABLE}."
+            fix = f"It wants a password, and none was given. You can set {PASSWORD_VARIABLE}."
             return Reply("deferred", said, stop=fix)
         if of_sender or _ACCOUNT_REFUSED.search(said):
-            fix = "Check --from, and whether the account has reached its daily limit."
+            fix = "Check `sender`, and whether the account has reached its daily limit."
             return Reply("deferred", said, stop=fix)
         return Reply("refused", said)
 
@@ -177,7 +181,7 @@ class Smtp:
         except smtplib.SMTPAuthenticationError as error:
             if error.smtp_code < 500:
                 raise
-            problem = f"Did not accept the password of {self._user}: {_said(error)}."
+            problem = f"Did not accept the password of {self._user}: {_error_text(error)}."
             raise MailError.at(self.name, problem, _PASSWORD_FIX) from None
 
     def _find_password(self) -> str:
@@ -189,8 +193,16 @@ class Smtp:
             with suppress(keyring.errors.KeyringError):
                 if password := keyring.get_password(f"bayesgrade:{self._server.host}", self._user):
                     return password
-        question = f"Password of {self._user} at {self._server.host} (Enter if none is needed)"
+        question = f"Password of {self._user} at {self._server.host}"
         return self._ask_password(question) if self._ask_password else ""
+
+
+def is_loopback(host: str) -> bool:
+    """Say whether the host is this computer, the only one that may be spoken to without TLS."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _set_timeout(connection: smtplib.SMTP, seconds: float) -> None:
@@ -198,12 +210,12 @@ def _set_timeout(connection: smtplib.SMTP, seconds: float) -> None:
         connection.sock.settimeout(seconds)
 
 
-def _reply(code: int, text: bytes | str) -> str:
+def _reply_text(code: int, text: bytes | str) -> str:
     said = text.decode(errors="replace") if isinstance(text, bytes) else text
     return one_line(f"{code} {said}")[:300].rstrip(".")
 
 
-def _said(error: OSError) -> str:
+def _error_text(error: OSError) -> str:
     if isinstance(error, smtplib.SMTPResponseException):
-        return _reply(error.smtp_code, error.smtp_error)
+        return _reply_text(error.smtp_code, error.smtp_error)
     return one_line(error.strerror or str(error))

@@ -4,6 +4,7 @@ import io
 import tempfile
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 
 from bayesgrade_xl.errors import MailError
 
@@ -13,7 +14,7 @@ Spooled = Callable[[], bytes]
 
 
 class Spool:
-    """In memory at first, and then in a private temporary file that leaves nothing behind."""
+    """Keeps bytes in memory, and beyond a limit in a private file that leaves nothing behind."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 - closed with the spool
@@ -27,7 +28,7 @@ class Spool:
             self._file.flush()
         except OSError as error:
             problem = f"The messages cannot be built here: {error.strerror}."
-            raise MailError.at(tempfile.gettempdir(), problem, "Free some space.") from None
+            raise MailError.at(Path(tempfile.gettempdir()), problem, "Free some space.") from None
 
         def read() -> bytes:
             self._file.seek(start)

@@ -1,15 +1,16 @@
 """What the ways of sending have in common."""
 
-import ipaddress
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+from bayesgrade_xl.errors import Place
 from bayesgrade_xl.mail.record import Outcome
 
 TIMEOUT_SECONDS = 60
 LAST_ANSWER_SECONDS = 600
-"""Once the server has the message, giving up leaves its fate unknown. RFC 5321, 4.5.3.2.6."""
+"""The long wait that RFC 5321 (4.5.3.2.6) asks for, as giving up leaves the outcome unknown."""
 RETRY_SECONDS = (1.0, 4.0, 15.0)
+TRY_LATER = "Try again later, to send what is still owed."
 
 
 class Reply(NamedTuple):
@@ -18,7 +19,7 @@ class Reply(NamedTuple):
     outcome: Outcome
     detail: str = ""
     wait: float | None = None
-    """Seconds for which the service asks to be sent nothing."""
+    """If the whole service is busy, the seconds that it asks for, or 0 if it does not say."""
     stop: str = ""
     """What the instructor must do, if no other message would fare better."""
     blames_address: bool = False
@@ -28,7 +29,8 @@ class Reply(NamedTuple):
 class Transport(Protocol):
     """A way of sending."""
 
-    name: str
+    name: Place
+    """What the service is called, and the argument that chose it."""
 
     def open(self) -> None:
         """Connect and sign in, or raise MailError."""
@@ -43,7 +45,7 @@ class Transport(Protocol):
 class ByHand:
     """Sends nothing, for messages that the instructor sent as drafts or by mail merge."""
 
-    name = "your own mail program"
+    name = Place("your own mail program")
 
     def open(self) -> None:
         """There is nothing to connect to."""
@@ -54,11 +56,3 @@ class ByHand:
 
     def close(self) -> None:
         """There is nothing to disconnect from."""
-
-
-def is_loopback(host: str) -> bool:
-    """Say whether the host is this computer, the only one that may be spoken to without TLS."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

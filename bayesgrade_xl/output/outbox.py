@@ -1,12 +1,13 @@
-"""`outbox.json`: the messages that an output folder holds, as `email` finds them."""
+"""`outbox.json`: the messages that an output folder holds, from which mail is prepared."""
 
 import base64
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from pydantic import PlainValidator, TypeAdapter
 from pydantic_core import to_json
 
 from bayesgrade_xl.arrays import Floats
@@ -16,8 +17,16 @@ from bayesgrade_xl.version import __version__
 
 OUTBOX = "outbox.json"
 PREVIEW = "email"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 EXCUSED = -np.inf
+
+# Version 1 stored these records as lists, in this order.
+_V1_STUDENT = ("id", "name", "school_id", "lms_id", "login", "email", "section")
+_V1_MESSAGE = ("page", "headline", "sentences", "figures", "own_results", "note", "holds")
+_V1_CHANCES = ("title", "labels", "values", "explanation")
+_V1_CHART = ("title", "steps", "legend", "dots", "line", "low", "high", "mark")
+
+_Array = Annotated[Floats, PlainValidator(lambda stored: unpacked(stored))]
 
 
 class Message(NamedTuple):
@@ -31,9 +40,9 @@ class Message(NamedTuple):
     figures: Mapping[str, str]
     """A small table of labels and values as shown."""
     own_results: str = ""
-    """Whatever calls for a new message when it changes, besides their scores and the note.
+    """Their grades as text. A change in it, in their scores or in the note calls for a new message.
 
-    It must not depend on classmates, the title or the wording.
+    It must therefore not depend on classmates, the title or the wording.
     """
     note: str = ""
     holds: Mapping[str, str] | None = None
@@ -41,13 +50,28 @@ class Message(NamedTuple):
 
 
 class Chances(NamedTuple):
-    """A table of bars."""
+    """A table of bars, such as the chance of each letter."""
 
     title: str
     labels: Sequence[str]
-    values: Floats
+    values: _Array
     """Messages by labels, from 0 to 1. A row of NaN has no table."""
     explanation: str = ""
+
+
+class Legend(NamedTuple):
+    """What the parts of a chart are called."""
+
+    dots: str
+    line: str
+    band: str
+
+
+class Level(NamedTuple):
+    """A labelled level across a chart, such as a goal."""
+
+    label: str
+    value: float
 
 
 class Chart(NamedTuple):
@@ -55,14 +79,12 @@ class Chart(NamedTuple):
 
     title: str
     steps: Sequence[str]
-    legend: tuple[str, str, str]
-    """What the dots, the line and the band are."""
-    dots: Floats
-    line: Floats
-    low: Floats
-    high: Floats
-    mark: tuple[str, float] | None = None
-    """A labelled level, such as a benchmark."""
+    legend: Legend
+    dots: _Array
+    line: _Array
+    low: _Array
+    high: _Array
+    mark: Level | None = None
 
 
 class Decided(NamedTuple):
@@ -95,7 +117,7 @@ class Outbox(NamedTuple):
     """What follows the title, such as 'your grade report'."""
     messages: Sequence[Message]
     items: Sequence[str]
-    scores: Floats
+    scores: _Array
     """Messages by items: each score that counts, EXCUSED, or NaN."""
     policy_text: str
     chances: Chances | None = None
@@ -103,25 +125,55 @@ class Outbox(NamedTuple):
     final: bool = False
     """Final results are news even to a student whose figures have not changed."""
     templates: str | None = None
-    """From `mail_templates`."""
+    """The folder of the user's own templates, if it has any for mail."""
     withdrawn: Sequence[Student] = ()
     """They get nothing, and nobody else's message may go to their address."""
     origin: Origin = Origin()
     decisions: Mapping[str, Sequence[Decided]] | None = None
-    """By student id. None in a folder of release 0.1.0, and where there can be none."""
-
-
-def stored_decisions(stored: Mapping[str, Any]) -> dict[str, list[Decided]] | None:
-    """Return the `decisions` of an outbox or a round that was read from JSON."""
-    if stored.get("decisions") is None:
-        return None
-    return {id_: [Decided(*each) for each in own] for id_, own in stored["decisions"].items()}
+    """By student id. It is None in a folder of release 0.1.0, and for a growth study."""
 
 
 def outbox_file(outbox: Outbox) -> tuple[str, bytes]:
     """Return the file's name in the folder, and its contents."""
     versions = {"format_version": FORMAT_VERSION, "product_version": __version__}
-    return OUTBOX, to_json(versions | outbox._asdict(), fallback=packed) + b"\n"
+    return OUTBOX, to_json(versions | with_field_names(outbox)) + b"\n"
+
+
+def parse_outbox(stored: dict[str, Any]) -> Outbox:
+    """Return the outbox that the file's JSON describes, in this version or the first."""
+    if stored["format_version"] == 1:
+        stored = _from_version_1(stored)
+    fields = {name: stored[name] for name in Outbox._fields if name in stored}
+    return TypeAdapter(Outbox).validate_python(fields)
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    def named(fields: Sequence[str], values: Sequence[Any] | None) -> Any:
+        return values and dict(zip(fields, values, strict=True))
+
+    if chart := named(_V1_CHART, stored["chart"]):
+        chart["legend"] = named(("dots", "line", "band"), chart["legend"])
+        chart["mark"] = named(("label", "value"), chart["mark"])
+    return stored | {
+        "messages": [
+            {"student": named(_V1_STUDENT, student), **named(_V1_MESSAGE, rest)}
+            for student, *rest in stored["messages"]
+        ],
+        "withdrawn": [named(_V1_STUDENT, student) for student in stored["withdrawn"]],
+        "chances": named(_V1_CHANCES, stored["chances"]),
+        "chart": chart,
+    }
+
+
+def with_field_names(value: Any) -> Any:
+    """Prepare records for JSON. Pydantic would write a named tuple as a list, without its names."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: with_field_names(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_field_names(each) for each in value]
+    return packed(value) if isinstance(value, np.ndarray) else value
 
 
 def mail_templates(own: Path | None) -> str | None:
@@ -130,7 +182,7 @@ def mail_templates(own: Path | None) -> str | None:
 
 
 def packed(array: Floats) -> dict[str, Any]:
-    """Return an array for JSON. As decimals it would cost more than all the rest of the file."""
+    """Return an array for JSON. As decimals it would take longer to write than all the rest."""
     return {"shape": array.shape, "float32": base64.b64encode(array.astype("<f4").tobytes())}
 
 

@@ -18,6 +18,7 @@ from bayesgrade_xl.output.outbox import (
     Chances,
     Chart,
     Decided,
+    Legend,
     Message,
     Origin,
     Outbox,
@@ -94,7 +95,7 @@ def _decisions(results: Results) -> dict[str, list[Decided]]:
 
 
 def _own_results(results: Results) -> list[str]:
-    # The record of sent mail rests on this spelling, so it does not follow the report's.
+    # The record of sent mail holds digests of this text. Any change would mail every class again.
     figures = (results.official, results.traditional, results.estimate)
     return [
         f"{letter} {official:.8g} {traditional:.8g} {estimate:.8g}"
@@ -112,6 +113,6 @@ def _chart(results: Results, rows: Flags) -> Chart:
     return Chart(
         "Score by score",
         [plan.items[index].name for index in running.items.tolist()],
-        ("your scores, in percent", "the estimate after each", "its likely range"),
+        Legend("your scores, in percent", "the estimate after each", "its likely range"),
         *series[:, rows],
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import prepare_email
+from bayesgrade_xl.output.outbox import EXCUSED, parse_outbox
 from tests.mail.conftest import ANA, BEN, CY, rounds, written
 from tests.mail.servers import parsed
 
@@ -30,6 +31,19 @@ def test_the_settings_the_record_and_the_folder_open():
     mailing = prepare_email("output")
     assert mailing.account[:2] == ("Ada Byron <abyron@example.edu>", "smtp.example.edu:587")
     assert [each.status for each in mailing.recipients] == ["sent"] * 4
+
+
+def test_an_outbox_of_version_1_gets_the_names_of_version_2():
+    stored = json.loads((SAMPLE / "output/outbox.json").read_bytes())
+    stored["chart"][-1] = ["Goal", 75]
+    outbox = parse_outbox(stored)
+    ben = outbox.messages[1]
+    assert (ben.student.name, ben.student.email, ben.page) == ("Ben Cole", BEN, "reports/002.html")
+    assert (ben.own_results, ben.figures["Estimate"]) == ("F 36.13 35.45 36.13", "36.13")
+    assert outbox.scores[1].tolist() == [7, EXCUSED, 32]
+    assert outbox.chart.dots[0].tolist() == [100, 90, 96]
+    assert (outbox.chart.legend.band, outbox.chart.mark.value) == ("its likely range", 75)
+    assert (outbox.withdrawn[0].name, outbox.decisions) == ("Ed Fox", None)
 
 
 def test_an_old_folder_can_be_previewed_and_sent(send, server):

@@ -13,7 +13,7 @@ from bayesgrade_xl import BayesgradeError, grade, prepare_email, write_results
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail import picture
 from bayesgrade_xl.output.folder import write_folder
-from bayesgrade_xl.output.outbox import Chart, Message, Outbox, outbox_file
+from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, outbox_file
 from tests.mail.conftest import ANA, BEN, CLASS, CY, TEACHER, written
 from tests.mail.servers import parsed
 
@@ -70,7 +70,7 @@ def test_a_long_course_makes_a_small_message():
 
 def test_the_chart_puts_each_dot_at_its_height():
     dots, nothing = np.array([[0.0, 50, 100]]), np.full((1, 3), np.nan)
-    chart = Chart("", ["a", "b", "c"], ("", "", ""), dots, nothing, nothing, nothing)
+    chart = Chart("", ["a", "b", "c"], Legend("", "", ""), dots, nothing, nothing, nothing)
     image = np.array(Image.open(io.BytesIO(picture.draw(chart, 0).png)).convert("L"))
     thirds = np.array_split(image[:, picture.LEFT :] < 128, 3, axis=1)
     assert [np.nonzero(each)[0].mean() for each in thirds] == pytest.approx([360, 190, 20], abs=1)
@@ -80,7 +80,7 @@ def test_the_chart_puts_each_dot_at_its_height():
 def test_a_chart_shows_as_much_of_the_estimate_as_there_is(estimates):
     dots, line = np.array([[40.0, 50, 100]]), np.full((1, 3), np.nan)
     line[0, :estimates] = 70
-    chart = Chart("", ["a", "b", "c"], ("", "", ""), dots, line, line, line)
+    chart = Chart("", ["a", "b", "c"], Legend("", "", ""), dots, line, line, line)
     image = np.array(Image.open(io.BytesIO(picture.draw(chart, 0).png)).convert("RGB"))
     is_blue = (image == (0x17, 0x60, 0x8F)).all(axis=2)
     thirds = np.array_split(is_blue[:, picture.LEFT :], 3, axis=1)
@@ -89,7 +89,7 @@ def test_a_chart_shows_as_much_of_the_estimate_as_there_is(estimates):
 
 def test_a_single_score_makes_no_chart():
     one = np.array([[80.0]])
-    assert picture.draw(Chart("", ["a"], ("", "", ""), one, one, one, one), 0) is None
+    assert picture.draw(Chart("", ["a"], Legend("", "", ""), one, one, one, one), 0) is None
 
 
 def test_any_text_arrives_as_text_in_seven_bits(send, server):
@@ -115,6 +115,16 @@ def test_a_newline_in_a_name_reaches_no_header(send, server, name):
     assert message.keys() == headers
     assert message["Subject"] == f"For {' '.join(name.split())} X-Extra: 1"
     assert server.recipients == [ANA, BEN, CY]
+
+
+@pytest.mark.parametrize("name", ['Ada "the Countess" Byron, PhD', "Öz, " + "Şükrü " * 20 + "Bey"])
+def test_long_addresses_and_any_senders_name_arrive_whole(name):
+    address = f"{'a' * 60}@{'b' * 60}.example.edu"
+    message = draft(written(CLASS.replace(ANA, address)), sender=f"{name} <{address}>")
+    (sender,) = message["From"].addresses
+    assert sender.display_name.replace(" ", "") == name.replace(" ", "")
+    assert (sender.addr_spec, message["To"]) == (address, address)
+    assert dict(message.raw_items())["Message-ID"].endswith(f"@{'b' * 60}.example.edu>")
 
 
 def test_a_new_note_mails_that_student(send, server):
@@ -195,7 +205,9 @@ def test_a_page_in_anothers_place_stops_all_mail(send, server, source):
 
 
 def test_a_folder_without_reports_is_explained(bayesgrade):
-    assert "Holds no reports" in bayesgrade("email", ".").output
+    output = bayesgrade("email", ".").output
+    assert "Holds no reports" in output
+    assert "'bayesgrade grade' or 'bayesgrade growth' wrote, without --no-reports" in output
     assert "Is not a folder" in bayesgrade("email", "absent").output
 
 
@@ -204,8 +216,8 @@ def test_any_folder_with_an_outbox_can_be_sent(send, server):
         scores, nan = np.array([[352.0, 371.0, np.nan]]), np.nan
         steps = ["fall", "winter", "spring"]
         line, low, high = (np.array([[nan, nan, forecast + each]]) for each in (0, -20, 20))
-        legend = ("scores", "the forecast", "its likely range")
-        chart = Chart("Reading", steps, legend, scores, line, low, high, ("benchmark", 400))
+        legend = Legend("scores", "the forecast", "its likely range")
+        chart = Chart("Reading", steps, legend, scores, line, low, high, Level("benchmark", 400))
         student = Student("S1", "Ana Ruiz", email=ANA)
         message = Message(student, "reports/S1.html", f"Ana may reach {forecast}.", [], {})
         outbox = Outbox("Reading", False, "progress", [message], steps, scores, "", chart=chart)

@@ -304,6 +304,22 @@ def test_the_sender_and_server_are_remembered(bayesgrade, server):
     assert (sender.display_name, sender.addr_spec) == ("Dr. Öz, PhD", TEACHER)
 
 
+@pytest.mark.parametrize("action", ["preview", "send_test", "send", "mark_sent"])
+def test_preparing_saves_nothing_and_acting_remembers_the_account(server, action):
+    home, folder = Path(os.environ["BAYESGRADE_HOME"]), written()
+    before = [*home.rglob("*"), *folder.rglob("*")]
+    mailing = prepare_email(folder, sender=TEACHER, smtp=server.address)
+    mailing.describe()
+    assert [*home.rglob("*"), *folder.rglob("*")] == before
+    getattr(mailing, action)()
+    assert prepare_email(folder).account[:2] == (TEACHER, server.address)
+
+
+def test_the_command_remembers_a_sender_though_it_stops_for_want_of_a_server(bayesgrade):
+    assert bayesgrade("email", written(), "--from", TEACHER, "--send").exit_code == 1
+    assert prepare_email("grades-bayes").account.sender == TEACHER
+
+
 def test_a_login_name_is_forgotten_with_its_server(bayesgrade, server):
     bayesgrade("email", written(), "--smtp", "localhost:2525", "--user", "t123")
     bayesgrade("email", "grades-bayes", "--smtp", server.address)
@@ -314,8 +330,8 @@ def test_a_login_name_is_forgotten_with_its_server(bayesgrade, server):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--send", "--yes"], "no sender yet"),
-        (["--from", TEACHER, "--test"], "no mail server yet"),
+        (["--send", "--yes"], 'no sender yet. Add --from "Your Name <you@example.edu>"'),
+        (["--from", TEACHER, "--test"], "no mail server yet. Add --smtp HOST:PORT"),
         (["--from", "teacher"], "not an email address"),
         (["--from", f"{TEACHER}\nBcc: {ANA}"], "more than one address"),
         (["--smtp", "localhost:port"], "not a server"),

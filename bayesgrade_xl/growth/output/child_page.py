@@ -9,7 +9,7 @@ import numpy as np
 from bayesgrade_xl.growth.output.charts import fan
 from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
-from bayesgrade_xl.output.outbox import Chart, Message, Outbox, mail_templates
+from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, mail_templates
 
 _OUTLOOKS = (
     (0.9, "Very likely to reach the goal"),
@@ -104,9 +104,9 @@ class ChildPages:
             chart=Chart(
                 self._titles[main],
                 study.occasions,
-                ("scores", "the path to the forecast", "its likely range"),
+                Legend("scores", "the path to the forecast", "its likely range"),
                 *(series[0], series[1], series[2], series[3]),
-                mark=None if self._goal is None else ("Goal", self._goal),
+                mark=None if self._goal is None else Level("Goal", self._goal),
             ),
             templates=mail_templates(templates),
         )

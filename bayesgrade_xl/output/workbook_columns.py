@@ -147,8 +147,8 @@ class ColumnWriter:
                     row, at, _only_beside_its_student(self.sheet, row, value), style
                 )
             notices.append(
-                f"The {unwidened} cannot take in the new columns. If it is sorted in the copy, they "
-                "say 'Grade again'. To avoid that, move what is on its right to another sheet."
+                f"The {unwidened} cannot take in the new columns. If it is sorted in the copy, "
+                "they say 'Grade again'. To avoid that, move what is on its right to another sheet."
             )
         self.worksheet.finish()
         return [f"{self.sheet.grid.path.name}: {notice}" for notice in notices]

@@ -44,19 +44,19 @@ def read_history(policy: Policy) -> dict[Path, Results]:
             fix = "If its items or rules were different, give it a 'policy' of its own."
             problem = f"The earlier offering '{offering.gradebook}' cannot be used."
             is_worth_saying = path.is_file() and not offering.policy
-            problems += [Problem(place, problem, fix * is_worth_saying), *error.problems]
+            problems += [Problem(place, problem, fix if is_worth_saying else ""), *error.problems]
     if problems:
         raise HistoryError(problems)
     return courses
 
 
 def read_finished(path: str | Path, policy: Policy) -> Results:
-    """Grade a past course. What the policy says is open or closed is about another day."""
+    """Grade a past course, without the policy's `open` and `closed`, which are about today."""
     policy = policy.model_copy(update={"open": (), "closed": ()})
     gradebook = read_gradebook(path, policy)
     return finished(compile_plan(policy, gradebook.columns, Path(path).stem), gradebook)
 
 
 def _for_another_term(policy: Policy) -> Policy:
-    """Drop the rules that name this term's items, and of which the forecast learns nothing."""
+    """Drop the rules that may name this term's items. The forecast does not need them."""
     return policy.model_copy(update={"curves": {}, "late": (), "minimums": (), "note_column": None})

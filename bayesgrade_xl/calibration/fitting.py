@@ -99,7 +99,9 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
     sharing = [name for name in samples if name not in own]
     if policy.combine == "pooled":
         sharing = list(samples)
-    elif _differ([(samples[name], alone[name][0], alone[name][1]) for name in sharing]):
+    elif _are_at_unlike_levels(
+        [(samples[name], alone[name][0], alone[name][1]) for name in sharing]
+    ):
         sharing = []
         warnings.append("The categories' scores are at unlike levels, so each has its own prior.")
     groups: dict[str | None, list[str]] = {None: sharing} if sharing else {}
@@ -109,14 +111,7 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
     for owner, members in groups.items():
         mean, sd, *fitted = fit(members) if len(members) > 1 else alone[members[0]]
         overrides = own[owner].model_dump(exclude_unset=True) if owner in own else {}
-        # Blanks and zeros are not in the fit, but they are in the percentages that a prior pulls.
-        counted = np.concatenate([samples[name].counted for name in members])
-        handed_in = np.concatenate([samples[name].mean[samples[name].n > 0] for name in members])
-        with_misses, without = (
-            np.sqrt(np.mean((x - mean.value) ** 2)) for x in (counted, handed_in)
-        )
-        width = max(with_misses, sd.value) if with_misses > _TOO_NARROW * without else sd.value
-        written = Prior(mean=round(mean.value, 3), sd=round(float(width), 3))
+        written = _prior_to_write(mean.value, sd.value, [samples[name] for name in members])
         priors.append(
             FittedPrior(owner, mean, sd, policy.prior.model_copy(update=overrides), written)
         )
@@ -141,13 +136,26 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
     return Calibration(policy, files, tuple(priors), in_order, before, after, tuple(warnings))
 
 
-def _differ(fits: list[tuple[Sample, Estimate, Estimate]]) -> bool:
+def _prior_to_write(mean: float, sd: float, samples: list[Sample]) -> Prior:
+    """Widen a fitted prior that would lift the students who miss work.
+
+    Blanks and zeros are not in the fit, but they are in the percentages that a prior pulls on.
+    """
+    counted = np.concatenate([each.counted for each in samples])
+    handed_in = np.concatenate([each.mean[each.n > 0] for each in samples])
+    with_misses, without = (np.sqrt(np.mean((each - mean) ** 2)) for each in (counted, handed_in))
+    if with_misses > _TOO_NARROW * without:
+        sd = max(float(with_misses), sd)
+    return Prior(mean=round(mean, 3), sd=round(sd, 3))
+
+
+def _are_at_unlike_levels(fits: list[tuple[Sample, Estimate, Estimate]]) -> bool:
     """Say whether the categories' mean abilities are too far apart to share a prior."""
     ranges = []
     for sample, mean, sd in fits:
         level = prior_mass(np.array(mean.value), np.array(sd.value)) @ ABILITIES
         means = sample.mean[sample.n > 0]
-        # With sigma only assumed, the cut at 100% leaves the level less sure.
+        # Where sigma is assumed and not measured, the level is a little less sure.
         doubt = 2 * means.std() / np.sqrt(len(means)) + 0.01 * (not sample.is_measured)
         ranges.append((level - doubt, level + doubt))
     return any(low - high > _UNLIKE_LEVELS for low, _ in ranges for _, high in ranges)

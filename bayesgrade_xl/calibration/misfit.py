@@ -8,7 +8,7 @@ from bayesgrade_xl.calibration.samples import Sample
 
 _FAR_BELOW = 3.0
 _LONG_TAIL = 0.01
-"""Well above the share of the model's own scores that are _FAR_BELOW sds low."""
+"""Under the model, a far smaller share of scores than this lies _FAR_BELOW sds low."""
 _UNLIKE_ITEMS = 0.25
 
 

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.calibration.samples import ABILITIES, Sample, prior_mass
 
 _MEANS = (0.0, 1.0)
 _LOG_SDS = (float(np.log(0.005)), 0.0)
-"""Before the scores, the mean is uniform, and so is the log of every sd and sigma."""
+"""The mean has a uniform prior within its limits, and so has the log of every sd and sigma."""
 _POINTS = 17
 _ROUNDS = 4
 _DEPTH = 9.0
@@ -40,22 +41,22 @@ def estimates(samples: list[Sample], sigmas: list[float], interval: float) -> It
         limits[2:] = np.log(sigmas)[:, None] + [0, 1e-9]
     windows = limits.copy()
     # A category that cannot tell noise from ability would only mislead the others.
-    voters = [at for at, each in enumerate(samples) if each.is_measured] or range(len(samples))
-    overlap = _overlap([samples[at] for at in voters])
+    informative = [at for at, each in enumerate(samples) if each.is_measured] or range(len(samples))
+    overlap = _overlap([samples[at] for at in informative])
     for _ in range(_ROUNDS):
         axes = np.linspace(windows[:, 0], windows[:, 1], _POINTS, axis=1)
         priors = prior_mass(axes[0][:, None, None], np.exp(axes[1])[:, None])
-        each = [
+        tables = [
             _log_likelihood(sample, np.exp(axis), priors.reshape(-1, len(ABILITIES)))
             for sample, axis in zip(samples, axes[2:], strict=True)
         ]
-        summed = [np.logaddexp.reduce(table) for table in each]
-        of_prior = np.sum([summed[at] for at in voters], axis=0) / overlap
+        summed = [logsumexp(table, axis=0) for table in tables]
+        of_prior = np.sum([summed[at] for at in informative], axis=0) / overlap
         square = of_prior.reshape(_POINTS, _POINTS)
-        marginals = [np.logaddexp.reduce(square, axis=1), np.logaddexp.reduce(square, axis=0)]
+        marginals = [logsumexp(square, axis=1), logsumexp(square, axis=0)]
         marginals += [
-            np.logaddexp.reduce(table - total + of_prior, axis=1) / _unevenness(sample)
-            for table, total, sample in zip(each, summed, samples, strict=True)
+            logsumexp(table - total + of_prior, axis=1) / _unevenness(sample)
+            for table, total, sample in zip(tables, summed, samples, strict=True)
         ]
         for window, axis, marginal in zip(windows, axes, marginals, strict=True):
             inside = axis[marginal > marginal.max() - _DEPTH]
@@ -88,7 +89,7 @@ def _log_likelihood(sample: Sample, sigmas: Floats, priors: Floats) -> Floats:
 
 
 def _overlap(samples: list[Sample]) -> float:
-    """Return how many times over the categories count each student, being the same people."""
+    """Return how many times a student is counted over, as each is in several categories."""
     has_scores = np.array([sample.n > 0 for sample in samples])
     means = np.array([sample.mean for sample in samples])
     centred = (means - np.mean(means, axis=1, where=has_scores, keepdims=True)) * has_scores
@@ -97,5 +98,5 @@ def _overlap(samples: list[Sample]) -> float:
 
 
 def _unevenness(sample: Sample) -> float:
-    """Return how much less than their number the scores say, where a few items weigh most."""
+    """Return the factor by which uneven weights shrink the effective number of scores."""
     return float(sample.weight_squares.sum() / sample.n.sum())

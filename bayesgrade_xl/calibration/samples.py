@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.grading import Results
@@ -22,8 +23,9 @@ class Sample(NamedTuple):
     n: Floats
     mean: Floats
     squares: Floats
-    """About the student's mean."""
+    """The weighted sum of squares about the student's mean."""
     weight_squares: Floats
+    """The sum of the squares of the items' weights, which average 1."""
     counted: Floats
     """Each graded student's fraction as the grade counts it, missed work included."""
     residuals: Floats
@@ -49,8 +51,7 @@ class Sample(NamedTuple):
 
 def prior_mass(mean: Floats, sd: Floats) -> Floats:
     """Return a normal curve cut to 0-1, as the probability of each of ABILITIES."""
-    mass = np.exp(np.maximum(-(((ABILITIES - mean) / sd) ** 2) / 2, -300))
-    return mass / mass.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    return softmax(np.maximum(-(((ABILITIES - mean) / sd) ** 2) / 2, -300), axis=-1)
 
 
 def sample_of(category: str, courses: Sequence[Results]) -> Sample:
@@ -59,10 +60,12 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
     between, within, full, just_under = 0.0, 0.0, 0, 0
     for course in courses:
         plan = course.plan
-        is_it = np.array([fold(each.name) == fold(category) for each in plan.categories])
-        items = [at for at, item in enumerate(plan.items) if item.possible and is_it[item.category]]
+        is_this_one = np.array([fold(each.name) == fold(category) for each in plan.categories])
+        items = [
+            at for at, item in enumerate(plan.items) if item.possible and is_this_one[item.category]
+        ]
         totals = course.belief.totals
-        counted.append(totals.fraction[(totals.possible > 0) & is_it].clip(0, 1))
+        counted.append(totals.fraction[(totals.possible > 0) & is_this_one].clip(0, 1))
         scored = course.work.earned[:, items] > 0
         fraction = np.clip(course.earned[:, items] / plan.points[items], 0, 1) * scored
         count = scored.sum(axis=1, keepdims=True).astype(float)
@@ -72,8 +75,8 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
         mean = ratio((weights * fraction).sum(axis=1, keepdims=True), count)
         strays = (fraction - mean) * scored
         squares = (weights * strays**2).sum(axis=1)
-        # The mean uses up one score if small items are noisier, as the model has it, and more if
-        # they are not. Real courses lie between the two.
+        # Estimating the mean costs one degree of freedom if small items are noisier, as in the
+        # model, and more if they are not. Real courses lie between, so the two are averaged.
         weight_squares = (weights**2).sum(axis=1, keepdims=True)
         squares *= ratio(count - 1, count - (1 + ratio(weight_squares, count)) / 2)[:, 0]
         students.append(np.column_stack([count, mean, squares, weight_squares]))

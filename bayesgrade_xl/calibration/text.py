@@ -1,4 +1,4 @@
-"""A calibration, for the terminal."""
+"""Describes a calibration in plain text."""
 
 from bayesgrade_xl.calibration.fitting import Calibration
 from bayesgrade_xl.calibration.posterior import Estimate
@@ -37,7 +37,7 @@ def describe_calibration(calibration: Calibration) -> str:
         ["As written", *(f"{gap:+.1f}" for gap in calibration.shift_after)],
     ]
     title = "These students' estimates, less their traditional grades, in points:"
-    return "\n".join([*lines, *[""] * bool(lines[-1]), title, *table(shifts)])
+    return "\n".join(["\n".join(lines).rstrip(), "", title, *table(shifts)])
 
 
 def _row(label: str, was: float, fitted: Estimate, written: float) -> list[str]:

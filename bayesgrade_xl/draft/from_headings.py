@@ -117,7 +117,7 @@ def _gives_course_total(
     stated = [shown.get(fold(each.name), own) for each, own in zip(groups, ours, strict=True)]
     for percents in (ours, np.array(stated)):
         weights, missed = fit_weights(percents.T, course, totals.slack, False)
-        # Sums of points add up with a "weight" of 100 each.
+        # A total that is a sum of points would fit with a weight of 100 for each group.
         if missed <= 1 - _ENOUGH and len(course) > len(weights) + 1 and weights.sum() < 150:
             for group, weight in zip(groups, weights.tolist(), strict=True):
                 group.weight = weight

@@ -9,8 +9,8 @@ from bayesgrade_xl.gradebook import Column, Role
 _LONGEST = 400
 
 
-class Picker:
-    """Words a policy's lists of items, so that each means exactly the columns intended."""
+class ItemNamer:
+    """Names items for a policy, so that each name or pattern means just the columns intended."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self._columns, self._finder = columns, Finder(columns)
@@ -19,7 +19,7 @@ class Picker:
         """Return a name for one column, which means no other but those allowed."""
         column = self._columns[at]
         spellings = [" ".join(text.split()) for text in (column.name, column.heading)]
-        # Names are compared in a form in which a full-width star is a star, but no wildcard.
+        # A full-width star matches a plain one in a heading, without being a wildcard.
         spellings += [text.replace("*", "＊") for text in spellings]
         spellings = [
             text if len(text) <= _LONGEST else text[:_LONGEST] + "*" for text in spellings if text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.course.item_names import suggests_exams
-from bayesgrade_xl.draft.item_patterns import Picker
+from bayesgrade_xl.draft.item_patterns import ItemNamer
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.gradebook import Column
 from bayesgrade_xl.names import fold
@@ -26,7 +26,7 @@ def policy_text(
     work_remains: bool = False,
 ) -> str:
     """Return the YAML, under the opening sentences as comments."""
-    picker = Picker(columns)
+    namer = ItemNamer(columns)
     policy: dict[str, object] = {
         "course": Commented(None, "the title that students see", above=[*opening, ""]),
         "official": Commented(
@@ -50,13 +50,13 @@ def policy_text(
     if total not in (0, 100):
         effect = "scaled up to 100" if total < 100 else "not scaled down"
         policy["total_weight"] = Commented(total, f"the weights below are {effect}")
-    categories = _categories(sketch, columns, picker, work_remains)
+    categories = _categories(sketch, columns, namer, work_remains)
     policy["categories"] = Commented(categories, f"from {sketch.source}", above=_BLANK_LINE)
-    return new_policy(policy | _about_columns(sketch, picker))
+    return new_policy(policy | _about_columns(sketch, namer))
 
 
 def _categories(
-    sketch: Sketch, columns: Sequence[Column], picker: Picker, work_remains: bool
+    sketch: Sketch, columns: Sequence[Column], namer: ItemNamer, work_remains: bool
 ) -> dict[str, Commented]:
     by_points = [f"{GUESSED}: items count by their points, until you fill in every weight"]
     unplaced = [
@@ -73,7 +73,7 @@ def _categories(
     taken = {fold(heading.removeprefix(headings.CATEGORY_PREFIX)) for heading in headings.FIXED}
     categories = {}
     for group in sketch.groups:
-        keys = _category(group, picker, sketch.asks_for_weights)
+        keys = _category(group, namer, sketch.asks_for_weights)
         if suggests_exams(group.name, [columns[at].name for at in group.members]):
             keys["kind"] = Commented(
                 "exam", f"{GUESSED}: from the names; only the forecast uses it"
@@ -91,21 +91,19 @@ def _categories(
     return categories
 
 
-def _category(group: Group, picker: Picker, asks_for_weight: bool) -> dict[str, object]:
+def _category(group: Group, namer: ItemNamer, asks_for_weight: bool) -> dict[str, object]:
     def marked(key: str, value: object) -> Commented:
         return Commented(value, f"{GUESSED}: {group.guesses[key]}" if key in group.guesses else "")
 
     keys: dict[str, object] = {
-        "items": marked("items", _one_or_list(picker.patterns(group.members)))
+        "items": marked("items", _one_or_list(namer.patterns(group.members)))
     }
     if group.weight is not None:
         keys["weight"] = marked("weight", group.weight)
     elif asks_for_weight:
         keys["weight"] = Commented(None, "its percentage of the course")
     if isinstance(group.within, dict):
-        keys["within"] = {
-            picker.exactly(at): Commented(share) for at, share in group.within.items()
-        }
+        keys["within"] = {namer.exactly(at): Commented(share) for at, share in group.within.items()}
     elif group.within == "equal":
         keys["within"] = "equal"
     if group.drop_lowest:
@@ -113,24 +111,24 @@ def _category(group: Group, picker: Picker, asks_for_weight: bool) -> dict[str, 
     if group.drop_highest:
         keys["drop_highest"] = group.drop_highest
     if group.never_drop:
-        keys["never_drop"] = _one_or_list([picker.exactly(at) for at in group.never_drop])
+        keys["never_drop"] = _one_or_list([namer.exactly(at) for at in group.never_drop])
     if group.extra_credit:
-        items = _one_or_list([picker.exactly(at) for at in group.extra_credit])
+        items = _one_or_list([namer.exactly(at) for at in group.extra_credit])
         keys["extra_credit"] = marked("extra_credit", group.is_on_top or items)
     return keys
 
 
-def _about_columns(sketch: Sketch, picker: Picker) -> dict[str, Commented]:
+def _about_columns(sketch: Sketch, namer: ItemNamer) -> dict[str, Commented]:
     replace = [
-        Commented({"items": picker.exactly(original), "by": picker.exactly(at)})
+        Commented({"items": namer.exactly(original), "by": namer.exactly(at)})
         for at, original in sketch.retakes.items()
         if original is not None
     ]
     # Columns that a policy cannot tell apart share one entry, as a key may not be repeated.
-    by_name = {fold(picker.exactly(at)): at for at in sketch.points}
-    points = {picker.exactly(at): Commented(sketch.points[at]) for at in by_name.values()}
+    by_name = {fold(namer.exactly(at)): at for at in sketch.points}
+    points = {namer.exactly(at): Commented(sketch.points[at]) for at in by_name.values()}
     ignore = [
-        Commented(picker.exactly(at, sketch.ignored), f"{GUESSED}: {reason}")
+        Commented(namer.exactly(at, sketch.ignored), f"{GUESSED}: {reason}")
         for at, reason in sketch.ignored.items()
     ]
     undecided = f"{GUESSED}: it counts for nothing until you decide"

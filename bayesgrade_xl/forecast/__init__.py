@@ -1,1 +1,1 @@
-"""The end-of-term forecast, its backtest, and calibration."""
+"""The end-of-term forecast, and its backtest."""

@@ -11,17 +11,20 @@ Ability is a Wiener process, and a Kalman filter tracks it.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import expit, ndtri
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.forecast.defaults import Defaults
-from bayesgrade_xl.forecast.normal import logistic, normal_density, normal_quantile
 from bayesgrade_xl.forecast.term import Term
 
 _MOST_KNACKS = 12
 _MISSED_Z = -2.5
+_LARGEST_Z = 6
 _COMMON_SD = 0.8
 _DRIFT_SD = 0.7
 _SECTION_STUDENTS = 10
+_REWEIGHTINGS = 3
 
 
 class Links(NamedTuple):
@@ -48,7 +51,7 @@ class Abilities(NamedTuple):
     """Each item's variance that the state does not explain."""
     standing: Floats
     """Students by items: ability as it appeared just before the item, in sds of the class."""
-    takers: Floats
+    takers_z: Floats
     """The mean z of those with a score on each item. It rises as weaker students leave."""
     section_shift: Floats
     """Sections by items: what the section adds to z."""
@@ -66,44 +69,46 @@ def usual_links(term: Term, defaults: Defaults) -> Links:
 
 def follow_abilities(term: Term, prior: Links, defaults: Defaults) -> Abilities:
     """Learn from the class how its scores go together, and filter each student's."""
-    z, known = _deviates(term.fraction)
+    z, known = _normal_scores(term.fraction)
     links = _fitted_links(term, z, known, prior, defaults)
-    loadings, noise = _instruments(term, links)
+    loadings, noise = _loadings_and_noise(term, links)
     section_shift = _section_shifts(term, z, known)
     students, size = len(z), loadings.shape[1]
     mean, covariance = np.zeros((students, size)), np.tile(np.eye(size), (students, 1, 1))
-    standing, takers = np.zeros(z.shape), np.zeros(len(noise))
+    standing, takers_z = np.zeros(z.shape), np.zeros(len(noise))
     now, drift = 0.0, np.exp(links.drift)
     for item, loading in enumerate(loadings):
         standing[:, item] = mean[:, 0] / np.sqrt(1 + drift * now)
         if item < term.reached:
             covariance[:, 0, 0] += drift * (term.time[item] - now)
             now = term.time[item]
-            # Missed work is a faint reading of low ability, against a class that is on average 0.
+            # Missed work is a weak sign of low ability. The class's mean is kept at 0.
             doubt = covariance[:, 0, 0] * defaults.miss_reading
             pull = term.missed[:, item] * doubt / (1 + doubt) * (_MISSED_Z - mean[:, 0])
             mean[:, 0] += pull - pull.mean()
         if not (has_score := known[:, item] > 0).any():
             continue
         expected = mean @ loading + section_shift[term.section, item]
-        takers[item] = expected[has_score].mean()
+        takers_z[item] = expected[has_score].mean()
         # A tied rank is a range of z, which acts as a reading with noise of its own.
         sure, gain = known[:, item], covariance @ loading
         spread = sure * (gain @ loading + noise[item]) + 1 - sure
-        mean += gain * ((z[:, item] + sure * (takers[item] - expected)) / spread)[:, None]
+        mean += gain * ((z[:, item] + sure * (takers_z[item] - expected)) / spread)[:, None]
         covariance -= gain[:, :, None] * gain[:, None, :] * (sure / spread)[:, None, None]
-    return Abilities(links, mean, covariance, now, loadings, noise, standing, takers, section_shift)
+    return Abilities(
+        links, mean, covariance, now, loadings, noise, standing, takers_z, section_shift
+    )
 
 
-def _deviates(fraction: Floats) -> tuple[Floats, Floats]:
+def _normal_scores(fraction: Floats) -> tuple[Floats, Floats]:
     """Return each score's expected z, and the share of z's variance that its rank settles."""
     z, known = np.zeros(fraction.shape), np.zeros(fraction.shape)
     for item, scores in enumerate(fraction.T):
         if not len(rows := np.flatnonzero(~np.isnan(scores))):
             continue
         _, rank, ties = np.unique(scores[rows].round(9), return_inverse=True, return_counts=True)
-        edges = normal_quantile(np.r_[0, ties.cumsum()] / len(rows))
-        density, mass = normal_density(edges), ties / len(rows)
+        edges = ndtri(np.r_[0, ties.cumsum()] / len(rows)).clip(-_LARGEST_Z, _LARGEST_Z)
+        density, mass = np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi), ties / len(rows)
         centre = -np.diff(density) / mass
         variance = 1 - np.diff(edges * density) / mass - centre**2
         z[rows, item] = centre[rank]
@@ -111,11 +116,11 @@ def _deviates(fraction: Floats) -> tuple[Floats, Floats]:
     return z, known
 
 
-def _instruments(term: Term, links: Links) -> tuple[Floats, Floats]:
-    signal, common = logistic(links.reliability), logistic(links.common)
-    sizes = np.bincount(term.strand)
+def _loadings_and_noise(term: Term, links: Links) -> tuple[Floats, Floats]:
+    signal, common = expit(links.reliability), expit(links.common)
+    sizes = np.bincount(term.kind)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_KNACKS]
-    has_knack = term.strand[:, None] == largest[sizes[largest] > 1]
+    has_knack = term.kind[:, None] == largest[sizes[largest] > 1]
     knacks = has_knack * np.sqrt(signal * (1 - common))[:, None]
     ability = np.sqrt(signal * common / (1 + np.exp(links.drift) * term.time))
     return np.column_stack([ability, knacks]), 1 - signal * common - (knacks**2).sum(axis=1)
@@ -135,13 +140,14 @@ def _fitted_links(term: Term, z: Floats, known: Floats, prior: Links, defaults: 
     clarity = np.sqrt(shown[first] * shown[second])
     covariance = z.T @ z / count - sums * sums.T / count**2
     observed = (covariance / np.sqrt(variance * variance.T))[first, second]
-    # Pairs that share an item are not separate evidence.
+    # Pairs that share an item are not independent, so each is worth fewer students.
     worth = np.maximum(pairs[first, second] - 3, 0) / (1 + defaults.pair_overlap * term.reached)
 
-    seen = np.unique(term.strand[: term.reached])
-    members = term.strand[:, None] == seen[np.argsort(-np.bincount(term.strand)[seen])[:24]]
+    seen = np.unique(term.kind[: term.reached])
+    members = term.kind[:, None] == seen[np.argsort(-np.bincount(term.kind)[seen])[:24]]
     size = members.shape[1]
 
+    # A step is a departure from the prior, in its sds: overall, in drift, and by kind of work.
     def links_at(step: Floats) -> Links:
         reliability = defaults.reliability_sd * (0.7 * step[0] + 0.7 * members @ step[2 : 2 + size])
         common = _COMMON_SD * members @ step[2 + size :]
@@ -150,19 +156,19 @@ def _fitted_links(term: Term, z: Floats, known: Floats, prior: Links, defaults: 
 
     def implied(step: Floats) -> Floats:
         links = links_at(step)
-        loadings = _instruments(term, links)[0]
+        loadings = _loadings_and_noise(term, links)[0]
         gained = np.exp(links.drift) * term.time[first] * loadings[first, 0] * loadings[second, 0]
         correlations: Floats = clarity * ((loadings @ loadings.T)[first, second] + gained)
         return correlations
 
+    def errors(step: Floats, weights: Floats) -> Floats:
+        return np.concatenate([weights * (implied(step) - observed), step])
+
+    # A correlation's standard error depends on its size, so the fit is repeated with new weights.
     step = np.zeros(2 + 2 * size)
-    unit = np.eye(len(step))
-    for _ in range(6):
-        fitted = implied(step)
-        slopes = np.array([implied(step + 1e-4 * each) - fitted for each in unit]) / 1e-4
-        weighted = slopes * worth / (1 - fitted**2) ** 2
-        move = np.linalg.solve(weighted @ slopes.T + unit, weighted @ (observed - fitted) - step)
-        step += move / max(1, np.abs(move).max())
+    for _ in range(_REWEIGHTINGS):
+        weights = np.sqrt(worth) / (1 - implied(step) ** 2)
+        step = least_squares(errors, step, args=(weights,), ftol=1e-3).x
     return links_at(step)
 
 
@@ -172,7 +178,7 @@ def _section_shifts(term: Term, z: Floats, known: Floats) -> Floats:
     if len(sizes) < 2 or len(z) < len(sizes) + _SECTION_STUDENTS or not term.reached:
         return np.zeros((len(sizes), len(term.time)))
     past, has_score = term.time[: term.reached], known > 0
-    # A section's lead is carried on only half as far again as it has been seen to grow.
+    # A section's trend is carried into the future for only half the time it was observed.
     elapsed = np.minimum(term.time, 2 * past[-1] - past.mean()) - past.mean()
     level = z.sum(axis=1) / np.maximum(has_score.sum(axis=1), 1)
     rate = ((z - level[:, None]) * has_score) @ elapsed / np.maximum(has_score @ elapsed**2, 1e-2)

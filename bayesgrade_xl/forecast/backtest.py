@@ -23,7 +23,7 @@ POINTS_IN_TERM = (0.25, 0.5, 0.75)
 
 
 class Replay(NamedTuple):
-    """One figure, or row of quantiles, for each student who had a score by then."""
+    """Results and forecasts, for each student who had a score at that point in the term."""
 
     actual: Floats
     mean: Floats

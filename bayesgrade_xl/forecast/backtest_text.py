@@ -1,4 +1,4 @@
-"""A backtest, for the terminal."""
+"""Describes a backtest in plain text."""
 
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.backtest import Backtest

@@ -16,7 +16,7 @@ WORTH_EXPLAINING = 0.05
 _NEAR_FAILING = 8
 """Points above the pass mark within which a category counts as low."""
 _WIDE_INTERVAL = 0.8
-"""The bottom of a narrower interval is too often missed for a pass to be very likely."""
+"""Only the bottom of an interval this wide is sure enough to call a pass very likely."""
 
 
 def concerns(
@@ -26,9 +26,8 @@ def concerns(
     plan = results.plan
     pass_mark = letters.thresholds(plan)[max(len(plan.cutoffs) - 2, 0)]
     past = slice(term.reached)
-    blank = (term.missed | (term.unsettled & overdue(results)[term.students][:, term.items]))[
-        :, past
-    ]
+    is_overdue = overdue(results)[term.students][:, term.items]
+    blank = (term.missed | (term.unsettled & is_overdue))[:, past]
     handed_in = term.handed_in[:, past]
     # Missed work is named on its own, so it is left out of the averages here.
     belongs = np.array(

@@ -5,19 +5,24 @@ each item may stop for good. Both chances depend on the habit and on the student
 class's own blanks set their levels, so a class where nobody has stopped is not expected to.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag, expm, solve_triangular
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.forecast.defaults import Defaults
-from bayesgrade_xl.forecast.normal import logistic, normal_density
 from bayesgrade_xl.forecast.term import Term
 
 HABITS = np.linspace(-2, 3, 6)
 """In sds of the class. A higher habit misses more."""
-_AT_FIRST = normal_density(HABITS) / normal_density(HABITS).sum()
+_AT_FIRST = softmax(-(HABITS**2) / 2)
 _MOST_ROUNDS = 25
+_FLAT_ENOUGH = 0.2
+"""The search stops at this slope of the log posterior, per sd of the prior."""
 _MOST_ITEM_ERRORS = 120
 _CELLS_AT_A_TIME = 40_000
 
@@ -27,11 +32,11 @@ class Rates(NamedTuple):
 
     miss: Floats
     stop: Floats
-    """For a whole term at this item's rate."""
+    """Of stopping at some time in a whole term, if this item's rate held throughout."""
     unmarked: Floats
-    """That work which is handed in, or yet will be, still shows as a blank that does not count."""
+    """That work which is or will be handed in still shows as a blank, as it is not marked yet."""
     slopes: Floats
-    """Of missing on standing and on habit, then of stopping on the same two."""
+    """How the log odds of missing change with standing and with habit, then those of stopping."""
 
 
 class HandingIn(NamedTuple):
@@ -46,20 +51,17 @@ class HandingIn(NamedTuple):
 
 def usual_rates(term: Term, defaults: Defaults) -> Rates:
     """Return what is expected of a course with no history."""
-    d, place = defaults, np.arange(len(term.time))
+    place = np.arange(len(term.time))
+    miss = defaults.miss + defaults.miss_stakes * term.stakes + defaults.miss_trend * term.time
+    stop = defaults.stop + defaults.stop_trend * term.time + defaults.stop_stakes * term.stakes
     blank_odds = (term.unsettled.sum(axis=0) + 0.5) / (term.handed_in.sum(axis=0) + 0.5)
+    of_missing = [defaults.miss_standing, defaults.miss_habit]
     return Rates(
-        d.miss
-        + d.miss_stakes * term.stakes
-        + d.miss_trend * term.time
-        + d.miss_exam * term.is_exam,
-        d.stop
-        + d.stop_trend * term.time
-        + d.stop_stakes * term.stakes
-        + d.stop_first * (place == 0),
-        # Many blanks on a new item are often just unmarked. Few, or old ones, seldom are.
-        np.clip(np.minimum(place + 1 - term.reached, np.log(blank_odds)), -3.5, 0),
-        np.array([d.miss_standing, d.miss_habit, d.stop_standing, d.stop_habit]),
+        miss=miss + defaults.miss_exam * term.is_exam,
+        stop=stop + defaults.stop_first * (place == 0),
+        # Many blanks on a new item are often work that is not marked yet. Few, or old, seldom are.
+        unmarked=np.clip(np.minimum(place + 1 - term.reached, np.log(blank_odds)), -3.5, 0),
+        slopes=np.array([*of_missing, defaults.stop_standing, defaults.stop_habit]),
     )
 
 
@@ -82,79 +84,67 @@ def follow_handing_in(
     def rates_of(values: Floats) -> Rates:
         return Rates(*np.split(values, [size, 2 * size, 3 * size]))
 
-    def assess(step: Floats) -> tuple[float, Floats, Floats]:
+    # The optimiser asks for the cost and for the curvature apart, and both come from one pass.
+    @lru_cache(maxsize=2)
+    def smoothed(*step: float) -> list[Floats]:
         rates = rates_of(centre + design @ step)
         parts = [
             _smooth(term, slice(start, start + block), standing, rates, elapsed, moves)
             for start in range(0, len(standing), block)
         ]
-        likelihood, slopes, states = (np.concatenate(each) for each in zip(*parts, strict=True))
-        return likelihood.sum() - step @ step / 2, slopes, states
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
 
-    step = np.zeros(design.shape[1])
-    height, slopes, states = assess(step)
-    for _ in range(_MOST_ROUNDS):
+    def cost_and_gradient(step: Floats) -> tuple[float, Floats]:
+        likelihood, slopes, _ = smoothed(*step)
+        return step @ step / 2 - likelihood.sum(), step - slopes.sum(axis=0) @ design[seen]
+
+    def curvature(step: Floats) -> Floats:
         # The students' slopes give the curvature too (Berndt, Hall, Hall and Hausman).
         # Misses and stops that were expected, and never came, leave no slope but add to it.
-        total = slopes.sum(axis=0)
-        absent = np.maximum(-total, 0) * (np.arange(len(total)) < 2 * reached)
+        slopes = smoothed(*step)[1]
+        absent = np.maximum(-slopes.sum(axis=0), 0) * (np.arange(len(seen)) < 2 * reached)
         information = slopes.T @ slopes + np.diag(absent)
-        curvature = design[seen].T @ information @ design[seen] + np.eye(len(step))
-        uphill = total @ design[seen] - step
-        move = np.linalg.solve(curvature, uphill)
-        if move @ uphill < 0.02:
-            break
-        move /= max(1, np.abs(move).max() / 1.5)
-        for _ in range(8):
-            if (tried := assess(step + move))[0] > height + 0.2 * move @ uphill:
-                break
-            move /= 2
-        step += move
-        height, slopes, states = tried
-    doubts = np.linalg.solve(np.linalg.cholesky(curvature), design.T).T.astype(np.float64)
-    return HandingIn(rates_of(centre + design @ step), rates_of(doubts), states)
+        of_scores: Floats = design[seen].T @ information @ design[seen]
+        return of_scores + np.eye(len(step))
+
+    mode = minimize(
+        cost_and_gradient,
+        np.zeros(design.shape[1]),
+        method="dogleg",
+        jac=True,
+        hess=curvature,
+        tol=_FLAT_ENOUGH,
+        options={"maxiter": _MOST_ROUNDS, "initial_trust_radius": 3},
+    ).x
+    doubts = solve_triangular(np.linalg.cholesky(curvature(mode)), design.T, lower=True).T
+    return HandingIn(rates_of(centre + design @ mode), rates_of(doubts), smoothed(*mode)[2])
 
 
 def _design(term: Term, defaults: Defaults, looseness: float) -> Floats:
     """Return the prior's independent errors of one sd, as columns over the stacked Rates."""
-    d, size = defaults, len(term.time)
+    size = len(term.time)
     # In a very long course, neighbouring items share their errors.
     columns = min(size, _MOST_ITEM_ERRORS)
     ones, each = np.ones((size, 1)), np.eye(columns)[np.arange(size) * columns // size]
-    trend, strands = (term.time - 0.3)[:, None], np.eye(len(term.strands))[term.strand]
-    blocks = [
-        looseness
-        * np.hstack(
-            [
-                d.miss_sd * ones,
-                d.trend_sd * trend,
-                d.miss_category_sd * strands,
-                d.miss_item_sd * each,
-            ]
-        ),
-        looseness
-        * np.hstack([d.stop_sd * ones, d.trend_sd * trend, each[:, :1], d.stop_item_sd * each]),
-        1.5 * each[:, term.unsettled.any(axis=0) @ each > 0],
-        looseness * d.slope_sd * np.eye(4),
-    ]
-    design = np.zeros((3 * size + 4, 1 + sum(block.shape[1] for block in blocks)))
-    design[: 2 * size, 0] = looseness * d.both_sd
-    row, column = 0, 1
-    for block in blocks:
-        design[row : row + len(block), column : column + block.shape[1]] = block
-        row, column = row + len(block), column + block.shape[1]
-    return design
+    trend = defaults.trend_sd * (term.time - 0.3)[:, None]
+    kinds = defaults.miss_category_sd * np.eye(len(term.kinds))[term.kind]
+    miss = np.hstack([defaults.miss_sd * ones, trend, kinds, defaults.miss_item_sd * each])
+    stop = np.hstack([defaults.stop_sd * ones, trend, each[:, :1], defaults.stop_item_sd * each])
+    unmarked = 1.5 * each[:, term.unsettled.any(axis=0) @ each > 0]
+    slopes = defaults.slope_sd * np.eye(4)
+    miss_and_stop = defaults.both_sd * (np.arange(3 * size + 4) < 2 * size)
+    separate = block_diag(looseness * miss, looseness * stop, unmarked, looseness * slopes)
+    return np.column_stack([looseness * miss_and_stop, separate])
 
 
 def _moves(kept: Floats) -> Floats:
     """Return, for each step, the chance of going from each habit to each other."""
-    # Steps between neighbours, at rates that leave the class's mix of habits as it is.
+    # A habit moves to its neighbours, at rates that leave the class's mix of habits as it is.
     root = np.sqrt(_AT_FIRST)
     rates = (np.eye(len(HABITS), k=1) + np.eye(len(HABITS), k=-1)) * root / root[:, None]
     rates -= np.diag(rates.sum(axis=1))
-    speeds, axes = np.linalg.eigh(rates * root[:, None] / root)
-    decay = kept[:, None] ** (speeds / speeds[-2])
-    moves: Floats = np.maximum((axes * decay[:, None]) @ axes.T * root / root[:, None], 0)
+    slowest_decay = np.sort(np.linalg.eigvals(rates).real)[-2]
+    moves: Floats = np.maximum(expm(np.log(kept)[:, None, None] * rates / slowest_decay), 0)
     return moves
 
 
@@ -178,13 +168,14 @@ def _smooth(
     miss = chance(rates.miss[:reached], *rates.slopes[:2])
     stop = chance(rates.stop[:reached] + np.log(elapsed), *rates.slopes[2:])
     is_open = term.unsettled[:, :reached].any(axis=0)
-    unmarked = (logistic(rates.unmarked[:reached]) * is_open)[:, None, None]
-    # The chance of what was seen, if the work was done and if it was not.
+    unmarked = (expit(rates.unmarked[:reached]) * is_open)[:, None, None]
+    # These are the chances of what was seen, if the work was done and if it was not.
     if_done = np.where(handed_in, 1 - unmarked, np.where(unsettled, unmarked, 1 - missed))
     if_not = 1 - handed_in
     seen = if_done + (if_not - if_done) * miss
     going_on = (1 - stop) * seen
 
+    # The forward pass finds the chance of each state, given the items up to it.
     before, scale = np.empty_like(miss), np.empty((reached, students))
     active, stopped = np.tile(_AT_FIRST[:, None], students), np.zeros(students)
     for item in range(reached):
@@ -195,6 +186,7 @@ def _smooth(
         active /= scale[item]
         stopped /= scale[item]
 
+    # The backward pass adds what the later items say.
     went_on, gave_up = np.empty_like(miss), np.empty((reached, 1, students))
     if_active, if_stopped = np.ones_like(active), np.ones(students)
     for item in reversed(range(reached)):

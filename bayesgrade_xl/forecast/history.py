@@ -37,7 +37,7 @@ class History:
         ]
         self.worth = sum((match.sum(axis=1) for match in self.matches), np.zeros(len(term.time)))
         self.trust = self.worth / (self.worth + 1 / defaults.history_weight)
-        # For what belongs to a whole course, and not to an item.
+        # Each offering's say in the figures that belong to a whole course, and not to an item.
         sizes = np.array([match.sum() for match in self.matches])
         self.shares = sizes / max(sizes.sum(), 1e-12) * self.trust.mean()
 
@@ -49,21 +49,25 @@ class History:
     def links(self) -> Links:
         """Return the prior on how closely scores go together."""
         usual = usual_links(self.term, self.defaults)
-        past = [(e.links, usual_links(e.term, self.defaults)) for e in self.offerings]
+        pairs = [(past.links, usual_links(past.term, self.defaults)) for past in self.offerings]
+        reliability = [fitted.reliability - prior.reliability for fitted, prior in pairs]
+        common = [fitted.common - prior.common for fitted, prior in pairs]
+        drift = [fitted.drift - prior.drift for fitted, prior in pairs]
         return Links(
-            self._moved(usual.reliability, [a.reliability - b.reliability for a, b in past]),
-            self._moved(usual.common, [a.common - b.common for a, b in past]),
-            usual.drift + float(self.shares @ [a.drift - b.drift for a, b in past]),
+            self._moved(usual.reliability, reliability),
+            self._moved(usual.common, common),
+            usual.drift + float(self.shares @ drift),
         )
 
     def rates(self) -> Rates:
         """Return the prior on missing and stopping."""
         usual = usual_rates(self.term, self.defaults)
-        past = [(e.rates, usual_rates(e.term, self.defaults)) for e in self.offerings]
+        pairs = [(past.rates, usual_rates(past.term, self.defaults)) for past in self.offerings]
+        departures = [Rates(*map(np.subtract, fitted, prior)) for fitted, prior in pairs]
         return usual._replace(
-            miss=self._moved(usual.miss, [a.miss - b.miss for a, b in past]),
-            stop=self._moved(usual.stop, [a.stop - b.stop for a, b in past]),
-            slopes=usual.slopes + self.shares @ [a.slopes - b.slopes for a, b in past],
+            miss=self._moved(usual.miss, [each.miss for each in departures]),
+            stop=self._moved(usual.stop, [each.stop for each in departures]),
+            slopes=usual.slopes + self.shares @ [each.slopes for each in departures],
         )
 
     def curves(self, own: Curves, marked: Floats, counts: Floats) -> Curves:
@@ -71,7 +75,7 @@ class History:
         if not self.worth.any():
             return own
         term, defaults = self.term, self.defaults
-        earlier = self._recalled([past.marked for past in self.offerings])
+        earlier = self._mean_over_matches([past.marked for past in self.offerings])
         # A class that has done better than the past so far is expected to keep some of its lead.
         weights = likeness(term, counts, defaults) * (self.worth > 0)
         weights /= weights.sum(axis=1, keepdims=True) + defaults.history_follows
@@ -86,21 +90,21 @@ class History:
         levels = np.array([match @ past.marked @ MASS for match, past in pairs])
         levels = np.vstack([levels / np.maximum(sizes, 1e-12), marked @ MASS]) / spread_of(scores)
         squares, freedom = scatter(levels.T, np.vstack([sizes > 0.02, counts > 0]).T)
-        peers = term.strand[:, None] == term.strand
+        peers = term.kind[:, None] == term.kind
         peers = peers / np.sqrt(peers.sum(axis=1, keepdims=True))
         variance, usual = own.doubt**2 + own.item_doubt**2, defaults.history_scatter
         widening = np.sqrt((usual + peers @ squares / variance) / (usual + peers @ freedom))
         widening = np.maximum(widening, 1)
         return Curves(scores, own.doubt * widening, own.item_doubt * widening)
 
-    def _recalled(self, values: Sequence[Floats]) -> Floats:
+    def _mean_over_matches(self, values: Sequence[Floats]) -> Floats:
         total = sum(match @ value for match, value in zip(self.matches, values, strict=True))
         mean: Floats = (np.transpose(total) / np.maximum(self.worth, 1e-12)).T
         return mean
 
     def _moved(self, usual: Floats, departures: Sequence[Floats]) -> Floats:
         # What carries over is how an item departed from the defaults, so unlike items can match.
-        return usual + self.trust * self._recalled(departures)
+        return usual + self.trust * self._mean_over_matches(departures)
 
 
 def _counterparts(term: Term, past: Term) -> Floats:
@@ -109,15 +113,15 @@ def _counterparts(term: Term, past: Term) -> Floats:
     The item of the same name says most. Failing that, items of its kind from the same part of
     the term say half as much.
     """
-    strand, past_strand = (np.array(each.strands, dtype=str)[each.strand] for each in (term, past))
-    same_strand = strand[:, None] == past_strand
-    same_kind = term.is_exam[:, None] == past.is_exam
+    kind, past_kind = (np.array(each.kinds, dtype=str)[each.kind] for each in (term, past))
+    same_kind = kind[:, None] == past_kind
+    both_or_neither_exam = term.is_exam[:, None] == past.is_exam
     same_name = np.array(term.names, dtype=str)[:, None] == np.array(past.names, dtype=str)
     apart = np.abs(term.time[:, None] - past.time)
     alike = np.exp(-np.abs(term.stakes[:, None] - past.stakes))
     alike *= np.arange(len(past.time)) < past.reached
-    near = np.where(same_strand, 1.0, 0.3 * same_kind) * alike * np.exp(-apart / 0.15)
+    near = np.where(same_kind, 1.0, 0.3 * both_or_neither_exam) * alike * np.exp(-apart / 0.15)
     near = 0.5 * near / np.maximum(near.sum(axis=1, keepdims=True), 0.3)
-    same = (same_strand & same_name) * alike * np.exp(-apart / 0.3)
+    same = (same_kind & same_name) * alike * np.exp(-apart / 0.3)
     match: Floats = same + (1 - np.minimum(same.sum(axis=1, keepdims=True), 1)) * near
     return match * len(past.students) / (len(past.students) + _HALF_WORTH_STUDENTS)

@@ -26,12 +26,12 @@ class Model(NamedTuple):
 
 def fit_model(term: Term, offerings: Sequence[Model] = (), defaults: Defaults = DEFAULTS) -> Model:
     """Fit the class. `offerings` are the models of finished ones, oldest first."""
-    past = [Past(e.term, e.abilities.links, e.handing_in.rates, e.marked) for e in offerings]
+    past = [Past(m.term, m.abilities.links, m.handing_in.rates, m.marked) for m in offerings]
     history = History(term, past, defaults)
     abilities = follow_abilities(term, history.links(), defaults)
     handing_in = follow_handing_in(
         term, abilities.standing, history.rates(), defaults, history.looseness
     )
-    marked, counts = marked_curves(term, abilities.takers, defaults)
+    marked, counts = marked_curves(term, abilities.takers_z, defaults)
     curves = history.curves(expected_curves(term, marked, counts, defaults), marked, counts)
     return Model(term, abilities, handing_in, marked, curves, defaults)

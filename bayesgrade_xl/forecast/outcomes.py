@@ -1,4 +1,4 @@
-"""Grades each possible end of term under the Plan's own rules, as `--final` would."""
+"""Grades each possible end of term as a final grade, under the Plan's own rules."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.course import Work
 from bayesgrade_xl.course.totals import Totals
-from bayesgrade_xl.forecast.futures import Dice, Futures
+from bayesgrade_xl.forecast.futures import EvenDraws, Futures
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import scores_to_come
 from bayesgrade_xl.gradebook import State
@@ -29,7 +29,7 @@ _FRACTION_STEPS = 4000
 
 
 class Outcomes(NamedTuple):
-    """Some students by draws."""
+    """Final grades and letters, as some students by draws."""
 
     students: Ints
     """Rows of the gradebook."""
@@ -39,7 +39,7 @@ class Outcomes(NamedTuple):
 
 
 class _Tallied(NamedTuple):
-    """A row for each draw."""
+    """The categories' totals, with a row for each draw."""
 
     earned: Floats
     possible: Floats
@@ -60,14 +60,15 @@ def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
     plan, students = results.plan, model.term.students
     draws = draws_for(len(students), len(plan.items))
     simulation = _Simulation(results, Futures(model, draws))
-    few = max(_CELLS_AT_A_TIME // (draws * len(plan.items)), 1)
-    many = few * max(_TOTALS_AT_A_TIME // (few * draws * len(plan.categories)), 1)
-    for start in progress(range(0, len(students), many), "Forecasting"):
-        rows = students[start : start + many]
+    drawn_at_once = max(_CELLS_AT_A_TIME // (draws * len(plan.items)), 1)
+    batches = max(_TOTALS_AT_A_TIME // (drawn_at_once * draws * len(plan.categories)), 1)
+    graded_at_once = drawn_at_once * batches
+    for start in progress(range(0, len(students), graded_at_once), "Forecasting"):
+        rows = students[start : start + graded_at_once]
         likely, complete, differs = zip(
             *(
-                simulation.tallies(slice(at, at + few))
-                for at in range(start, start + len(rows), few)
+                simulation.tallies(slice(at, at + drawn_at_once))
+                for at in range(start, start + len(rows), drawn_at_once)
             ),
             strict=True,
         )
@@ -109,10 +110,13 @@ class _Simulation:
             ((taken + usual) / (offered.sum() + 1))[:, None],
         )
         self.usual_fraction = ratio(work.earned.sum(axis=1), (work.earned > 0) @ plan.points)
-        self.luck = Dice(futures.draws, seed=1).uniform(len(self.optional)).T
+        self.luck = EvenDraws(futures.draws, seed=1).uniform(len(self.optional)).T
 
     def tallies(self, block: slice) -> tuple[_Tallied, _Tallied, Flags]:
-        """Return the likely totals; those with nothing more missed; and which draws have both."""
+        """Return the totals of every draw, and the totals if all the work to come is handed in.
+
+        The second are only for the draws with a new miss, which the flags mark.
+        """
         plan, draws = self.plan, self.futures.draws
         rows = self.futures.model.term.students[block]
         fraction, handed_in = self.futures.draw(block)

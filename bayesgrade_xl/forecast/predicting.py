@@ -62,10 +62,8 @@ def forecast_course(
 
 def _summary(grades: Floats, levels: Floats) -> Floats:
     """Return the mean and the quantiles of each row of draws."""
-    ordered = np.sort(grades, axis=1)
-    places = np.clip(levels * grades.shape[1] - 0.5, 0, grades.shape[1] - 1)
-    below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
-    return np.column_stack([grades.mean(axis=1), below + (above - below) * (places % 1)])
+    quantiles = np.quantile(grades, levels, axis=1, method="hazen")
+    return np.column_stack([grades.mean(axis=1), *quantiles])
 
 
 def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
@@ -78,7 +76,7 @@ def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
             f"not see it. To change that, give 'expected' for: {listed(unsized)}."
         )
     if plan.policy.missing == "skip" and results.provisional:
-        yield "The forecast is of the grade under --final, where work that never comes counts as 0."
+        yield "The forecast is of the grade under `final`, where work that never comes counts as 0."
     if not has_history and 0 < term.reached < _EARLY * len(term.items):
         yield (
             "So little is marked that the forecast is wide, and still allows for many students "

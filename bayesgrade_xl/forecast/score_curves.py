@@ -4,18 +4,19 @@ A marked item's curve is its sorted scores. One still to come is expected to loo
 items that are most like it. Averaging curves keeps their ceilings and their long lower tails.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, ndtri, softmax
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.forecast.defaults import Defaults
-from bayesgrade_xl.forecast.normal import logistic, normal_density, normal_quantile
 from bayesgrade_xl.forecast.term import Term
 
 Z = np.linspace(-4.5, 4.5, 361)
-MASS = normal_density(Z) / normal_density(Z).sum()
+MASS = softmax(-(Z**2) / 2)
+"""The share of a class at each Z."""
+_EASINESS = np.linspace(-6, 7, 261)
 _LEAST_SPREAD = 0.05
 _OWN_STUDENTS = 5
 """This many scores on an open item say as much of it as one whole item of its kind."""
@@ -32,39 +33,33 @@ class Curves(NamedTuple):
     """The sd, in z, of how much easier or harder this one item will prove."""
 
 
-@cache
-def _usual_curves(spread: float) -> tuple[Floats, Floats]:
-    curves = np.minimum(1.05 * logistic(np.linspace(-6, 7, 261)[:, None] + spread * Z), 1)
-    return curves, curves @ MASS
-
-
 def usual_curve(mean: Floats, defaults: Defaults) -> Floats:
     """Return, for each mean, the curve of an ordinary item with that mean."""
-    curves, means = _usual_curves(defaults.usual_spread)
-    place = np.interp(mean, means, np.arange(len(means) - 1e-9) * (1 - 1e-9))
-    below = place.astype(np.intp)
-    between: Floats = curves[below] + (place - below)[:, None] * (curves[below + 1] - curves[below])
-    return between
+
+    def curves(easiness: Floats) -> Floats:
+        return np.minimum(1.05 * expit(easiness[:, None] + defaults.usual_spread * Z), 1)
+
+    return curves(np.interp(mean, curves(_EASINESS) @ MASS, _EASINESS))
 
 
-def marked_curves(term: Term, takers: Floats, defaults: Defaults) -> tuple[Floats, Floats]:
+def marked_curves(term: Term, takers_z: Floats, defaults: Defaults) -> tuple[Floats, Floats]:
     """Return each item's curve for the whole class, and how many scores it rests on."""
     counts = (~np.isnan(term.fraction)).sum(axis=0).astype(float)
     curves = usual_curve(np.nansum(term.fraction, axis=0) / np.maximum(counts, 1), defaults)
     for item in np.flatnonzero(counts):
         scores = np.sort(term.fraction[:, item])[: int(counts[item])]
-        z = normal_quantile((np.arange(len(scores)) + 0.5) / len(scores))
+        z = ndtri((np.arange(len(scores)) + 0.5) / len(scores))
         trust = len(scores) / (len(scores) + defaults.shape_students)
         curve = trust * np.interp(Z, z, scores) + (1 - trust) * curves[item]
-        curves[item] = np.interp(Z - takers[item], Z, curve)
+        curves[item] = np.interp(Z - takers_z[item], Z, curve)
     return curves, counts
 
 
 def likeness(term: Term, counts: Floats, defaults: Defaults) -> Floats:
-    """Items by items: how much the second, being marked, says about the first."""
+    """Items by items: how much the marks on the second say about the first."""
     is_exam = term.is_exam
     other = defaults.other_category * ~(is_exam[:, None] | is_exam)
-    weights = np.where(term.strand[:, None] == term.strand, 1.0, other)
+    weights = np.where(term.kind[:, None] == term.kind, 1.0, other)
     weights *= np.exp(-defaults.unlike_stakes * np.abs(term.stakes[:, None] - term.stakes))
     now = term.time[max(term.reached - 1, 0)]
     weights *= np.exp(-defaults.recency * np.abs(now - term.time)) * counts / counts.max(initial=1)
@@ -88,7 +83,7 @@ def expected_curves(term: Term, marked: Floats, counts: Floats, defaults: Defaul
     doubt = defaults.level_sd**2 * unmarked + defaults.unseen_sd**2 * prior_weight / total
     sampling = 1 / (counts.max(initial=0) + 1) / (1 + weights.sum(axis=1))
     # Items to come will differ about as much as the marked ones of their kind have.
-    is_peer = (term.strand[:, None] == term.strand) & (np.arange(len(counts)) < term.reached)
+    is_peer = (term.kind[:, None] == term.kind) & (np.arange(len(counts)) < term.reached)
     squares, freedom = scatter(marked @ MASS / spread_of(curves)[:, None], is_peer)
     usual = defaults.scatter_items
     item_variance = (usual * defaults.item_sd**2 + squares) / (usual + freedom)
@@ -101,9 +96,9 @@ def spread_of(curves: Floats) -> Floats:
     return spread
 
 
-def scatter(values: Floats, counts: Flags) -> tuple[Floats, Floats]:
-    """Return the sum of squares about the mean of each row's values that count, and its freedom."""
-    size = counts.sum(axis=1)
-    mean = (values * counts).sum(axis=1) / np.maximum(size, 1)
-    squares = np.minimum((values - mean[:, None]) ** 2, 1) * counts
+def scatter(values: Floats, included: Flags) -> tuple[Floats, Floats]:
+    """Return each row's sum of squares about its mean, and the degrees of freedom."""
+    size = included.sum(axis=1)
+    mean = (values * included).sum(axis=1) / np.maximum(size, 1)
+    squares = np.minimum((values - mean[:, None]) ** 2, 1) * included
     return squares.sum(axis=1), np.maximum(size - 1.0, 0)

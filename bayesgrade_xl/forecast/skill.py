@@ -8,7 +8,7 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.grading.forecast import QUANTILES
 
 _TIE = 0.02
-"""A result this near a quantile is on it. One who has stopped ends exactly where forecast."""
+"""A result this near a quantile ties with it, as that of a student who has stopped will."""
 
 
 class Skill(NamedTuple):

@@ -11,7 +11,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 
 EXAMS = ""
-"""The strand of every exam, whichever category it is in. No category has this name."""
+"""The kind of every exam, whichever category it is in. No category has this name."""
 _LEAST_SHARE = 0.002
 _USUAL_SHARE = 0.05
 _REACHED = 0.2
@@ -26,9 +26,10 @@ class Term(NamedTuple):
     items: Ints
     """Indexes into Plan.items."""
     names: tuple[str, ...]
-    strands: tuple[str, ...]
-    """Kinds of work: each coursework category's name, or EXAMS."""
-    strand: Ints
+    kinds: tuple[str, ...]
+    """The kinds of work: each coursework category's name, or EXAMS."""
+    kind: Ints
+    """For each item, an index into `kinds`."""
     time: Floats
     """When each item falls; the term runs from 0 to 1."""
     stakes: Floats
@@ -49,7 +50,7 @@ class Term(NamedTuple):
     @property
     def is_exam(self) -> Flags:
         """Which items are exams."""
-        return np.array([name == EXAMS for name in self.strands], dtype=bool)[self.strand]
+        return np.array([name == EXAMS for name in self.kinds], dtype=bool)[self.kind]
 
 
 def scores_to_come(results: Results) -> Flags:
@@ -63,7 +64,7 @@ def scores_to_come(results: Results) -> Flags:
 
 
 def term_of(results: Results) -> Term:
-    """Gather the evidence from a graded class."""
+    """Return the term of a graded class."""
     plan, work = results.plan, results.work
     students = np.flatnonzero(results.enrolled)
     scored, pending = work.scored[students], results.states[students] == State.PENDING
@@ -83,7 +84,7 @@ def term_of(results: Results) -> Term:
     marked_in_section = np.zeros((section.max(initial=0) + 1, len(plan.items)), dtype=bool)
     np.logical_or.at(marked_in_section, section, scored)
     categories = [plan.categories[plan.items[index].category or 0] for index in items]
-    strands, strand = np.unique(
+    kinds, kind = np.unique(
         [EXAMS if each.kind == "exam" else fold(each.name) for each in categories],
         return_inverse=True,
     )
@@ -91,8 +92,8 @@ def term_of(results: Results) -> Term:
         students=students,
         items=items,
         names=tuple(fold(plan.items[index].name) for index in items),
-        strands=tuple(strands.tolist()),
-        strand=strand,
+        kinds=tuple(kinds.tolist()),
+        kind=kind,
         time=_times(plan, items),
         stakes=np.log(np.maximum(_shares(plan)[items], _LEAST_SHARE) / _USUAL_SHARE),
         reached=int(is_reached[items].sum()),

@@ -79,6 +79,7 @@ def _key_fix(key: str, allowed: list[str]) -> str:
 
 
 def _keys_at(model: type[BaseModel], location: KeyPath) -> list[str]:
+    """Return the keys that are allowed in the section at a location."""
     is_name = False
     for step in location:
         field = None if is_name else model.model_fields.get(str(step))

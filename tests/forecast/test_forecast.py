@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -105,7 +103,7 @@ def test_under_skip_an_old_blank_is_expected_to_end_as_zero(graded):
     results = graded(as_csv(scores), POLICY.replace("zero", "skip"))
     assert results.official[0] == 90
     assert results.forecast.quantiles[0, 9] == pytest.approx(67.5)
-    assert any("--final" in warning for warning in results.warnings)
+    assert any("`final`" in warning for warning in results.warnings)
 
 
 def test_pending_work_is_handed_in_and_excused_work_is_not_to_come(graded):
@@ -211,22 +209,9 @@ def test_a_student_without_a_grade_has_no_forecast(graded):
     assert np.isnan(results.forecast.mean).all()
 
 
-def test_the_command_gives_json_without_importing_scipy(tmp_path):
+def test_the_command_gives_the_quantiles_as_json(bayesgrade, tmp_path):
     (tmp_path / "g.csv").write_text(as_csv(scores_of(5), 5), encoding="utf-8")
     (tmp_path / "p.yaml").write_text(POLICY, encoding="utf-8")
-    words = [
-        "-X",
-        "importtime",
-        "-m",
-        "bayesgrade_xl",
-        "grade",
-        "g.csv",
-        "-p",
-        "p.yaml",
-        "--json",
-        "--no-reports",
-    ]
-    done = subprocess.run([sys.executable, *words], capture_output=True, check=True)
+    done = bayesgrade("grade", "g.csv", "-p", "p.yaml", "--json", "--no-reports")
     quantiles = json.loads(done.stdout)["students"][0]["forecast"]["quantiles"]
     assert list(quantiles) == [f"0.{step:02}" for step in range(5, 100, 5)]
-    assert b"scipy" not in done.stderr

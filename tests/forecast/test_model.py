@@ -9,16 +9,10 @@ from scipy.stats import norm
 
 from bayesgrade_xl.forecast import ability, handing_in
 from bayesgrade_xl.forecast.defaults import DEFAULTS
-from bayesgrade_xl.forecast.normal import normal_quantile
 from bayesgrade_xl.forecast.skill import score
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading.forecast import QUANTILES
 from tests.forecast.classes import POLICY, as_csv, scores_of
-
-
-def test_the_normal_table_matches_scipy():
-    levels = np.linspace(1e-4, 1 - 1e-4, 101)
-    assert normal_quantile(levels) == pytest.approx(norm.ppf(levels), abs=2e-5)
 
 
 def test_the_kalman_filter_gives_the_gaussian_conditional(graded):
@@ -26,7 +20,7 @@ def test_the_kalman_filter_gives_the_gaussian_conditional(graded):
     term = term_of(graded(as_csv(scores, 6), POLICY, forecast=False))
     found = ability.follow_abilities(term, ability.usual_links(term, DEFAULTS), DEFAULTS)
     z, time, loadings = (
-        ability._deviates(term.fraction)[0][:, :6],
+        ability._normal_scores(term.fraction)[0][:, :6],
         term.time[:6],
         found.loadings[:6],
     )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from charset_normalizer import from_bytes
+
 from bayesgrade_xl.errors import BayesgradeError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -46,9 +48,7 @@ def decode(data: bytes, path: Path, error: type[BayesgradeError]) -> Text:
 
 def text_in(data: bytes) -> Text | None:
     """Return bytes as Unicode if they are that, and otherwise as Windows-1252 if they can be."""
-    from charset_normalizer import from_bytes
-
-    # Left to judge which reading looks least messy, it refuses or garbles names and symbols.
+    # The library's measure of messy text rejects real names and symbols, so it is switched off.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     match = min(readings, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:

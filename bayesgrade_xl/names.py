@@ -1,6 +1,7 @@
 """Compares names as people type them: whatever the case, spacing or Unicode form."""
 
 import unicodedata
+from fnmatch import fnmatchcase
 from itertools import groupby
 
 
@@ -11,18 +12,7 @@ def fold(name: str) -> str:
 
 def matches(pattern: str, name: str) -> bool:
     """Say whether a folded name fits a folded pattern, in which only `*` is special."""
-    first, *rest = pattern.split("*")
-    if not rest:
-        return pattern == name
-    if not name.startswith(first):
-        return False
-    position = len(first)
-    for part in rest[:-1]:
-        position = name.find(part, position)
-        if position < 0:
-            return False
-        position += len(part)
-    return name[position:].endswith(rest[-1])
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def natural(name: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""A file in, a Gradebook out: file, grid of cells, layout, students and scores."""
+"""Turns the grids of one or more files into a Gradebook of students, items and scores."""
 
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Role, State, Student
 

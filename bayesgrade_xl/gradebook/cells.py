@@ -10,12 +10,21 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.dates import read_minutes
-from bayesgrade_xl.gradebook.deadlines import find_deadlines
+from bayesgrade_xl.gradebook.due_dates import find_deadlines
 from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
-from bayesgrade_xl.gradebook.model import Column, Companions, Entry, Holds, Layout, Role, State
+from bayesgrade_xl.gradebook.model import (
+    MOST_PROBLEMS,
+    Column,
+    Companions,
+    Entry,
+    Holds,
+    Layout,
+    Role,
+    State,
+)
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
-_SMALLEST_CLASS = 5
+_FEWEST_STUDENTS_TO_SHOW_HIDING = 5
 _MERGED = "#MERGED!"
 
 
@@ -25,7 +34,8 @@ def student_cells(table: Table, layout: Layout) -> list[list[str]]:
     rows = [grid.rows[at] for at in layout.student_rows]
     numbers = {row: number for number, row in enumerate(layout.student_rows)} if grid.merged else {}
     shared = {column.position for column in layout.columns} | {layout.identity.get("section")}
-    room = len(rows) * len(grid.rows[0])  # areas never overlap, except in a damaged file
+    # A damaged file may have countless overlapping areas, so fill no more cells than there are.
+    room = len(rows) * len(grid.rows[0])
     for down, across in grid.merged:
         if down.start not in numbers or across.start not in shared or room < 0:
             continue
@@ -63,10 +73,10 @@ class Cells:
         self.entries = list(map(table.notation.read, texts))
         for code, entry in enumerate(self.entries):
             if entry.state is State.UNREADABLE:
-                self.entries[code] = self._second_look(entry)
+                self.entries[code] = self._in_this_layout(entry)
         self._apply_companions()
-        if layout.hidden_mark and len(rows) >= _SMALLEST_CLASS:
-            self._hold_anonymous(columns, layout.hidden_mark)
+        if layout.hidden_mark and len(rows) >= _FEWEST_STUDENTS_TO_SHOW_HIDING:
+            self._mark_hidden_as_pending(columns, layout.hidden_mark)
         timed = [at for at, each in enumerate(self._companions) if each.lateness is not None]
         self.minutes_late = self._lateness(timed) if timed else None
         self.columns = [
@@ -78,7 +88,7 @@ class Cells:
             for at, deadline in enumerate(find_deadlines(rows, times, self.minutes_late)):
                 self.columns[at] = self.columns[at]._replace(deadline=deadline)
 
-    def _second_look(self, entry: Entry) -> Entry:
+    def _in_this_layout(self, entry: Entry) -> Entry:
         if entry.text == _MERGED:
             return unreadable(
                 _MERGED, "Is merged with the score on its left.", "Unmerge the cells."
@@ -94,8 +104,6 @@ class Cells:
         self.entries.append(entry)
 
     def _apply_companions(self) -> None:
-        if not self._layout.companions:
-            return
         is_blank = self._where(lambda entry: entry.state is State.BLANK)
         for at, (handed_in, exempt, _, in_percent) in enumerate(self._companions):
             if handed_in is not None:
@@ -115,8 +123,8 @@ class Cells:
                     each._replace(is_percent=each.state is State.SCORED) for each in entries
                 ]
 
-    def _hold_anonymous(self, columns: Sequence[Column], mark: str) -> None:
-        """Canvas writes N/A for everyone while an anonymously marked assignment is unposted."""
+    def _mark_hidden_as_pending(self, columns: Sequence[Column], mark: str) -> None:
+        """Find the items for which the LMS wrote its mark in place of every student's score."""
         hidden = np.flatnonzero(self._where(lambda entry: entry.text == mark).all(axis=0)).tolist()
         for at in hidden:
             self._set(slice(None), at, Entry(mark, State.PENDING))
@@ -139,30 +147,39 @@ class Cells:
                     f"'{texts[codes[row, at]][:60]}' is not a length of time.",
                     "Write it as hours:minutes:seconds, or export the file again.",
                 )
-                for row, at in np.argwhere(np.isnan(minutes))[:1000].tolist()
+                for row, at in np.argwhere(np.isnan(minutes))[:MOST_PROBLEMS].tolist()
             )
         late = np.zeros(self.codes.shape)
         late[:, timed] = np.nan_to_num(minutes)
         return late
 
     def _holds(self, columns: Sequence[Column]) -> list[Holds]:
-        def kind(entry: Entry) -> int:
-            if entry.state is State.UNREADABLE:
-                return 3 if is_failure(entry.text.strip()) or "decimal" in entry.fix else 4
-            return 0 if entry.state is not State.SCORED else 2 if entry.is_percent else 1
+        """Say what kind of thing each column mostly holds."""
 
-        kinds = np.array(list(map(kind, self.entries)), dtype=np.int8)[self.codes]
-        counts = np.array([np.count_nonzero(kinds == each, axis=0) for each in range(1, 5)])
+        def counts(test: Callable[[Entry], bool]) -> list[int]:
+            return list(self._where(test).sum(axis=0))
+
+        scores = counts(lambda entry: entry.state is State.SCORED)
+        percentages = counts(lambda entry: entry.is_percent)
+        broken = counts(_is_broken_number)
+        unread = counts(lambda entry: entry.state is State.UNREADABLE)
         has_items = any(column.role is Role.ASSIGNMENT for column in columns)
         found: list[Holds] = []
-        for column, (plain, percent, failed, words) in zip(columns, counts.T.tolist(), strict=True):
-            # Among columns that have points, a bare percentage is the teacher's own working.
+        for at, column in enumerate(columns):
+            # Among columns that have points, a bare percentage is the teacher's own calculation.
             is_aside = column.role is Role.OPTIONAL and has_items
-            is_unknown = self._layout.points_row is not None and column.points is None
-            if words > 4 * (plain + percent + failed):
+            lacks_points = self._layout.points_row is not None and column.points is None
+            numbers = scores[at] + broken[at]
+            if unread[at] - broken[at] > 4 * numbers:
                 found.append("text")
-            elif percent and not (plain or is_aside or is_unknown):
+            elif 0 < percentages[at] == scores[at] and not (is_aside or lacks_points):
                 found.append("percentages")
             else:
-                found.append("numbers" if plain + percent + failed else "nothing")
+                found.append("numbers" if numbers else "nothing")
         return found
+
+
+def _is_broken_number(entry: Entry) -> bool:
+    """Say whether an entry is a formula's error, or a number that can be read two ways."""
+    is_number = is_failure(entry.text.strip()) or "decimal" in entry.fix
+    return entry.state is State.UNREADABLE and is_number

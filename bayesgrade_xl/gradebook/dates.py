@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from dateutil.parser import parse
+
 _ISO = r"\d{4}-\d\d-\d\d"
 _IN_NUMBERS = r"(?:[^\W\d]+\W+)?(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}|\d\d)|\.)?(?![\d:])"
 _MONTH = r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[^\W\d]*"
 _DURATION = r"(\d{1,6}):(\d\d?)(?::(\d\d?(?:\.\d+)?))?"
-# Whatever a text leaves out comes from the default, so it differs between two readings.
-# Both years have a 29 February.
+# dateutil fills in what a text leaves out from a default. Parsing with two defaults shows which
+# parts the text really has. Both years have a 29 February.
 _DEFAULTS = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2))
 
 
@@ -52,15 +54,14 @@ def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
 def _written(text: str, is_day_first: bool) -> Written | None:
     if len(text) > 80 or not re.search(r"\d\D|\D\d", text):
         return None
-    if re.match(_ISO, text):
+    if re.match(_ISO, text):  # exports have thousands of these, too many for dateutil
         with suppress(ValueError):
             return Written(datetime.datetime.fromisoformat(text), has_year=True)
-    from dateutil.parser import parse
-
     # Many languages start a month's name as English does.
     text, months = re.subn(_MONTH, r"\1", text)
     if not months and (found := re.match(_IN_NUMBERS, text)):
-        # dateutil would turn 14/4 round unasked, and so hide which order the file has.
+        # dateutil reads 14/4 as 14 April even when told that the month comes first. That would
+        # hide which order the file uses.
         month, day = (found[2], found[1]) if is_day_first else (found[1], found[2])
         if int(month) > 12 or int(day) > 31:
             return None

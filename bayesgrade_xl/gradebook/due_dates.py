@@ -1,19 +1,26 @@
-"""Reads a row of due dates, and finds the years that it leaves out."""
+"""Works out when each item was due, from a row of dates or from how late its late work was."""
 
 import datetime
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
-from bayesgrade_xl.gradebook.dates import read_written
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.gradebook.dates import read_times, read_written
 
 _LONGEST_TERM = 200
 _YEAR = 366
+_MOST_SAMPLED = 15
+_HALF_MINUTE = datetime.timedelta(seconds=30)
 
 
 def read_due_dates(
     texts: Sequence[str], known: Sequence[datetime.date] = ()
 ) -> list[datetime.date | None]:
-    """Return each text's date. `known` are other dates of the course."""
+    """Return each text's date. A missing year comes from the others, or from the `known` dates."""
     written = read_written(texts)
     dated = [*known, *(each.time.date() for each in written if each and each.has_year)]
     yearless = [each.time.date() for each in written if each and not each.has_year]
@@ -33,11 +40,12 @@ def read_due_dates(
 
 
 def _first_day(days: Sequence[datetime.date]) -> datetime.date:
-    """Return the day on which the course begins, of some days of one year in the columns' order."""
+    """Return which of the days, all moved to one year and in the columns' order, comes first."""
     ordered = sorted(set(days))
     around = pairwise([ordered[-1], *ordered])
     gap, after_gap = max(((day - before).days % _YEAR or _YEAR, day) for before, day in around)
-    # A term begins after the longest gap. In a whole year, a holiday may be as long as that.
+    # A term begins after the longest gap. In a course of a whole year that gap may be a holiday,
+    # so the first column is believed instead, if the columns are in order of time.
     steps_back = sum(day < before for before, day in pairwise([*days, days[0]]))
     return days[0] if _YEAR - gap > _LONGEST_TERM and steps_back == 1 else after_gap
 
@@ -46,3 +54,26 @@ def _in_year(day: datetime.date, year: int) -> datetime.date:
     """Move a date to a year. A 29 February that the year lacks becomes 1 March."""
     year = min(max(year, datetime.MINYEAR), datetime.MAXYEAR)
     return datetime.date(year, day.month, 1) + datetime.timedelta(days=day.day - 1)
+
+
+def find_deadlines(
+    rows: Sequence[list[str]], positions: Sequence[int | None], minutes_late: Floats
+) -> list[datetime.datetime | None]:
+    """Return each item's deadline. `positions` are the columns of its submission times."""
+    samples = [
+        (item, rows[row][position], float(minutes_late[row, item]))
+        for item, position in enumerate(positions)
+        if position is not None
+        for row in np.flatnonzero(minutes_late[:, item] > 0)[:_MOST_SAMPLED].tolist()
+    ]
+    # Work that was on time helps to show whether 3/4/2026 has the day or the month first.
+    others = [row[at] for row in rows[:_MOST_SAMPLED] for at in positions if at is not None]
+    times = read_times([text for _, text, _ in samples] + others) if samples else []
+    votes: list[Counter[datetime.datetime]] = [Counter() for _ in positions]
+    for (item, _, minutes), time in zip(samples, times, strict=False):
+        if time:
+            with suppress(OverflowError):
+                due = time - datetime.timedelta(minutes=minutes) + _HALF_MINUTE
+                votes[item][due.replace(second=0, microsecond=0)] += 1
+    # An extension is rare and always later, so the commonest wins, and then the earliest.
+    return [max(sorted(each), key=each.__getitem__, default=None) for each in votes]

@@ -23,18 +23,18 @@ TWO_WAYS = re.compile(r"\W*[1-9]\d{0,2}([.,])\d{3}\W*")
 """A number whose one sign may mark decimals or thousands."""
 
 _PLAIN = {".": re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?"), ",": re.compile(r"[0-9]{1,15}(?:,[0-9]+)?")}
-# Patterns that most files never need are left as text, since compiling them slows every start.
+# By decimal mark: the sign, the whole part, the decimals, the exponent and the percent sign.
 _NUMBER = {
     mark: rf"([-+]?)([1-9]\d{{0,2}}(?:[{other} '’]\d{{3}}){{1,4}}|\d{{1,15}}|(?=[{mark}]\d))"
     rf"(?:[{mark}](\d*))?([eE][-+]?\d\d?)? ?(%?)"
     for mark, other in (".,", ",.")
 }
-# Unicode's own folding would also turn the footnote in 8¹ into the score 81.
-_LOOK_ALIKES = str.maketrans("．，％＋－−٫٪", ".,%+--.%")
-_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
-_GUARDED = r'(?s)="(.*)"|\'([-+=@\d].*)'
+# Only these signs are replaced, as Unicode's NFKC would turn 8 with the footnote ¹ into 81.
+_ASCII_SIGNS = str.maketrans("．，％＋－−٫٪", ".,%+--.%")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
+_FORCED_TEXT = re.compile(r'(?s)="(.*)"|\'([-+=@\d].*)')
 _UNMARKED = r"(?:needs grading|needs marking|in progress) ?\(.*\)"
-_ERROR = r"(?i)#[^\s#]+[!?]|#N/[AVD]|#NV|#GETTING_DATA|Err:\d+|#{3,}"
+_ERROR = re.compile(r"(?i)#[^\s#]+[!?]|#N/[AVD]|#NV|#GETTING_DATA|Err:\d+|#{3,}")
 _DATE = (
     r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?: .*)?|\d+:\d\d(?::\d\d)?(?: [ap]m)?"
     r"|\d{1,2}[-. ]+[^\W\d_]{3}(?:[- ]\d+)?|[^\W\d_]{3}-\d{1,2}"
@@ -42,25 +42,23 @@ _DATE = (
 
 
 def tidy(text: str) -> str:
-    """Remove stray spaces, and the wrapping that keeps a spreadsheet from changing a text."""
-    text = (text if text.isascii() else text.translate(_UNSEEN)).strip()
-    if text.startswith(("=", "'")) and (found := re.fullmatch(_GUARDED, text)):
+    """Remove stray spaces, and the quoting in `="007"` or `'007` that keeps a number as text."""
+    text = text.translate(_INVISIBLE).strip()
+    if found := _FORCED_TEXT.fullmatch(text):
         return (found[2] or found[1].replace('""', '"')).strip()
     return text
 
 
 def is_failure(text: str) -> bool:
     """Say whether a text is a formula's error, or stands for a formula with no stored value."""
-    return text.startswith(("#", "Err:")) and bool(re.fullmatch(_ERROR, text))
+    return text.startswith(("#", "Err:")) and bool(_ERROR.fullmatch(text))
 
 
 def read_entry(text: str, decimal_mark: str) -> Entry:
     """Return what a cell's text means. What is not understood is UNREADABLE, never blank."""
     if _PLAIN[decimal_mark].fullmatch(text):
         return Entry(text, State.SCORED, float(text.replace(",", ".")))
-    if (state := WORDS.get(text.lower())) is not None:
-        return Entry(text, state)
-    bare = " ".join(tidy(text).translate(_LOOK_ALIKES).split())
+    bare = " ".join(tidy(text).translate(_ASCII_SIGNS).split())
     if found := re.fullmatch(_NUMBER[decimal_mark], bare):
         sign, whole, fraction, exponent, percent = found.groups("")
         digits = "".join(filter(str.isdecimal, whole))
@@ -70,7 +68,7 @@ def read_entry(text: str, decimal_mark: str) -> Entry:
     word = fold(bare)
     if word in WORDS or re.fullmatch(_UNMARKED, word):
         return Entry(text, WORDS.get(word, State.PENDING))
-    return unreadable(text, *_trouble(bare[:60]))
+    return unreadable(text, *_problem_and_fix(bare[:60]))
 
 
 def unreadable(text: str, problem: str, fix: str) -> Entry:
@@ -78,7 +76,7 @@ def unreadable(text: str, problem: str, fix: str) -> Entry:
     return Entry(text, State.UNREADABLE, problem=problem, fix=fix)
 
 
-def _trouble(text: str) -> tuple[str, str]:
+def _problem_and_fix(text: str) -> tuple[str, str]:
     if text == UNCALCULATED or (text.startswith("=") and len(text) > 1):
         fix = "Open the file in a spreadsheet program, let it calculate, and save it."
         return "Holds a formula with no stored value.", fix

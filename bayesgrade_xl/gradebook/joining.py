@@ -10,31 +10,35 @@ from bayesgrade_xl.gradebook.coverage import Coverage
 from bayesgrade_xl.gradebook.matching import match_students
 from bayesgrade_xl.gradebook.model import ABSENT, Entry, Gradebook, Role, State
 from bayesgrade_xl.gradebook.same_item import is_named
-from bayesgrade_xl.gradebook.shared_items import merge_shared_items
+from bayesgrade_xl.gradebook.shared_items import SharedItems
 from bayesgrade_xl.policy import Policy
 
 
 def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
     """Join gradebooks of one file each. Whoever has scores in any of them is a student."""
     has_scores = [_has_scores(part, policy) for part in parts]
-    students, homes, warnings = match_students(parts, has_scores)
+    students, positions, warnings = match_students(parts, has_scores)
     entries = [Entry("not in file", State.PENDING)]  # at the index ABSENT
     blocks, lateness = [], []
-    for part, home in zip(parts, homes, strict=True):
-        is_there = (home >= 0)[:, None]
-        blocks.append(np.where(is_there, part.cells[home] + len(entries), ABSENT))
+    for part, where in zip(parts, positions, strict=True):
+        is_there = (where >= 0)[:, None]
+        blocks.append(np.where(is_there, part.cells[where] + len(entries), ABSENT))
         late = np.zeros(part.cells.shape) if part.minutes_late is None else part.minutes_late
-        lateness.append(np.where(is_there, late[home], 0.0))
+        lateness.append(np.where(is_there, late[where], 0.0))
         entries += part.entries
-    noted = [(part.notes, home) for part, home in zip(parts, homes, strict=True) if part.notes]
+    noted = [
+        (part.notes, where) for part, where in zip(parts, positions, strict=True) if part.notes
+    ]
     notes = (
-        "\n".join(dict.fromkeys(texts[home[at]] for texts, home in noted if home[at] >= 0)).strip()
+        "\n".join(
+            dict.fromkeys(texts[where[at]] for texts, where in noted if where[at] >= 0)
+        ).strip()
         for at in range(len(students))
     )
     side_by_side = Gradebook(
         tuple(
-            sheet._replace(rows=[sheet.rows[at] if at >= 0 else -1 for at in home.tolist()])
-            for (sheet,), home in zip((part.sheets for part in parts), homes, strict=True)
+            sheet._replace(rows=[sheet.rows[at] if at >= 0 else -1 for at in where.tolist()])
+            for (sheet,), where in zip((part.sheets for part in parts), positions, strict=True)
         ),
         students,
         tuple(each._replace(sheet=at) for at, part in enumerate(parts) for each in part.columns),
@@ -47,7 +51,7 @@ def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
     coverage = Coverage(side_by_side, has_scores, policy)
     if problems := list(coverage.split_students()):
         raise GradebookError(problems)
-    joined = merge_shared_items(side_by_side, coverage, policy)
+    joined = SharedItems(side_by_side, coverage, policy).merged()
     absences = map(str, coverage.absences(joined))
     return replace(joined, warnings=(*joined.warnings, *absences))
 
@@ -57,6 +61,6 @@ def _has_scores(part: Gradebook, policy: Policy) -> bool:
     return any(
         column.role is Role.ASSIGNMENT
         or (column.role is Role.OPTIONAL and column.holds == "percentages")
-        or is_named(column, list(policy.points))
+        or is_named(column, policy.points)
         for column in part.columns
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, counted, listed
-from bayesgrade_xl.gradebook.model import Gradebook, Role, Student
+from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Gradebook, Role, Student
 from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, better_fits, name_words
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.students import is_rounded, with_distinct_ids
@@ -28,9 +28,9 @@ def described(student: Student) -> str:
 def match_students(
     parts: Sequence[Gradebook], has_scores: Sequence[bool]
 ) -> tuple[tuple[Student, ...], list[Ints], list[Problem]]:
-    """Return the class, each student's number in each file or -1, and what did not match."""
+    """Return the class, each student's position in each file or -1, and the warnings."""
     if problems := [problem for part in parts for problem in _rounded_ids(part)]:
-        raise GradebookError(problems[:1000])
+        raise GradebookError(problems[:MOST_PROBLEMS])
     if nameless := [part for part in parts if not any(map(_keys, part.students))]:
         problem = (
             "Has no id, login or email. Files are never joined on names, which are not unique."
@@ -49,14 +49,14 @@ def match_students(
         found[number] = people.add(parts[number])
         waiting.remove(number)
     if people.problems:
-        raise GradebookError(people.problems[:1000])
+        raise GradebookError(people.problems[:MOST_PROBLEMS])
     scored = [number for number in sorted(found) if has_scores[number] or not any(has_scores)]
     order = list(dict.fromkeys(person for number in scored for person in found[number]))
-    homes = []
+    positions = []
     for number, part in enumerate(parts):
-        home = np.full(len(people.students), -1, dtype=np.intp)
-        home[found[number]] = np.arange(len(found[number]))
-        homes.append(home[order])
+        where = np.full(len(people.students), -1, dtype=np.intp)
+        where[found[number]] = np.arange(len(found[number]))
+        positions.append(where[order])
         if others := sorted(set(found[number]) - set(order)):
             names = listed([described(people.students[each]) for each in others], MOST_NAMED)
             problem = f"Lists {counted(len(others), 'student')} with no row of scores: {names}."
@@ -66,11 +66,11 @@ def match_students(
     if twice := [described(student) for student in students if ids[student.id.casefold()] > 1]:
         problem = f"These students have the same id in different files: {listed(twice)}."
         raise GradebookError.at(NOWHERE, problem, "Give them the same kind of id in every file.")
-    return students, homes, people.warnings
+    return students, positions, people.warnings
 
 
-def _file(part: Gradebook) -> str:
-    return part.sheets[0].grid.path.name
+def _file(part: Gradebook) -> Place:
+    return part.sheets[0].grid.whole
 
 
 def _keys(student: Student, is_loose: bool = False) -> list[_Key]:
@@ -93,7 +93,7 @@ def _rounded_ids(part: Gradebook) -> Iterator[Problem]:
 
 
 def _index(students: Sequence[Student], is_loose: bool) -> dict[_Key, int]:
-    """Leave out whatever two students share, such as a parent's email."""
+    """Return the student whom each key finds. A key that two students share finds nobody."""
     owners: dict[_Key, int] = {}
     for number, student in enumerate(students):
         for key in _keys(student, is_loose):
@@ -102,7 +102,7 @@ def _index(students: Sequence[Student], is_loose: bool) -> dict[_Key, int]:
 
 
 def _check_is_another_section(part: Gradebook, others: Sequence[Gradebook]) -> None:
-    """A file with none of the students is right only if it has their items and their kind of id."""
+    """Refuse a file that shares no student, unless it has the same items and kind of id."""
 
     def items(each: Gradebook) -> set[str]:
         return {fold(column.name) for column in each.columns if column.role is not Role.SUMMARY}
@@ -130,13 +130,15 @@ class _People:
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self._known: dict[bool, dict[_Key, int]] = {False: {}, True: {}}
+        """The person whom each key finds, by whether the keys are loose."""
 
     def knows_any(self, students: Sequence[Student]) -> bool:
         return any(key in self._known[True] for each in students for key in _keys(each, True))
 
     def add(self, part: Gradebook) -> list[int]:
         """Return the person that each of a file's students is."""
-        # Sakai's logins are another file's ids. But an LMS's 17 is rarely the school's 17.
+        # One file's ids may be another's logins. But an LMS's id 17 is rarely the school's id 17,
+        # so different kinds are compared only if nobody matches on the same kind.
         is_loose = not any(
             key in self._known[False] for each in part.students for key in _keys(each)
         )
@@ -159,11 +161,12 @@ class _People:
             rows[person] = row
         self._check_strangers(part, strangers, len(matches))
         self._check_fits(part, names, matches)
-        for loose, index in self._known.items():
-            people = list(rows) if len(rows) == len(part.students) else []
-            for key, number in _index(part.students if people else (), loose).items():
-                index.setdefault(key, people[number])
-        return list(rows)
+        people = list(rows)
+        if len(people) == len(part.students):  # otherwise two rows are one person, a problem
+            for loose, index in self._known.items():
+                for key, number in _index(part.students, loose).items():
+                    index.setdefault(key, people[number])
+        return people
 
     def _conflict(self, place: Place, student: Student, people: list[int], row: int | None) -> None:
         others = " and ".join(described(self.students[each]) for each in people)
@@ -172,7 +175,10 @@ class _People:
         self.problems.append(Problem(place, problem, "Correct the id or the email."))
 
     def _merge(self, person: int, student: Student, place: Place, links: int) -> list[str]:
-        """Fill in what was not known. Return the two names if they have nothing in common."""
+        """Add what a row says of a person. Return both names if they have nothing in common.
+
+        `links` is how many ids, logins and emails match.
+        """
         known = self.students[person]
         ids = {fold(each.school_id) for each in (known, student) if not is_rounded(each.school_id)}
         if len(ids - {""}) > 1:
@@ -195,13 +201,12 @@ class _People:
             )
         )
         self.students[person] = both._replace(id=both.identifiers[0])
-        is_unlike = not agree(student.name, known.name) and name_words(student.name).isdisjoint(
-            name_words(known.name)
-        )
+        shares_a_word = name_words(student.name) & name_words(known.name)
+        is_unlike = not (shares_a_word or agree(student.name, known.name))
         return [f"{described(known)} and {student.name}"] if is_unlike else []
 
     def _check_strangers(self, part: Gradebook, strangers: list[str], matched: int) -> None:
-        """Bill may be William, but not for most of the class."""
+        """Warn of a few unrelated names, like Bill and William. Refuse a file that is mostly so."""
         if strangers:
             problem = f"Matches students whose names have nothing in common: {listed(strangers)}."
             is_wrong = len(strangers) > max(matched / 2, 1)
@@ -209,10 +214,8 @@ class _People:
             (self.problems if is_wrong else self.warnings).append(found)
 
     def _check_fits(self, part: Gradebook, names: list[str], matches: dict[int, int]) -> None:
-        """Names join nobody, but they do show when two files number their rows differently."""
+        """Use the names to notice that two files give the same ids to different students."""
         sheet, theirs = part.sheets[0], [each.name for each in part.students]
-        if all(theirs[row] == names[person] for row, person in matches.items()):
-            return
         here, before = list(map(Name.of, theirs)), list(map(Name.of, names))
         rivals = {
             each.at: described(self.students[each.rival])

@@ -12,6 +12,9 @@ from bayesgrade_xl.spreadsheet.grid import Grid
 
 Holds = Literal["nothing", "numbers", "percentages", "text"]
 
+MOST_PROBLEMS = 1000
+"""A file that is wrong in every row reports no more problems than this."""
+
 ABSENT = 0
 """In a gradebook of several files, the entry of each cell whose student is not in the file."""
 
@@ -49,7 +52,7 @@ class Student(NamedTuple):
 
     @property
     def identifiers(self) -> tuple[str, ...]:
-        """What tells them from a namesake, the school's id first."""
+        """The ids, login and email that the student has, the school's id first."""
         return tuple(filter(None, (self.school_id, self.lms_id, self.login, self.email)))
 
 
@@ -105,7 +108,7 @@ class Entry(NamedTuple):
     amount: float = 0.0
     is_percent: bool = False
     problem: str = ""
-    """Why it is UNREADABLE, where there is more to say than that the word is unknown."""
+    """Why it is UNREADABLE. It is empty for a word that is merely unknown."""
     fix: str = ""
 
 
@@ -161,11 +164,12 @@ class Gradebook:
         """Name a score's cell, student and item."""
         who, what = self.students[student], self.columns[column]
         text = self.entries[self.cells[student, column]].text
-        homes = [
+        copies = [
             (self.sheets[number].grid, row, position)
             for number, position in ((what.sheet, what.position), *what.also)
             if (row := self.sheets[number].rows[student]) >= 0
         ]
-        homes.sort(key=lambda home: home[0].rows[home[1]][home[2]] != text)
-        cell = homes[0][0].place(*homes[0][1:]) if homes else self.sheets[what.sheet].grid.whole
+        # Of an item that is in several files, point at the cell that was used.
+        copies.sort(key=lambda copy: copy[0].rows[copy[1]][copy[2]] != text)
+        cell = copies[0][0].place(*copies[0][1:]) if copies else self.sheets[what.sheet].grid.whole
         return cell.reading(f"{cell} ({who.name or who.id}, {what.name})")

@@ -6,6 +6,7 @@ Case, accents, punctuation and the order of the words never make two names diffe
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from bayesgrade_xl.names import fold
@@ -15,7 +16,7 @@ _PLAIN_LETTERS = str.maketrans(
     {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i"}
     | {"æ": "ae", "œ": "oe", "þ": "th", "'": "", "’": ""}
 )
-# Lexi is inside Alexis for a reason, but Ian is inside Brian by chance.
+# A nickname may come from inside a name, like Lexi from Alexis. Ian is inside Brian by chance.
 _SHORTEST_INNER_NICKNAME = 4
 
 
@@ -30,14 +31,7 @@ class Name(NamedTuple):
     @classmethod
     def of(cls, written: str, section: str = "") -> Self:
         """Read a name as it is written."""
-        family, _, given = fold(written).partition(",")
-        letters = unicodedata.normalize("NFD", f"{given} {family}").translate(_PLAIN_LETTERS)
-        spaced = "".join(
-            " " if unicodedata.category(each)[0] in "PS" else each
-            for each in letters
-            if not unicodedata.combining(each)
-        )
-        return cls(tuple(spaced.split()), fold(section))
+        return cls(_plain_words(written), fold(section))
 
 
 class Fit(NamedTuple):
@@ -61,7 +55,7 @@ class BetterFit(NamedTuple):
 
 def name_words(written: str) -> frozenset[str]:
     """Return a key that is equal for `Núñez, Inés` and `Ines Nunez`."""
-    return frozenset(Name.of(written).words)
+    return frozenset(_plain_words(written))
 
 
 def fit(one: Name, other: Name) -> Fit:
@@ -112,8 +106,12 @@ def better_fits(
     order_matters = _are_in_one_order(names, others, pairs)
     for at, match in unlike:
         name, own = names[at], others[match]
-        for rival in index.rivals(name, own):
-            if _fits_better(name, own, others[rival], order_matters) and not any(
+        to_own = fit(name, own)
+        for rival in sorted(index.rivals(name, own) - {match}):
+            to_rival = fit(name, others[rival])
+            if not order_matters:
+                to_rival = to_rival._replace(same_order=to_own.same_order)
+            if to_rival > to_own and not any(
                 _keeps(partner, others[rival], name, own) for partner in partners[rival]
             ):
                 yield BetterFit(at, match, rival)
@@ -131,18 +129,18 @@ class _Index:
             for word in set(name.words):
                 self._by_word[word].append(at)
 
-    def rivals(self, name: Name, own: Name) -> list[int]:
+    def rivals(self, name: Name, own: Name) -> set[int]:
         """Return the names that might fit `name` better than `own` does."""
         if not (name.words and own.words):
-            return []
+            return set()
         found = set(self._by_letters[_letters(name)])
-        if not fit(name, own).same_name:
+        shared = set(name.words) & set(own.words)
+        if shared != set(name.words):
             # A rival has a word that `own` lacks, or else all that it shares, so also the rarest.
-            shared = set(name.words) & set(own.words)
             rarest = sorted(shared, key=lambda word: (len(self._by_word[word]), word))[:1]
             for word in (*set(name.words) - shared, *rarest):
                 found.update(self._by_word[word])
-        return sorted(found)
+        return found
 
 
 def _are_in_one_order(
@@ -150,20 +148,14 @@ def _are_in_one_order(
 ) -> bool:
     """Say whether both lists put the family name at the same end, going by the unique names."""
     bearers = Counter(map(_letters, others))
-    fits = (
-        fit(names[at], others[match])
+    orders = Counter(
+        "".join(names[at].words) == "".join(others[match].words)
         for at, match in pairs
-        if len(names[at].words) > 1 and bearers[_letters(others[match])] == 1
+        if len(names[at].words) > 1
+        and (letters := _letters(names[at])) == _letters(others[match])
+        and bearers[letters] == 1
     )
-    orders = Counter(each.same_order for each in fits if each.same_name)
     return orders[True] >= orders[False]
-
-
-def _fits_better(name: Name, own: Name, rival: Name, order_matters: bool) -> bool:
-    to_rival, to_own = fit(name, rival), fit(name, own)
-    if not order_matters:
-        to_rival = to_rival._replace(same_order=to_own.same_order)
-    return to_rival > to_own
 
 
 def _keeps(partner: Name, rival: Name, name: Name, own: Name) -> bool:
@@ -178,6 +170,18 @@ def _keeps(partner: Name, rival: Name, name: Name, own: Name) -> bool:
     return _agree(name, own) or len(words & set(rival.words)) <= len(words & set(own.words))
 
 
+@lru_cache(maxsize=1 << 15)
+def _plain_words(written: str) -> tuple[str, ...]:
+    family, _, given = fold(written).partition(",")
+    letters = unicodedata.normalize("NFD", f"{given} {family}").translate(_PLAIN_LETTERS)
+    spaced = "".join(
+        " " if unicodedata.category(each)[0] in "PS" else each
+        for each in letters
+        if not unicodedata.combining(each)
+    )
+    return tuple(spaced.split())
+
+
 def _letters(name: Name) -> str:
     return "".join(sorted("".join(name.words)))
 
@@ -187,8 +191,8 @@ def _begin_alike(one: str, other: str) -> bool:
 
 
 def _is_nickname(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return long.startswith(short) or (len(short) >= _SHORTEST_INNER_NICKNAME and short in long)
+    short, long = (one, other) if len(one) < len(other) else (other, one)
+    return short in long if len(short) >= _SHORTEST_INNER_NICKNAME else long.startswith(short)
 
 
 def _agree(one: Name, other: Name) -> bool:

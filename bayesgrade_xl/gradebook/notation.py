@@ -9,7 +9,7 @@ from bayesgrade_xl.gradebook.model import Entry, State
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _OTHER = {".": ",", ",": "."}
-_ROWS_AT_A_TIME = 20
+_ROWS_TRIED_FIRST = 20
 
 
 class Notation(NamedTuple):
@@ -22,7 +22,7 @@ class Notation(NamedTuple):
 
     def read(self, text: str) -> Entry:
         """Return what a cell means. 8.5 and 8,5 each have one meaning, whatever the file."""
-        if len(text) > 4 and (found := TWO_WAYS.fullmatch(text)):
+        if found := TWO_WAYS.fullmatch(text):
             if mark := found[1] if "%" in text else self.two_ways.get(found[1]):
                 return read_entry(text, mark)
             problem = f"'{text.strip()}' can be read two ways: '{found[1]}' may mark thousands."
@@ -48,12 +48,12 @@ def notation_of(
     if mark:
         return Notation(mark if grid.format == "csv" else ".", dict.fromkeys(".,", mark))
     if grid.format != "csv":
-        # Only numbers typed as text can be in doubt, and the dots of real ones say nothing of them.
+        # A workbook's real numbers always come with a dot, so only commas show how it types text.
         commas = (text for text in _texts(grid.rows[first_row:], skipped) if "," in text)
         return Notation(".", {",": ","} if marks_used(commas)[","] else {".": "."})
-    seen = marks_used(_texts(grid.rows[first_row : first_row + _ROWS_AT_A_TIME], skipped))
+    seen = marks_used(_texts(grid.rows[first_row : first_row + _ROWS_TRIED_FIRST], skipped))
     if not any(seen.values()):
-        seen = marks_used(_texts(grid.rows[first_row + _ROWS_AT_A_TIME :], skipped))
+        seen = marks_used(_texts(grid.rows[first_row + _ROWS_TRIED_FIRST :], skipped))
     if not any(seen.values()):
         return Notation(",", {}) if grid.dialect.delimiter == ";" else Notation(".", {".": "."})
     mark = max(seen, key=seen.__getitem__)

@@ -1,16 +1,16 @@
 """Builds a Gradebook from one file: its sheet, its layout, its students and their cells."""
 
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import GradebookError, Problem, listed
+from bayesgrade_xl.errors import GradebookError, Place, Problem, listed
 from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
 from bayesgrade_xl.gradebook.plain_sheet import layout as plain
-from bayesgrade_xl.gradebook.plain_sheet.layout import with_points_missed
 from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.same_item import is_named, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
@@ -22,9 +22,17 @@ LayoutFinders = Sequence[Callable[[Table], Layout | None]]
 """Each returns the layout of one LMS's export, and None for any other table."""
 
 
+class _Contents(IntEnum):
+    """What a sheet has. Of a workbook's sheets, the one with the most is the gradebook."""
+
+    NO_STUDENTS = 0
+    STUDENTS = 1
+    NUMBERS = 2
+    ITEMS = 3
+
+
 class _Candidate(NamedTuple):
-    likeness: int
-    """2 with points possible, 1 with other numbers, 0 for a list of students, -1 for none."""
+    contents: _Contents
     table: Table
     outcome: Layout | GradebookError
 
@@ -36,7 +44,8 @@ def read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFind
     grid = table.grid
     layout = layout._replace(columns=with_uploads_marked(layout.columns))
     own = find_own_columns(grid, layout, policy.categories)
-    note = _position(table, policy.note_column)
+    headings, wanted = list(map(fold, table.headings)), fold(policy.note_column or "")
+    note = headings.index(wanted) if wanted and wanted in headings else None
     columns = [
         column
         for column in layout.columns
@@ -46,7 +55,10 @@ def read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFind
     rows = student_cells(table, layout)
     students = read_students(table, layout, rows)
     cells = Cells(table, layout, rows, columns)
-    if problems := [*_unread_points(table, layout, columns), *_twins(table, layout, cells)]:
+    if problems := [
+        *_unread_points(table, layout, columns),
+        *_repeated_columns(table, layout, cells),
+    ]:
         raise GradebookError(problems)
     is_plain = layout.lms == "plain"
     notes = None
@@ -55,7 +67,7 @@ def read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFind
     return Gradebook(
         (Sheet(grid, layout, layout.student_rows, table.notation.mark, own),),
         students,
-        tuple(with_points_missed(cells.columns) if is_plain else cells.columns),
+        tuple(plain.with_blank_points_marked(cells.columns) if is_plain else cells.columns),
         tuple(cells.entries),
         cells.codes,
         cells.minutes_late,
@@ -69,38 +81,35 @@ def _candidate(table: Table, finders: LayoutFinders) -> _Candidate:
         of_lms = next(filter(None, (find(table) for find in finders)), None)
         layout = with_first_names(of_lms or plain.find(table), table)
     except NotAGradebookError as error:
-        return _Candidate(-1, table, error)
+        return _Candidate(_Contents.NO_STUDENTS, table, error)
     except GradebookError as error:
-        return _Candidate(1 + (table.rows.points is not None), table, error)
-    if any(column.role is Role.ASSIGNMENT for column in layout.columns):
-        return _Candidate(2, table, layout)
+        has_points = table.rows.points is not None
+        return _Candidate(_Contents.ITEMS if has_points else _Contents.NUMBERS, table, error)
     others = [column for column in layout.columns if column.role is Role.OPTIONAL]
-    if any(is_named(column, list(table.policy.points)) for column in others):
-        return _Candidate(2, table, layout)
+    has_items = any(column.role is Role.ASSIGNMENT for column in layout.columns)
+    if has_items or any(is_named(column, table.policy.points) for column in others):
+        return _Candidate(_Contents.ITEMS, table, layout)
     texts = (text for column in others for text in table.texts(column.position, 20))
-    return _Candidate(int(any(table.number(text) is not None for text in texts)), table, layout)
+    has_numbers = any(table.number(text) is not None for text in texts)
+    return _Candidate(_Contents.NUMBERS if has_numbers else _Contents.STUDENTS, table, layout)
 
 
 def _choose(path: Path, candidates: list[_Candidate]) -> tuple[Table, Layout]:
-    best = max(candidate.likeness for candidate in candidates)
-    (_, table, outcome), *rivals = [each for each in candidates if each.likeness == best]
-    if rivals and best >= 0:
+    best = max(candidate.contents for candidate in candidates)
+    (_, table, outcome), *rivals = [each for each in candidates if each.contents == best]
+    if rivals and best > _Contents.NO_STUDENTS:
         names = [str(each.grid.sheet) for each in (table, *(rival.table for rival in rivals))]
         fix = f'Say which to grade in the policy, like sheet: "{names[0]}".'
         raise GradebookError.at(path, f"Has more than one gradebook: {listed(names)}.", fix)
     if isinstance(outcome, GradebookError):
         raise outcome
-    if passed := [str(each.table.grid.sheet) for each in candidates if 0 < each.likeness < best]:
+    others = (each for each in candidates if _Contents.NUMBERS <= each.contents < best)
+    if passed := [str(each.table.grid.sheet) for each in others]:
         problem = f"Only the sheet '{table.grid.sheet}' was read, and not: {listed(passed)}."
-        table.warnings.append(Problem(path.name, problem, "The policy's 'sheet' chooses one."))
+        table.warnings.append(
+            Problem(Place(path.name, path), problem, "The policy's 'sheet' chooses one.")
+        )
     return table, outcome
-
-
-def _position(table: Table, heading: str | None) -> int | None:
-    found = (
-        at for at, text in enumerate(table.headings) if heading and fold(text) == fold(heading)
-    )
-    return next(found, None)
 
 
 def _unread_points(table: Table, layout: Layout, columns: list[Column]) -> Iterator[Problem]:
@@ -114,13 +123,13 @@ def _unread_points(table: Table, layout: Layout, columns: list[Column]) -> Itera
             entry = table.notation.read(text)
             cell = table.grid.place(layout.points_row, column.position)
             yield Problem(
-                f"{cell} (points for {column.name})",
+                cell.reading(f"{cell} (points for {column.name})"),
                 entry.problem or f"'{text[:60]}' is not a number of points.",
                 entry.fix or "Correct the cell, or give the item 'points' in the policy.",
             )
 
 
-def _twins(table: Table, layout: Layout, cells: Cells) -> Iterator[Problem]:
+def _repeated_columns(table: Table, layout: Layout, cells: Cells) -> Iterator[Problem]:
     """Find a column that was pasted twice. Items that merely share a name both count."""
     first: dict[str, int] = {}
     for at, column in enumerate(cells.columns):

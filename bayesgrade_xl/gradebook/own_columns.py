@@ -12,8 +12,9 @@ _FIXED = {fold(heading) for heading in headings.FIXED}
 _PREFIX = headings.CATEGORY_PREFIX.lower()
 _LIVE = ("bayes check", "bayes status", "bayes problem")
 _WORD = re.compile(r"\s*[^\W\d_]")
-# A teacher may have a column `Forecast` too. Ours is the one that leads up to `Forecast Low`.
-_LEADERS = {
+# A teacher may have a column with one of these plain headings too, such as `Forecast`. Ours is
+# the last one before the heading that only we write, such as `Forecast Low`.
+_PRECEDED_BY = {
     fold(headings.ESTIMATE): fold(headings.TRADITIONAL),
     fold(headings.OFFICIAL_LETTER): fold(headings.OFFICIAL),
     fold(headings.FORECAST_LOW): fold(headings.FORECAST),
@@ -22,7 +23,7 @@ _UPLOADED = re.compile(r"bayes(?:ian)? (?:estimate|grade|sd|low|high|letter)|off
 
 
 def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ()) -> tuple[int, ...]:
-    """Return their positions. An assignment such as 'Bayes Quiz' is never one of them."""
+    """Return the positions of our own columns. An item such as `Bayes Quiz` is never one."""
     header = [fold(heading) for heading in grid.rows[layout.header_row]]
     if fold(headings.ESTIMATE) not in header:
         return ()
@@ -31,7 +32,7 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ())
     own: set[int] = set()
     for at, heading in enumerate(header):
         if heading in known:
-            is_ours = heading not in _LEADERS.values()
+            is_ours = heading not in _PRECEDED_BY.values()
         elif at - 1 in own and heading.startswith(_PREFIX):
             # A category that has since been renamed holds numbers, unlike a teacher's remarks.
             texts = {grid.rows[row][at] for row in layout.student_rows}
@@ -40,7 +41,7 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ())
             is_ours = at - 1 in own and heading.startswith(fold(UNCALCULATED))
         if is_ours and at not in assignments:
             own.add(at)
-            own.update([k for k in range(at) if header[k] == _LEADERS.get(heading)][-1:])
+            own.update([k for k in range(at) if header[k] == _PRECEDED_BY.get(heading)][-1:])
     return tuple(sorted(own - assignments))
 
 

@@ -1,9 +1,7 @@
 """Builds a Gradebook from one file or several."""
 
-import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +21,7 @@ def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradeboo
     distinct = {os.path.realpath(path): path for path in as_paths(paths)}
     if not distinct:
         raise GradebookError.at(NOWHERE, "No gradebook was given.")
-    with _without_collecting():
-        parts = _read_all(list(distinct.values()), policy, finders)
+    parts = _read_all(list(distinct.values()), policy, finders)
     if problems := list(_missing_columns(parts, policy)):
         raise GradebookError(problems)
     gradebook = parts[0] if len(parts) == 1 else join(parts, policy)
@@ -48,22 +45,10 @@ def no_items(gradebook: Gradebook) -> GradebookError:
     return GradebookError(problems)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Cells form no cycles, and searching them for some takes a fifth of the time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
 def _read_all(paths: list[Path], policy: Policy, finders: LayoutFinders) -> list[Gradebook]:
     parts: list[Gradebook] = []
     problems: list[Problem] = []
-    lacking: list[Problem] = []
+    missing_sheets: list[Problem] = []
     for path in paths:
         try:
             try:
@@ -71,12 +56,13 @@ def _read_all(paths: list[Path], policy: Policy, finders: LayoutFinders) -> list
             except NoSuchSheetError as error:
                 if len(paths) == 1:
                     raise
-                lacking += error.problems  # the name may be meant for another of the files
+                missing_sheets += error.problems  # the name may be meant for another of the files
                 parts.append(read_file(path, policy, None, finders))
         except GradebookError as error:
             problems += error.problems
-    if len(lacking) >= sum(part.sheets[0].grid.sheet is not None for part in parts):
-        problems += lacking
+    # The policy's sheet is a fault only if none of the workbooks has it.
+    if len(missing_sheets) >= sum(part.sheets[0].grid.sheet is not None for part in parts):
+        problems += missing_sheets
     if problems:
         raise GradebookError(problems)
     return parts
@@ -88,9 +74,13 @@ def _missing_columns(parts: list[Gradebook], policy: Policy) -> Iterator[Problem
     wanted = {policy.place("columns", key): heading for key, heading in named.items()}
     if policy.note_column:
         wanted[policy.place("note_column")] = policy.note_column
-    sheets = [part.sheets[0] for part in parts] if wanted else []
-    top = [row for each in sheets for row in each.grid.rows[: each.layout.header_row + 1][:-3:-1]]
-    headings = [text.strip() for row in top for text in row if text.strip()]
+    headings = [
+        text.strip()
+        for grid, layout, *_ in (part.sheets[0] for part in parts)
+        for row in grid.rows[max(layout.header_row - 1, 0) : layout.header_row + 1][::-1]
+        for text in row
+        if text.strip()
+    ]
     for place, heading in wanted.items():
         if fold(heading) not in map(fold, headings):
             fix = did_you_mean(heading, headings) or f"The headings are: {listed(headings)}."

@@ -27,7 +27,7 @@ def is_item(column: Column, policy: Policy) -> bool:
 
 
 def item_key(name: str) -> tuple[str, ...]:
-    """`HW1` and `hw 01` are one item; `HW 1.1` and `HW 11` are two."""
+    """Return a key that is equal for `HW1` and `hw 01`, but not for `HW 1.1` and `HW 11`."""
     return tuple(part.lstrip("0") for part in re.findall(r"\d+|[^\W\d_]+", fold(name))) or (name,)
 
 
@@ -53,7 +53,7 @@ def first_names(policy: Policy) -> dict[str, str]:
 
 
 def with_first_names(layout: Layout, table: Table) -> Layout:
-    """Rename the columns that go by another name. One that is ignored by that name stays so."""
+    """Give each column its first name from `same_item`, unless it is ignored under its own."""
     if not (firsts := first_names(table.policy)):
         return layout
     columns = []

@@ -1,6 +1,7 @@
 """Makes one column of an item that is in several files, unless they disagree."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,15 +17,12 @@ from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, it
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
-_NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # how much a cell says
+_NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # from the least that a cell can say to the most
 
 
-def merge_shared_items(gradebook: Gradebook, coverage: Coverage, policy: Policy) -> Gradebook:
-    """Take the files' columns side by side, and return them with each item once."""
-    return _Merger(gradebook, coverage, policy).merged()
+class SharedItems:
+    """The items of a gradebook that has the columns of several files side by side."""
 
-
-class _Merger:
     def __init__(self, gradebook: Gradebook, coverage: Coverage, policy: Policy) -> None:
         self._gradebook, self._coverage, self._policy = gradebook, coverage, policy
         self._columns = list(gradebook.columns)
@@ -37,18 +35,19 @@ class _Merger:
         self._words = np.array(
             [fold(entry.text)[:60] if entry.state is State.UNREADABLE else "" for entry in entries]
         )
-        self._says = np.select(
+        self._detail = np.select(
             [self._states == State.BLANK, self._states == State.PENDING],
             [_BLANK, _PENDING],
             _RESULT,
         )
-        self._says[ABSENT] = _NOTHING
+        self._detail[ABSENT] = _NOTHING
         self._problems: list[Problem] = []
 
     def merged(self) -> Gradebook:
+        """Return the gradebook with each item once, or raise GradebookError."""
         gone: set[int] = set()
         combined = []
-        for first, *others in self._namesakes():
+        for first, *others in self._shared_items():
             for other in others:
                 if (self._cells[:, [first, other]] != ABSENT).all(axis=1).any():
                     combined.append(self._columns[first].name)
@@ -86,14 +85,14 @@ class _Merger:
         heading = grid.place(layout.header_row, two.position)
         return heading.reading(f"{self._in_file(one)} and {self._in_file(two)}")
 
-    def _namesakes(self) -> Iterator[list[int]]:
+    def _shared_items(self) -> Iterator[list[int]]:
         """Yield the columns of each shared item, less those that the policy sets aside by file."""
         groups: dict[tuple[object, ...], list[int]] = {}
-        seen: dict[tuple[object, ...], int] = {}
+        seen: Counter[object] = Counter()
         for at, column in enumerate(self._columns):
             if is_item(column, self._policy):
                 own = (column.sheet, item_key(column.name))
-                seen[own] = seen.get(own, 0) + 1  # the second of a name meets the second
+                seen[own] += 1  # if each file has a name twice, the second joins the second
                 groups.setdefault((item_key(column.name), seen[own]), []).append(at)
         for group in (each for each in groups.values() if len(each) > 1):
             aside = {at: name for at in group if (name := self._ignored_as(self._columns[at]))}
@@ -133,10 +132,12 @@ class _Merger:
     def _merge(self, first: int, other: int) -> None:
         one, two = self._columns[first], self._columns[other]
         a, b = self._cells[:, first], self._cells[:, other]
-        points = one.points or two.points or one.points
+        points = one.points or two.points or one.points  # 0 and None give way to real points
         differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
         differs |= np.abs(self._earned(a, points) - self._earned(b, points)) > ROUNDING
-        clashes = np.flatnonzero(differs & (self._says[a] == _RESULT) & (self._says[b] == _RESULT))
+        clashes = np.flatnonzero(
+            differs & (self._detail[a] == _RESULT) & (self._detail[b] == _RESULT)
+        )
         fix = (
             "Correct the files, or leave out the scores that are wrong, like "
             f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
@@ -166,15 +167,15 @@ class _Merger:
     def _fuller(self, first: int, other: int) -> Ints:
         """Return, for each student, whichever of two columns' cells says more."""
         a, b = self._cells[:, first], self._cells[:, other]
-        both = np.where(self._says[b] > self._says[a], b, a)
+        both = np.where(self._detail[b] > self._detail[a], b, a)
         earlier, later = self._columns[first].sheets, self._columns[other].sheet
         sections = [each for each in earlier if self._coverage.are_sections[each, later]]
         is_in_own_section = self._coverage.has_row[[*sections, later] if sections else []].any(0)
         for blanks, source in ((a, b), (b, a)):
             # If one file's scores fill the other's blanks, that other column is a placeholder, and
             # its blank does not mean missing work. A blank in a section's own file still does.
-            is_blank = self._says[blanks] == _BLANK
-            if (self._says[source[is_blank]] == _RESULT).any():
+            is_blank = self._detail[blanks] == _BLANK
+            if (self._detail[source[is_blank]] == _RESULT).any():
                 both[is_blank & (source == ABSENT) & ~is_in_own_section] = ABSENT
         return both
 

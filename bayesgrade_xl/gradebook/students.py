@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
-from bayesgrade_xl.gradebook.model import Layout, Student
+from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Layout, Student
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
-_UNTIDY = ("#", "=", "'", "\n", "\r", "\t", "  ", ".0", "E+")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
 
 
@@ -20,20 +19,21 @@ def read_students(table: Table, layout: Layout, rows: Sequence[list[str]]) -> tu
         fields.get(field) or [""] * len(rows)
         for field in ("name", "first_name", "last_name", "section", *IDENTIFIERS)
     )
-    if any(first) or any(last):
-        names = list(map(_whole_name, names, first, last))
-    known = zip(school, lms, logins, emails, names, strict=True)
-    ids = [a or b or c or d or e for a, b, c, d, e in known] if "" in school else school
+    names = list(map(_whole_name, names, first, last))
+    ids = [
+        next(filter(None, each), "")
+        for each in zip(school, lms, logins, emails, names, strict=True)
+    ]
     students = tuple(map(Student, ids, names, school, lms, logins, emails, sections))
     if "" in ids or _has_repeats(ids) or _has_repeats(lms):
         students = with_distinct_ids(students)
         if problems := list(_repeats(table, layout, students)):
-            raise GradebookError(problems[:1000])
+            raise GradebookError(problems[:MOST_PROBLEMS])
     return students
 
 
 def with_distinct_ids(students: Sequence[Student]) -> tuple[Student, ...]:
-    """Pass over a fallback id that happens to be somebody else's school id."""
+    """Give a student with no school id the login or email, if the LMS's id is a classmate's."""
     taken = {"", *(student.school_id.casefold() for student in students)}
 
     def distinct(student: Student) -> Student:
@@ -46,28 +46,33 @@ def with_distinct_ids(students: Sequence[Student]) -> tuple[Student, ...]:
 
 def is_rounded(identifier: str) -> bool:
     """Say whether a spreadsheet has cut an id to the likes of 1.23457E+14, which many share."""
-    return "+" in identifier and bool(_ROUNDED.fullmatch(identifier))
+    return bool(_ROUNDED.fullmatch(identifier))
 
 
 def _field(table: Table, layout: Layout, rows: Sequence[list[str]], field: str) -> list[str]:
     at = layout.identity[field]
     texts = [row[at].strip() for row in rows]
-    joined = "\0".join(texts)
-    if not joined.isascii() or any(sign in joined for sign in _UNTIDY):
-        places = (table.grid.place(row, at) for row in layout.student_rows)
-        if "#" in joined or "E+" in joined:
-            doubts = (Problem(*each) for each in zip(places, map(_doubt, texts), strict=True))
-            table.warnings += [doubt for doubt in doubts if doubt.problem][:1]
-        texts = ["" if is_failure(text) else " ".join(tidy(text).split()) for text in texts]
-        if field in IDENTIFIERS:
-            mark = layout.id_prefix
-            texts = [re.sub(r"^(\d+)\.0+$", r"\1", text.removeprefix(mark)) for text in texts]
-    if field in IDENTIFIERS and not NO_VALUE.isdisjoint(texts):
-        return ["" if text in NO_VALUE else text for text in texts]
-    return texts
+    for row, text in zip(layout.student_rows, texts, strict=True):
+        if not text.isalnum() and (damage := _damage(text)):
+            table.warnings.append(Problem(table.grid.place(row, at), damage))
+            break
+    if field not in IDENTIFIERS:
+        return list(map(_cleaned, texts))
+    ids = (text if text.isalnum() else _cleaned_id(text, layout.id_prefix) for text in texts)
+    return ["" if text in NO_VALUE else text for text in ids]
 
 
-def _doubt(text: str) -> str:
+def _cleaned(text: str) -> str:
+    return "" if is_failure(text) else " ".join(tidy(text).split())
+
+
+def _cleaned_id(text: str, prefix: str) -> str:
+    """Also undo what a spreadsheet or a script does that writes the id 17 as 17.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", _cleaned(text).removeprefix(prefix))
+
+
+def _damage(text: str) -> str:
+    """Say what a spreadsheet has done to a name or an id, if anything."""
     if is_rounded(text):
         return f"A spreadsheet has rounded the id to {text}. Export the file again."
     return f"Holds {text}, which was taken for a blank." if is_failure(text) else ""
@@ -101,5 +106,5 @@ def _repeats(table: Table, layout: Layout, students: Sequence[Student]) -> Itera
             yield Problem(place, problem, "If they are two students, add a column headed ID.")
         elif min(first, again) != row:
             other, text = (first, student.id) if first != row else (again, student.lms_id)
-            fix = _doubt(text) or "Keep one row for each student."
+            fix = _damage(text) or "Keep one row for each student."
             yield Problem(place, f"Has the same id as row {other + 1}: {text}.", fix)

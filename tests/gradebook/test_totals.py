@@ -53,20 +53,23 @@ def test_an_item_whose_name_looks_like_a_total_or_an_identity_still_counts(headi
 
 
 @pytest.mark.parametrize(
-    "heading",
+    ("heading", "drafted"),
     [
-        *("Final Grade", "Final Score", "HW Total", "HW 1 %"),
-        *("Midterm Total", "Midterm Curved", "Lowest HW"),
+        # Their numbers are unlike the other scores, so a draft counts them: 85 of 170.
+        *(("Final Grade", 50), ("Final Score", 50), ("HW Total", 50)),
+        *(("HW 1 %", 50), ("Midterm Total", 50)),
+        # These are named as steps of a calculation, so a draft ignores them: 54 of 70.
+        *(("Midterm Curved", 77.14), ("Lowest HW", 77.14)),
     ],
 )
-def test_a_heading_that_its_numbers_do_not_bear_out_is_for_the_policy_to_settle(heading):
+def test_a_heading_that_its_numbers_do_not_bear_out_is_for_the_policy_to_settle(heading, drafted):
     text = sheet(heading, 100, UNRELATED)
     assert f"'{heading}' may be an item or a total" in refusal(text)
     assert heading in refusal(text, "categories: {All: {items: '*'}}")
     assert averages(text, f"ignore: ['{heading}']")["1"] == 77.14  # 54 of 70
     assert averages(text, f"categories: {{All: {{items: ['*', '{heading}']}}}}")["1"] == 50
     draft = draft_policy(saved(text)).text
-    assert averages(text, draft)["1"] in (77.14, 50)
+    assert averages(text, draft)["1"] == drafted
     assert any("guessed" in line and heading in line for line in draft.splitlines())
 
 

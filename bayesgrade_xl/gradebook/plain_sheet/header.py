@@ -24,6 +24,7 @@ class Header(NamedTuple):
     groups: list[str]
     """The heading that spans each column from the row above, or nothing."""
     identity: dict[str, int]
+    """The column of each field that says who a student is."""
 
 
 def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
@@ -36,26 +37,26 @@ def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
     else:
         above, lower = _group_labels(grid, row, identity), headings
     groups = _spans(grid, row - 1, above, lower)
-    return Header(row, _told_apart(headings, groups), groups, identity)
+    return Header(row, _with_group_names(headings, groups), groups, identity)
 
 
 def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> tuple[int, dict[str, int]]:
     """Take the row with the most identity headings, and then the most words."""
-    merits: dict[int, tuple[int, int]] = {}
+    ranks: dict[int, tuple[int, int]] = {}
     identities = {}
     for at in islice((at for at, row in enumerate(grid.rows) if any(row)), _ROWS_SEARCHED):
-        worded = [text if _LETTER.search(text) else "" for text in grid.rows[at]]
+        worded = _words_only(grid.rows[at])
         identities[at] = identity_in(worded, named)
         who = [worded[column] for field, column in identities[at].items() if field != "section"]
         words = len(worded) - worded.count("")
         # In a title block, `Name:` is the label of the cell beside it.
         is_title = grid.rows[at].count("") >= len(worded) - 1 or (words < 3 and ":" in "".join(who))
-        merits[at] = (0 if is_title else len(who), words)
+        ranks[at] = (0 if is_title else len(who), words)
         if len(who) > 2:
             break
-    best = max(merits, key=merits.__getitem__)
-    if not merits[best][0]:
-        best = next((at for at, (_, words) in merits.items() if 2 * words > merits[best][1]), best)
+    best = max(ranks, key=ranks.__getitem__)
+    if not ranks[best][0]:  # no row says who the students are, so take the first well-filled one
+        best = next((at for at, (_, words) in ranks.items() if 2 * words > ranks[best][1]), best)
     return _below_title_block(grid, best, named) or (best, identities[best])
 
 
@@ -63,12 +64,12 @@ def _below_title_block(
     grid: Grid, row: int, named: Mapping[str, str]
 ) -> tuple[int, dict[str, int]] | None:
     """Find the real headings, if these are those of a small table about the course."""
-    rows, numbered = grid.rows, 0
+    rows, rows_with_numbers = grid.rows, 0
     ids = [at for field, at in identity_in(rows[row], named).items() if field in IDENTIFIERS]
     for at in range(row + 1, min(row + _ROWS_SEARCHED, len(rows) - 1)):
-        if numbered > 1 or _gives_points(rows[at]):
+        if rows_with_numbers > 1 or _gives_points(rows[at]):
             break
-        worded = [text if _LETTER.search(text) else "" for text in rows[at]]
+        worded = _words_only(rows[at])
         identity = identity_in(worded, named)
         numbers = sum(map(bool, rows[at])) - sum(map(bool, worded))
         is_set_apart = not numbers and not all(map(any, rows[row:at]))
@@ -78,8 +79,12 @@ def _below_title_block(
         is_header = is_header and not any(_ID.fullmatch(rows[at][k].strip()) for k in ids)
         if is_header and (is_set_apart or any(map(_gives_points, rows[at + 1 : at + 3]))):
             return at, identity
-        numbered += numbers > 0
+        rows_with_numbers += numbers > 0
     return None
+
+
+def _words_only(row: list[str]) -> list[str]:
+    return [text if _LETTER.search(text) else "" for text in row]
 
 
 def _gives_points(row: list[str]) -> bool:
@@ -104,7 +109,7 @@ def _continues_below(grid: Grid, row: int, identity: Mapping[str, int]) -> bool:
 def _group_labels(grid: Grid, row: int, identity: Mapping[str, int]) -> list[str]:
     """Return the words above the headings, unless they are a title or a row of points or dates."""
     above = [tidy(text) for text in grid.rows[row - 1]] if row else []
-    labels = [text if _LETTER.search(text) else "" for text in above]
+    labels = _words_only(above)
     first = next(filter(None, labels), ":")
     for at in identity.values() if labels else ():
         labels[at] = ""
@@ -127,10 +132,12 @@ def _spans(grid: Grid, row: int, labels: list[str], below: list[str]) -> list[st
     return spans
 
 
-def _told_apart(headings: list[str], groups: list[str]) -> list[str]:
-    """Call the `1` under `Homework` `Homework 1`, and likewise a heading that two groups have."""
-    homes = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
+def _with_group_names(headings: list[str], groups: list[str]) -> list[str]:
+    """Put the group's name before a heading that is only a number, or that two groups have."""
+    groups_with = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
     return [
-        f"{group} {text}" if group and text and (homes[text] > 1 or text.isdecimal()) else text
+        f"{group} {text}"
+        if group and text and (groups_with[text] > 1 or text.isdecimal())
+        else text
         for text, group in zip(headings, groups, strict=True)
     ]

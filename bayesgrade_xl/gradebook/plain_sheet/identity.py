@@ -40,7 +40,7 @@ _HEADINGS = {
 
 
 def _key(heading: str) -> str:
-    return "".join([each for each in fold(heading) if each.isalnum() or each == "#"])
+    return "".join(each for each in fold(heading) if each.isalnum() or each == "#")
 
 
 _FIELDS = {
@@ -68,17 +68,16 @@ def identity_in(headings: Sequence[str], named: Mapping[str, str]) -> dict[str, 
     keys = {
         _key(text): at for at, text in reversed(list(enumerate(headings))) if 0 < len(text) < 40
     }
-    if not {"first", "last"} <= keys.keys():  # one alone is more likely an exam
+    if not {"first", "last"} <= keys.keys():  # `First` or `Last` alone is more likely an exam
         keys = {key: at for key, at in keys.items() if key not in ("first", "last")}
     ranked = sorted((*_FIELDS[key], at) for key, at in keys.items() if key in _FIELDS)
     found = {field: at for field, _, at in reversed(ranked)}
+    # Beside the id from the school's own system, a plain `ID` is the LMS's.
     if "id" in keys and keys.keys() & {"sisuserid", "sisid"}:
         found.setdefault("lms_id", keys["id"])
-    if (
-        "student" in keys
-        and found["name"] != keys["student"]
-        and found.keys().isdisjoint(IDENTIFIERS)
-    ):
+    # Beside a column of names, `Student` holds the ids, unless another column does.
+    has_id = not found.keys().isdisjoint(IDENTIFIERS)
+    if "student" in keys and found["name"] != keys["student"] and not has_id:
         found["school_id"] = keys["student"]
     return with_named(found, headings, named)
 
@@ -87,7 +86,7 @@ def with_named(
     identity: Mapping[str, int], headings: Sequence[str], named: Mapping[str, str]
 ) -> dict[str, int]:
     """Let the columns that the policy names overrule the others."""
-    folded = [fold(text) for text in headings] if named else []
+    folded = [fold(text) for text in headings]
     given = {
         field: folded.index(fold(text)) for field, text in named.items() if fold(text) in folded
     }

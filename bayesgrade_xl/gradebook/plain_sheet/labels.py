@@ -1,7 +1,7 @@
-"""The words that mark a row as not a student's."""
+"""Judges a row by its label: a student's name, or a heading such as `Points` or `Average`."""
 
 import re
-from typing import Literal
+from typing import Literal, cast
 
 from bayesgrade_xl.names import fold
 
@@ -18,20 +18,10 @@ _FILLERS = {
     *("number", "graded", "submitted", "missing"),
     *("class", "section", "course", "group", "overall", "grand", "all", "the", "of", "for", "de"),
     *("score", "scores", "grade", "grades", "mark", "marks", "points", "percent", "percentage"),
-    *(
-        "standard",
-        "st",
-        "dev",
-        "student",
-        "students",
-        "assignment",
-        "item",
-        "column",
-        "la",
-        "classe",
-    ),
+    *("standard", "st", "dev", "student", "students", "assignment", "item", "column"),
+    *("la", "classe"),
 }
-_ALSO_NAMES = {
+_LABELS_THAT_ARE_NAMES = {
     *("max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks", "points"),
     *("worth", "perfect", "range", "weight", "count", "média", "mark", "la", "de", "dev"),
 }
@@ -52,8 +42,17 @@ _NEVER_IN_NAMES = {
     *("total", "totals", "maximum", "minimum", "highest", "lowest", "possible", "rate"),
     *("submitted", "submissions", "grading", "completion", "weights", "weighting", "percent"),
 }
-_COUNTED = {"number", "graded", "missing", "completed", "students", "scores", "grades", "cutoffs"}
-_TELLTALES = _TOPICS | _NEVER_IN_NAMES | _COUNTED
+_THINGS_COUNTED = {
+    "number",
+    "graded",
+    "missing",
+    "completed",
+    "students",
+    "scores",
+    "grades",
+    "cutoffs",
+}
+_NOTE_WORDS = _TOPICS | _NEVER_IN_NAMES | _THINGS_COUNTED
 _KINDS: dict[Kind, str] = {
     "points": r"(?:total |max |maximum )?(?:points|pts|marks|score) (?:possible|available)"
     r"|possible(?: points| pts| marks| score)?|(?:points |marks )?out of|full marks"
@@ -66,9 +65,8 @@ _KINDS: dict[Kind, str] = {
     "weight": r"(?:category |item )?weight(?:s|ing)?",
     "category": r"category|type|(?:assignment )?group",
 }
+_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _WORD = re.compile(r"[^\W_]+")
-_VOCABULARY = {*STATISTICS, *_FILLERS, "period", *_WORD.findall(" ".join(_KINDS.values()))}
-_STEMS = {word[:3] for word in _VOCABULARY}
 
 
 def _words(label: str) -> list[str]:
@@ -78,29 +76,22 @@ def _words(label: str) -> list[str]:
 
 def kind_of(label: str) -> Kind | None:
     """Return what a row with this label holds, or None if it may be a student's."""
-    start = label[:3].lower()
-    if start.isalpha() and start not in _STEMS and start.isascii():
-        return None  # nearly every name leaves here
-    words = _words(label)
-    if not words or words[0][:3] not in _STEMS:
-        return None
-    text = " ".join(words).replace("number ", "count ")
+    text = " ".join(_words(label)).replace("number ", "count ")
     if text.startswith("points possible"):
         return "points"
-    for kind, pattern in _KINDS.items():
-        if re.fullmatch(pattern, text):
-            return kind
+    if found := _KIND.fullmatch(text):
+        return cast(Kind, found.lastgroup)
     # `Section 2 average` is a statistic, but `STD 001` is somebody's id.
     rest = set(re.sub(r"\b(section|group|period|class) (\w|\d\w*)\b", "", text).split()) - _FILLERS
     return "statistic" if rest and rest.issubset(STATISTICS) else None
 
 
 def may_be_a_name(label: str) -> bool:
-    """Say whether somebody could be called this, like Max or Min Low."""
-    return _ALSO_NAMES.issuperset(_words(label)) and kind_of(label) != "points"
+    """Say whether a label of a statistic or the like could also be a name, as `Min Low` could."""
+    return _LABELS_THAT_ARE_NAMES.issuperset(_words(label)) and kind_of(label) != "points"
 
 
-def is_personal(label: str) -> bool:
+def is_likely_a_name(label: str) -> bool:
     """Say whether a label is likelier a name than not, like Mark Low and unlike Low Mark."""
     words = _words(label)
     if len(words) < 2:
@@ -110,28 +101,28 @@ def is_personal(label: str) -> bool:
 
 
 def is_test_student(name: str) -> bool:
-    """Say whether a name is the one that Canvas gives to its test user."""
+    """Say whether a name is Test Student, which a sheet copied from an LMS may still have."""
     return name.lower().replace(",", " ").split() in (["test", "student"], ["student", "test"])
 
 
-def is_work(label: str) -> bool:
+def is_kind_of_work(label: str) -> bool:
     """Say whether a label is only a kind of work, like `Final Exam` or `Labs`."""
     words = _words(label)
     return bool(words) and _WORK.issuperset(words)
 
 
-def is_no_name(label: str) -> bool:
+def cannot_be_a_name(label: str) -> bool:
     """Say whether a label such as `Pass rate` or `Week` is plainly nobody's name or id."""
     if "%" in label or label.startswith("# "):
         return "@" not in label
     words = set(_WORD.findall(label.lower()))
-    if _TELLTALES.isdisjoint(words) or "@" in label:
-        return False  # nearly every name leaves here
+    if _NOTE_WORDS.isdisjoint(words) or "@" in label:
+        return False
     if " " not in label and any(map(str.isdecimal, label)):
         return False
-    rest = {word for word in words if not word.isdecimal()} - _FILLERS - _ALSO_NAMES
+    rest = {word for word in words if not word.isdecimal()} - _FILLERS - _LABELS_THAT_ARE_NAMES
     rest -= {"test", "in", "no", "std", "key"}
-    if not _COUNTED.isdisjoint(words) and (len(words) != 2 or not label.istitle()):
+    if not _THINGS_COUNTED.isdisjoint(words) and (len(words) != 2 or not label.istitle()):
         return True
     return not _NEVER_IN_NAMES.isdisjoint(words) or (bool(rest) and rest <= _TOPICS)
 
@@ -142,21 +133,22 @@ def looks_like_a_name(label: str) -> bool:
 
 
 def is_phrase(label: str) -> bool:
-    """Say whether a label starts with a capital and ends without, as names do not."""
-    words = (
-        [] if label.istitle() or "," in label or "@" in label else label.partition("(")[0].split()
-    )
+    """Say whether a label is capitalised like a sentence, as in `Late work`, and not a name."""
+    if label.istitle() or "," in label or "@" in label:
+        return False
+    words = label.partition("(")[0].split()
     return len(words) > 1 and words[0].istitle() and words[-1].islower()
 
 
 def is_remark(text: str) -> bool:
     """Say whether a row's only cell is a footnote or a subheading, and not a name or an id."""
+    # It starts with a sign, has a colon or an equation, names a year, or is over six words long.
     signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\S+ \S+ .*\b20\d\d\b|(?:\S+\s+){6}"
     openings = r"(?:section|period|group|class|notes?|end of|total|exported|generated|printed)\b"
     return bool(re.match(f"{signs}|{openings}", text[:200], re.IGNORECASE))
 
 
-def is_group(label: str) -> bool:
+def names_a_group(label: str) -> bool:
     """Say whether a label may head a part of the class, like `Blue Team` or `Monday Lab`."""
     groups = r"\b(?:team|group|section|class|lab|block|period|cohort|table|\w+day)\b"
     return bool(re.search(groups, label, re.IGNORECASE))

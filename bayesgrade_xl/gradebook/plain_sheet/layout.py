@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 
-from bayesgrade_xl.gradebook.model import Column, Layout, Role, State
+from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
-from bayesgrade_xl.gradebook.plain_sheet.labels import is_work
-from bayesgrade_xl.gradebook.plain_sheet.points import POINTS_CELL, POINTS_HEADING
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work
+from bayesgrade_xl.gradebook.plain_sheet.points import points_in, split_heading
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import series_of, with_totals_marked
 from bayesgrade_xl.spreadsheet.grid import column_letters
@@ -20,8 +20,9 @@ _SIDE_HEADING = re.compile(
 
 def find(table: Table) -> Layout:
     """Return the layout of any sheet that has a column to say who each student is."""
-    below = table.grid.rows[table.header.row + 1 :][:20]
     if not table.has_identity and not table.headings[0] and any(table.headings):
+        # A first column without a heading holds the names, unless it holds numbers.
+        below = table.grid.rows[table.header.row + 1 :][:20]
         names = [row[0] for row in below if row[0]]
         if names and all(table.number(name) is None for name in names):
             table.identify(name=0)
@@ -41,13 +42,18 @@ def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
             continue
         text = "" if points_row is None else " ".join(table.grid.rows[points_row][at].split())
         is_margin = not heading and (at < min(table.identity.values()) or not any(table.texts(at)))
-        if not is_margin and (points_in(table, text) is not None or not is_detail(heading)):
+        if not is_margin and (
+            points_in(text, table.notation) is not None or not is_detail(heading)
+        ):
             found.append(_column(table, at, text))
-    return with_totals_marked(table, _without_side_tables(table, found), are_all=not known)
+    return with_totals_marked(table, _without_side_tables(table, found), is_whole_sheet=not known)
 
 
 def _without_side_tables(table: Table, columns: list[Column]) -> list[Column]:
-    """Leave out a grading scale or a list of weights, which only happens to cross the points."""
+    """Leave out a grading scale or a list of weights that stands beside the gradebook.
+
+    One of its numbers may happen to be in the row of points possible, and so look like an item's.
+    """
     if table.rows.points is None:
         return columns
     points = table.grid.rows[table.rows.points]
@@ -74,8 +80,8 @@ def _follows_a_gap(table: Table, at: int) -> bool:
     return not table.headings[at - 1].strip() and not any(table.texts(at - 1, 50))
 
 
-def with_points_missed(columns: Sequence[Column]) -> list[Column]:
-    """Keep scores whose points cell was left blank from dropping out of the grade."""
+def with_blank_points_marked(columns: Sequence[Column]) -> list[Column]:
+    """Mark the columns that seem to be items without points, so that none drops out unnoticed."""
     items = [each for each in columns if each.role is Role.ASSIGNMENT and each.points is not None]
     series = {series_of(each.name) for each in items} - {()}
 
@@ -83,24 +89,13 @@ def with_points_missed(columns: Sequence[Column]) -> list[Column]:
         is_bare = column.role is Role.OPTIONAL and column.points is None
         if not (is_bare and column.holds == "numbers" and items):
             return column
-        if series_of(column.name) in series or is_work(" ".join(series_of(column.name))):
+        if series_of(column.name) in series or is_kind_of_work(" ".join(series_of(column.name))):
             return column._replace(role=Role.ASSIGNMENT)
         if items[0].position < column.position < items[-1].position:
             return column._replace(doubt="stands among the items, but has no points possible")
         return column
 
     return list(map(checked, columns))
-
-
-def points_in(table: Table, text: str) -> float | None:
-    """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
-    if not any(map(str.isdecimal, text)):
-        return None
-    found = table.number(text) is None and re.fullmatch(POINTS_CELL, text)
-    entry = table.notation.read(found[1] if found else text)
-    # Any percentage but 100 is more likely a weight.
-    is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
-    return entry.amount if entry.state is State.SCORED and is_points else None
 
 
 def _is_remarks(table: Table, at: int) -> bool:
@@ -112,7 +107,7 @@ def _is_remarks(table: Table, at: int) -> bool:
     return all(table.number(text) is None for text in table.texts(at, 50))
 
 
-def _has_best_scores(table: Table) -> bool:
+def _points_row_is_best_scores(table: Table) -> bool:
     """Say whether the row taken for points, such as `Maximum`, stands below the class."""
     rows = table.rows
     return "points" not in rows.labelled and any(
@@ -121,16 +116,12 @@ def _has_best_scores(table: Table) -> bool:
 
 
 def _column(table: Table, at: int, text: str) -> Column:
-    name = " ".join(table.headings[at].split()) or f"Column {column_letters(at)}"
-    points = points_in(table, text)
-    found = re.search(POINTS_HEADING, name[-60:])
-    if found and len(found[0]) < len(name):
-        name = name.removesuffix(found[0])
-        points = (
-            points
-            if text and not _has_best_scores(table)
-            else table.number(found[found.lastindex or 0])
-        )
+    """Make the column at a position. `text` is its cell in the row of points possible."""
+    name, in_heading = split_heading(" ".join(table.headings[at].split()))
+    name = name or f"Column {column_letters(at)}"
+    points = points_in(text, table.notation)
+    if in_heading and (not text or _points_row_is_best_scores(table)):
+        points = table.number(in_heading)
     role = Role.OPTIONAL if points is None else Role.ASSIGNMENT
     if "read only" in text.lower() or (points is None and not text and _is_remarks(table, at)):
         role = Role.SUMMARY

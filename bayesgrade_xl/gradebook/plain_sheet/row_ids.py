@@ -1,51 +1,46 @@
 """Decides whether a row that is labelled like a statistic or a note has a student's id.
 
-A student may be called anything. But a spreadsheet also averages or sums the column of ids, and
-a table of weights may cross it.
+A row with an id is a student, whatever it is called. But not every number under the heading ID is
+an id: a row of averages may average the ids too, and a table of weights may stand in that column.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
-from bayesgrade_xl.gradebook.notation import Notation
-from bayesgrade_xl.gradebook.plain_sheet.class_statistics import is_statistic
-from bayesgrade_xl.gradebook.plain_sheet.labels import is_personal, kind_of, may_be_a_name
+from bayesgrade_xl.gradebook.plain_sheet.class_statistics import (
+    ALL_STATISTICS,
+    Compared,
+    SheetNumbers,
+    could_be_points,
+    gives_all,
+    is_statistic,
+)
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_likely_a_name, kind_of, may_be_a_name
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 Verdict = Literal["student", "no id", "unclear"]
 
-_Measure = Callable[..., Any]
-
-_SPREADS: tuple[_Measure, ...] = (np.std, partial(np.std, ddof=1), np.var, partial(np.var, ddof=1))
-_MEASURES: tuple[_Measure, ...] = (np.mean, sum, len, np.median, max, min, np.ptp, *_SPREADS)
 _NEVER_AN_ID = r".*[%=<>():].*|\d+[.,]\d*[1-9]\d*"
 _SCORE_BAND = r"\d{1,3} ?[-–] ?\d{1,3}|\d{1,3} ?\+|\d+ ?(?:pts|points|marks)\.?"
 _WHOLE_NUMBER = r"(\d{1,18})(?:[.,]0+)?"
 _MOST_POINTS = 1000
-_MOST_COMPARED = 8
 
 
 class RowIds:
     """The id cells of one sheet, beside those of the rows that are surely students'."""
 
     def __init__(
-        self,
-        grid: Grid,
-        notation: Notation,
-        ids: Sequence[int],
-        scores: Sequence[int],
-        students: Sequence[int],
+        self, grid: Grid, numbers: SheetNumbers, ids: Sequence[int], students: Sequence[int]
     ) -> None:
-        self._rows, self._number = grid.rows, notation.number
-        self._ids, self._scores = ids, scores
+        self._rows, self._numbers, self._ids = grid.rows, numbers, ids
         self._students = set(students)
-        self._usual = {at: {_shape(self._text(row, at)) for row in students} - {""} for at in ids}
-        self._amounts: dict[int, list[float | None]] = {}
+        self._usual_shapes = {
+            at: {_shape(self._text(row, at)) for row in students} - {""} for at in ids
+        }
 
     def judge(self, labels: dict[int, str], has_points: bool) -> Iterator[tuple[int, Verdict]]:
         """Yield each of the labelled rows, from the top, with what its id cells show."""
@@ -80,7 +75,7 @@ class RowIds:
             # A bare word is an id among logins, but not among numbers or addresses.
             return text.isalpha() and all(each[0] == "a" and "@" not in each for each in usual)
 
-        return [at for at in self._ids if could_be(self._text(row, at), self._usual[at])]
+        return [at for at in self._ids if could_be(self._text(row, at), self._usual_shapes[at])]
 
     def _whole_number(self, row: int, column: int) -> int | None:
         found = re.fullmatch(_WHOLE_NUMBER, self._text(row, column))
@@ -92,43 +87,44 @@ class RowIds:
             return False
         others = sorted(self._students | later)
         for column in self._id_columns(row):
-            own, theirs = self._whole_number(row, column), self._column(column, others)
+            own, theirs = self._whole_number(row, column), self._numbers.column(column, others)
             if own is None or not (own == 0 or max(theirs, default=0) <= own <= _MOST_POINTS):
                 return False
-        return is_ceiling([(own, theirs) for own, theirs, _ in self._pairs(row, others)])
+        return could_be_points(self._compare(row, others))
 
     def _verdict(self, row: int, label: str, later: set[int]) -> Verdict:
+        """Decide on one row. `later` are the labelled rows with ids that are still undecided."""
         column, *others = self._id_columns(row)
         own = self._whole_number(row, column)
         if own is None or any(self._whole_number(row, at) is None for at in others):
             return "student"  # no formula gives a login or an address
         everyone = sorted(self._students | later)
         is_amid = bool(everyone) and everyone[0] < row < everyone[-1]
-        ids = self._column(column, everyone)
+        ids = self._numbers.column(column, everyone)
         is_statistic_label = kind_of(label) == "statistic" and not may_be_a_name(label)
         if own not in ids and np.ptp([own, *ids]) == len(ids):
-            # It completes a run of numbers. Of computed ids only 1 + 2 does that.
-            pairs = self._pairs(row, everyone)
-            is_sum = is_statistic_label and own == sum(ids) and _gives_all(sum, pairs)
+            # The ids are consecutive with this one. The only such total is 3, after 1 and 2.
+            cells = self._compare(row, everyone)
+            is_sum = is_statistic_label and own == sum(ids) and gives_all(sum, cells)
             return "no id" if is_sum else "student"
-        is_unusual = _shape(str(own)) not in self._usual[column]
+        is_unusual = _shape(str(own)) not in self._usual_shapes[column]
         is_unclear = False
-        for group in self._groups(row, everyone):
-            theirs = self._column(column, group)
-            measures = _MEASURES if len(theirs) > 1 else ()
-            fitting = [each for each in measures if abs(each(theirs) - own) <= 0.5]
-            pairs = self._pairs(row, group)
-            if any(_gives_all(measure, pairs) for measure in fitting):
+        for group in self._possible_groups(row, everyone):
+            theirs = self._numbers.column(column, group)
+            statistics = ALL_STATISTICS if len(theirs) > 1 else ()
+            fitting = [each for each in statistics if abs(each(theirs) - own) <= 0.5]
+            cells = self._compare(row, group)
+            if any(gives_all(each, cells) for each in fitting):
                 return "no id"
-            if is_statistic_label and pairs and not is_amid:
+            if is_statistic_label and cells and not is_amid:
                 is_id_computed = np.mean in fitting or sum in fitting or (fitting and is_unusual)
-                has_means = len(group) > 2 and is_statistic([each[:2] for each in pairs], False)
+                has_means = len(group) > 2 and is_statistic(cells, is_labelled=False)
                 is_unclear |= bool(is_id_computed or has_means)
         if is_unclear:
             return "unclear"
         return "no id" if self._is_note(row, label, own, ids, is_unusual) else "student"
 
-    def _groups(self, row: int, everyone: list[int]) -> list[list[int]]:
+    def _possible_groups(self, row: int, everyone: list[int]) -> list[list[int]]:
         """Return what a statistic may cover: the class, or the section just above it."""
         above = sorted((each for each in self._students if each < row), reverse=True)
         section = [each for k, each in enumerate(above) if each == above[0] - k]
@@ -137,47 +133,17 @@ class RowIds:
 
     def _is_note(self, row: int, label: str, own: int, ids: list[float], is_unusual: bool) -> bool:
         """Recognise a line such as `Homework, 40` or `A, 90`, whose number stands under the ids."""
-        if own > _MOST_POINTS or is_personal(label) or not self._students:
+        if own > _MOST_POINTS or is_likely_a_name(label) or not self._students:
             return False
-        if any(map(self._has_scores, (row, *(each for each in self._students if each > row)))):
+        if any(map(self._numbers.count, (row, *(each for each in self._students if each > row)))):
             return False
         is_like_the_ids = any(abs(each - own) == 1 for each in ids) or (
             own > 100 and not is_unusual
         )
         return row - 1 not in self._students or own in ids or not is_like_the_ids
 
-    def _has_scores(self, row: int) -> bool:
-        return any(self._number(self._rows[row][at]) is not None for at in self._scores)
-
-    def _column(self, column: int, rows: Sequence[int]) -> list[float]:
-        if column not in self._amounts:
-            self._amounts[column] = [self._number(row[column]) for row in self._rows]
-        amounts = self._amounts[column]
-        return [amount for row in rows if (amount := amounts[row]) is not None]
-
-    def _pairs(self, row: int, others: Sequence[int]) -> list[tuple[float, list[float], float]]:
-        """Return the row's first few numbers, each with the others' and its own rounding."""
-        found = []
-        for column in self._scores:
-            text = self._rows[row][column]
-            if (own := self._number(text)) is not None and (theirs := self._column(column, others)):
-                found.append((own, theirs, 0.051 if re.search("[.,]", text) else 0.5))
-                if len(found) == _MOST_COMPARED:
-                    break
-        return found
-
-
-def is_ceiling(pairs: Sequence[tuple[float, list[float]]]) -> bool:
-    """Say whether a row could be points possible: extra credit aside, nobody is above it."""
-    above = sum(each > own for own, theirs in pairs for each in theirs)
-    return bool(pairs) and 20 * above <= sum(len(theirs) for _, theirs in pairs)
-
-
-def _gives_all(measure: _Measure, pairs: Sequence[tuple[float, list[float], float]]) -> bool:
-    fits = [
-        abs(measure(theirs) - own) <= rounding for own, theirs, rounding in pairs if len(theirs) > 1
-    ]
-    return bool(fits) and all(fits)
+    def _compare(self, row: int, students: Sequence[int]) -> list[Compared]:
+        return [cell for cell in self._numbers.compare(row, students) if cell.theirs]
 
 
 def _shape(text: str) -> str:

@@ -7,30 +7,37 @@ from itertools import islice
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import is_failure, tidy
 from bayesgrade_xl.gradebook.notation import Notation
+from bayesgrade_xl.gradebook.plain_sheet.class_statistics import (
+    SheetNumbers,
+    could_be_points,
+    is_statistic,
+    share_above,
+)
 from bayesgrade_xl.gradebook.plain_sheet.header import Header
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import (
     Kind,
-    is_group,
-    is_no_name,
-    is_personal,
+    cannot_be_a_name,
+    is_likely_a_name,
     is_phrase,
     is_remark,
     is_test_student,
     kind_of,
     looks_like_a_name,
     may_be_a_name,
+    names_a_group,
 )
-from bayesgrade_xl.gradebook.plain_sheet.points import POINTS_HEADING
-from bayesgrade_xl.gradebook.plain_sheet.row_ids import RowIds, is_ceiling
+from bayesgrade_xl.gradebook.plain_sheet.points import split_heading
+from bayesgrade_xl.gradebook.plain_sheet.row_ids import RowIds
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _Labels = dict[int, str]
+"""The name of each of some rows, or its id if it has no name."""
 
 _LETTER_GRADE = re.compile(r"[A-F][+\u2212-]?")
 _REAL_ID = re.compile(r".*@.*|(?=.*\d)[\w-]{4,}(?<!-\d\d)(?<!-100)")
-_MOST_COMPARED = 8
+_MOST_ROWS_COMPARED = 8
 _MOST_NOTES = 60
 
 
@@ -41,7 +48,8 @@ class Rows:
         self._grid, self._header, self._notation = grid, header, notation
         self._names = [header.identity[each] for each in NAMES if each in header.identity]
         self._ids = [header.identity[each] for each in IDENTIFIERS if each in header.identity]
-        self._comparisons = 0
+        self._numbers = SheetNumbers(grid, notation, set(header.identity.values()))
+        self._rows_compared = 0
         self.students: list[int] = []
         self.nameless: list[int] = []
         self.labelled: dict[Kind, list[int]] = {}
@@ -49,7 +57,7 @@ class Rows:
         self.warnings: list[Problem] = []
         for at in range(header.row):
             if kind := kind_of(next(filter(None, grid.rows[at]), "").strip()):
-                self._label(at, kind, is_early=True)
+                self._record_label(at, kind, is_early=True)
         self._sort()
 
     @property
@@ -57,66 +65,63 @@ class Rows:
         """The row of points possible."""
         return next(iter(self.labelled.get("points") or self.labelled.get("maximum", [])), None)
 
-    def summarises(self, at: int, others: list[int], is_labelled: bool = False) -> bool:
+    def is_statistic_of(self, at: int, others: list[int], is_labelled: bool = False) -> bool:
         """Say whether a row's numbers are a statistic of the other rows'."""
-        from bayesgrade_xl.gradebook.plain_sheet.class_statistics import is_statistic
-
-        return is_statistic(self._numbers(at, others), is_labelled)
+        # A sheet has few statistics, and comparing every row with every other would take long.
+        self._rows_compared += 1
+        if self._rows_compared > _MOST_ROWS_COMPARED:
+            return False
+        return is_statistic(self._numbers.compare(at, others), is_labelled)
 
     def _sort(self) -> None:
         rows, first = self._grid.rows, self._header.row + 1
-        names, ids = self._joined(self._names), self._joined(self._ids)
-        key = (self._ids or self._names)[0]
-        heading = self._header.headings[key].casefold()
-        lone: _Labels = {}
-        labelled: _Labels = {}
-        partial: _Labels = {}
-        enrolled = self._enrolled(names, ids)
+        names, ids = self._texts(self._names), self._texts(self._ids)
+        lone: _Labels = {}  # rows with nothing but their label
+        labelled: _Labels = {}  # rows whose label is a heading and also a name, like Max
+        partial: _Labels = {}  # other rows with a name or an id, but not both
+        ordinary, enrolled = self._students_by_id(names, ids)
         notes = self._notes(names, ids, enrolled)
         for at, name, identifiers in zip(range(first, len(rows)), names, ids, strict=True):
             label = name or identifiers
             if at in notes:
                 continue
-            if at in enrolled:
+            if at in ordinary or at in enrolled:
                 self.students.append(at)
             elif not label:
                 self._sort_nameless(at)
-            elif heading and rows[at][key].strip().casefold() == heading:
+            elif self._repeats_heading(at):
                 self._check_repeated_header(at)
             elif (kind := kind_of(label)) and not may_be_a_name(label):
-                self._label(at, kind, is_early=not self.students)
+                self._record_label(at, kind, is_early=not self.students)
             elif is_test_student(name):
-                self._left_out(at, name)
+                self._leave_out(at, name)
             elif name and identifiers and not kind:
                 self.students.append(at)
             else:
                 (lone if self._is_lone(at) else labelled if kind else partial)[at] = label
         self._settle(lone, labelled, partial)
 
-    def _enrolled(self, names: list[str], ids: list[str]) -> set[int]:
-        """Find the students whose id shows them to be one, though their name does not."""
+    def _students_by_id(self, names: list[str], ids: list[str]) -> tuple[set[int], set[int]]:
+        """Return the rows with a student's id: those with an ordinary name, and the others."""
         if not (self._names and self._ids):
-            return set()
+            return set(), set()
         plain: list[int] = []
         doubtful: _Labels = {}
         has_points = self._has_points()
-        heading = self._header.headings[self._ids[0]].casefold()
         for at, (name, identifiers) in enumerate(
             zip(names, ids, strict=True), self._header.row + 1
         ):
             if not identifiers:
                 has_points |= kind_of(name) in ("points", "maximum") and not plain
-            elif heading and self._grid.rows[at][self._ids[0]].strip().casefold() == heading:
+            elif self._repeats_heading(at):
                 continue
             elif not name or _is_label(name):
                 doubtful[at] = name
             else:
                 plain.append(at)
         if not doubtful:
-            return set()
-        identity = self._header.identity.values()
-        scores = [at for at in range(len(self._grid.rows[0])) if at not in identity]
-        row_ids = RowIds(self._grid, self._notation, self._ids, scores, plain)
+            return set(plain), set()
+        row_ids = RowIds(self._grid, self._numbers, self._ids, plain)
         enrolled = set()
         for at, verdict in row_ids.judge(doubtful, has_points):
             if verdict == "student":
@@ -125,7 +130,7 @@ class Rows:
                 problem = f"'{doubtful[at][:60]}' has an id, but its numbers look computed."
                 fix = "If it is no student, clear its id. If it is one, add to the name."
                 self.problems.append(Problem(self._grid.place(at), problem, fix))
-        return enrolled
+        return set(plain), enrolled
 
     def _notes(self, names: list[str], ids: list[str], enrolled: set[int]) -> set[int]:
         """Find the weights, the grading scale and the like, below the last plain student."""
@@ -142,32 +147,34 @@ class Rows:
         has_letters = bool(_LETTER_GRADE.fullmatch(labels[top]))
         notes: set[int] = set()
         block: list[int] = []
-        is_notes = False
+        is_block_of_notes = False
         filled = (k for k in range(len(labels) - 1, top, -1) if labels[k] or labels[k - 1])
         for k in islice(filled, _MOST_NOTES):
             label, at = labels[k], first + k
-            if not label:  # a gap, so all that stands below it goes together
-                notes.update(block if is_notes else ())
-                block, is_notes = [], False
+            if not label:  # the rows between two gaps are all notes if one of them is
+                notes.update(block if is_block_of_notes else ())
+                block, is_block_of_notes = [], False
                 continue
             if at in enrolled:
                 break
-            kind, is_full = kind_of(label), self._is_full(at, first + top)
+            kind, is_full = kind_of(label), self._is_well_filled(at, first + top)
             is_letter = not has_letters and bool(_LETTER_GRADE.fullmatch(label))
             is_subheading = self._is_lone(at) and re.search(r"\d| \w$|[Ss]tudents", label)
             if kind in ("points", "maximum", "statistic", "due") or is_subheading:
                 continue
-            is_odd = is_letter or is_no_name(label) or (bool(kind) and not may_be_a_name(label))
+            is_note = (
+                is_letter or cannot_be_a_name(label) or (bool(kind) and not may_be_a_name(label))
+            )
             has_both = bool(names[k] and ids[k])
-            is_enrolled = _REAL_ID.fullmatch(ids[k]) or (has_both and self._count_numbers(at))
-            is_odd &= not (has_both and (is_full or (" " in label and _REAL_ID.fullmatch(ids[k]))))
-            if not is_odd and (is_full or is_enrolled):
+            has_real_id = _REAL_ID.fullmatch(ids[k]) or (has_both and self._numbers.count(at))
+            is_note &= not (has_both and (is_full or (" " in label and _REAL_ID.fullmatch(ids[k]))))
+            if not is_note and (is_full or has_real_id):
                 break
             block.append(at)
-            if is_odd and (is_letter or not is_full):
-                is_notes = True
+            if is_note and (is_letter or not is_full):
+                is_block_of_notes = True
                 notes.update(block)
-            elif is_odd:
+            elif is_note:
                 notes.add(at)
         if shown := [labels[at - first][:30] for at in sorted(notes) if not self._is_lone(at)]:
             problem = f"These were taken for notes, and not for students: {listed(shown)}."
@@ -177,8 +184,7 @@ class Rows:
 
     def _stated_points(self) -> dict[int, float]:
         """Return the points possible that the headings or a row have given so far, by column."""
-        found = (re.search(POINTS_HEADING, each[-60:]) for each in self._header.headings)
-        texts = [each[each.lastindex or 0] if each else "" for each in found]
+        texts = [split_heading(heading)[1] for heading in self._header.headings]
         if self.points is not None:
             texts = [a or b for a, b in zip(self._grid.rows[self.points], texts, strict=True)]
         numbers = enumerate(map(self._notation.number, texts))
@@ -187,22 +193,18 @@ class Rows:
     def _has_points(self) -> bool:
         return self.points is not None or bool(self._stated_points())
 
-    def _is_full(self, at: int, like: int) -> bool:
+    def _is_well_filled(self, at: int, like: int) -> bool:
         """Say whether a row has over half as many numbers as a student's."""
-        return 2 * self._count_numbers(at) > self._count_numbers(like)
-
-    def _count_numbers(self, at: int) -> int:
-        identity, number = self._header.identity.values(), self._notation.number
-        cells = enumerate(self._grid.rows[at])
-        return sum(number(text) is not None for k, text in cells if k not in identity)
+        return 2 * self._numbers.count(at) > self._numbers.count(like)
 
     def _settle(self, lone: _Labels, labelled: _Labels, partial: _Labels) -> None:
         """Decide on the rows that have only a name or only an id."""
         for labels in (lone, partial):
-            for at in [at for at, label in labels.items() if is_no_name(label)]:
+            for at in [at for at, label in labels.items() if cannot_be_a_name(label)]:
                 label = labels.pop(at)
                 if labels is partial:
-                    self._left_out(at, label)
+                    self._leave_out(at, label)
+        # Where most students have both a name and an id, a row with only one needs more evidence.
         have_both = len(self.students) >= max(len(partial), 1)
         kept = [at for at, label in lone.items() if self._is_lone_student(at, label, have_both)]
         self.students = sorted([*self.students, *kept, *(() if have_both else partial)])
@@ -214,19 +216,20 @@ class Rows:
         kept = [at for at, label in doubts.items() if self._is_student(at, label, have_both)]
         self.students = sorted(self.students + kept)
 
-    def _joined(self, columns: list[int]) -> list[str]:
+    def _texts(self, columns: list[int]) -> list[str]:
         """Return the text of some columns in each row below the header."""
         rows = self._grid.rows[self._header.row + 1 :]
-        cells = [[row[at] for row in rows] for at in columns] or [[""] * len(rows)]
-        if any("#" in "".join(each) for each in cells):
-            cells = [["" if is_failure(text) else text for text in each] for each in cells]
-        return list(map(tidy, map(" ".join, zip(*cells, strict=True))))
+        cells = ([row[at] for at in columns if not is_failure(row[at])] for row in rows)
+        return [tidy(" ".join(texts)) for texts in cells]
 
     def _is_lone(self, at: int) -> bool:
         row = self._grid.rows[at]
-        return row.count("") >= len(row) - 1
+        return sum(map(bool, row)) <= 1
 
-    def _label(self, at: int, kind: Kind, is_early: bool) -> None:
+    def _is_bare_id(self, at: int, label: str) -> bool:
+        return " " not in label and any(self._grid.rows[at][each] for each in self._ids)
+
+    def _record_label(self, at: int, kind: Kind, is_early: bool) -> None:
         # Below the students, `Maximum` is the best score and not the points possible.
         if (is_early or kind == "points") and not self._is_lone(at):
             self.labelled.setdefault(kind, []).append(at)
@@ -235,9 +238,14 @@ class Rows:
         texts = [text for text in map(str.strip, self._grid.rows[at]) if text]
         # The label stands before the numbers, or after them if the names are on the right.
         if kind := texts and (kind_of(texts[0]) or kind_of(texts[-1])):
-            self._label(at, kind, is_early=not self.students)
+            self._record_label(at, kind, is_early=not self.students)
         elif texts:
             self.nameless.append(at)
+
+    def _repeats_heading(self, at: int) -> bool:
+        column = (self._ids or self._names)[0]
+        heading = self._header.headings[column].casefold()
+        return bool(heading) and self._grid.rows[at][column].strip().casefold() == heading
 
     def _check_repeated_header(self, at: int) -> None:
         pairs = zip(self._grid.rows[at], self._grid.rows[self._header.row], strict=True)
@@ -248,21 +256,20 @@ class Rows:
 
     def _is_lone_student(self, at: int, label: str, others_have_both: bool) -> bool:
         """Tell a student who has no scores yet from a footnote or a subheading."""
-        if kind_of(label) and not (is_personal(label) and " " in label):
-            return may_be_a_name(label) and self._left_out(at, label)
+        if kind_of(label) and not (is_likely_a_name(label) and " " in label):
+            return may_be_a_name(label) and self._leave_out(at, label)
         if is_remark(label):
             return False
-        is_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
-        if is_id or not others_have_both:
-            return not (is_phrase(label) and label.count(" ") > 1) or self._left_out(at, label)
-        # A late arrival is written straight under a classmate, and in the same way.
+        if self._is_bare_id(at, label) or not others_have_both:
+            return not (is_phrase(label) and label.count(" ") > 1) or self._leave_out(at, label)
+        # A student who joined late stands right under a classmate, with a name of the same form.
         k = bisect_left(self.students, at - 1)
         above = " ".join(self._grid.rows[at - 1][each] for each in self._names)
         is_alike = all((sign in label) == (sign in above) for sign in ", ")
         is_next = self.students[k : k + 1] == [at - 1]
-        if not (is_next and is_alike and looks_like_a_name(label) and not is_group(label)):
-            return self._left_out(at, label)
-        self._query(at, label, at - 1)
+        if not (is_next and is_alike and looks_like_a_name(label) and not names_a_group(label)):
+            return self._leave_out(at, label)
+        self._warn_or_refuse(at, label, at - 1)
         return True
 
     def _is_student(self, at: int, label: str, others_have_both: bool) -> bool:
@@ -278,38 +285,41 @@ class Rows:
             self.warnings.append(Problem(self._grid.place(at), problem, fix))
             return True
         gives_points = kind == "maximum" and is_early and self.points is None
-        if kind and not (is_personal(label) and (" " in label or not others_have_both)):
-            self._label(at, kind, is_early)
+        if kind and not (is_likely_a_name(label) and (" " in label or not others_have_both)):
+            self._record_label(at, kind, is_early)
             if kind == "statistic" or (kind == "maximum" and not gives_points):
-                return not self.summarises(at, sure, True) and self._left_out(at, label)
+                return not self.is_statistic_of(at, sure, is_labelled=True) and self._leave_out(
+                    at, label
+                )
             return False
-        if gives_points and not self._has_points() and is_ceiling(self._numbers(at, sure)):
-            self._label(at, "maximum", is_early)
-            return self._left_out(at, label)
-        # Max may head the best scores, but no statistic is called Mark Low.
-        if not (kind and " " in label) and self.summarises(at, sure, bool(kind)):
-            return self._left_out(at, label)
-        has_id = " " not in label and any(self._grid.rows[at][each] for each in self._ids)
-        if others_have_both and not has_id:
-            self._query(at, label, sure[0] if is_early else sure[-1])
+        if (
+            gives_points
+            and not self._has_points()
+            and could_be_points(self._numbers.compare(at, sure))
+        ):
+            self._record_label(at, "maximum", is_early)
+            return self._leave_out(at, label)
+        # `Max` may label the best scores, but `Mark Low` is a student even with the lowest ones.
+        if not (kind and " " in label) and self.is_statistic_of(at, sure, bool(kind)):
+            return self._leave_out(at, label)
+        if others_have_both and not self._is_bare_id(at, label):
+            self._warn_or_refuse(at, label, sure[0] if is_early else sure[-1])
         return True
 
     def _could_be_maximum(self, at: int) -> bool:
         """Say whether a row like `Max Mark` could hold the points possible or the best scores."""
-        own, stated = self._grid.rows[at], self._stated_points()
-        if given := [column for column in stated if self._notation.number(own[column]) is not None]:
-            repeats_points = all(self._notation.number(own[k]) == stated[k] for k in given)
-            return repeats_points or self.summarises(at, self.students, True)
-        pairs = self._numbers(at, self.students)
-        higher = [each > score for score, theirs in pairs for each in theirs]
-        return 2 * sum(higher) <= len(higher)
+        own, stated = dict(self._numbers.scores(at)), self._stated_points()
+        if shared := own.keys() & stated.keys():
+            repeats_points = all(own[column] == stated[column] for column in shared)
+            return repeats_points or self.is_statistic_of(at, self.students, is_labelled=True)
+        return share_above(self._numbers.compare(at, self.students)) <= 0.5
 
-    def _query(self, at: int, label: str, nearest: int) -> None:
-        """Speak of a row that lacks an id, and stands outside the students who have one."""
+    def _warn_or_refuse(self, at: int, label: str, nearest: int) -> None:
+        """Report a row without an id that stands above or below all the students who have one."""
         between = self._grid.rows[min(at, nearest) + 1 : max(at, nearest)][:_MOST_NOTES]
         is_apart = not all(any(row[each] for each in self._names + self._ids) for row in between)
         place = self._grid.place(at)
-        if looks_like_a_name(label) and (not is_apart or self._is_full(at, nearest)):
+        if looks_like_a_name(label) and (not is_apart or self._is_well_filled(at, nearest)):
             problem = f"'{label[:60]}' has no id, and was taken for a student."
             self.warnings.append(Problem(place, problem, "If it is not one, delete the row."))
         else:
@@ -320,29 +330,18 @@ class Rows:
         fix = f"{remedy} if it is one. Otherwise delete the row, or move it to another sheet."
         self.problems.append(Problem(self._grid.place(at), problem, fix))
 
-    def _left_out(self, at: int, label: str) -> bool:
+    def _leave_out(self, at: int, label: str) -> bool:
+        """Warn that a row is left out. Return False, for the callers that say who is a student."""
         problem = f"'{label[:60]}' was not taken for a student."
         self.warnings.append(Problem(self._grid.place(at), problem, "If it is one, add an id."))
         return False
-
-    def _numbers(self, at: int, others: list[int]) -> list[tuple[float, list[float]]]:
-        """Pair each of a row's first few numbers with the other rows' numbers in its column."""
-        self._comparisons += 1
-        rows, number = self._grid.rows, self._notation.number
-        owns = ((column, number(text)) for column, text in enumerate(rows[at]))
-        found: list[tuple[float, list[float]]] = []
-        for column, own in owns if self._comparisons <= _MOST_COMPARED else ():
-            if own is not None and column not in self._header.identity.values():
-                texts = [rows[row][column] for row in others]
-                amounts = {text: number(text) for text in set(texts)}
-                found.append((own, [each for text in texts if (each := amounts[text]) is not None]))
-                if len(found) == _MOST_COMPARED:
-                    break
-        return found
 
 
 def _is_label(name: str) -> bool:
     """Say whether a name could also label a row that is not a student's."""
     return bool(
-        kind_of(name) or is_no_name(name) or is_test_student(name) or _LETTER_GRADE.fullmatch(name)
+        kind_of(name)
+        or cannot_be_a_name(name)
+        or is_test_student(name)
+        or _LETTER_GRADE.fullmatch(name)
     )

@@ -1,4 +1,4 @@
-"""What every layout starts from, and the checks that every layout ends with."""
+"""A sheet with its headings and rows found, from which each layout is built and then checked."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -7,7 +7,7 @@ from functools import cached_property
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.due_dates import read_due_dates
 from bayesgrade_xl.gradebook.entries import WORDS
-from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role, State
+from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Column, Companions, Layout, Role, State
 from bayesgrade_xl.gradebook.notation import Notation, notation_of
 from bayesgrade_xl.gradebook.plain_sheet.header import find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
@@ -17,7 +17,7 @@ from bayesgrade_xl.spreadsheet.grid import Grid
 
 
 class NotAGradebookError(GradebookError):
-    """A sheet has no students, as opposed to having students and a fault."""
+    """A sheet has no students, unlike a gradebook that has a fault."""
 
 
 class Table:
@@ -46,7 +46,7 @@ class Table:
         kept = {field: at for field, at in self.identity.items() if at not in columns.values()}
         identity = with_named(kept | columns, self.headings, self._named)
         self.header = self.header._replace(identity=identity)
-        self.__dict__.pop("rows", None)
+        self.__dict__.pop("rows", None)  # they are sorted again when next asked for
 
     @cached_property
     def notation(self) -> Notation:
@@ -111,9 +111,14 @@ class Table:
             fix = "Check that it is the right file, with a row for each student."
             place = self.grid.place(self.header.row)
             raise NotAGradebookError.at(place, "No student follows the headings.", fix)
-        problems = [*self._uneven(), *rows.problems, *self._nameless(scored), *self._rivals(items)]
+        problems = [
+            *self._uneven_rows(),
+            *rows.problems,
+            *self._nameless_rows(scored),
+            *self._conflicting_points(items),
+        ]
         if problems:
-            raise GradebookError(problems[:1000])
+            raise GradebookError(problems[:MOST_PROBLEMS])
         self.warnings += rows.warnings
         return Layout(
             *(lms, self.header.row, rows.students, self.identity, tuple(found), rows.points),
@@ -121,13 +126,13 @@ class Table:
             {**WORDS, **(words or {})},
         )
 
-    def _uneven(self) -> list[Problem]:
+    def _uneven_rows(self) -> list[Problem]:
         """Find the rows whose cells may have slid sideways, or been cut off."""
         grid, widths = self.grid, self.grid.widths
         if not widths:
             return []
         rows = sorted([*self.rows.students, *self.rows.labelled.get("points", [])])
-        headed = max(widths[self.header.row], len(self.headings) - _trailing(self.headings))
+        headed = max(widths[self.header.row], len(self.headings) - _trailing_blanks(self.headings))
         usual = Counter(widths[at] for at in rows).most_common(1)[0][0]
         longer = [at for at in rows if widths[at] > headed]
         longer = [at for at in longer if widths[at] > usual or any(grid.rows[at][headed:])]
@@ -136,21 +141,21 @@ class Table:
             Problem(grid.place(at), f"Has {widths[at]} cells, but the header has {headed}.", fix)
             for at in longer
         ]
-        shorter = [at for at in rows if widths[at] < headed - _trailing(self.headings[:headed])]
-        # A writer that leaves out trailing blanks never ends a row with one.
-        if len(shorter) == 1 and (
-            any(widths[at] == headed and not grid.rows[at][headed - 1] for at in rows)
-            or (
-                shorter == [len(widths) - 1]
-                and not grid.data.rstrip(b"\0").endswith((b"\n", b"\r"))
-            )
-        ):
+        shorter = [
+            at for at in rows if widths[at] < headed - _trailing_blanks(self.headings[:headed])
+        ]
+        # Some programs leave out a row's trailing blanks. So a short row is a fault only if another
+        # row does end in a blank, or if the file ends in the middle of it.
+        keeps_blanks = any(widths[at] == headed and not grid.rows[at][headed - 1] for at in rows)
+        ends_a_line = grid.data.rstrip(b"\0").endswith((b"\n", b"\r"))
+        is_cut_off = shorter == [len(widths) - 1] and not ends_a_line
+        if len(shorter) == 1 and (keeps_blanks or is_cut_off):
             problem = f"Has {widths[shorter[0]]} cells, but the header has {headed}."
             fix = "If the file was cut off, export it again. Otherwise add the missing separators."
             problems.append(Problem(grid.place(shorter[0]), problem, fix))
         return problems
 
-    def _nameless(self, scored: Collection[int]) -> list[Problem]:
+    def _nameless_rows(self, scored: Collection[int]) -> list[Problem]:
         """Find the rows that have scores but no student."""
         grid, rows = self.grid, self.rows
         lost = [
@@ -162,10 +167,10 @@ class Table:
         return [
             Problem(grid.place(at), "Has scores, but does not say whose.", fix)
             for at in lost
-            if len(lost) > 5 or not rows.summarises(at, rows.students)
+            if len(lost) > 5 or not rows.is_statistic_of(at, rows.students)
         ]
 
-    def _rivals(self, items: Collection[int]) -> list[Problem]:
+    def _conflicting_points(self, items: Collection[int]) -> list[Problem]:
         """Find the rows of points possible that disagree with the first."""
         first, *others = self.rows.labelled.get("points") or [0]
         rows = self.grid.rows
@@ -177,5 +182,5 @@ class Table:
         ]
 
 
-def _trailing(cells: list[str]) -> int:
+def _trailing_blanks(cells: list[str]) -> int:
     return next((count for count, text in enumerate(reversed(cells)) if text), len(cells))

@@ -5,7 +5,8 @@ import re
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
-from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns, points_in
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.points import points_in
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold
 
@@ -38,7 +39,7 @@ def find_layout(table: Table) -> Layout | None:
     totals = {
         at
         for at, text in enumerate(folded)
-        if _TOTAL.search(text) and points_in(table, points[at].strip()) is None
+        if _TOTAL.search(text) and points_in(points[at].strip(), table.notation) is None
     }
     notices = [table.grid.rows[at] for at in table.rows.nameless if at < (points_row or 0) + 2]
     columns = [
@@ -63,7 +64,9 @@ def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]
     if table.rows.points is None:
         return "section" in folded
     points = table.grid.rows[table.rows.points]
-    return 2 * len(titles) > sum(points_in(table, text.strip()) is not None for text in points)
+    return 2 * len(titles) > sum(
+        points_in(text.strip(), table.notation) is not None for text in points
+    )
 
 
 def _leave_out_test_student(table: Table) -> None:
@@ -92,4 +95,4 @@ def _leave_out_test_student(table: Table) -> None:
 def _assignment(table: Table, at: int, title: str, points: str) -> Column:
     if not points and table.rows.points is not None:
         return table.column(at, title, 0.0, Role.OPTIONAL)
-    return table.column(at, title, points_in(table, points), Role.ASSIGNMENT)
+    return table.column(at, title, points_in(points, table.notation), Role.ASSIGNMENT)

@@ -1,4 +1,4 @@
-"""What the numbers say of a column that may sum up others."""
+"""Tests whether a column's numbers follow from those of other columns."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -7,17 +7,19 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Floats, ratio
 
-_CENTS, _WHOLE = 0.051, 0.501
-_CURVE = 0.1
-_CLOSE = 0.9
-_NEAR = 0.015
+_ROUNDED_TO_TENTHS, _ROUNDED_TO_WHOLE = 0.051, 0.501
+_LARGEST_CURVE = 0.1
+_CLOSE_CORRELATION = 0.9
+_LARGEST_RELATIVE_MISS = 0.015
 _SPARE_STUDENTS = 4
+"""A fit proves something only with this many more different scores than it has weights."""
 
 
-class Evidence(NamedTuple):
+class PossibleTotal(NamedTuple):
     """A column beside its possible parts, for some students who have a number in it."""
 
     own: Floats
+    """The column's own numbers."""
     points: float
     """0 where unknown, as in `part_points`."""
     parts: Floats
@@ -25,20 +27,20 @@ class Evidence(NamedTuple):
     part_points: Floats
 
     @property
-    def variety(self) -> int:
+    def distinct_scores(self) -> int:
         """How many different scores there are, apart from none and full marks."""
         return len(set(self.own.tolist()) - {0, self.points})
 
     def is_sum(self) -> bool:
         """Say whether the column adds up all the parts."""
-        return bool((np.abs(np.nansum(self.parts, axis=1) - self.own) < _CENTS).all())
+        return bool((np.abs(np.nansum(self.parts, axis=1) - self.own) < _ROUNDED_TO_TENTHS).all())
 
     def sums_up_a_run(self) -> bool:
         """Say whether it is the sum, mean or percentage of two or more neighbouring parts."""
         return any(self._sums_up_from(start, 2) for start in range(len(self.part_points) - 1))
 
     def sums_up_the_first_few(self) -> bool:
-        """Say the same of the runs that start at the first part, which takes less time."""
+        """Say whether it is the sum, mean or percentage of the first two or more parts."""
         return self._sums_up_from(0, 2)
 
     def sums_up_all(self) -> bool:
@@ -46,47 +48,50 @@ class Evidence(NamedTuple):
         return bool(self.parts.size) and self._sums_up_from(0, len(self.part_points))
 
     def _sums_up_from(self, start: int, fewest: int) -> bool:
+        """Try each usual formula on each run of `fewest` or more parts that begins at `start`."""
         parts, points = self.parts[:, start:], self.part_points[start:]
         scored, earned = ~np.isnan(parts), np.nan_to_num(parts)
         sums, own = earned.cumsum(axis=1), self.own[:, None]
-        readings = [sums]
-        # So few numbers are in proportion to anything.
-        if self.variety > 2:
-            readings.append(ratio(sums * own.sum(), sums.sum(axis=0)))
-        for counted in (scored, np.ones_like(scored)) if self.variety > 1 else ():
+        formulas = [sums]
+        # One or two different scores would be a multiple of some sum by chance.
+        if self.distinct_scores > 2:
+            formulas.append(ratio(sums * own.sum(), sums.sum(axis=0)))
+        # A mean or a percentage may leave blanks out, or count them as 0.
+        for counted in (scored, np.ones_like(scored)) if self.distinct_scores > 1 else ():
             count, scale = counted.cumsum(axis=1), self.points or 100
-            readings += [
+            formulas += [
                 ratio(sums, count),
                 ratio(scale * sums, (counted * points).cumsum(axis=1)),
                 ratio(scale * ratio(earned, points).cumsum(axis=1), count),
             ]
-        if self.variety > 2:  # without the lowest score
+        if self.distinct_scores > 2:  # the same with the lowest score dropped
             shares, rest = ratio(earned, points), np.arange(len(points), dtype=float)
             kept = sums - np.minimum.accumulate(earned, axis=1)
             kept_shares = shares.cumsum(axis=1) - np.minimum.accumulate(shares, axis=1)
             best = [kept, ratio(kept, rest), ratio((self.points or 100) * kept_shares, rest)]
-            readings += [np.where(rest > 1, each, np.inf) for each in best]
-        is_rounded = self.variety > 2 and own.max() > 20 and (own == own.round()).all()
-        gaps = np.abs(np.array(readings)[:, :, fewest - 1 :] - own).max(axis=1, initial=0)
-        return bool(self.own.any() and (gaps < (_WHOLE if is_rounded else _CENTS)).any())
+            formulas += [np.where(rest > 1, each, np.inf) for each in best]
+        is_rounded = self.distinct_scores > 2 and own.max() > 20 and (own == own.round()).all()
+        gaps = np.abs(np.array(formulas)[:, :, fewest - 1 :] - own).max(axis=1, initial=0)
+        rounding = _ROUNDED_TO_WHOLE if is_rounded else _ROUNDED_TO_TENTHS
+        return bool(self.own.any() and (gaps < rounding).any())
 
     def is_weighted_mean(self, kinds: Sequence[Hashable]) -> bool:
         """Say whether some weights, for the parts or for their kinds, nearly give the column."""
         earned = np.nan_to_num(self.parts)
         members = np.array([[each == kind for kind in dict.fromkeys(kinds)] for each in kinds])
         for terms in (earned @ members, earned) if kinds else ():
-            if self.variety >= terms.shape[1] + _SPARE_STUDENTS:
+            if self.distinct_scores >= terms.shape[1] + _SPARE_STUDENTS:
                 weights = np.maximum(np.linalg.lstsq(terms, self.own, rcond=None)[0], 0)
                 miss = np.sqrt(np.mean((terms @ weights - self.own) ** 2))
-                if miss < min(_NEAR * self.own.max(), self.own.std() / 8):
+                if miss < min(_LARGEST_RELATIVE_MISS * self.own.max(), self.own.std() / 8):
                     return True
         return False
 
     def follows_closely(self) -> bool:
         """Say whether it goes with the sum of the parts more closely than other work would."""
         sums = np.nansum(self.parts, axis=1)
-        is_telling = self.variety >= 2 * _SPARE_STUDENTS and np.ptp(sums) > 0
-        return bool(is_telling and np.corrcoef(sums, self.own)[0, 1] > _CLOSE)
+        is_telling = self.distinct_scores >= 2 * _SPARE_STUDENTS and np.ptp(sums) > 0
+        return bool(is_telling and np.corrcoef(sums, self.own)[0, 1] > _CLOSE_CORRELATION)
 
     def share_in_range(self) -> float:
         """Return the share of students for whom it lies between their worst and best part."""
@@ -95,5 +100,7 @@ class Evidence(NamedTuple):
             return 1.0
         shares = np.nan_to_num(self.parts[:, known]) / self.part_points[known]
         own = self.own / self.points
-        fits = (own > shares.min(axis=1) - _CURVE) & (own < shares.max(axis=1) + _CURVE)
+        fits = (own > shares.min(axis=1) - _LARGEST_CURVE) & (
+            own < shares.max(axis=1) + _LARGEST_CURVE
+        )
         return float(fits.mean())

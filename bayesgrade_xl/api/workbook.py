@@ -4,13 +4,13 @@ import io
 from pathlib import Path
 
 from bayesgrade_xl.api.grading import grade
-from bayesgrade_xl.api.writing import input_paths
 from bayesgrade_xl.errors import OutputError, Place
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.output.as_workbook import reporting_damage
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.output.live_sheets import supports_in
+from bayesgrade_xl.output.runs import input_paths
 from bayesgrade_xl.output.workbook_columns import MOST_SPARE_ROWS
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.progress import Notify

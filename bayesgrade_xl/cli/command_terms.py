@@ -5,8 +5,7 @@ from functools import cache
 
 import click
 
-_QUOTED = r"""(?<!\w)'.*?'(?!\w)|".*?\""""
-_QUOTED_OR_NAME = re.compile(rf"{_QUOTED}|`([a-z_]+)(?:=([^`]*))?`")
+_QUOTED_OR_NAME = re.compile(r"""(?<!\w)'.*?'(?!\w)|".*?"|`([a-z_]+)(?:=([^`]*))?`""")
 _COMMANDS = {
     "copy_templates": "templates",
     "describe_plan": "check",

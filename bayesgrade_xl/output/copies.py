@@ -1,12 +1,28 @@
 """The gradebook's copy, in the gradebook's own format wherever that loses nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns
+from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns, result_columns
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
+
+
+def course_copies(
+    results: Results, xlsx: bool, notify: Notify | None
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and contents of each copy that a graded class needs."""
+    columns = result_columns(results)
+    unwritten = set(range(len(results.students)))
+    for sheet in results.gradebook.sheets:
+        # A further file is copied only for the sake of students whom the earlier ones lack.
+        if found := {student for student in unwritten if sheet.rows[student] >= 0}:
+            yield copy_with(sheet, columns, notify)
+            if xlsx and sheet.grid.format == "csv":
+                yield workbook_with(sheet, columns)
+            unwritten -= found
 
 
 def copy_with(

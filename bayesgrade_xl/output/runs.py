@@ -75,6 +75,22 @@ def gradebook_run(gradebook: Gradebook) -> Run:
     return run._replace(item_ids=[assignment_id(gradebook, at) for at in graded])
 
 
+def input_paths(results: Results) -> list[Path]:
+    """Return the files that the results came from, which no output may replace."""
+    policy = results.plan.policy
+    history = policy.forecast.history if policy.forecast else ()
+    return [
+        *(sheet.grid.path for sheet in results.gradebook.sheets),
+        *filter(None, [policy.source.path, results.adjustments_file]),
+        *(
+            policy.path_to(name)
+            for each in history
+            for name in (each.gradebook, each.policy)
+            if name
+        ),
+    ]
+
+
 def stored(run: Run, folder: Path) -> dict[str, Any]:
     """Return the run for the folder's manifest. Its paths hold when a course's folder is moved."""
     step = -(-len(run.students) // _STUDENTS_STORED) or 1

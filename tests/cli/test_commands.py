@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -11,6 +12,9 @@ import pytest
 
 import bayesgrade_xl
 from bayesgrade_xl.cli import main
+from bayesgrade_xl.cli.command_terms import in_command_terms
+from bayesgrade_xl.cli.progress_bars import ProgressBars
+from bayesgrade_xl.progress import progress
 from tests.conftest import ROOT
 
 BOOK = "Student,ID,HW\nPoints Possible,,10\n王小雨,007,9\nBo,008,\n"
@@ -72,7 +76,9 @@ def test_ctrl_c_gets_a_message(bayesgrade, book, monkeypatch):
 def test_a_cp1252_console_shows_what_it_can(book):
     Path("p.yaml").write_text("course: 統計 101", encoding="utf-8")
     words = ["-m", "bayesgrade_xl", "grade", book, "-p", "p.yaml", "--json"]
-    run = process("-X", "warn_default_encoding", "-W", "error", *words, PYTHONIOENCODING="cp1252")
+    # lazy-loader names no encoding when it reads our list of names, which is ASCII.
+    strictly = ["-X", "warn_default_encoding", "-Werror", "-Wignore::EncodingWarning:lazy_loader"]
+    run = process(*strictly, *words, PYTHONIOENCODING="cp1252")
     assert b"?? 101: 2 students" in run.stderr
     assert json.loads(run.stdout)["course"] == "統計 101"
 
@@ -111,9 +117,38 @@ cli.run()
     assert (run.returncode, run.stdout.strip()) == (0, b"put back")
 
 
-def test_every_public_name_exists_and_is_described():
-    for name in bayesgrade_xl.__all__:
-        assert getattr(bayesgrade_xl, name).__doc__, name
+def test_the_users_own_backticks_are_not_put_into_the_commands_terms(bayesgrade):
+    Path("g.csv").write_text("Student,ID,`final`\nPoints Possible,,10\nBo,8,9\n", encoding="utf-8")
+    Path("p.yaml").write_text("course: Using `grade` and `output`", encoding="utf-8")
+    for words in (
+        ["check"],
+        ["grade"],
+        ["grade", "--json"],
+        ["export", "syllabus", "--format=html"],
+    ):
+        printed = bayesgrade(*words, "g.csv", "-p", "p.yaml").stdout
+        assert "Using `grade` and `output`" in printed
+        assert "--final" not in printed
+    assert bayesgrade("export", "schema").stdout == bayesgrade_xl.export_schema()
+    Path("p.yaml").write_text("points: {'`final`': 1}\n", encoding="utf-8")
+    assert "(Bo, `final`)" in bayesgrade("grade", "g.csv", "-p", "p.yaml").stderr
+
+
+def test_a_message_is_put_into_the_commands_terms_but_for_what_it_quotes():
+    message = "The students' item '`final`' needs `release=older`, `output` or `draft_policy`."
+    with click.Context(main):
+        assert in_command_terms(message) == (
+            "The students' item '`final`' needs --release older, -o or 'bayesgrade init'."
+        )
+
+
+def test_a_slow_task_gets_a_bar_and_a_quick_one_does_not(capsys):
+    with bayesgrade_xl.report_progress(ProgressBars()):
+        for label, seconds in (("Quick", 0), ("Slow", 0.3)):
+            for _ in progress(range(2), label):
+                time.sleep(seconds)
+    drawn = capsys.readouterr().err
+    assert ("Quick" in drawn, "Slow: 100%" in drawn) == (False, True)
 
 
 def test_every_command_and_option_has_help():

@@ -90,9 +90,9 @@ def planning(folder, arguments):
     settings = {"benchmark": {"measure": "LW", "score": goal}, "support": support}
     outcomes = defaultdict(list)
     for seed in range(2000, 2000 + arguments.studies):
-        _, truth = simulated(folder, seed=seed, history=["earlier.csv"], **settings)
         earlier = [(row[0], f"E{row[1]}", *row[2:]) for row in simulate(250, seed + 5000)[0]]
         write_table(folder / "earlier.csv", earlier)
+        _, truth = simulated(folder, seed=seed, history=["earlier.csv"], **settings)
         write_table(
             folder / "study.csv", [row for row in simulate(250, seed)[0] if float(row[3]) < 6.5]
         )

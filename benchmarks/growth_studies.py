@@ -3,7 +3,7 @@
 import csv
 import json
 
-from bayesgrade_xl import parse_policy
+from bayesgrade_xl import load_policy
 from bayesgrade_xl.growth.reading.cohorts import read_study
 from tests.growth.simulate_study import simulate
 
@@ -28,4 +28,5 @@ def simulated(folder, students=250, seed=1, design="paper", floor=False, **setti
     }
     text = json.dumps({"growth": {"occasions": OCCASIONS, "measures": measures, **settings}})
     (folder / "policy.yaml").write_text(text, encoding="utf-8")
-    return read_study([write_table(folder / "study.csv", rows)], parse_policy(text)), truth
+    policy = load_policy(folder / "policy.yaml")
+    return read_study([write_table(folder / "study.csv", rows)], policy), truth

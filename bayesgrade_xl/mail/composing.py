@@ -26,11 +26,10 @@ _CHART_ID = "chart@bayesgrade.invalid"
 
 
 class _Policy(EmailPolicy):
-    """Handles each MIME header once. All messages have the same ones, and parsing them is slow."""
+    """Parses each MIME header once. All messages have the same ones, and parsing is slow."""
 
     header_max_count = lru_cache(EmailPolicy.header_max_count)
     header_store_parse = lru_cache(EmailPolicy.header_store_parse)
-    fold_binary = lru_cache(EmailPolicy.fold_binary)
 
 
 _POLICY = _Policy(linesep="\r\n", cte_type="7bit")

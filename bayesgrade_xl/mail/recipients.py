@@ -106,12 +106,12 @@ def standings(
 
     `found` has the address of each message's student, and then of each withdrawn student.
     """
-    judge = _Judge(folder, found, history, choices)
-    return [judge.recipient(row) for row in range(len(folder.outbox.messages))]
+    course = _Standings(folder, found, history, choices)
+    return [course.recipient(row) for row in range(len(folder.outbox.messages))]
 
 
-class _Judge:
-    """Holds each student's message against the record of their course."""
+class _Standings:
+    """Compares each student's message with the record of their course."""
 
     def __init__(
         self,

@@ -32,7 +32,7 @@ def write_export(
     if old not in (b"", data) and not _checksum_file(old).exists():
         kept = KeptFiles({}, {path.name: spare_name(path, "earlier")})
     write_file(path, data, inputs, overwrite=is_ours, kept=kept)
-    with suppress(OSError):  # without the checksum, the next export keeps this one
+    with suppress(OSError):  # Without the checksum, the next export merely keeps this one.
         create(str(_checksum_file(data)), b"")
     if kept:
         kept.tell(notify)

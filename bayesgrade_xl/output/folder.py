@@ -24,7 +24,7 @@ class Manifest(NamedTuple):
 
     files: dict[str, int]
     reports_are_current: bool
-    """False if the last run had no reports. Release 0.1.0 then left the older ones in place."""
+    """False if the last run had no reports. Release 0.1.0 left older reports in place then."""
     runs: Sequence[dict[str, Any]] = ()
     """A stored Run for each class that has files here."""
 

@@ -1,5 +1,6 @@
 """What an output folder remembers of a run: whose grades they are, and what decided them."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +31,7 @@ class Run(NamedTuple):
     label: str
     """Names the class in a message."""
     gradebook: Path | None
-    """None if release 0.1.0 wrote the folder, as it kept no record of that."""
+    """None if it is not known, as release 0.1.0 kept no record of it."""
     sheet: str | None
     title: str | None
     """The policy's `course`."""
@@ -93,7 +94,7 @@ def input_paths(results: Results) -> list[Path]:
 
 def stored(run: Run, folder: Path) -> dict[str, Any]:
     """Return the run for the folder's manifest. Its paths hold when a course's folder is moved."""
-    step = -(-len(run.students) // _STUDENTS_STORED) or 1
+    step = max(math.ceil(len(run.students) / _STUDENTS_STORED), 1)
     scores = packed(run.scores[::step])
     return run._asdict() | {
         **{key: _relative(getattr(run, key), folder) for key in _PATHS},

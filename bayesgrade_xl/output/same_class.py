@@ -56,7 +56,7 @@ class Comparison(NamedTuple):
     rests_on_scores: bool
     """Nothing that the gradebooks or the policies state supports the verdict."""
     students: dict[int, int]
-    """From the earlier one's students to the later one's."""
+    """From the earlier one's students to the later one's. Empty if they are plainly two classes."""
     items: dict[int, int]
 
 
@@ -72,18 +72,16 @@ class _Change(Enum):
 
 
 def compare(earlier: Identity, later: Identity) -> Comparison:
-    """Go by the students and by what the two state, and then by the scores."""
-    students, items = pair_students(earlier.students, later.students), _pair_items(earlier, later)
-    in_both = len(students) * earlier.class_size / max(len(earlier.students), 1)
+    """Go by what the two state, then by their students, and then by their scores."""
     old_ids, new_ids = ({*each.item_ids} - {""} for each in (earlier, later))
     shares_ids, has_titles = bool(old_ids & new_ids), bool(earlier.titles and later.titles)
     titles_differ = has_titles and set(earlier.titles).isdisjoint(later.titles)
-    if (
-        2 * in_both < min(earlier.class_size, later.class_size)
-        or (old_ids and new_ids and not shares_ids)
-        or (titles_differ and not shares_ids)
-    ):
-        return Comparison(Verdict.OTHER, False, students, items)
+    if not shares_ids and (titles_differ or (old_ids and new_ids)):
+        return Comparison(Verdict.OTHER, False, {}, {})
+    students, items = pair_students(earlier.students, later.students), _pair_items(earlier, later)
+    in_both = len(students) * earlier.class_size / max(len(earlier.students), 1)
+    if 2 * in_both < min(earlier.class_size, later.class_size):
+        return Comparison(Verdict.OTHER, False, {}, {})
 
     # These link two gradebooks without proving anything: each may serve for two subjects.
     same_file = bool(earlier.file) and earlier.file == later.file
@@ -111,10 +109,10 @@ def pair_students(earlier: Sequence[Student], later: Sequence[Student]) -> dict[
 
     def unpaired_by(key: Callable[[Student], Hashable]) -> dict[int, int]:
         there = _unique({at: key(each) for at, each in enumerate(earlier) if at not in pairs})
+        if not there:
+            return {}
         taken = set(pairs.values())
-        here = _unique(
-            {at: key(each) for at, each in enumerate(later) if there and at not in taken}
-        )
+        here = _unique({at: key(each) for at, each in enumerate(later) if at not in taken})
         return {at: here[value] for value, at in there.items() if value in here}
 
     pairs |= unpaired_by(lambda each: (each.id, each.name))

@@ -27,14 +27,9 @@ def explained(target: Path) -> Iterator[None]:
             fix = "Close it if it is open in Excel or another program"
         else:
             fix = "Check the path"
-        place = next(
-            (
-                name
-                for name in (error.filename, error.filename2)
-                if name and ".staging-" not in str(name)
-            ),
-            target,
-        )
+        # The user has never heard of a staged file, so the message names another.
+        names = filter(None, (error.filename, error.filename2))
+        place = next((name for name in names if ".staging-" not in str(name)), target)
         problem = f"Cannot be written: {error.strerror or error}. Nothing was changed."
         fix += ", or choose another place with `output`."
         raise OutputError.at(Path(place), problem, fix) from None
@@ -52,11 +47,11 @@ def staging_in(folder: Path) -> Iterator[Path]:
     finally:
         try:
             shutil.rmtree(staging, ignore_errors=True)
-        finally:  # an interrupt just now must not leave students' records behind
+        finally:  # An interrupt just now must not leave students' records behind.
             shutil.rmtree(staging, ignore_errors=True)
         if is_new:
             with suppress(OSError):
-                folder.rmdir()  # succeeds only if the run failed and left it empty
+                folder.rmdir()  # This succeeds only if the run failed and left it empty.
 
 
 def _sweep(folder: Path) -> None:

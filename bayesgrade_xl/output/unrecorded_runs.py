@@ -113,7 +113,7 @@ def _with_pages(
 def _is_adjustment(reason: dict[str, Any], student: Student, copy: Gradebook | None) -> bool:
     if reason["rule"] != "excused":
         return reason["rule"] in _ONLY_BY_ADJUSTMENT
-    if reason["text"] != "Excused.":  # only an adjustment gives a reason
+    if reason["text"] != "Excused.":  # Only an adjustment gives a reason.
         return True
     if copy is None:
         return False

@@ -1,6 +1,8 @@
-"""What every chart shares: scales that place values, round ticks, and labelled marks."""
+"""What every chart shares: scales that place values, round ticks, marks and lines."""
 
 import math
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from bayesgrade_xl.arrays import Floats
@@ -63,6 +65,25 @@ def ticks_around(low: float, high: float, steps: int = 5) -> list[float]:
     step = _round_step(low, high, steps)
     first, last = math.floor(low / step + _SLACK), math.ceil(high / step - _SLACK)
     return [count * step for count in range(first, max(last, first + 1) + 1)]
+
+
+def points(xs: Iterable[float], ys: Iterable[float]) -> str:
+    """Return the corners of a line or a shape, as SVG lists them."""
+    return _with_xs("{},%s ", tuple(xs)) % tuple(ys)
+
+
+def dots(xs: Iterable[float], ys: Iterable[float]) -> str:
+    """Return an SVG path of dots.
+
+    A dot is a tiny line with round ends, since a circle would not stay round when stretched.
+    """
+    return _with_xs("M{} %sv.01", tuple(xs)) % tuple(ys)
+
+
+@lru_cache(maxsize=1024)
+def _with_xs(form: str, xs: tuple[float, ...]) -> str:
+    """Return the form filled in with each x. A whole class's charts share a few sets of xs."""
+    return "".join(map(form.format, xs))
 
 
 def _round_step(low: float, high: float, steps: int) -> float:

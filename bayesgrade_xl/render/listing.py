@@ -2,25 +2,46 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from html import escape
 from typing import NamedTuple
 from urllib.parse import quote
 
-from markupsafe import Markup
-
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.names import fold, natural
+from bayesgrade_xl.render.templating import Templates
 
+_PARTS = "parts/listing.html"
 _ROWS_LAID_OUT = 500
 
 
+class RowName(NamedTuple):
+    """The first cell of a row."""
+
+    name: str
+    id: str = ""
+    """Shown only to tell namesakes apart."""
+    link: str = ""
+    remark: str = ""
+
+
+class Cell(NamedTuple):
+    """A figure, with the letter or the range that is shown beside it."""
+
+    text: str
+    letter: str = ""
+    range: str = ""
+
+
+Columns = Mapping[str, Iterable[Cell | str]]
+"""The cells under each heading."""
+
+
 class Listing(NamedTuple):
-    """A table that the page's script shows a part of."""
+    """A table's size and its HTML. The page's script shows a part of it."""
 
     size: int
-    headings: Markup
-    rows: Markup
-    spare_rows: Markup
+    headings: str
+    rows: str
+    spare_rows: str
     """The rows past the first few hundred, which the script reads as text."""
 
 
@@ -43,38 +64,53 @@ def groups_of(labels: Sequence[str], unnamed: str) -> Groups:
     )
 
 
-def linked_names(students: Sequence[Student], paths: Sequence[str | None]) -> list[str]:
-    """Return each name as a link to its report, with the id if a classmate has the same name."""
+def linked_names(students: Sequence[Student], paths: Sequence[str | None]) -> list[RowName]:
+    """Return each name with a link to its report, and the id if a classmate has the same name."""
     folded = [fold(each.name) for each in students]
     bearers = Counter(folded)
-    names = (
-        f"<bdi>{escape(each.name or each.id)}</bdi>"
-        + (f" ({escape(each.id)})" if key and bearers[key] > 1 else "")
-        for each, key in zip(students, folded, strict=True)
-    )
     return [
-        f'<a href="{quote(path)}">{name}</a>' if path else name
-        for name, path in zip(names, paths, strict=True)
+        RowName(
+            each.name or each.id, each.id if key and bearers[key] > 1 else "", quote(path or "")
+        )
+        for each, key, path in zip(students, folded, paths, strict=True)
     ]
 
 
 def listing(
-    columns: Mapping[str, Iterable[str]],
-    text: Collection[str] = (),
-    groups: Iterable[int] | None = None,
+    templates: Templates,
+    title: str,
+    names: Sequence[RowName],
+    columns: Columns,
+    *,
+    text_columns: Collection[str] = (),
+    groups: Sequence[int | None] = (),
 ) -> Listing:
-    """Lay out columns of HTML cells.
+    """Lay out a table.
 
     Args:
-        columns: The cells under each heading. The first column names the row.
-        text: The headings of the other columns that hold words, which the search reads.
+        templates: They make the HTML.
+        title: The heading of the first column.
+        names: The cells of the first column.
+        columns: The other columns.
+        text_columns: The headings of those that hold words, which the search reads.
         groups: Each row's group. Without them, the page's filter leaves the table alone.
     """
-    styles = [" class=text" * (title in text) for title in columns]
-    headings = (f"<th{style}>{escape(title)}" for title, style in zip(columns, styles, strict=True))
-    row = "<tr><th>%s" if groups is None else '<tr><th data-group="%d">%s'
-    row += "".join(f"<td{style}>%s" for style in styles[1:])
-    fields = [*([] if groups is None else [groups]), *columns.values()]
-    rows = [row % cells for cells in zip(*fields, strict=True)]
-    parts = (headings, rows[:_ROWS_LAID_OUT], rows[_ROWS_LAID_OUT:])
-    return Listing(len(rows), *(Markup("\n".join(part)) for part in parts))
+    cells = [
+        [
+            (Cell(cell) if isinstance(cell, str) else cell, heading in text_columns)
+            for cell in column
+        ]
+        for heading, column in columns.items()
+    ]
+    entries = [
+        (group, name, row)
+        for group, name, *row in zip(groups or [None] * len(names), names, *cells, strict=True)
+    ]
+    titles = [(title, False), *((heading, heading in text_columns) for heading in columns)]
+    rows = templates.macro(_PARTS, "rows")
+    return Listing(
+        len(entries),
+        templates.macro(_PARTS, "headings")(titles),
+        rows(entries[:_ROWS_LAID_OUT]),
+        rows(entries[_ROWS_LAID_OUT:]),
+    )

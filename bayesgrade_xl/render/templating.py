@@ -3,23 +3,22 @@
 import datetime
 import re
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import jinja2
-from jinja2.bccache import Bucket
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from bayesgrade_xl.errors import BayesgradeError, Problem, did_you_mean
+from bayesgrade_xl.errors import BayesgradeError, Place, did_you_mean
 from bayesgrade_xl.shipped import shipped
 from bayesgrade_xl.version import __version__
 
-_CSS_FILLER = re.compile(r"/\*.*?\*/|(?<=[{};,])\s+|(?<=:) +|\s+(?=[{}])", re.DOTALL)
-
 
 class TemplateError(BayesgradeError):
-    """One of the user's own templates cannot be read or rendered."""
+    """A template cannot be read or rendered."""
 
 
 class Templates:
@@ -31,22 +30,12 @@ class Templates:
     """
 
     def __init__(self, own: Path | None = None, gradebooks: Iterable[Path] = ()) -> None:
-        self._own = own
-        self.are_own = own is not None
-        self._ours = shipped("templates")
-        self._sheets: dict[str, Markup] = {}
-        kind, cache = jinja2.Environment, None
-        if own is None:
-            with suppress(OSError, RuntimeError):
-                cache = _CompiledTemplates(pattern=f"bayesgrade-{__version__}-%s.cache")
-        else:
-            from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-            self._refuse_useless(own)
-            kind = ImmutableSandboxedEnvironment
+        if own:
+            _check_folder(own)
+        self._folders = list(filter(None, [own, shipped("templates")]))
         # Notepad may start a file with a byte order mark.
-        self._loader = _Loader(list(filter(None, [own, self._ours])), "utf-8-sig")
-        self._environment = kind(
+        self._loader = _Loader(self._folders, "utf-8-sig")
+        self._environment = (ImmutableSandboxedEnvironment if own else jinja2.Environment)(
             loader=self._loader,
             autoescape=jinja2.select_autoescape((), ("txt",), default=True),
             undefined=jinja2.StrictUndefined,
@@ -54,58 +43,59 @@ class Templates:
             lstrip_blocks=True,
             keep_trailing_newline=True,
             auto_reload=False,
-            bytecode_cache=cache,
         )
         self._environment.globals.update(
-            stylesheet=self._stylesheet, version=__version__, gradebook_date=_saved_on(gradebooks)
+            stylesheet=cache(self._stylesheet),
+            version=__version__,
+            gradebook_date=_saved_on(gradebooks),
         )
 
     def render(self, name: str, variables: Mapping[str, object]) -> str:
         """Return a template's text, or raise TemplateError with its file and line."""
-        with self._explained(name, variables):
+        try:
             return self._environment.get_template(name).render(variables)
+        except Exception as error:
+            raise self._explained(error, name, variables) from error
+
+    def macro(self, name: str, macro: str) -> Callable[..., Markup]:
+        """Return a function that runs a template's macro, to give a page ready-made HTML."""
+        load = cache(lambda: getattr(self._environment.get_template(name).module, macro))
+
+        def run(*arguments: object) -> Markup:
+            try:
+                html: Markup = load()(*arguments)
+            except Exception as error:
+                raise self._explained(error, name, {}) from error
+            return html
+
+        return run
 
     def _stylesheet(self, name: str) -> Markup:
-        if name not in self._sheets:
-            source = self._loader.get_source(self._environment, name)[0]
-            self._sheets[name] = Markup(source if self._own else _CSS_FILLER.sub("", source))
-        return self._sheets[name]
+        return Markup(self._loader.get_source(self._environment, name)[0])
 
-    def _refuse_useless(self, own: Path) -> None:
-        fix = "Run 'bayesgrade templates' for a copy of ours to start from."
-        if not own.is_dir():
-            raise TemplateError.at(own, "Is not a folder of templates.", fix)
-        names = template_names()
-        present = [own / name for name in names if (own / name).is_file()]
-        if not present:
-            problem = f"Holds no file with the name of a template: {', '.join(names)}."
-            raise TemplateError.at(own, problem, fix)
+    def _explained(
+        self, error: Exception, name: str, variables: Mapping[str, object]
+    ) -> BayesgradeError:
+        """Put any error into words, since a template can fail in any way that Python can."""
+        if isinstance(error, BayesgradeError):
+            return error
+        place = self._place(error) or self._folders[0] / name
+        return TemplateError.at(place, *_in_words(error, variables))
 
-    @contextmanager
-    def _explained(self, name: str, variables: Mapping[str, object]) -> Iterator[None]:
-        try:
-            yield
-        except BayesgradeError:
-            raise
-        except Exception as error:
-            if self._own is None:
-                raise
-            # A template is a small program, and can fail in any way that Python can.
-            place = self._place(error) or str(self._own / name)
-            raise TemplateError([Problem(place, *_in_words(error, variables))]) from None
-
-    def _place(self, error: Exception) -> str | None:
-        """Name the innermost line of the user's own templates that led to the error."""
-        frames = reversed(traceback.extract_tb(error.__traceback__))
-        lines = [(Path(frame.filename), frame.lineno) for frame in frames]
-        for folder in filter(None, [self._own, self._ours]):
-            for path, line in lines:
+    def _place(self, error: Exception) -> Place | None:
+        """Return the innermost line that led to the error, in the user's templates if any did."""
+        frames = traceback.extract_tb(error.__traceback__)[::-1]
+        for folder in self._folders:
+            for frame in frames:
+                path = Path(frame.filename)
                 if path.suffix != ".py" and path.resolve().is_relative_to(folder.resolve()):
-                    return f"{path}, line {line}"
+                    return Place(f"{path}, line {frame.lineno}", path, line=frame.lineno)
         return None
 
 
 class _Loader(jinja2.FileSystemLoader):
+    """Names the file that is not in UTF-8, which Jinja's own error does not."""
+
     def get_source(
         self, environment: jinja2.Environment, template: str
     ) -> tuple[str, str, Callable[[], bool]]:
@@ -116,17 +106,20 @@ class _Loader(jinja2.FileSystemLoader):
             raise TemplateError.at(place, "Is not in UTF-8.", "Save it again as UTF-8.") from None
 
 
-class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
-    """Compiling our templates takes longer than rendering a class. They hold no student's data."""
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            super().dump_bytecode(bucket)
-
-
 def template_names() -> list[str]:
-    """Return the name of each of our templates."""
-    return jinja2.FileSystemLoader(shipped("templates")).list_templates()
+    """Return the templates that a user can replace. No export takes a folder of templates."""
+    names = jinja2.FileSystemLoader(shipped("templates")).list_templates()
+    return [name for name in names if not name.startswith("exports/")]
+
+
+def _check_folder(own: Path) -> None:
+    fix = "Run `copy_templates` for a copy of ours to start from."
+    if not own.is_dir():
+        raise TemplateError.at(own, "Is not a folder of templates.", fix)
+    names = template_names()
+    if not any((own / name).is_file() for name in names):
+        problem = f"Holds no file with the name of a template: {', '.join(names)}."
+        raise TemplateError.at(own, problem, fix)
 
 
 def _saved_on(files: Iterable[Path]) -> str:
@@ -154,6 +147,7 @@ def _in_words(error: Exception, variables: Mapping[str, object]) -> tuple[str, s
 
 
 def _unknown_name(said: str, variables: Mapping[str, object]) -> tuple[str, str]:
+    """Offer the names that the template could have meant, going by Jinja's message."""
     found = re.search(r"(?:(\w+) object' has no attribute )?'(\w+)'( is undefined)?\.$", said)
     if found is None:
         return said, "Correct the template."

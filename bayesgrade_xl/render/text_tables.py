@@ -1,4 +1,4 @@
-"""Plain-text tables for the terminal."""
+"""Tables in plain text."""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,7 @@
 """Each student's categories, set out so that they add up to the average and to the estimate."""
 
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from bayesgrade_xl.course import Category
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.render.numbers import fixed
-from bayesgrade_xl.reports.differences import evidence_shares
+from bayesgrade_xl.render.numbers import NOTHING, fixed
+from bayesgrade_xl.reports.gap_causes import evidence_shares
 
 _DECIMALS = 2
 
@@ -32,58 +33,53 @@ class CategoryRow(NamedTuple):
     estimate_adds: str
 
 
-class CategoryRows:
-    """Works out the whole class's figures, and puts some students' into words."""
+def category_rows(results: Results) -> Iterator[tuple[CategoryRow, ...]]:
+    """Return the rows of each student."""
+    plan, belief = results.plan, results.belief
+    is_pooled = plan.policy.combine == "pooled"
+    for_average, for_estimate = belief.traditional.shares, belief.estimate.shares
+    shares = [100 * for_average.of_categories, 100 * for_estimate.of_categories]
+    weights = np.array([each.weights for each in plan.weightings])
+    shares.append(weights[belief.traditional.weighting] if len(weights) else shares[0])
+    average = belief.category_percent
+    average_adds = _adds(average, *for_average)
+    if is_pooled:
+        estimate = np.where(belief.totals.n > 0, 100 * evidence_shares(results), np.nan)
+        # The pooled estimate is no sum of categories, so only their extra credit adds to it.
+        estimate_adds = _adds(np.maximum(average - 100, 0), *for_estimate)
+        estimate_adds[estimate_adds == 0] = np.nan
+    else:
+        estimate = belief.by_category(belief.estimator)
+        estimate_adds = _adds(estimate, *for_estimate)
 
-    def __init__(self, results: Results) -> None:
-        belief, self._plan = results.belief, results.plan
-        self._totals = belief.totals
-        self._is_pooled = self._plan.policy.combine == "pooled"
-        by_average, by_estimate = belief.traditional.shares, belief.estimate.shares
-        self._shares = 100 * by_average.of_categories, 100 * by_estimate.of_categories
-        weights = np.array([each.weights for each in self._plan.weightings])
-        self._stated = weights[belief.traditional.weighting] if len(weights) else self._shares[0]
-        self._average = belief.category_percent
-        self._average_adds = _adds(self._average, *by_average)
-        if self._is_pooled:
-            self._estimate = np.where(self._totals.n > 0, 100 * evidence_shares(results), np.nan)
-            self._estimate_adds = _adds(np.maximum(self._average - 100, 0), *by_estimate)
-            self._estimate_adds[self._estimate_adds == 0] = np.nan
-        else:
-            self._estimate = belief.by_category(belief.estimator)
-            self._estimate_adds = _adds(self._estimate, *by_estimate)
-
-    def of(self, rows: slice) -> list[tuple[CategoryRow, ...]]:
-        """Return the rows of each student."""
-        columns = [self._column(rows, number) for number in range(len(self._plan.categories))]
-        return list(zip(*columns, strict=True))
-
-    def _column(self, rows: slice, number: int) -> list[CategoryRow]:
-        category, at = self._plan.categories[number], (rows, number)
-        totals = (each[at].tolist() for each in self._totals)
-        shares = (each[at].round(_DECIMALS).tolist() for each in (*self._shares, self._stated))
-        on_offer = float((self._plan.points * self._plan.scale)[list(category.items)].sum())
+    def rows_for(at: int, category: Category) -> list[CategoryRow]:
+        on_offer = float((plan.points * plan.scale)[list(category.items)].sum())
+        totals = (each[:, at].tolist() for each in belief.totals)
+        own_shares = (each[:, at].round(_DECIMALS).tolist() for each in shares)
         return [
             CategoryRow(category.name, said, *weight, *figures)
             for said, weight, *figures in zip(
-                (_counted(category, on_offer, *each) for each in zip(*totals, strict=True)),
-                (_weight(category.on_top, *each) for each in zip(*shares, strict=True)),
-                fixed(self._average[at], _DECIMALS),
-                _added(self._average_adds[at]),
-                fixed(self._estimate[at], _DECIMALS, "%" * self._is_pooled),
-                _added(self._estimate_adds[at]),
+                map(partial(_counted, category, on_offer), *totals),
+                map(cache(partial(_weight, category.on_top)), *own_shares),
+                fixed(average[:, at], _DECIMALS),
+                _adds_in_words(average_adds[:, at]),
+                fixed(estimate[:, at], _DECIMALS, "%" * is_pooled),
+                _adds_in_words(estimate_adds[:, at]),
                 strict=True,
             )
         ]
 
+    return zip(*(rows_for(at, each) for at, each in enumerate(plan.categories)), strict=True)
+
 
 def _adds(figures: Floats, shares: Floats, bonus: Floats) -> Floats:
+    """Return the points that each category adds to the grade; NaN where it has no part in it."""
     adds = shares * np.nan_to_num(figures) + 100 * bonus
     return np.where(np.isnan(figures) & (bonus == 0), np.nan, adds)
 
 
-def _added(adds: Floats) -> list[str]:
-    return [f"adds {each}" if each[-1].isdigit() else "" for each in fixed(adds, _DECIMALS)]
+def _adds_in_words(adds: Floats) -> list[str]:
+    return [f"adds {each}" if each != NOTHING else "" for each in fixed(adds, _DECIMALS)]
 
 
 def _counted(
@@ -93,18 +89,14 @@ def _counted(
         return f"Extra credit, {short(earned)} of {short(on_offer)} points on offer"
     if not possible:
         return f"Extra credit, {short(earned)} points" if earned else "Nothing counted"
+    scores = counted(int(count), "score")
     if category.within == "points":
-        return f"{_scores(count)}, {short(earned)} of {short(possible)} points"
-    return f"{_scores(count)}, {'weighed equally' if category.within == 'equal' else 'by weight'}"
+        return f"{scores}, {short(earned)} of {short(possible)} points"
+    return f"{scores}, {'weighed equally' if category.within == 'equal' else 'by weight'}"
 
 
-@lru_cache(maxsize=1024)
-def _scores(count: float) -> str:
-    return counted(int(count), "score")
-
-
-@lru_cache(maxsize=1024)
 def _weight(on_top: bool, share: float, for_estimate: float, stated: float) -> tuple[str, str]:
+    """Return the weight in the average, and a remark on any other weight that differs."""
     if on_top:
         return "", f"up to {short(stated)} on top" if stated else "on top"
     remarks = [f"syllabus: {short(stated)}%"] if stated != share else []

@@ -1,4 +1,4 @@
-"""The Plan in plain text, as `check` prints it."""
+"""Describes a plan in plain text, so that an instructor can check it before grading."""
 
 import textwrap
 from collections.abc import Iterable, Iterator

@@ -30,7 +30,7 @@ class CloseCalls(NamedTuple):
     """How many more are close for now, and have work to come."""
 
 
-class Silence(NamedTuple):
+class MissedRuns(NamedTuple):
     """For each student, the work that they have missed since they last handed any in."""
 
     has_stopped: Flags
@@ -61,7 +61,7 @@ def close_calls(results: Results) -> CloseCalls:
     # Rounded so that float error cannot part students who have the same grade.
     short_by = np.round(letters.thresholds(plan)[letter] - grade, 9)
     is_close = can_rise & (short_by < CLOSE_POINTS)
-    # In mid-term a large class always has many who are passing by a cut-off.
+    # In mid-term many of a large class happen to be near a cut-off, so only the closest are kept.
     may_move = is_close & results.to_come.any(axis=1)
     first_left_out = np.sort(short_by[may_move])[MOST_PROVISIONAL_CALLS:].min(initial=np.inf)
     is_left_out = may_move & (short_by >= first_left_out)
@@ -69,7 +69,7 @@ def close_calls(results: Results) -> CloseCalls:
     return CloseCalls(is_close & ~is_left_out, letter, short_by, above, int(is_left_out.sum()))
 
 
-def silences(results: Results) -> Silence:
+def missed_runs(results: Results) -> MissedRuns:
     """Find who has a blank or a 0 on each of the last few items that were due."""
     plan, work = results.plan, results.work
     order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
@@ -85,9 +85,9 @@ def silences(results: Results) -> Silence:
     steps = np.arange(1, len(order) + 1)
     last = (handed_in[:, order] * steps).max(axis=1, initial=0)
     run = (missed & (steps > last[:, None])).sum(axis=1)
-    # Early in the term, and in a course with few items, two in a row is already a long silence.
+    # Early in the term, and in a course with few items, two in a row is already a long time.
     enough = MISSED_IN_A_ROW - (is_due[order].sum() < 2 * MISSED_IN_A_ROW)
-    return Silence(run >= enough, run, np.append(-1, order)[last])
+    return MissedRuns(run >= enough, run, np.append(-1, order)[last])
 
 
 def item_statistics(results: Results) -> ItemStatistics:
@@ -95,38 +95,36 @@ def item_statistics(results: Results) -> ItemStatistics:
     plan, work = results.plan, results.work
     marked = work.scored & (plan.points > 0)
     percent = 100 * ratio(work.earned, plan.points) * marked
-    count = marked.sum(axis=0)
-    mean = np.where(count > 0, ratio(percent.sum(axis=0), count), np.nan)
-    squares = (((percent - mean) * marked) ** 2).sum(axis=0)
-
     required = marked & (plan.possible > 0)
+    # For each score, the mean of the same student's other required scores.
     others = required.sum(axis=1, keepdims=True) - required
     rest = ratio((percent * required).sum(axis=1, keepdims=True) - percent * required, others)
     paired = marked & (others > 0)
-    pairs = paired.sum(axis=0)
-    x, y = ((each - ratio((each * paired).sum(axis=0), pairs)) * paired for each in (percent, rest))
-    sizes = np.sqrt([(x * x).sum(axis=0), (y * y).sum(axis=0)])
-    is_telling = (pairs >= _FEWEST_FOR_CORRELATION) & (sizes.min(axis=0) > 1e-6)
+    figures = [
+        (
+            *_summary(scores[marked[:, at]]),
+            _correlation(scores[paired[:, at]], rest[paired[:, at], at]),
+        )
+        for at, scores in enumerate(percent.T)
+    ]
     return ItemStatistics(
         work.scored.sum(axis=0),
         (work.zeroed & (plan.scale > 0)).sum(axis=0),
         results.outstanding.sum(axis=0),
-        mean,
-        medians(np.where(marked, percent, np.nan)),
-        np.where(count > 1, np.sqrt(ratio(squares, count - 1)), np.nan),
-        np.where(is_telling, ratio((x * y).sum(axis=0), sizes.prod(axis=0)), np.nan),
+        *np.reshape(figures, (-1, 4)).T,
     )
 
 
-def means(values: Floats) -> Floats:
-    """Return each column's mean, leaving out NaN."""
-    count = (~np.isnan(values)).sum(axis=0)
-    return np.where(count > 0, ratio(np.nansum(values, axis=0), count), np.nan)
+def _summary(scores: Floats) -> tuple[float, float, float]:
+    """Return the mean, the median and the sd; each is NaN if the scores are too few for it."""
+    if not len(scores):
+        return np.nan, np.nan, np.nan
+    sd = scores.std(ddof=1) if len(scores) > 1 else np.nan
+    return scores.mean(), float(np.median(scores)), sd
 
 
-def medians(values: Floats) -> Floats:
-    """Return each column's median, leaving out NaN."""
-    # np.nanmedian imports numpy.ma, which takes longer than making the whole page.
-    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
-    count, columns = (~np.isnan(values)).sum(axis=0), np.arange(values.shape[1])
-    return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2  # type: ignore[no-any-return]
+def _correlation(one: Floats, other: Floats) -> float:
+    """Return Pearson's correlation, or NaN if the scores are too few or all alike."""
+    if len(one) < _FEWEST_FOR_CORRELATION or min(np.ptp(one), np.ptp(other)) < 1e-6:
+        return np.nan
+    return float(np.corrcoef(one, other)[0, 1])

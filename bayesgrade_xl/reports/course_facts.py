@@ -19,7 +19,7 @@ class CategoryFacts(NamedTuple):
     sigma: str
 
 
-class Course(NamedTuple):
+class CourseFacts(NamedTuple):
     """The course's name, and the settings that explain its grades."""
 
     name: str
@@ -47,8 +47,8 @@ class Course(NamedTuple):
     """The curves, late penalties and replacements, as the syllabus text has them."""
 
 
-def course_facts(results: Results) -> Course:
-    """Return the facts."""
+def course_facts(results: Results) -> CourseFacts:
+    """Return the `course` that every page is given."""
     plan, policy, estimator = results.plan, results.plan.policy, results.belief.estimator
     pooled = policy.combine == "pooled"
     required = [each for each in plan.categories if not each.on_top]
@@ -58,7 +58,7 @@ def course_facts(results: Results) -> Course:
         figures = (short(100 * each) for each in (prior.mean, prior.sd, category.sigma))
         return CategoryFacts(category.name, drops.in_brief(category), *figures)
 
-    return Course(
+    return CourseFacts(
         name=plan.course,
         final=results.final,
         official=policy.official,

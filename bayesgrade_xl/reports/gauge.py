@@ -1,49 +1,59 @@
-"""The strip under a student's grade: the letters' ranges, the interval and the grade itself."""
+"""Lays out the strip under a student's grade: the letters' ranges, the interval and the grade."""
 
-from collections.abc import Iterator
-from functools import lru_cache
-from html import escape
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.render.charts import Scale, Tick
 
-_NARROWEST = 30
-_PERCENT_A_CHARACTER = 2.6  # of the strip's width on a phone
+_FEWEST_POINTS = 30
+_CHARACTER_WIDTH = 2.6
+"""As a percentage of the strip's width on a phone."""
 
 
-def gauges(results: Results) -> Iterator[str]:
-    """Yield what goes inside each student's `<svg>`; nothing if they have no grade."""
-    spread, scale = results.belief.spread, tuple(results.plan.policy.letters.items())
+class Strip(NamedTuple):
+    """The letters from `lowest` to `highest`. Places are percentages of the strip's width."""
+
+    letters: tuple[Tick, ...]
+    """The middle of each letter's range, if the letter fits there."""
+    cutoffs: tuple[float, ...]
+    lowest: float
+    highest: float
+
+
+class Gauge(NamedTuple):
+    """One student's interval and grade, on a strip."""
+
+    strip: Strip
+    interval_x: float
+    interval_width: float
+    grade_x: float
+
+
+def gauges(results: Results) -> Iterator[Gauge | None]:
+    """Yield each student's gauge, or None if they have no grade."""
+    spread = results.belief.spread
     marks = np.nan_to_num([spread.low, spread.high, results.official])
-    right = np.ceil(marks.max(axis=0) / 10 + 0.5) * 10
-    right = np.where(marks.max(axis=0) <= 100, np.clip(right, _NARROWEST, 100), right)
-    left = np.minimum(np.floor(marks.min(axis=0) / 10) * 10, right - _NARROWEST)
-    low, high, grade = 100 * (marks - left) / (right - left)
-    figures = (~np.isnan(results.official), left, right, low, np.maximum(high - low, 1), grade)
-    for has_grade, start, end, x, width, at in zip(
-        *(each.tolist() for each in figures), strict=True
-    ):
-        yield (
-            f'{_strip(scale, start, end)}<rect class="range" x="{x:.1f}%" y="18" '
-            f'width="{width:.1f}%" height="14" rx="7"/><circle cx="{at:.1f}%" cy="25" r="6"/>'
-            if has_grade
-            else ""
-        )
+    highest = np.ceil(marks.max(axis=0) / 10 + 0.5) * 10
+    highest = np.where(marks.max(axis=0) <= 100, np.clip(highest, _FEWEST_POINTS, 100), highest)
+    lowest = np.minimum(np.floor(marks.min(axis=0) / 10) * 10, highest - _FEWEST_POINTS)
+    scales = [Scale(int(low), int(high)) for low, high in zip(lowest, highest, strict=True)]
+    strips = {scale: _strip(results.plan.policy.letters, scale) for scale in set(scales)}
+    for scale, figures, grade in zip(scales, marks.T.tolist(), results.official, strict=True):
+        low, high, grade_x = (round(scale.place(each), 1) for each in figures)
+        width = round(max(high - low, 1), 1)
+        yield Gauge(strips[scale], low, width, grade_x) if grade == grade else None
 
 
-@lru_cache(maxsize=512)
-def _strip(scale: tuple[tuple[str, float], ...], left: float, right: float) -> str:
-    parts, upper = ['<rect y="22" width="100%" height="6" rx="3"/>'], 100.0
-    for letter, lowest in scale:
-        lower = min(max(100 * (lowest - left) / (right - left), 0), 100)
-        if upper - lower >= _PERCENT_A_CHARACTER * len(letter):
-            parts.append(f'<text x="{(lower + upper) / 2:.1f}%" y="12">{escape(letter)}</text>')
-        if 0 < lower < 100:
-            parts.append(f'<rect x="{lower:.1f}%" y="3" width="1" height="25"/>')
-        upper = lower
-    ends = (
-        f'<text class="from" y="46">{left:.0f}</text>',
-        f'<text class="to" x="100%" y="46">{right:.0f}</text>',
-    )
-    return "".join([*parts, *ends])
+def _strip(letters: Mapping[str, float], scale: Scale) -> Strip:
+    labels, cutoffs, right = [], [], 100.0
+    for letter, lowest in letters.items():
+        left = min(max(scale.place(lowest), 0), 100)
+        if right - left >= _CHARACTER_WIDTH * len(letter):
+            labels.append(Tick(round((left + right) / 2, 1), letter))
+        if 0 < left < 100:
+            cutoffs.append(round(left, 1))
+        right = left
+    return Strip(tuple(labels), tuple(cutoffs), scale.low, scale.high)

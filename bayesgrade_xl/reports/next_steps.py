@@ -30,7 +30,7 @@ class NextSteps(NamedTuple):
     """Blanks that were dropped or made up."""
     unmarked: str
     remaining: str
-    """Besides the unmarked."""
+    """The work to come that has not been handed in."""
     targets: tuple[Target, ...]
     at_best: str
     """The grade and letter with full marks."""
@@ -39,7 +39,7 @@ class NextSteps(NamedTuple):
 
 
 def next_steps(results: Results) -> Iterator[NextSteps]:
-    """Yield each student's."""
+    """Yield the next steps of each student."""
     plan, needed = results.plan, needed_scores(results)
     zeros, remaining = counts_as_zero(results), remaining_work(results)
     unmarked = remaining & (results.states == State.PENDING)
@@ -84,6 +84,7 @@ def _needs(percent: int) -> str:
 
 
 def _names(results: Results, where: Flags) -> list[str]:
+    """Return the names of each student's items that `where` picks, category by category."""
     plan = results.plan
     order = np.array([index for each in plan.categories for index in each.items], dtype=np.intp)
     names: list[list[str]] = [[] for _ in results.students]

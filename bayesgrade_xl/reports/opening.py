@@ -11,13 +11,14 @@ from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.render.numbers import fixed
-from bayesgrade_xl.reports.differences import Cause, main_causes
+from bayesgrade_xl.reports.gap_causes import Cause, main_causes
 from bayesgrade_xl.rules.adjustments import reasons_on_grade
 from bayesgrade_xl.rules.letters import letters_of
 
 AVERAGE, ESTIMATE = "Ordinary average", "Estimate"
 _NEARLY_EQUAL = 0.5
-_MUCH = 3
+_LARGE_GAIN = 3
+"""The points that handing everything in must add for the forecast to lead with it."""
 _MOST_NAMED = 4
 _FROM_SCORES_ALONE = "The ordinary average and the estimate come from your scores alone."
 
@@ -30,10 +31,8 @@ _BASES = {
 }
 # By cause, and by whether the estimate is the higher figure.
 _BECAUSE = {
-    (
-        Cause.FEW_SCORES,
-        False,
-    ): "it starts from a typical level and needs more scores to reach yours",
+    (Cause.FEW_SCORES, False): "it starts from a typical level and needs more scores to reach "
+    "yours",
     (Cause.FEW_SCORES, True): "it gives you the benefit of the doubt where scores are few",
     (Cause.EDGE, False): "it reads very low or missing scores in a category more strictly than an "
     "average does",
@@ -235,26 +234,28 @@ def _forecasts(results: Results) -> list[str]:
     for student, gain, overall, if_all in zip(
         who.tolist(),
         (better - forecast.mean[who]).tolist(),
-        _outlooks(results, forecast.mean[who], forecast.low[who], forecast.high[who]),
-        _outlooks(results, better, low, high),
+        _about_with_range(results, forecast.mean[who], forecast.low[who], forecast.high[who]),
+        _about_with_range(results, better, low, high),
         strict=True,
     ):
-        # The forecast of someone who has missed much expects them to go on so. They are told
-        # first what they can still do, and never what they are expected to do.
-        said[student] = (
-            f"If you hand in all the remaining work, you can expect to finish with {if_all}. "
-            f"Every item helps: with missed work allowed for, the forecast is {overall}."
-            if gain >= _MUCH
-            else f"Your forecast for the end of term is {overall}. "
-            f"If you hand in all the remaining work, it is {if_all}."
-            if gain >= _NEARLY_EQUAL
-            else f"Your forecast for the end of term is {overall}. "
-            "It is much the same if you hand in all the remaining work."
-        )
+        forecast_is = f"Your forecast for the end of term is {overall}."
+        if gain >= _LARGE_GAIN:
+            # The forecast expects someone who has missed much to go on missing work. They are
+            # told first what they can still do, and never that they are expected to miss more.
+            said[student] = (
+                f"If you hand in all the remaining work, you can expect to finish with {if_all}. "
+                f"Every item helps: with missed work allowed for, the forecast is {overall}."
+            )
+        elif gain >= _NEARLY_EQUAL:
+            said[student] = f"{forecast_is} If you hand in all the remaining work, it is {if_all}."
+        else:
+            said[student] = (
+                f"{forecast_is} It is much the same if you hand in all the remaining work."
+            )
     return said
 
 
-def _outlooks(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
+def _about_with_range(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
     sure = short(100 * results.plan.policy.interval)
     for middle, bottom, top in zip(
         *(_roughly(results, each) for each in (mean, low, high)), strict=True

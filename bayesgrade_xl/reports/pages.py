@@ -28,7 +28,7 @@ def render_pages(
         templates: A folder of templates that override ours.
     """
     pages = Templates(templates, [sheet.grid.path for sheet in results.gradebook.sheets])
-    yield CLASS_PAGE, pages.render("class.html", class_variables(results, paths)).encode()
+    yield CLASS_PAGE, pages.render("class.html", class_variables(results, paths, pages)).encode()
     students = zip(paths, student_variables(results, openings, pages), strict=True)
     for path, variables in progress(students, "Writing reports", len(paths)):
         if path:

@@ -1,59 +1,59 @@
-"""The belief sharpening score by score: a chart and Driscoll's running table for each student.
-
-The chart is drawn in steps and tenths of a point, and stretched to fit. Its labels stand outside
-that drawing, so they keep their size on a phone.
-"""
+"""How the estimate sharpened score by score: a chart and Driscoll's running table."""
 
 import math
-from functools import cache, lru_cache
-from html import escape
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import chain, compress
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
-from bayesgrade_xl.arrays import Floats, ratio
+from bayesgrade_xl.arrays import Floats, Ints, ratio
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.render.numbers import joined, spelled, tenths
+from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_within
+from bayesgrade_xl.rules.letters import as_shown
 
-_EVERYONE = slice(None)
+
+class RunningChart(NamedTuple):
+    """One student's chart. Its paths count scores across, and tenths of a point up."""
+
+    ticks: tuple[Tick, ...]
+    view_box: str
+    band: str
+    dots: str
+    average: str
+    estimate: str
 
 
-def band(results: Results, rows: slice = _EVERYONE) -> tuple[Floats, Floats]:
-    """Students by steps: the interval after each score. Before the last, it is from the sd."""
+def band(results: Results) -> tuple[Floats, Floats]:
+    """Return the interval's ends after each score, as students by steps.
+
+    The last step has the exact interval. Before it, a normal curve stands in for the posterior.
+    """
     running, spread = results.running, results.belief.spread
-    mean, is_step = running.mean[rows], running.is_step[rows]
-    reach = _standard_reach(results.plan.policy.interval) * running.sd[rows]
+    mean, is_step = running.mean, running.is_step
+    reach = NormalDist().inv_cdf((1 + results.plan.policy.interval) / 2) * running.sd
     is_last = is_step & (is_step.cumsum(axis=1) == is_step.sum(axis=1, keepdims=True))
     return (
-        np.where(is_last, spread.low[rows, None], np.maximum(mean - reach, 0)),
-        np.where(is_last, spread.high[rows, None], np.minimum(mean + reach, np.maximum(mean, 100))),
+        np.where(is_last, spread.low[:, None], np.maximum(mean - reach, 0)),
+        np.where(is_last, spread.high[:, None], np.minimum(mean + reach, np.maximum(mean, 100))),
     )
 
 
-def charts(results: Results, rows: slice) -> list[str]:
-    """Return what goes inside each student's `<svg>`; nothing if they have no score."""
+def running_charts(results: Results) -> Iterator[RunningChart | None]:
+    """Yield each student's chart, or None if they have no score."""
     running, plan = results.running, results.plan
-    is_step, points = running.is_step[rows], plan.points[running.items]
-    scores = 100 * ratio(results.earned[rows][:, running.items], points)
-    has_dot = is_step & (plan.possible[running.items] > 0)
-    lines = (*band(results, rows), running.estimate[rows], running.traditional[rows])
-    heights = tenths(np.array([*lines, np.where(has_dot, scores, lines[2])]))
-    bottoms = heights.min(axis=(0, 2), where=is_step, initial=800) // 100 * 10
-    tops = -(-heights.max(axis=(0, 2), where=is_step, initial=0) // 100) * 10
-    bottoms = np.minimum(bottoms, tops - 10)
-
-    places = is_step.cumsum(axis=1)
-    x, pen = spelled(places, " {} ".format), spelled(places, "v.1M{} ".format)
-    low, high, estimate, average, dots = spelled(-heights, _whole)
-    drawn = zip(
-        is_step.sum(axis=1).tolist(),
-        bottoms.tolist(),
-        tops.tolist(),
-        joined(is_step[:, ::-1], x[:, ::-1], low[:, ::-1]),
-        *(joined(is_step, x, each) for each in (high, estimate, average)),
-        joined(has_dot, pen, dots),
-        strict=True,
-    )
-    return [_chart(*each) if each[0] else "" for each in drawn]
+    has_dot = plan.possible[running.items] > 0
+    percent = 100 * ratio(results.earned[:, running.items], plan.points[running.items])
+    # Extra credit has no dot, so its score must not stretch the scale either.
+    scores = np.where(has_dot, percent, running.estimate)
+    series = [
+        _tenths(each) for each in (*band(results), running.traditional, running.estimate, scores)
+    ]
+    for is_step, own in zip(running.is_step, np.stack(series, axis=1), strict=True):
+        yield _chart(own[:, is_step], has_dot[is_step].tolist()) if is_step.any() else None
 
 
 def running_columns(results: Results) -> dict[str, Floats]:
@@ -68,53 +68,45 @@ def running_columns(results: Results) -> dict[str, Floats]:
     }
 
 
-def running_rows(results: Results, rows: slice) -> list[str]:
-    """Return the rows of each student's running table."""
-    running, items = results.running, results.plan.items
-    names = [f"<tr><th>{escape(items[index].name)}" for index in running.items.tolist()]
-    figures = tenths(np.array([each[rows] for each in running_columns(results).values()]))
-    return joined(running.is_step[rows], np.array(names, dtype=object), *spelled(figures, _cell))
+def running_rows(
+    results: Results, item_html: Callable[[str], str], figure_html: Callable[[str], str]
+) -> Iterator[Markup]:
+    """Yield each student's running table, from the macros that render an item and a figure."""
+    items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
+    tenths = np.stack([_tenths(each) for each in running_columns(results).values()], axis=1)
+    # A class has few distinct figures, so each is rendered once.
+    figure = cache(lambda count: figure_html(f"{count / 10:.1f}"))
+    for is_step, columns in zip(results.running.is_step.tolist(), tenths, strict=True):
+        rows = zip(items, *(map(figure, each) for each in columns.tolist()), strict=True)
+        yield Markup("".join(chain.from_iterable(compress(rows, is_step))))
 
 
-def _chart(
-    steps: int, bottom: int, top: int, low: str, high: str, estimate: str, average: str, dots: str
-) -> str:
-    if steps == 1:  # a single point has no width
-        high, estimate, average = (
-            f".8{each[2:]} 1.2{each[2:]}" for each in (high, estimate, average)
-        )
-        low = f" 1.2{low[2:]} .8{low[2:]}"
-    view = f".5 {-10 * top} {steps} {10 * (top - bottom)}"
-    return (
-        f'{_scale(bottom, top)}<svg viewBox="{view}" preserveAspectRatio="none">'
-        f'<path class="band" d="M{high}{low}"/><path class="dots" d="{dots[3:]}v.1"/>'
-        f'<path class="dashed" d="M{average}"/><path class="line" d="M{estimate}"/></svg>'
+def _tenths(values: Floats) -> Ints:
+    """Return whole tenths, rounded as grades are; 0 where there is no number."""
+    return np.rint(10 * as_shown(np.nan_to_num(values), 1)).astype(int)
+
+
+def _chart(tenths: Ints, has_dot: list[bool]) -> RunningChart:
+    top = 10 * math.ceil(max(tenths.max(), 0) / 100)
+    bottom = min(10 * math.floor(tenths.min() / 100), 80, top - 10)
+    # In SVG, y grows downward.
+    low, high, average, estimate, scores = (-tenths).tolist()
+    xs: list[float] = list(range(1, len(scores) + 1))
+    marked = dots(compress(xs, has_dot), compress(scores, has_dot))
+    if len(xs) == 1:
+        # A line through a single point would not be seen.
+        xs, low, high, average, estimate = [0.8, 1.2], low * 2, high * 2, average * 2, estimate * 2
+    return RunningChart(
+        _ticks(bottom, top),
+        f".5 {-10 * top} {len(scores)} {10 * (top - bottom)}",
+        points(xs + xs[::-1], high + low[::-1]),
+        marked,
+        points(xs, average),
+        points(xs, estimate),
     )
 
 
-@lru_cache(maxsize=512)
-def _scale(bottom: int, top: int) -> str:
-    span = top - bottom
-    step = 5 if span <= 20 else 10 if span <= 60 else 20 * math.ceil(span / 160)
-    marks = []
-    for value in range(-(-bottom // step) * step, top + 1, step):
-        y = f"{100 * (top - value) / span:.3g}%"
-        marks.append(f'<line x2="100%" y1="{y}" y2="{y}"/><text x="-6" y="{y}">{value}</text>')
-    return f'<g class="scale">{"".join(marks)}</g>'
-
-
-_whole = lru_cache(maxsize=4096)(str)
-
-
-@lru_cache(maxsize=4096)
-def _cell(in_tenths: int) -> str:
-    return f"<td>{in_tenths / 10:.1f}"
-
-
 @cache
-def _standard_reach(probability: float) -> float:
-    """Return how many sds either side hold this much of a normal curve."""
-    # Importing `statistics` for this would cost as much as drawing a class's charts.
-    reaches = np.linspace(0, 3.5, 351)
-    held = [math.erf(each / math.sqrt(2)) for each in reaches.tolist()]
-    return float(np.interp(probability, held, reaches))
+def _ticks(bottom: int, top: int) -> tuple[Tick, ...]:
+    values = ticks_within(bottom, top, steps=4 if top - bottom <= 40 else 6)
+    return tuple(map(Scale.upward(bottom, top).tick, values))

@@ -1,17 +1,17 @@
 """Every item of each student, with its score and what the rules did to it."""
 
-from functools import lru_cache, partial
-from html import escape
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
-from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Category, Item, Reason
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.render.numbers import NOTHING, joined, spelled
+from bayesgrade_xl.render.numbers import NOTHING
 from bayesgrade_xl.rules import describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
@@ -19,12 +19,15 @@ from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.missing import MISSED
 from bayesgrade_xl.rules.replace import REPLACED
 
-_STYLES = {MISSED: " class=zero", REPLACED: "", DROPPED: " class=dropped"}
+RETAKES = "Retakes"
+"""The heading of the items that are in no category."""
+
+_STYLES = {MISSED: "zero", REPLACED: "", DROPPED: "dropped"}
 _SAYS_WHY_NO_SCORE = {reason.rule for reason in WITHOUT_A_SCORE.values()}
 
 
 class Score(NamedTuple):
-    """One item of one student, for templates that lay the scores out themselves."""
+    """One item of one student."""
 
     name: str
     category: str
@@ -34,117 +37,80 @@ class Score(NamedTuple):
     remark: str
 
 
-class ScoreRows:
-    """Makes the rows. Most differ only in the score, so each part is put into words once."""
+def score_tables(
+    results: Results, heading_html: Callable[..., str], row_html: Callable[..., str]
+) -> Iterator[tuple[list[Score], Markup]]:
+    """Yield each student's items by category, as data and as rendered by these two macros."""
+    plan, work = results.plan, results.work
+    groups = [(each.name, _rules(plan, each), each.items) for each in plan.categories]
+    retakes = tuple(at for at, item in enumerate(plan.items) if item.category is None)
+    groups.append((RETAKES, "", retakes))
+    titles = {at: title for title, _, items in groups for at in items}
+    headings = {items[0]: heading_html(title, rules) for title, rules, items in groups if items}
 
-    def __init__(self, results: Results) -> None:
-        self._results, self._plan = results, results.plan
-        items = self._plan.items
-        groups = [
-            (each.name, _rules(self._plan, each), each.items) for each in self._plan.categories
+    # Many students have the same row, so each distinct one is worded and rendered once.
+    @lru_cache(maxsize=50_000)
+    def row(
+        at: int, earned: float | None, is_kept: bool, how_late: str = "", *reasons: Reason
+    ) -> tuple[Score, str]:
+        item, remark = plan.items[at], _remark(results, at, earned is not None, how_late, reasons)
+        styles = [_STYLES[each.rule] for each in reasons if each.rule in _STYLES] or [""]
+        html = row_html(item.name, remark, *_figures(item, earned), styles[-1])
+        score = Score(item.name, titles[at], earned, item.points, is_kept, remark)
+        return score, headings[at] + html if at in headings else html
+
+    # A blank on an item that weighs nothing is not held against anyone.
+    shown = np.where(work.scored | (work.counted & plan.is_owed), results.earned, np.nan)
+    for student, explained in enumerate(_explanations(results)):
+        earned = [each if each == each else None for each in shown[student].tolist()]
+        kept = results.kept[student].tolist()
+        rows = [
+            row(at, earned[at], kept[at], *explained[at])
+            if at in explained
+            else row(at, earned[at], kept[at])
+            for at in titles
         ]
-        retakes = tuple(at for at, each in enumerate(items) if each.category is None)
-        groups.append(("Retakes", "", retakes))
-        self._groups = {index: title for title, _, members in groups for index in members}
-        self._titles = {
-            members[0]: f"<tbody><tr><th colspan=3 scope=rowgroup>{escape(title)}"
-            + (rules and f"<small>{escape(rules)}</small>")
-            for title, rules, members in groups
-            if members
-        }
-        late = self._plan.rule(LatePenalties)
-        self._how_late: dict[int, dict[int, str]] = {}
-        for (student, item), text in late.how_late(results.work).items() if late else ():
-            self._how_late.setdefault(student, {})[item] = text
-        self._standing = [self._plan.remark(index) for index in range(len(items))]
-        self._start = lru_cache(maxsize=20_000)(self._row_start)
-
-    def html(self, rows: slice) -> list[str]:
-        """Return each student's table rows, a `<tbody>` to a category."""
-        earned = self._earned(rows)
-        every = range(len(self._plan.items))
-        with_score, without = (
-            np.array([self._start(index, has_score, "") for index in every], dtype=object)
-            for has_score in (True, False)
-        )
-        has_score = ~np.isnan(earned)
-        starts = np.where(has_score, with_score, without)
-        for student, reasons in enumerate(self._results.reasons[rows]):
-            by_item, how_late = _by_item(reasons), self._how_late.get(rows.start + student, {})
-            for index in by_item.keys() | how_late.keys():
-                cell = has_score.item(student, index), how_late.get(index, "")
-                starts[student, index] = self._start(index, *cell, *by_item.get(index, ()))
-        ends = np.empty_like(starts)
-        kinds = [(item.points, _is_bonus(item)) for item in self._plan.items]
-        for kind in set(kinds):
-            columns = np.array([each == kind for each in kinds])
-            scores = np.where(has_score[:, columns], earned[:, columns], np.inf)
-            ends[:, columns] = spelled(scores, partial(_row_end, *kind))
-        ends[:, ~self._plan.has_column] = f"<td>{NOTHING}<td>"
-        order = list(self._groups)
-        return joined(np.ones(starts.shape, dtype=bool), starts[:, order], ends[:, order])
-
-    def scores(self, student: int) -> list[Score]:
-        """Return one student's items as data."""
-        earned = self._earned(slice(student, student + 1))[0].tolist()
-        reasons, kept = (
-            _by_item(self._results.reasons[student]),
-            self._results.kept[student].tolist(),
-        )
-        return [
-            Score(
-                self._plan.items[index].name,
-                title,
-                earned[index] if (has_score := earned[index] == earned[index]) else None,
-                self._plan.items[index].points,
-                kept[index],
-                self._remark(
-                    index,
-                    has_score,
-                    self._how_late.get(student, {}).get(index, ""),
-                    tuple(reasons.get(index, ())),
-                ),
-            )
-            for index, title in self._groups.items()
-        ]
-
-    def _earned(self, rows: slice) -> Floats:
-        work = self._results.work
-        # A blank on an item that weighs nothing is not held against anyone.
-        is_shown = work.scored[rows] | (work.counted[rows] & self._plan.is_owed)
-        return np.where(is_shown, self._results.earned[rows], np.nan)
-
-    def _row_start(self, index: int, has_score: bool, how_late: str, *reasons: Reason) -> str:
-        style = next((_STYLES[each.rule] for each in reversed(reasons) if each.rule in _STYLES), "")
-        remark = self._remark(index, has_score, how_late, reasons)
-        return (
-            f"{self._titles.get(index, '')}<tr{style}><th>{escape(self._plan.items[index].name)}"
-            + (remark and f"<small>{escape(remark)}</small>")
-        )
-
-    def _remark(
-        self, index: int, has_score: bool, how_late: str, reasons: tuple[Reason, ...]
-    ) -> str:
-        item = self._plan.items[index]
-        is_undone = any(each.rule in (DROPPED, REPLACED) for each in reasons)
-        said = [how_late]
-        said += [
-            "No score." if is_undone and each.rule == MISSED else each.text for each in reasons
-        ]
-        if not (has_score or any(each.rule in _SAYS_WHY_NO_SCORE for each in reasons)):
-            said.append(_without_score(item, self._plan.is_owed[index], self._results.final))
-        return " ".join([*said, self._standing[index]]).strip()
+        yield [score for score, _ in rows], Markup("".join([html for _, html in rows]))
 
 
-def _by_item(reasons: list[Reason]) -> dict[int, list[Reason]]:
-    found: dict[int, list[Reason]] = {}
-    for reason in reasons:
-        if reason.item is not None:
-            found.setdefault(reason.item, []).append(reason)
+def _explanations(results: Results) -> list[dict[int, tuple[str, *tuple[Reason, ...]]]]:
+    """For each student and each item that needs explaining: how late it was, then the reasons."""
+    found: list[dict[int, tuple[str, *tuple[Reason, ...]]]] = [{} for _ in results.students]
+    if late := results.plan.rule(LatePenalties):
+        for (student, item), text in late.how_late(results.work).items():
+            found[student][item] = (text,)
+    for own, reasons in zip(found, results.reasons, strict=True):
+        for reason in reasons:
+            if reason.item is not None:
+                own[reason.item] = (*own.get(reason.item, ("",)), reason)
     return found
 
 
-def _without_score(item: Item, is_owed: bool, final: bool) -> str:
+def _remark(
+    results: Results, at: int, has_score: bool, how_late: str, reasons: tuple[Reason, ...]
+) -> str:
+    plan, rules = results.plan, {each.rule for each in reasons}
+    # A blank that was dropped or replaced must not be said to count as 0.
+    is_forgiven = DROPPED in rules or REPLACED in rules
+    said = ["No score." if is_forgiven and each.rule == MISSED else each.text for each in reasons]
+    if not has_score and rules.isdisjoint(_SAYS_WHY_NO_SCORE):
+        said.append(_why_no_score(plan.items[at], plan.is_owed[at], results.final))
+    return " ".join([how_late, *said, plan.remark(at)]).strip()
+
+
+def _figures(item: Item, earned: float | None) -> tuple[str, str]:
+    """Return the score and its percentage, as shown."""
+    if item.column is None:
+        return NOTHING, ""
+    if earned is None:
+        return NOTHING if _is_bonus(item) else f"{NOTHING} / {short(item.points)}", ""
+    percent = f"{100 * earned / item.points + 1e-9:.1f}%" if item.points else ""
+    if _is_bonus(item):
+        return "+" * (earned >= 0) + short(earned), percent
+    return f"{short(earned)} / {short(item.points)}", percent
+
+
+def _why_no_score(item: Item, is_owed: bool, final: bool) -> str:
     if item.column is None:
         return "Not set." if final else "Still to come."
     if _is_bonus(item):
@@ -153,6 +119,7 @@ def _without_score(item: Item, is_owed: bool, final: bool) -> str:
 
 
 def _is_bonus(item: Item) -> bool:
+    """Say whether the item's points are no part of the points possible."""
     return item.is_graded and not item.possible
 
 
@@ -161,16 +128,3 @@ def _rules(plan: Plan, category: Category) -> str:
     rules = describe_category(plan.policy.categories_or_all[category.name])
     is_plain = len(rules) == 1 and category.within == "points"
     return "" if is_plain else " ".join([*rules, drops.how_chosen(category)]).strip()
-
-
-@lru_cache(maxsize=20_000)
-def _row_end(points: float, is_bonus: bool, earned: float) -> str:
-    if is_bonus:  # its points are no part of the points possible
-        share = f"{100 * earned / points + 1e-9:.1f}%" if points and earned != np.inf else ""
-        return (
-            f"<td>{NOTHING if earned == np.inf else '+' * (earned >= 0) + short(earned)}<td>{share}"
-        )
-    if earned == np.inf:
-        return f"<td>{NOTHING} / {short(points)}<td>"
-    percent = f"{100 * earned / points + 1e-9:.1f}%" if points else ""
-    return f"<td>{short(earned)} / {short(points)}<td>{percent}"

@@ -26,15 +26,8 @@ def class_summary(results: Results) -> str:
             ("Traditional", results.traditional),
             ("Bayes Estimate", results.estimate),
         ):
-            rows.append(
-                [
-                    title,
-                    *(
-                        figure(float(of(grades[graded])), plan.policy.round)
-                        for of in (np.min, np.mean, np.max)
-                    ),
-                ]
-            )
+            figures = (grades[graded].min(), grades[graded].mean(), grades[graded].max())
+            rows.append([title, *(figure(each, plan.policy.round) for each in figures)])
         tallied = Counter(results.official_letter)
         letters = ", ".join(
             f"{letter} {tallied[letter]}" for letter in plan.letters_and_marks if tallied[letter]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from html import escape
 from typing import NamedTuple
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|&#~$]|^[-+](?= )|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
-_CELL_STYLE = "border: 1px solid #bbb; padding: 4px 10px; text-align: left"
+from bayesgrade_xl.render.templating import Templates
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&#~$]|^[-+](?= )|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
+"""What Markdown would read as formatting, or as the start of a list."""
 
 
 class Heading(NamedTuple):
@@ -30,7 +31,7 @@ def as_markdown(blocks: Sequence[Block]) -> str:
     """Return the document in Markdown."""
 
     def plain(text: str) -> str:
-        return _SPECIAL.sub(lambda found: "\\" + found[0], " ".join(text.split()))
+        return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(text.split()))
 
     def lines(block: Block) -> Iterator[str]:
         if isinstance(block, Heading):
@@ -47,32 +48,6 @@ def as_markdown(blocks: Sequence[Block]) -> str:
 
 
 def as_html(blocks: Sequence[Block]) -> str:
-    """Return the document as a page. Styles are inline, as an LMS's editor drops any others."""
-
-    def lines(block: Block) -> Iterator[str]:
-        if isinstance(block, Heading):
-            yield f"<h{block.level}>{escape(block.text)}</h{block.level}>"
-        elif isinstance(block, Table):
-            yield '<table style="border-collapse: collapse; margin: 1em 0">'
-            for number, row in enumerate(block.rows):
-                start, end = ("td", "td") if number else ('th scope="col"', "th")
-                cells = (f'<{start} style="{_CELL_STYLE}">{escape(text)}</{end}>' for text in row)
-                yield f"<tr>{''.join(cells)}</tr>"
-            yield "</table>"
-        elif isinstance(block, list):
-            yield from ("<ul>", *(f"<li>{escape(text)}</li>" for text in block), "</ul>")
-        else:
-            yield f"<p>{escape(block)}</p>"
-
+    """Return the document as a page."""
     title = next(block.text for block in blocks if isinstance(block, Heading))
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(title)}</title>",
-            '<body style="font-family: sans-serif; line-height: 1.5; max-width: 48em; '
-            'margin: auto; padding: 1em">',
-            *(line for block in blocks if block for line in lines(block)),
-            "</body>\n</html>\n",
-        ]
-    )
+    return Templates().render("exports/syllabus.html", {"title": title, "blocks": blocks})

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayesgrade_xl.render.charts import Scale, Tick, ticks_around, ticks_within
+from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_around, ticks_within
 
 
 def test_a_scale_places_a_value_or_an_array():
@@ -24,3 +24,9 @@ def test_a_scale_places_a_value_or_an_array():
 def test_ticks_are_round_numbers(low, high, within, around):
     assert ticks_within(low, high) == pytest.approx(within)
     assert ticks_around(low, high) == pytest.approx(around)
+
+
+def test_lines_and_dots_are_written_as_svg_reads_them():
+    assert points([1, 2.5], [-900, 4]).split() == ["1,-900", "2.5,4"]
+    assert dots([1, 3], [7, 8]) == "M1 7v.01M3 8v.01"
+    assert dots([], []) == ""

@@ -1,14 +1,13 @@
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from bayesgrade_xl import BayesgradeError, copy_templates, write_results
-from tests.reports.courses import AWKWARD, EVERY_RULE, SMALL, WEIGHTED
+from tests.reports.courses import AWKWARD, EVERY_RULE, RELEASED_TEMPLATES, SMALL, WEIGHTED
 
 
 def own(name, text, encoding="utf-8"):
-    Path("own").mkdir(exist_ok=True)
+    Path("own", name).parent.mkdir(parents=True, exist_ok=True)
     Path("own", name).write_text(text, encoding=encoding)
     return Path("own")
 
@@ -18,7 +17,25 @@ def test_our_templates_copied_out_give_the_same_pages(graded, pages):
     copy_templates("own")
     ours, copied = pages(results), pages(results, Path("own"))
     for name, page in ours.items():
-        assert page.source.partition("<body>")[2] == copied[name].source.partition("<body>")[2]
+        assert page.source == copied[name].source
+
+
+def test_the_released_report_is_still_given_its_ready_made_html(graded, pages):
+    released = (RELEASED_TEMPLATES / "student.html").read_text(encoding="utf-8")
+    page = pages(graded(SMALL, WEIGHTED), own("student.html", released))["a1"]
+    assert ["HW 2", "8 / 10", "80.0%"] in page.rows("//table[@class='scores']")
+    assert page.rows("//table[@class='running']")[-1][1] == "86.0"
+    assert page.tree.xpath("//svg[@class='gauge']/circle") and page.tree.xpath("//svg/svg/path")
+    assert "After Average Estimate Mode SD" in page.text
+    assert "How this was worked out" in page.text
+
+
+def test_ready_made_html_comes_from_parts_that_can_be_replaced(graded, pages):
+    copy_templates("own")
+    part = Path("own/parts/student.html").read_text(encoding="utf-8")
+    folder = own("parts/student.html", part.replace("{{ percent }}", "({{ percent }})"))
+    rows = pages(graded(SMALL, WEIGHTED), folder)["a1"].rows("//table[@class='scores']")
+    assert ["HW 2", "8 / 10", "(80.0%)"] in rows
 
 
 def test_copying_never_overwrites(bayesgrade):
@@ -60,6 +77,7 @@ def test_scores_come_as_data_and_are_escaped(graded, pages):
         ("method.html", "{{ student }}", "nothing called 'student'"),
         ("base.html", "{{ stylesheet('none.css') }}", "no template called 'none.css'"),
         ("class.html", "{{ roster.sise }}", "Did you mean 'size'?"),
+        ("parts/class.html", "{% macro histogram(a, b, c) %}{{ d }}{% endmacro %}", "called 'd'"),
     ],
 )
 def test_a_fault_names_its_file_and_line_and_writes_nothing(graded, name, line, said):
@@ -67,6 +85,8 @@ def test_a_fault_names_its_file_and_line_and_writes_nothing(graded, name, line, 
         write_results(graded(SMALL, WEIGHTED), "out", templates=own(name, f"<p>\n{line}"))
     assert str(caught.value).startswith(f"{Path('own', name)}, line 2: ")
     assert said in str(caught.value)
+    place = caught.value.problems[0].place
+    assert (place.file, place.line) == (Path("own", name), 2)
     assert not Path("out").exists()
 
 
@@ -80,16 +100,3 @@ def test_a_folder_that_would_change_nothing_is_refused(graded, pages):
         pages(graded(SMALL, WEIGHTED), Path("own"))
     with pytest.raises(BayesgradeError, match="Holds no file with the name of a template"):
         pages(graded(SMALL, WEIGHTED), own("report.html", ""))
-
-
-def test_pages_are_the_same_with_a_new_used_or_unusable_cache(graded, pages, monkeypatch):
-    results = graded(SMALL, WEIGHTED)
-    Path("cache").mkdir()
-    sources = set()
-    for folder in ("cache", "cache", "absent"):
-        monkeypatch.setattr(tempfile, "tempdir", folder)
-        sources.add(pages(results)["a1"].source)
-    assert len(sources) == 1
-    cached = [path.read_bytes() for path in Path("cache").rglob("*.cache")]
-    assert cached
-    assert not any(b"Quill" in each for each in cached)

@@ -1,20 +1,15 @@
-"""Lays out a study's charts. Places are percentages, so text keeps its size at any width."""
+"""Lays out a child's chart. Places are percentages, so text keeps its size at any width."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_MOST_LABELS = 4
-_INNER_SHARE = 0.6745
+from bayesgrade_xl.render.charts import Mark, Scale, points, ticks_within
+
+_LABEL_GAP = 26
+"""The least distance between the labels of two occasions, which leaves room for four."""
+_MOST_LABELLED_SCORES = 6
+_MIDDLE_HALF = 0.6745
 """The middle half of a normal distribution lies within this many sds."""
-
-
-class Mark(NamedTuple):
-    """A labelled place."""
-
-    x: float
-    y: float
-    label: str
 
 
 class Fan(NamedTuple):
@@ -25,19 +20,11 @@ class Fan(NamedTuple):
     outer: str
     inner: str
     ahead: str
-    """These four are SVG points; the last three are empty without a forecast."""
+    """`path` to `ahead` are SVG points. All but `path` are empty without a forecast."""
     forecast: Mark | None
     benchmark: Mark | None
     levels: list[Mark]
     occasions: list[Mark]
-
-
-def round_levels(low: float, high: float) -> list[float]:
-    """Return a few round numbers between these two."""
-    rough = max(high - low, 1e-9) / 5
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
-    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def fan(
@@ -49,55 +36,63 @@ def fan(
     benchmark: float | None,
     decimals: int,
 ) -> Fan | None:
-    """Lay out one measure. NaN stands for none, and `labels` has the other scores as shown.
+    """Lay out one measure, or return None if it has neither a score nor a forecast.
 
-    `forecast` is its mean, sd, low and high.
+    Args:
+        occasions: The name of each occasion.
+        months: When each was, for this child.
+        scores: The score at each, or NaN.
+        labels: The scores that are not NaN, as shown.
+        forecast: Its mean, sd, low and high; NaN if there is none.
+        benchmark: The score to reach.
+        decimals: How many the forecast is shown with.
     """
     mean, sd, low, high = forecast
-    taken = [(at, score) for at, score in enumerate(scores) if score == score]
-    values = [score for _, score in taken] + [low, high] * (mean == mean)
+    has_forecast = mean == mean
+    taken = [at for at, score in enumerate(scores) if score == score]
+    values = [scores[at] for at in taken] + [low, high] * has_forecast
     if not values:
         return None
     values += [] if benchmark is None else [benchmark]
     margin = 0.12 * (max(values) - min(values)) or 1
-    bottom, top = min(values) - margin, max(values) + margin
-    levels = round_levels(max(bottom, 0) if min(values) >= 0 else bottom, top)
-    xs = [
-        round(4 + 92 * (month - months[0]) / max(months[-1] - months[0], 1e-9), 1)
-        for month in months
-    ]
+    up = Scale.upward(min(values) - margin, max(values) + margin)
+    levels = ticks_within(max(up.low, 0) if min(values) >= 0 else up.low, up.high)
+    across = Scale(months[0], max(months[-1], months[0] + 1e-9), 4, 96)
+    xs = [round(across.place(month), 1) for month in months]
 
-    def y(score: float) -> float:
-        return round(100 * (top - score) / (top - bottom), 1)
+    def mark(x: float, score: float, label: str = "") -> Mark:
+        return Mark(x, round(up.place(score), 1), label)
 
-    def shape(*heights: float) -> str:
-        if mean != mean:
-            return ""
-        ends = [f"{xs[-1]},{y(each)}" for each in heights]
-        if taken:
-            return " ".join([f"{xs[taken[-1][0]]},{y(taken[-1][1])}", *ends])
-        return " ".join([*(f"{xs[-1] - 6},{y(each)}" for each in heights[::-1]), *ends])
-
-    is_crowded = len(occasions) > 6
+    is_crowded = len(occasions) > _MOST_LABELLED_SCORES
     dots = [
-        Mark(xs[at], y(score), "" if is_crowded and at != taken[-1][0] else label)
-        for (at, score), label in zip(taken, labels, strict=True)
+        mark(xs[at], scores[at], "" if is_crowded and at != taken[-1] else label)
+        for at, label in zip(taken, labels, strict=True)
     ]
+
+    def opening_to(*ends: float) -> str:
+        """Return the shape from the last score to these. Without a score, it is a narrow bar."""
+        start = dots[-1:] or [mark(xs[-1] - 6, each) for each in ends[::-1]]
+        return _through([*start, *(mark(xs[-1], each) for each in ends)]) if has_forecast else ""
+
     labelled = [len(xs) - 1]
     for at in range(len(xs) - 1):
-        if all(abs(xs[at] - xs[other]) >= 92 / _MOST_LABELS + 3 for other in labelled):
+        if all(abs(xs[at] - xs[other]) >= _LABEL_GAP for other in labelled):
             labelled.append(at)
     return Fan(
         dots,
-        " ".join(f"{dot.x},{dot.y}" for dot in dots),
-        shape(high, low),
-        shape(min(mean + _INNER_SHARE * sd, high), max(mean - _INNER_SHARE * sd, low)),
-        shape(mean),
-        Mark(xs[-1], y(mean), f"{mean:z.{decimals}f}") if mean == mean else None,
-        None if benchmark is None else Mark(0, y(benchmark), f"{benchmark:g}"),
-        [Mark(0, y(level), f"{level:g}") for level in levels],
+        _through(dots),
+        opening_to(high, low),
+        opening_to(min(mean + _MIDDLE_HALF * sd, high), max(mean - _MIDDLE_HALF * sd, low)),
+        opening_to(mean),
+        mark(xs[-1], mean, f"{mean:z.{decimals}f}") if has_forecast else None,
+        None if benchmark is None else mark(0, benchmark, f"{benchmark:g}"),
+        [mark(0, level, f"{level:g}") for level in levels],
         [Mark(xs[at], 100, _clipped(occasions[at])) for at in sorted(labelled)],
     )
+
+
+def _through(marks: Sequence[Mark]) -> str:
+    return points([each.x for each in marks], [each.y for each in marks])
 
 
 def _clipped(label: str) -> str:

@@ -11,12 +11,13 @@ from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, mail_templates
 
-_OUTLOOKS = (
+_HEADLINES = (
     (0.9, "Very likely to reach the goal"),
     (0.7, "Likely to reach the goal"),
     (0.3, "Within reach of the goal"),
     (0.0, "May need extra help to reach the goal"),
 )
+"""Each with the lowest chance that earns it."""
 
 
 class Opening(NamedTuple):
@@ -129,6 +130,7 @@ class ChildPages:
     def _opening(self, row: int) -> Opening:
         study, goal, chances = self._study, self._goal, self._results.chance
         child, last = study.children[row], study.occasions[-1]
+        # An id that stands in for a name is used only if it reads like one.
         who = "Your child" if child.name == child.id and not child.id[:2].isalpha() else child.name
         main = self._measure_row(row, self._main)
         if not study.tested[row].any():
@@ -152,7 +154,7 @@ class ChildPages:
             chance = chances[row]
             figures["Goal"] = f"{goal:g}"
             if main.forecast:
-                headline = next(words for least, words in _OUTLOOKS if chance >= least)
+                headline = next(words for least, words in _HEADLINES if chance >= least)
                 said.append(
                     f"The chance of reaching the goal of {goal:g} is {chance_in_words(chance)}."
                 )

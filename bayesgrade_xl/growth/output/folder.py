@@ -40,7 +40,7 @@ def study_files(
     templates, pages = Templates(own_templates, study.paths[:1]), ChildPages(results)
     for row, path in progress(enumerate(paths), "Writing reports", len(paths)):
         yield path, templates.render("growth/child.html", pages.variables(row)).encode()
-    study_page = templates.render("growth/study.html", study_variables(results, paths))
+    study_page = templates.render("growth/study.html", study_variables(results, paths, templates))
     yield "study.html", study_page.encode()
     yield "results.json", growth_json(results, paths)
     yield outbox_file(pages.outbox(paths, own_templates))

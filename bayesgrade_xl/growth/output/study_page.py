@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from html import escape
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -20,7 +19,8 @@ from bayesgrade_xl.growth.output.summary import (
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.growth.study import Study
 from bayesgrade_xl.names import natural
-from bayesgrade_xl.render.listing import Listing, groups_of, linked_names, listing
+from bayesgrade_xl.render.listing import Cell, Listing, groups_of, linked_names, listing
+from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.render.text_tables import figure
 
 _BASES = {
@@ -28,6 +28,8 @@ _BASES = {
     "history": "Growth by {} is learnt from earlier cohorts, and this one may differ.",
     "carried forward": "",
 }
+_OUTCOMES = {1: "reached", 0: "not yet"}
+"""Shown in place of the chance for a child who has taken the last test."""
 _TEXT_COLUMNS = {"Seat", "Against cut score", "Why", "Classroom", "ID"}
 
 
@@ -37,6 +39,7 @@ class ChildRow(NamedTuple):
     name: str
     link: str
     home: str
+    """The school and the classroom."""
     latest: str
     """With its occasion, as in '372 (fall)'."""
     forecast: str
@@ -55,7 +58,9 @@ class ClassroomRow(NamedTuple):
     places: list[float]
 
 
-def study_variables(results: GrowthResults, paths: Sequence[str]) -> dict[str, object]:
+def study_variables(
+    results: GrowthResults, paths: Sequence[str], templates: Templates
+) -> dict[str, object]:
     """Return what the study page's template is given."""
     study, plan, children = results.study, results.plan, _children(results, paths)
     order = sorted(
@@ -66,18 +71,21 @@ def study_variables(results: GrowthResults, paths: Sequence[str]) -> dict[str, o
     for row in order:
         homes[children[row].home or "All children"].append(children[row])
     groups = groups_of([child.home for child in children], "No classroom")
-    columns = _columns(results, children, paths)
-
-    def table(who: Sequence[int], cells: dict[str, list[str]]) -> Listing:
-        """Lay out some children's rows, without the columns that are empty for all of them."""
-        picked = {title: [column[row] for row in who] for title, column in cells.items()}
-        filled = {title: column for title, column in picked.items() if any(column)}
-        return listing(filled or {"Child": []}, _TEXT_COLUMNS, [groups.numbers[row] for row in who])
-
-    absent = [row for row in order if study.is_absent[row]]
     ranking = _ranking(results).tolist()
-    for rank, row in enumerate(ranking, start=1):
-        columns["Rank"][row] = str(rank)
+    names, columns = linked_names(study.children, paths), _columns(results, children, ranking)
+
+    def table(who: Sequence[int]) -> Listing:
+        """Lay out some children's rows, without the columns that are empty for all of them."""
+        picked = {title: [column[row] for row in who] for title, column in columns.items()}
+        return listing(
+            templates,
+            "Child",
+            [names[row] for row in who],
+            {title: column for title, column in picked.items() if any(column)},
+            text_columns=_TEXT_COLUMNS,
+            groups=[groups.numbers[row] for row in who],
+        )
+
     support = plan and {
         "headings": RULE_HEADINGS,
         "rules": rule_rows(plan),
@@ -111,16 +119,20 @@ def study_variables(results: GrowthResults, paths: Sequence[str]) -> dict[str, o
         "outlook": _outlook(results),
         "support": support,
         "classrooms": _classrooms(results),
-        "ranked": table(ranking, columns),
-        "absent": table(absent, columns),
+        "ranked": table(ranking),
+        "absent": table([row for row in order if study.is_absent[row]]),
         "classroom_names": groups.names,
         "homes": dict(homes),
         "measures": [
-            (name, study.measure_title(at), *map(_shown, each[:3]), f"{each.explained:.0%}")
+            (name, study.measure_title(at), *map(_mean_and_sd, each[:3]), f"{each.explained:.0%}")
             for at, (name, each) in enumerate(results.instruments.items())
         ],
         "rates": [
-            (rate, _shown(Estimate(rate.mean, rate.sd)), rate.support and _shown(rate.support))
+            (
+                rate,
+                _mean_and_sd(Estimate(rate.mean, rate.sd)),
+                rate.support and _mean_and_sd(rate.support),
+            )
             for rate in results.rates
         ],
         "links": results.links,
@@ -128,7 +140,7 @@ def study_variables(results: GrowthResults, paths: Sequence[str]) -> dict[str, o
     }
 
 
-def _shown(estimate: Estimate) -> tuple[str, str]:
+def _mean_and_sd(estimate: Estimate) -> tuple[str, str]:
     """Return a mean and its sd, to the sd's second digit."""
     decimals = int(np.clip(1 - np.floor(np.log10(estimate.sd or 1)), 0, 6))
     return f"{estimate.mean:z.{decimals}f}", f"{estimate.sd:.{decimals}f}"
@@ -153,30 +165,27 @@ def _ranking(results: GrowthResults) -> Ints:
 
 
 def _columns(
-    results: GrowthResults, children: Sequence[ChildRow], paths: Sequence[str]
-) -> dict[str, list[str]]:
-    """Return every child's cells as HTML. The ranks are left to be filled in."""
+    results: GrowthResults, children: Sequence[ChildRow], ranking: Sequence[int]
+) -> dict[str, Sequence[Cell | str]]:
+    """Return every child's cells, by their headings."""
     study, plan = results.study, results.plan
+    ranks = {row: str(rank) for rank, row in enumerate(ranking, start=1)}
     seats = cut_seats = np.zeros(len(children), bool)
     if plan:
         seats, cut_seats = plan.seats, plan.cut_seats
     return {
-        "Child": linked_names(study.children, paths),
-        "Rank": [""] * len(children),
-        "Why": list(map(escape, study.absences)),
+        "Rank": [ranks.get(row, "") for row in range(len(children))],
+        "Why": study.absences,
         "Seat": np.where(seats, "Proposed", "").tolist(),
-        "Latest": [escape(child.latest) for child in children],
-        "Forecast": [
-            child.forecast and f"{child.forecast} <span>({child.range})</span>"
-            for child in children
-        ],
+        "Latest": [child.latest for child in children],
+        "Forecast": [each.forecast and Cell(each.forecast, range=each.range) for each in children],
         "Chance": [child.chance for child in children],
         "Chance with a seat": [child.with_seat for child in children],
         "Against cut score": np.select(
             [seats & ~cut_seats, cut_seats & ~seats], ["Gains", "Loses"], ""
         ).tolist(),
-        "Classroom": [escape(child.home) for child in children],
-        "ID": [escape(child.id) if child.id != child.name else "" for child in study.children],
+        "Classroom": [child.home for child in children],
+        "ID": [child.id if child.id != child.name else "" for child in study.children],
     }
 
 
@@ -213,11 +222,7 @@ def _children(results: GrowthResults, paths: Sequence[str]) -> list[ChildRow]:
             latest,
             f"{mean:{form}}" if mean == mean else "",
             f"{low:{form}} to {high:{form}}" if mean == mean else "",
-            percent(chance)
-            if mean == mean or chance != chance
-            else "reached"
-            if chance
-            else "not yet",
+            percent(chance) if mean == mean else _OUTCOMES.get(chance, ""),
             percent(with_seat),
         )
         for child, path, home, latest, (mean, _, low, high, chance, with_seat) in zip(

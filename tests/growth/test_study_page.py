@@ -99,6 +99,20 @@ def test_the_table_is_searched_sorted_and_filtered(folder, open_page, width):  #
     assert rooms.all_inner_texts() == ["Room 12"] * 5
 
 
+def test_no_word_of_the_ways_to_give_out_seats_is_split_on_a_phone(folder, open_page):  # noqa: F811
+    page = open_page(folder / "study.html", 360)
+    lines_by_word = page.locator("tbody:has(.proposed) th").evaluate_all(
+        r"""(all) => all.flatMap((cell) => [...cell.textContent.matchAll(/\S+/g)].map((word) => {
+          const range = new Range();
+          range.setStart(cell.firstChild, word.index);
+          range.setEnd(cell.firstChild, word.index + word[0].length);
+          return [word[0], range.getClientRects().length];
+        }))"""
+    )
+    assert ["(proposed)", 1] in lines_by_word
+    assert [word for word, lines in lines_by_word if lines > 1] == []
+
+
 def test_the_page_is_accessible_and_prints_every_child(folder, inspect_page, open_page, printed):  # noqa: F811
     assert inspect_page(folder / "study.html") == []
     text = printed(open_page(folder / "study.html", 1280))

@@ -63,7 +63,11 @@ class Templates:
 
         def run(*arguments: object) -> Markup:
             try:
-                html: Markup = load()(*arguments)
+                try:
+                    html: Markup = load()(*arguments)
+                except Exception:
+                    # As in `Template.render`, this gives the traceback the template's own lines.
+                    self._environment.handle_exception()
             except Exception as error:
                 raise self._explained(error, name, {}) from error
             return html

@@ -78,6 +78,7 @@ def test_scores_come_as_data_and_are_escaped(graded, pages):
         ("base.html", "{{ stylesheet('none.css') }}", "no template called 'none.css'"),
         ("class.html", "{{ roster.sise }}", "Did you mean 'size'?"),
         ("parts/class.html", "{% macro histogram(a, b, c) %}{{ d }}{% endmacro %}", "called 'd'"),
+        ("parts/class.html", "{% macro histogram( %}", "Correct the template."),
     ],
 )
 def test_a_fault_names_its_file_and_line_and_writes_nothing(graded, name, line, said):

@@ -1,9 +1,9 @@
 """Makes an xlsx workbook of a gradebook that came in another format, cell for cell."""
 
-import datetime
 import re
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import datetime
 from functools import cache
 
 import openpyxl
@@ -156,8 +156,10 @@ def _typed(text: str, decimal_mark: str, is_csv: bool) -> tuple[Value, str]:
     if not is_csv:
         if text in ("TRUE", "FALSE"):
             return text == "TRUE", "General"
-        if _DATE.fullmatch(text) and (day := _day_number(text)):
-            return day, "yyyy-mm-dd hh:mm:ss" if " " in text else "yyyy-mm-dd"
+        if _DATE.fullmatch(text):
+            with suppress(ValueError):  # A text such as 2026-13-45 stays a text.
+                day = to_excel(datetime.fromisoformat(text))  # type: ignore[no-untyped-call]
+                return day, "yyyy-mm-dd hh:mm:ss" if " " in text else "yyyy-mm-dd"
     entry = read_entry(text, decimal_mark)
     is_number = any(map(str.isdigit, text)) and (is_csv or _PLAIN_NUMBER.fullmatch(text))
     if entry.state is not State.SCORED or not is_number or _CODE.match(text):
@@ -165,10 +167,3 @@ def _typed(text: str, decimal_mark: str, is_csv: bool) -> tuple[Value, str]:
     if entry.is_percent:
         return float(f"{entry.amount / 100:.15g}"), "0%" if entry.amount % 1 == 0 else "0.00%"
     return entry.amount, "General"
-
-
-def _day_number(text: str) -> float | None:
-    try:
-        return float(to_excel(datetime.datetime.fromisoformat(text)))  # type: ignore[no-untyped-call]
-    except ValueError:
-        return None

@@ -20,13 +20,6 @@ class NewColumn(NamedTuple):
     """None for text. Numbers are rounded already."""
 
 
-class Placement(NamedTuple):
-    """Where each new column goes, and the columns of an earlier run that are left over."""
-
-    positions: list[int]
-    left_over: list[int]
-
-
 def numbers(heading: str, values: Floats, decimals: int) -> NewColumn:
     """Make a column of rounded numbers, empty where they are NaN."""
     shown = as_shown(values, decimals).tolist()
@@ -75,8 +68,8 @@ def result_columns(results: Results) -> list[NewColumn]:
     return columns
 
 
-def place_columns(sheet: Sheet, new_headings: Sequence[str]) -> Placement:
-    """Keep each column where an earlier run put it, and put the others on the right."""
+def place_columns(sheet: Sheet, new_headings: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Return each column's place, which stays that of an earlier run, and the places left over."""
     header = [heading.strip() for heading in sheet.grid.rows[sheet.layout.header_row]]
     earlier = {header[at]: at for at in sheet.own_columns}
     taken = {earlier.get(heading) for heading in new_headings}
@@ -86,4 +79,4 @@ def place_columns(sheet: Sheet, new_headings: Sequence[str]) -> Placement:
         earlier[heading] if heading in earlier else free.pop(0) if free else next(right)
         for heading in new_headings
     ]
-    return Placement(positions, free)
+    return positions, free

@@ -44,11 +44,6 @@ def _without_empty_rows(chunk: bytes) -> bytes:
     return chunk
 
 
-def _without_prefix(name: str) -> str:
-    """Return `row` for `x:row`, since each program chooses its own prefixes."""
-    return name.rpartition(":")[2]
-
-
 class Archive:
     """An open workbook. Whatever is wrong with it comes out as a GradebookError."""
 
@@ -75,13 +70,19 @@ class Archive:
         """Say whether the part exists."""
         return part.lower() in self._parts
 
+    def tree(self, part: str) -> Element:
+        """Return the whole of a small part."""
+        parser = XMLParser()
+        for chunk in self._chunks(part, _MOST_TAGS_IN_SMALL_PARTS):
+            parser.feed(chunk)
+        return parser.close()
+
     def parse(
         self,
         part: str,
         start: Callable[[str, Attributes], object],
-        text: Callable[[str], object] | None = None,
-        end: Callable[[str], object] | None = None,
-        most_tags: int = _MOST_TAGS,
+        text: Callable[[str], object],
+        end: Callable[[str], object],
     ) -> None:
         """Stream a part's tags and text to the handlers."""
         parser = expat.ParserCreate()
@@ -89,7 +90,7 @@ class Archive:
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.CharacterDataHandler = text
         with self.guarded():
-            for chunk in self._chunks(part, most_tags):
+            for chunk in self._chunks(part, _MOST_TAGS):
                 parser.Parse(chunk)
             parser.Parse(b"", True)
 
@@ -145,17 +146,6 @@ class Archive:
         parser.Parse(chunk[:_PROLOG_BYTES])
         if not started:
             self._refuse()
-
-    def elements(self, part: str) -> list[tuple[str, Attributes]]:
-        """Return a small part's tags and attributes in order, without their prefixes."""
-        found: list[tuple[str, Attributes]] = []
-
-        def start(tag: str, attributes: Attributes) -> None:
-            named = {_without_prefix(name): value for name, value in attributes.items()}
-            found.append((_without_prefix(tag), named))
-
-        self.parse(part, start, most_tags=_MOST_TAGS_IN_SMALL_PARTS)
-        return found
 
     def _refuse(self, *_: object) -> None:
         raise damaged(self.path)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
@@ -19,6 +19,7 @@ _BUILT_IN = {
 }
 
 
+@lru_cache  # Thousands of styles may share a few formats.
 def writer_for(number: int, code: str | None, from_1904: bool) -> Writer:
     """Return how to write numbers under a format, given its id and its code if it has one."""
     code = (code or _BUILT_IN.get(number, ""))[:255].partition(";")[0]

@@ -22,16 +22,15 @@ _TRUE = ("1", "true")
 
 def tabs(archive: Archive) -> dict[str, Tab]:
     """Return the workbook's sheets by name, in order."""
+    found = {}
     with archive.guarded():
         book = _Book(archive)
-        return {
-            sheet["name"]: Tab(
-                sheet.get("state", "visible") == "visible",
-                partial(book.read, sheet["name"], book.parts["worksheet"][sheet["id"]]),
-            )
-            for tag, sheet in book.elements
-            if tag == "sheet" and sheet["id"] in book.parts["worksheet"]
-        }
+        for sheet in book.root.iterfind("{*}sheets/{*}sheet"):
+            name, is_visible = sheet.attrib["name"], sheet.get("state", "visible") == "visible"
+            [link] = (value for key, value in sheet.items() if key.endswith("}id"))
+            if part := book.parts["worksheet"].get(link):
+                found[name] = Tab(is_visible, partial(book.read, name, part))
+    return found
 
 
 def linked_part(source: str, target: str) -> str:
@@ -39,14 +38,18 @@ def linked_part(source: str, target: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), target)).lstrip("/")
 
 
-def related(archive: Archive, part: str) -> dict[str, dict[str, str]]:
+def links_of(source: str) -> str:
+    """Return the name of the part that lists another's links."""
+    folder, name = posixpath.split(source)
+    return posixpath.join(folder, "_rels", f"{name}.rels")
+
+
+def _related(archive: Archive, part: str) -> dict[str, dict[str, str]]:
     """Return the parts that a part refers to, by their kind and then their id."""
-    folder, name = posixpath.split(part)
     found: dict[str, dict[str, str]] = {}
-    for tag, link in archive.elements(posixpath.join(folder, "_rels", f"{name}.rels")):
-        if tag == "Relationship":
-            target = linked_part(part, link["Target"])
-            found.setdefault(link["Type"].rpartition("/")[2], {})[link["Id"]] = target
+    for link in (each.attrib for each in archive.tree(links_of(part))):
+        kind = link["Type"].rpartition("/")[2]
+        found.setdefault(kind, {})[link["Id"]] = linked_part(part, link["Target"])
     return found
 
 
@@ -65,12 +68,12 @@ class _Book:
 
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
-        [main] = related(archive, "")["officeDocument"].values()
-        self.parts = related(archive, main)
-        self.elements = archive.elements(main)
+        [main] = _related(archive, "")["officeDocument"].values()
+        self.parts = _related(archive, main)
+        self.root = archive.tree(main)
 
     def is_set(self, tag: str, name: str) -> bool:
-        return any(each == tag and found.get(name) in _TRUE for each, found in self.elements)
+        return any(each.get(name) in _TRUE for each in self.root.iterfind(f"{{*}}{tag}"))
 
     @cached_property
     def strings(self) -> list[str]:
@@ -80,21 +83,15 @@ class _Book:
     @cached_property
     def writers(self) -> dict[str | None, Writer]:
         """How each cell style writes a number, by the style's number."""
-        codes: dict[str, str] = {}
-        writers: list[Writer] = []
+        writers: dict[str | None, Writer] = {}
         from_1904 = self.is_set("workbookPr", "date1904")
-        writer = cache(lambda number: writer_for(int(number), codes.get(number), from_1904))
-        for part in self.parts.get("styles", {}).values():
-            section = ""
-            for tag, found in self.archive.elements(part):
-                if tag in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
-                    section = tag
-                elif (section, tag) == ("numFmts", "numFmt"):
-                    codes[found["numFmtId"]] = found["formatCode"]
-                elif (section, tag) == ("cellXfs", "xf"):
-                    writers.append(writer(found.get("numFmtId", "0")))
-        by_number: dict[str | None, Writer] = {str(at): each for at, each in enumerate(writers)}
-        return by_number | {None: by_number.get("0", plain)}
+        for styles in map(self.archive.tree, self.parts.get("styles", {}).values()):
+            formats = styles.iterfind("{*}numFmts/{*}numFmt")
+            codes = {each.get("numFmtId"): each.get("formatCode") for each in formats}
+            for at, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+                number = style.get("numFmtId", "0")
+                writers[str(at)] = writer_for(int(number), codes.get(number), from_1904)
+        return writers | {None: writers.get("0", plain)}
 
     def text(self, kind: str | None, style: str | None, value: str) -> str:
         """Return the text of a cell's stored value."""

@@ -10,7 +10,7 @@ from typing import IO, TypeAlias
 
 from lxml import etree
 
-from bayesgrade_xl.spreadsheet.xlsx import linked_part
+from bayesgrade_xl.spreadsheet.xlsx import linked_part, links_of
 
 Element: TypeAlias = etree._Element
 Content = Callable[[], Iterable[bytes]]
@@ -24,10 +24,7 @@ _QUICK_COMPRESSION = 3  # a third of the default's time, for a file that is a te
 
 def parse(xml: bytes) -> Element:
     """Parse a part. lxml keeps prefixes and unused declarations, which Excel insists on."""
-    try:
-        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
-    except etree.XMLSyntaxError as error:
-        raise ValueError(error) from error
+    return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
 
 
 def serialise(root: Element) -> bytes:
@@ -91,12 +88,12 @@ class Package:
 
     def related(self, source: str, kind: str) -> dict[str, str]:
         """Return the parts of one kind, such as `table`, that a part refers to, by their ids."""
-        if _links_of(source) not in self._parts:
+        if links_of(source) not in self._parts:
             return {}
         spellings = {name.casefold(): name for name in self._parts}
         targets = {
             link.get("Id", ""): linked_part(source, link.get("Target", ""))
-            for link in self.read(_links_of(source))
+            for link in self.read(links_of(source))
             if link.get("Type", "").endswith(f"/{kind}")
         }
         return {
@@ -119,7 +116,7 @@ class Package:
         new_child(
             types, "Override", PartName=f"/{name}", ContentType=f"{_SPREADSHEET_TYPE}.{kind}+xml"
         )
-        links = self.edit(_links_of(source))
+        links = self.edit(links_of(source))
         ids = {link.get("Id") for link in links}
         key = next(key for number in count(1) if (key := f"rId{number}") not in ids)
         new_child(
@@ -132,7 +129,7 @@ class Package:
         for key, name in self.related(source, kind).items():
             del self._parts[name]
             for listing, attribute, value in (
-                (_links_of(source), "Id", key),
+                (links_of(source), "Id", key),
                 (CONTENT_TYPES, "PartName", f"/{name}"),
             ):
                 root = self.edit(listing)
@@ -141,7 +138,7 @@ class Package:
     @property
     def link_namespace(self) -> str:
         """The namespace of links, which differs between ordinary and "strict" files."""
-        kinds = (link.get("Type", "").rpartition("/") for link in self.read(_links_of("")))
+        kinds = (link.get("Type", "").rpartition("/") for link in self.read(links_of("")))
         return next(space for space, _, kind in kinds if kind == "officeDocument")
 
     def save(self, *, seal: str | None = None) -> bytes:
@@ -181,8 +178,3 @@ def _stored(archive: zipfile.ZipFile, name: str) -> Content:
                 yield chunk
 
     return chunks
-
-
-def _links_of(source: str) -> str:
-    folder, name = posixpath.split(source)
-    return posixpath.join(folder, "_rels", f"{name}.rels")

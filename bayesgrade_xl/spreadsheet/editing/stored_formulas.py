@@ -16,10 +16,7 @@ def formulas_in(book: Book, sheet: str) -> Iterator[tuple[Area, str]]:
     parser = etree.XMLPullParser(tag="{*}row", resolve_entities=False, huge_tree=True)
     shared: dict[str | None, str] = {}
     for chunk in book.package.content(part)() if part else ():
-        try:
-            parser.feed(chunk)
-        except etree.XMLSyntaxError as error:
-            raise ValueError(error) from error
+        parser.feed(chunk)
         for _, row in parser.read_events():
             for cell in row.iterfind("{*}c[@r]"):
                 for formula in cell.iterfind("{*}f"):

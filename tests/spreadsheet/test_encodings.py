@@ -2,7 +2,7 @@
 
 import pytest
 
-from bayesgrade_xl import draft_policy, grade, parse_policy, write_results
+from bayesgrade_xl import BayesgradeError, draft_policy, grade, parse_policy, write_results
 from bayesgrade_xl.growth.reading.records import read_records
 from tests.gradebook.reading import read, refusal, saved
 
@@ -63,3 +63,12 @@ def test_a_growth_table_is_read_in_the_policys_encoding():
     draft = draft_policy(path, reading=parse_policy("encoding: windows-1250"))
     children = read_records(path, parse_policy(draft.text)).children
     assert {each.name for each in children} == {"Łukasz", "Ann"}
+
+
+@pytest.mark.parametrize("data", [sheet("Jānis", "cp1257"), sheet('"Bo', "ascii") + b"Cy,3,7\n"])
+def test_a_fault_in_a_text_file_has_its_file_and_line_as_data(data):
+    path = saved(data)
+    with pytest.raises(BayesgradeError) as refused:
+        grade(path)
+    [problem] = refused.value.problems
+    assert (problem.place.file, problem.place.line) == (path, 3)

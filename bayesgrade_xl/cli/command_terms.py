@@ -37,7 +37,7 @@ def _translated(found: re.Match[str]) -> str:
 
 @cache
 def _options() -> dict[str, str]:
-    """Return the first spelling of every command's options, by the name of its argument."""
+    """Return how each option and argument of any command is typed, by its name in the API."""
     context = click.get_current_context().find_root()
     found: dict[str, str] = {}
     commands = [context.command]
@@ -45,8 +45,9 @@ def _options() -> dict[str, str]:
         command = commands.pop()
         found |= {
             each.name or "": each.opts[0]
-            for each in command.params
             if isinstance(each, click.Option)
+            else each.opts[0].upper()
+            for each in command.params
         }
         if isinstance(command, click.Group):
             commands += filter(

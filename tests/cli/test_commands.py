@@ -137,6 +137,7 @@ def test_the_users_own_backticks_are_not_put_into_the_commands_terms(bayesgrade)
 def test_a_message_is_put_into_the_commands_terms_but_for_what_it_quotes():
     message = "The students' item '`final`' needs `release=older`, `output` or `draft_policy`."
     with click.Context(main):
+        assert in_command_terms("`past` and `same_item`") == "PAST and `same_item`"
         assert in_command_terms(message) == (
             "The students' item '`final`' needs --release older, -o or 'bayesgrade init'."
         )

@@ -13,15 +13,17 @@ from bayesgrade_xl.policy.model import CategoryPolicy, Policy
 class Binding:
     """Each rule finds its items here, marks them, and reports what does not fit."""
 
-    def __init__(self, policy: Policy, columns: Sequence[Column]) -> None:
+    def __init__(self, policy: Policy, columns: Sequence[Column], is_example: bool) -> None:
         self.policy, self.columns = policy, columns
+        self.is_example = is_example
+        """The columns and their points are invented, so a rule need not fit them."""
         self.categories: Mapping[str, CategoryPolicy] = policy.categories_or_all
         self.items: list[Item] = []
         self.weightings: tuple[Weighting, ...] = ()
         self.problems: list[Problem] = []
         self.notes: list[Problem] = []
         """What the instructor should know, although the course can be graded."""
-        self.may_come_later: Callable[[str], bool] = lambda _: False
+        self.may_come_later: Callable[[str], bool] = lambda _: is_example
         """Says whether a name that fits nothing could be that of an item still to come."""
 
     def finder(self, among: Sequence[int] | None = None) -> Finder:

@@ -1,10 +1,10 @@
-"""Students' work, as the gradebook holds it and as the rules find it."""
+"""Students' work, as the gradebook holds it, as the rules find it, and added up."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints, States
+from bayesgrade_xl.arrays import Flags, Floats, Ints, States, ratio
 
 
 class Scores(NamedTuple):
@@ -63,3 +63,22 @@ class Work(NamedTuple):
             self.to_come[students],
             self.lateness and self.lateness.of(students),
         )
+
+
+class Totals(NamedTuple):
+    """Students by categories. Each column is contiguous, which makes sums across them quick."""
+
+    earned: Floats
+    possible: Floats
+    n: Floats
+    """How many scores the posterior rests on; 0 where no points are counted."""
+
+    @property
+    def fraction(self) -> Floats:
+        """Earned over possible; 0 where no points are counted."""
+        return ratio(self.earned, self.possible)
+
+    def out_of(self, points: Floats) -> "Totals":
+        """Return the same fractions, out of other points."""
+        earned = np.where(self.possible > 0, self.fraction * points, self.earned)
+        return Totals(earned, points, self.n)

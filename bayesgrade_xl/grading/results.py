@@ -15,7 +15,6 @@ from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
-from bayesgrade_xl.grading.reasons import by_student, reasons_from_rules
 from bayesgrade_xl.grading.running import Running, running_grades
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import adjustments, letters, missing, score_range
@@ -47,7 +46,6 @@ class Results:
 
     @property
     def students(self) -> tuple[Student, ...]:
-        """The students."""
         return self.gradebook.students
 
     @property
@@ -94,9 +92,8 @@ class Results:
     @cached_property
     def has_set_letter(self) -> Flags:
         """Whose letter the instructor has decided, so that no score can change it."""
-        return self.is_overridden | adjustments.decided(
-            self.decisions, "letter", len(self.students)
-        )
+        has_letter = adjustments.decided(self.decisions, "letter", len(self.students))
+        return has_letter | self.is_overridden
 
     @cached_property
     def letter(self) -> list[str | None]:
@@ -181,7 +178,10 @@ class Results:
     @cached_property
     def reasons(self) -> list[list[Reason]]:
         """For each student, what each rule did to their grade."""
-        return by_student(self._reasons(), len(self.students))
+        found: list[list[Reason]] = [[] for _ in self.students]
+        for student, reason in self._reasons():
+            found[student].append(reason)
+        return found
 
     def as_shown(self, grades: Floats) -> Floats:
         """Round half up to the policy's decimals."""
@@ -222,7 +222,7 @@ class Results:
             if self.enrolled[student] or reason.rule == "withdrawn":
                 yield student, reason
         yield from missing.reasons(self.missed, self.to_come & self.work.zeroed)
-        yield from reasons_from_rules(self.evaluation)
+        yield from self.evaluation.reasons()
         minimums = self.evaluation.minimums
         for student in np.flatnonzero(minimums.is_under.any(axis=1) & ~self.is_overridden).tolist():
             yield from ((student, reason) for reason in minimums.reasons(self.plan, student))

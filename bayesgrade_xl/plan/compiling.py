@@ -18,25 +18,19 @@ MOST_ITEMS = 2000
 
 
 def compile_plan(
-    policy: Policy, columns: Sequence[Column], course: str = "Course", *, strict: bool = True
+    policy: Policy, columns: Sequence[Column], course: str = "Course", *, is_example: bool = False
 ) -> Plan:
-    """Bind the policy to the columns.
-
-    Args:
-        policy: The policy.
-        columns: A gradebook's columns.
-        course: The title, if the policy gives none.
-        strict: False lets a rule name an item that does not exist, as in an invented example.
-    """
+    """Bind the policy to the columns. `course` is the title, if the policy gives none."""
     if problems := contradictions(policy):
         raise PlanError(problems)
     if sum(category.expected or 0 for category in policy.categories.values()) > MOST_ITEMS:
         problem = f"More than {MOST_ITEMS:,} items are expected."
         raise PlanError.at(policy.place("categories"), problem)
 
-    binding = Binding(policy, columns)
+    binding = Binding(policy, columns, is_example)
     binding.items = Membership(binding).items()
-    binding.may_come_later = partial(may_come_later, binding) if strict else lambda _: True
+    if not is_example:
+        binding.may_come_later = partial(may_come_later, binding)
     if policy.source.path and not policy.model_fields_set:
         binding.note(policy.place(), "Is empty, so the defaults apply.")
     _bind_dates_and_points(binding)

@@ -31,8 +31,10 @@ class Curves(ScoreRule):
         policy, place = binding.policy, binding.policy.place(cls.key)
         by_item = binding.finder().values(policy.curves, place, binding.problems)
         for index, curve in by_item.items():
-            for problem, fix in _in_another_unit(policy, binding.items[index], curve):
-                binding.refuse(place, problem, fix)
+            item = binding.items[index]
+            if item.points and item.column is not None and not binding.is_example:
+                for problem, fix in _in_another_unit(policy, item, curve):
+                    binding.refuse(place, problem, fix)
         return cls(tuple(sorted(by_item)), by_item) if by_item else None
 
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
@@ -70,8 +72,6 @@ def _in_another_unit(policy: Policy, item: Item, curve: Curve) -> Iterator[tuple
     name, points = item.name, item.points
     added = curve.add.points(points)
     limit = curve.up_to.points(points) if curve.up_to else points
-    if not points:
-        return
     if added > points or 0 < added < points / 500:
         problem = f"The curve adds {added:g} points to '{name}', which has {points:g}."
         yield problem, "A percentage needs its sign, like 5%."

@@ -88,8 +88,7 @@ class Replacements(ScoreRule):
                 replacements.append(Replacement(tuple(targets), sources[0], rule.which))
                 binding.mark(sources, stands_in=True)
             elif sources:
-                is_early = any(item.column is None for item in items)
-                report = binding.note if is_early else binding.refuse
+                report = binding.note if binding.may_come_later(rule.by) else binding.refuse
                 report(place, f"'{rule.by}' has no graded item to replace.")
         replaced = sorted({index for each in replacements for index in each.items})
         return cls(tuple(replaced), tuple(replacements)) if replacements else None

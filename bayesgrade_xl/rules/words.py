@@ -57,7 +57,7 @@ def entries_under(policy: Policy, gradebook: Gradebook) -> list[Entry]:
 def meant_for_blanks(policy: Policy, gradebook: Gradebook, work: Work) -> Iterator[Problem]:
     """Find the words that no cell holds, and that read like a rule for empty cells."""
     held = {fold(entry.text) for entry in gradebook.entries} if policy.words else set()
-    for word, meaning in policy.words.items():
+    for word, meaning in policy.words.items() if held else ():
         is_like_a_blank = meaning == "blank" if isinstance(meaning, str) else not meaning.amount
         would_matter = not is_like_a_blank and bool(work.zeroed.any())
         if fold(word) not in held and (

@@ -33,10 +33,8 @@ def invented_plan(policy: Policy) -> Plan:
         columns.append(Column(name, name, at, points, has_lateness=True))
 
     def narrowed(title: str) -> CategoryPolicy:
-        category, own = (
-            categories[title],
-            [name for name in category_of if category_of[name] == title],
-        )
+        category = categories[title]
+        own = [name for name in category_of if category_of[name] == title]
         within, extra = category.within, category.extra_credit
         if isinstance(within, dict):
             within = dict.fromkeys(own, 0.0) | _by_item(within, own)
@@ -55,7 +53,7 @@ def invented_plan(policy: Policy) -> Plan:
         **dict.fromkeys(("open", "closed", "ignore"), ()),
         **{key: _by_item(getattr(policy, key), names) for key in ("points", "due", "curves")},
     }
-    return compile_plan(policy.model_copy(update=changes), columns, strict=False)
+    return compile_plan(policy.model_copy(update=changes), columns, is_example=True)
 
 
 def _items(policy: Policy, categories: dict[str, CategoryPolicy]) -> dict[str, str]:

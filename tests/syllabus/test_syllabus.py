@@ -221,3 +221,8 @@ def test_the_reference_is_current():
     assert (ROOT / "docs" / "policy.md").read_text(encoding="utf-8") == policy_reference(), (
         "Run: python -m bayesgrade_xl.policy.reference docs/policy.md"
     )
+
+
+def test_a_curve_in_points_is_not_judged_by_the_examples_invented_points():
+    policy = parse_policy("categories: {Project: }\ncurves: {Project 1: {add: 25, up_to: 200}}")
+    assert "raised by 25 points, up to 200 points" in export_syllabus(policy)

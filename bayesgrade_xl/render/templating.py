@@ -141,6 +141,8 @@ def _in_words(error: Exception, variables: Mapping[str, object]) -> tuple[str, s
     match error:
         case jinja2.TemplateNotFound():
             return f"There is no template called '{error.name}'.", "Add it, or correct the name."
+        case AttributeError(obj=jinja2.environment.TemplateModule()):
+            return f"There is no macro called '{error.name}'.", "Add it, as in our own template."
         case jinja2.TemplateSyntaxError():
             return said, "Correct the template."
         case jinja2.UndefinedError():

@@ -59,7 +59,7 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
         if applies and letter < len(plan.letters) - 1:
             targets.append(Target(f"To keep {plan.letters[letter]}", _needs(to_keep)))
         at_best = f"{shown} ({plan.letters[best]})" if applies else ""
-        yield NextSteps(*names, tuple(targets), at_best, minimums)  # type: ignore[call-arg]
+        yield NextSteps._make((*names, tuple(targets), at_best, minimums))
 
 
 def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """How the estimate sharpened score by score: a chart and Driscoll's running table."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain, compress
 from statistics import NormalDist
@@ -13,6 +13,7 @@ from markupsafe import Markup
 from bayesgrade_xl.arrays import Floats, Ints, ratio
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_within
+from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.rules.letters import as_shown
 
 
@@ -68,10 +69,10 @@ def running_columns(results: Results) -> dict[str, Floats]:
     }
 
 
-def running_rows(
-    results: Results, item_html: Callable[[str], str], figure_html: Callable[[str], str]
-) -> Iterator[Markup]:
-    """Yield each student's running table, from the macros that render an item and a figure."""
+def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
+    """Yield the rows of each student's running table."""
+    item_html = templates.macro("parts/student.html", "running_item")
+    figure_html = templates.macro("parts/student.html", "running_figure")
     items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
     tenths = np.stack([_tenths(each) for each in running_columns(results).values()], axis=1)
     # A class has few distinct figures, so each is rendered once.

@@ -1,7 +1,7 @@
 """Every item of each student, with its score and what the rules did to it."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.render.numbers import NOTHING
+from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.rules import describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
@@ -22,6 +23,7 @@ from bayesgrade_xl.rules.replace import REPLACED
 RETAKES = "Retakes"
 """The heading of the items that are in no category."""
 
+_MOST_REMEMBERED = 50_000
 _STYLES = {MISSED: "zero", REPLACED: "", DROPPED: "dropped"}
 _SAYS_WHY_NO_SCORE = {reason.rule for reason in WITHOUT_A_SCORE.values()}
 
@@ -37,10 +39,12 @@ class Score(NamedTuple):
     remark: str
 
 
-def score_tables(
-    results: Results, heading_html: Callable[..., str], row_html: Callable[..., str]
-) -> Iterator[tuple[list[Score], Markup]]:
-    """Yield each student's items by category, as data and as rendered by these two macros."""
+def score_tables(results: Results, templates: Templates) -> Iterator[tuple[list[Score], Markup]]:
+    """Yield each student's items by category, both as data and as the rows of a table."""
+    heading_html, item_html, figures_html = (
+        templates.macro("parts/student.html", f"score_{part}")
+        for part in ("heading", "item", "figures")
+    )
     plan, work = results.plan, results.work
     groups = [(each.name, _rules(plan, each), each.items) for each in plan.categories]
     retakes = tuple(at for at, item in enumerate(plan.items) if item.category is None)
@@ -48,16 +52,23 @@ def score_tables(
     titles = {at: title for title, _, items in groups for at in items}
     headings = {items[0]: heading_html(title, rules) for title, rules, items in groups if items}
 
-    # Many students have the same row, so each distinct one is worded and rendered once.
-    @lru_cache(maxsize=50_000)
-    def row(
-        at: int, earned: float | None, is_kept: bool, how_late: str = "", *reasons: Reason
-    ) -> tuple[Score, str]:
-        item, remark = plan.items[at], _remark(results, at, earned is not None, how_late, reasons)
+    # Students share whole rows, and far more often half a row. Each is rendered only once.
+    @cache
+    def start(at: int, has_score: bool, how_late: str = "", *reasons: Reason) -> tuple[str, str]:
+        remark = _remark(results, at, has_score, how_late, reasons)
         styles = [_STYLES[each.rule] for each in reasons if each.rule in _STYLES] or [""]
-        html = row_html(item.name, remark, *_figures(item, earned), styles[-1])
-        score = Score(item.name, titles[at], earned, item.points, is_kept, remark)
-        return score, headings[at] + html if at in headings else html
+        html = item_html(plan.items[at].name, remark, styles[-1])
+        return remark, str(headings.get(at, "") + html)
+
+    @lru_cache(maxsize=_MOST_REMEMBERED)
+    def end(points: float | None, is_bonus: bool, earned: float | None) -> str:
+        return str(figures_html(*_figures(points, is_bonus, earned)))
+
+    @lru_cache(maxsize=_MOST_REMEMBERED)
+    def row(at: int, earned: float | None, is_kept: bool, *why: str | Reason) -> tuple[Score, str]:
+        item, (remark, html) = plan.items[at], start(at, earned is not None, *why)
+        html += end(None if item.column is None else item.points, _is_bonus(item), earned)
+        return Score(item.name, titles[at], earned, item.points, is_kept, remark), html
 
     # A blank on an item that weighs nothing is not held against anyone.
     shown = np.where(work.scored | (work.counted & plan.is_owed), results.earned, np.nan)
@@ -98,16 +109,16 @@ def _remark(
     return " ".join([how_late, *said, plan.remark(at)]).strip()
 
 
-def _figures(item: Item, earned: float | None) -> tuple[str, str]:
-    """Return the score and its percentage, as shown."""
-    if item.column is None:
+def _figures(points: float | None, is_bonus: bool, earned: float | None) -> tuple[str, str]:
+    """Return the score and its percentage, as shown. An item with no column has no points yet."""
+    if points is None or (earned is None and is_bonus):
         return NOTHING, ""
     if earned is None:
-        return NOTHING if _is_bonus(item) else f"{NOTHING} / {short(item.points)}", ""
-    percent = f"{100 * earned / item.points + 1e-9:.1f}%" if item.points else ""
-    if _is_bonus(item):
+        return f"{NOTHING} / {short(points)}", ""
+    percent = f"{100 * earned / points + 1e-9:.1f}%" if points else ""
+    if is_bonus:
         return "+" * (earned >= 0) + short(earned), percent
-    return f"{short(earned)} / {short(item.points)}", percent
+    return f"{short(earned)} / {short(points)}", percent
 
 
 def _why_no_score(item: Item, is_owed: bool, final: bool) -> str:

@@ -63,9 +63,9 @@ def student_variables(
         "chart": (
             chart(grid(each.ticks), *each[1:]) if each else "" for each in running_charts(results)
         ),
-        "running_rows": running_rows(results, part("running_item"), part("running_figure")),
+        "running_rows": running_rows(results, templates),
     }
-    tables = score_tables(results, part("score_heading"), part("score_row"))
+    tables = score_tables(results, templates)
     for (scores, rows), *own in zip(tables, *by_student.values(), strict=True):
         yield shared | dict(zip(by_student, own, strict=True), scores=scores, score_rows=rows)
 

@@ -91,6 +91,11 @@ def test_a_fault_names_its_file_and_line_and_writes_nothing(graded, name, line, 
     assert not Path("out").exists()
 
 
+def test_a_macro_that_is_missing_is_named(graded, pages):
+    with pytest.raises(BayesgradeError, match=r"class\.html: There is no macro called 'histogram'"):
+        pages(graded(SMALL, WEIGHTED), own("parts/class.html", ""))
+
+
 def test_a_file_that_is_not_utf_8_is_named(graded, pages):
     with pytest.raises(BayesgradeError, match=r"student\.css: .*UTF-8"):
         pages(graded(SMALL, WEIGHTED), own("student.css", "/* é */", "cp1252"))

@@ -11,8 +11,9 @@ from pathlib import Path
 from bayesgrade_xl.errors import GradebookError, Place
 from bayesgrade_xl.files import Text, text_in
 
-# The other Latin encodings have the same letter at each of these bytes, or a rare one.
-_COMMON = "áäåéíóôöúüßšžÁÄÅÉÍÓÔÖÚÜŠŽ€‘’“”„–—…•°§©®±µ·«»×\xa0"
+# The other Latin encodings have the same letter at each of these bytes, or a rare one. The
+# exceptions are â, à, ë and î, which are Baltic ā, ą, ė and ī, but too common to stop for.
+_COMMON = "áâäàåéëíîóôöúüßšžÁÂÄÀÅÉËÍÎÓÔÖÚÜŠŽ€‘’“”„–—…•°§©®±µ·«»×\xa0"
 # The bytes of ñ, ç and ã are also ń, ē and ă, which hardly ever come before these vowels.
 _BEFORE_A_VOWEL = "[ñÑ][aeiouáéíóúAEIOUÁÉÍÓÚ]|[çÇ][aouãAOUÃ]|[ãÃ][oeOE]"
 # Cyrillic or Chinese would give a run of accents, and an old Mac's ä or é a capital in mid-word.

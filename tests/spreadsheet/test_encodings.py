@@ -17,9 +17,9 @@ def sheet(name, encoding):
         *((each, "windows-1250") for each in ("Łukasz Wiśniewski", "Kamiński", "Dvořák", "Čech")),
         *((each, "windows-1250") for each in ("Petrović", "Szőke", "Mălina", "Šťastný")),
         *((each, "windows-1254") for each in ("Ayşe Yılmaz", "Doğan", "İpek")),
-        *((each, "windows-1252") for each in ("Hélène", "Søren", "Þórður", "Zoë")),
-        *((each, "windows-1257") for each in ("Jānis Bērzs", "Jānis", "Pēteris", "Līga", "Ēriks")),
-        *((each, "windows-1257") for each in ("Eglė", "Ąžuolas", "Rūta", "Kalniņš")),
+        *((each, "windows-1252") for each in ("Hélène", "Søren", "Þórður")),
+        *((each, "windows-1257") for each in ("Jānis Bērzs", "Bērzs", "Pēteris", "Ēriks")),
+        *((each, "windows-1257") for each in ("Rūta", "Kalniņš")),
         ("Анна", "windows-1251"),
         ("王小雨", "gbk"),
         ("José", "mac-roman"),
@@ -35,7 +35,10 @@ def test_bytes_that_spell_a_name_in_two_ways_need_the_policys_encoding(name, enc
 
 @pytest.mark.parametrize(
     "name",
-    ["Inés Núñez", "Jörg Müller", "François Côté", "João Åberg", "José García", "Conceição"],
+    [
+        *("Inés Núñez", "Jörg Müller", "François Côté", "João Åberg", "José García", "Conceição"),
+        *("Zoë", "Benoît", "Tânia", "Adrià", "Àngels", "ZOË"),
+    ],
 )
 def test_common_western_names_need_no_encoding(name):
     assert read(sheet(name, "cp1252")).students[1].name == name
@@ -65,7 +68,7 @@ def test_a_growth_table_is_read_in_the_policys_encoding():
     assert {each.name for each in children} == {"Łukasz", "Ann"}
 
 
-@pytest.mark.parametrize("data", [sheet("Jānis", "cp1257"), sheet('"Bo', "ascii") + b"Cy,3,7\n"])
+@pytest.mark.parametrize("data", [sheet("Bērzs", "cp1257"), sheet('"Bo', "ascii") + b"Cy,3,7\n"])
 def test_a_fault_in_a_text_file_has_its_file_and_line_as_data(data):
     path = saved(data)
     with pytest.raises(BayesgradeError) as refused:

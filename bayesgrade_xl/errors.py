@@ -4,6 +4,7 @@ A message never assumes a terminal. It names an argument or a function of the AP
 like `release=unposted`, and each front end puts that into its own terms.
 """
 
+import difflib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -115,8 +116,6 @@ class MailError(BayesgradeError):
 
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """Return a question that offers the nearest spelling, or nothing if none is near."""
-    import difflib
-
     spellings = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(typed.casefold()[:200], spellings, n=1)
     return f"Did you mean '{spellings[nearest[0]]}'? " if nearest else ""

@@ -1,0 +1,18 @@
+"""What rules work on: a course's items and categories, students' work, and reasons."""
+
+from bayesgrade_xl.course.model import Category, Course, Item, Weighting
+from bayesgrade_xl.course.reasons import Change, Reason
+from bayesgrade_xl.course.work import Lateness, Scores, Totals, Work
+
+__all__ = [
+    "Category",
+    "Change",
+    "Course",
+    "Item",
+    "Lateness",
+    "Reason",
+    "Scores",
+    "Totals",
+    "Weighting",
+    "Work",
+]

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
-from bayesgrade_xl.course import Work
-from bayesgrade_xl.course.totals import Totals
+from bayesgrade_xl.course import Totals, Work
 from bayesgrade_xl.forecast.futures import EvenDraws, Futures
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.term import scores_to_come

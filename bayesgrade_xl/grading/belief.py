@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.course.totals import Totals
+from bayesgrade_xl.course import Totals
 from bayesgrade_xl.grading.posterior import Ability, Evidence
 from bayesgrade_xl.grading.weighted_sum import WeightedSum
 from bayesgrade_xl.plan import Plan

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.course import Change, Work
+from bayesgrade_xl.course import Change, Totals, Work
 from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import drops, extra_credit, weightings

@@ -51,15 +51,9 @@ def _costly_blanks(results: Results) -> dict[int, str]:
     cost = without - results.belief.official[students]
     # The cost is NaN where the blanks are all that the grade rests on.
     is_costly = ~(cost <= MOST_POINTS_FOR_BLANKS + FLOAT_SLACK)
-    return {
-        student: f"{names} ({f'{points:.1f} points' if points == points else 'the whole grade'})"
-        for student, names, points in zip(
-            students[is_costly].tolist(),
-            _names(results, zeroed[is_costly]),
-            cost[is_costly].tolist(),
-            strict=True,
-        )
-    }
+    costs = [f"{each:.1f} points" if each == each else "the whole grade" for each in cost]
+    said = zip(students.tolist(), _names(results, zeroed), costs, is_costly, strict=True)
+    return {student: f"{names} ({size})" for student, names, size, is_held in said if is_held}
 
 
 def _names(results: Results, items: Flags) -> list[str]:

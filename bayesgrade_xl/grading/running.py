@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.course.totals import Totals
+from bayesgrade_xl.course import Totals
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.course import Course
-from bayesgrade_xl.course.totals import Totals
+from bayesgrade_xl.course import Course, Totals
 from bayesgrade_xl.rules.drops import kept_after_drops
 
 

@@ -7,11 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
-from bayesgrade_xl.course import Course, Reason, Work
+from bayesgrade_xl.course import Course, Reason, Totals, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.rule import Rule
-from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.rules.letters import as_shown

@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints, ratio
-from bayesgrade_xl.course import Course, Reason, Weighting
+from bayesgrade_xl.course import Course, Reason, Totals, Weighting
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.rule import Rule
-from bayesgrade_xl.course.totals import Totals
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.rules.extra_credit import points_on_offer

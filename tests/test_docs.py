@@ -10,7 +10,7 @@ import click
 import pytest
 
 import bayesgrade_xl
-from bayesgrade_xl.cli import COMMANDS, main
+from bayesgrade_xl.cli import main
 from bayesgrade_xl.policy.adjustments import parse_adjustments
 from tests.conftest import ROOT
 
@@ -78,7 +78,7 @@ def test_links_lead_somewhere(page):
 def test_the_manual_covers_every_page_command_and_public_name():
     manual = "\n".join(map(text_of, PAGES))
     assert [page for page in list(PAGES)[1:] if f"docs/{page}" not in text_of("README.md")] == []
-    assert [name for name in COMMANDS if f"bayesgrade {name}" not in manual] == []
+    assert [name for name in main.commands if f"bayesgrade {name}" not in manual] == []
     assert [name for name in bayesgrade_xl.__all__ if f"`{name}" not in text_of("api.md")] == []
 
 

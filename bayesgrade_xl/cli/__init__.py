@@ -4,49 +4,30 @@ import io
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
-from bayesgrade_xl.cli.progress_bars import ProgressBars
-from bayesgrade_xl.cli.terminal import (
-    done_waiting,
-    is_on_a_terminal,
-    printable_error,
-    start_waiting,
-)
+from bayesgrade_xl.cli import email
+from bayesgrade_xl.cli.exports import export, templates
+from bayesgrade_xl.cli.grading import check, demo, grade, growth, init
+from bayesgrade_xl.cli.past_courses import backtest, calibrate
+from bayesgrade_xl.cli.terminal import done_waiting, printable_error, start_waiting
 from bayesgrade_xl.errors import BayesgradeError
-from bayesgrade_xl.progress import report_progress
 from bayesgrade_xl.version import __version__
 
-# They are in the order of a term's work. Each is the `command` in the module of its name.
-COMMANDS = (
-    "demo",
-    "init",
-    "check",
-    "grade",
-    "email",
-    "backtest",
-    "calibrate",
-    "growth",
-    "export",
-    "templates",
-)
+# They are listed in the order of a term's work.
+_ALL = [demo, init, check, grade, email.command, backtest, calibrate, growth, export, templates]
+_SETTINGS = {"help_option_names": ["-h", "--help"]}
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        start_waiting()
-        if is_on_a_terminal():
-            ctx.with_resource(report_progress(ProgressBars()))
+        start_waiting(ctx)
         try:
             return super().invoke(ctx)
         except BayesgradeError as error:
@@ -58,7 +39,7 @@ class _Commands(click.Group):
             done_waiting()
 
 
-@click.group("bayesgrade", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("bayesgrade", cls=_Commands, commands=_ALL, context_settings=_SETTINGS)
 @click.version_option(__version__, prog_name="bayesgrade")
 def main() -> None:
     """Bayesian grades, forecasts and student reports from an exported gradebook."""

@@ -1,15 +1,27 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
+import bayesgrade_xl as api
+from bayesgrade_xl.cli.terminal import note
+
 PATH = click.Path(path_type=Path)
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def one_file(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def output(metavar: str, help: str, **settings: Any) -> _Decorator:
+    """Return the `-o` option. Its help shows the default, if there is one."""
+    return click.option(
+        "-o", "--output", type=PATH, metavar=metavar, help=help, show_default=True, **settings
+    )
+
+
+def one_file(*names: str, help: str) -> _Decorator:
     """Return an option that refuses a second file, where click would silently keep the last."""
     return click.option(
         *names, type=PATH, metavar="FILE", multiple=True, callback=_only_one, help=help
@@ -46,9 +58,81 @@ final = click.option(
 templates = click.option(
     "--templates", type=PATH, metavar="DIR", help="Templates that override ours."
 )
-no_reports = click.option(
-    "--no-reports", is_flag=True, help="Write the copy with its new columns alone."
-)
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print the results on standard output."
 )
+
+
+class Inputs(NamedTuple):
+    """The options that say what a class is graded by."""
+
+    gradebooks: tuple[Path, ...]
+    policy: Path | None
+    no_policy: bool = False
+    adjustments: Path | None = None
+    no_adjustments: bool = False
+    final: bool = False
+
+    @property
+    def adjustments_are_meant(self) -> bool:
+        """Whether the command itself says which adjustments to use."""
+        return self.no_adjustments or self.adjustments is not None
+
+    def graded(self, folder: Path | None = None, *, for_export: bool = False) -> "api.Results":
+        """Grade the class, unless a policy or adjustments seem to have been forgotten."""
+        if self.adjustments and self.no_adjustments:
+            raise click.UsageError("Give --adjustments or --no-adjustments, and not both.")
+        require_policy(self.gradebooks, self.policy, self.no_policy)
+        results = api.grade(
+            self.gradebooks,
+            self.policy,
+            adjustments=False if self.no_adjustments else self.adjustments,
+            final=self.final,
+            forecast=not for_export,
+        )
+        api.refuse_forgotten_decisions(
+            results,
+            folder,
+            no_policy=self.no_policy,
+            no_adjustments=self.adjustments_are_meant,
+            for_export=for_export,
+            notify=note,
+        )
+        return results
+
+    def words(self) -> list[object]:
+        """Return them as they would be typed again."""
+        return [
+            *self.gradebooks,
+            *(["-p", self.policy] if self.policy else []),
+            *["--no-policy"] * self.no_policy,
+            *(["--adjustments", self.adjustments] if self.adjustments else []),
+            *["--no-adjustments"] * self.no_adjustments,
+            *["--final"] * self.final,
+        ]
+
+
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the `Inputs`, as its first argument."""
+
+    @gradebooks
+    @policy
+    @no_policy
+    @adjustments
+    @no_adjustments
+    @final
+    @functools.wraps(command)
+    def with_options(**given: Any) -> None:
+        command(Inputs(*(given.pop(name) for name in Inputs._fields)), **given)
+
+    return with_options
+
+
+def require_policy(
+    files: Sequence[Path], policy: Path | None, no_policy: bool, *, study: bool = False
+) -> None:
+    """Stop if `-p` contradicts `--no-policy`, or if neither is given and a policy lies at hand."""
+    if policy and no_policy:
+        raise click.UsageError("Give -p or --no-policy, and not both.")
+    if not (policy or no_policy):
+        api.refuse_unnamed_policy(files, study=study)

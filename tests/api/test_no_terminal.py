@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from bayesgrade_xl.cli import COMMANDS
+from bayesgrade_xl.cli import main
 from tests.conftest import ROOT
 
 PACKAGE = ROOT / "bayesgrade_xl"
 AN_OPTION_OR_COMMAND = re.compile(
-    rf"(?<![\w(<!-])(--[a-z][a-z-]+|-[op])(?![\w:-])|\bbayesgrade ({'|'.join(COMMANDS)})\b"
+    rf"(?<![\w(<!-])(--[a-z][a-z-]+|-[op])(?![\w:-])|\bbayesgrade ({'|'.join(main.commands)})\b"
 )
 # A drafted policy's comments and the policy's reference may name commands.
 EXEMPT = ("cli/", "draft/policy_text.py", "policy/reference.py")

@@ -12,8 +12,7 @@ import pytest
 
 import bayesgrade_xl
 from bayesgrade_xl.cli import main
-from bayesgrade_xl.cli.command_terms import in_command_terms
-from bayesgrade_xl.cli.progress_bars import ProgressBars
+from bayesgrade_xl.cli.terminal import ProgressBars, in_command_terms
 from bayesgrade_xl.progress import progress
 from tests.conftest import ROOT
 

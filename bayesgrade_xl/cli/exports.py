@@ -1,4 +1,4 @@
-"""`bayesgrade export`."""
+"""The commands that write a file for use elsewhere."""
 
 from pathlib import Path
 from typing import Literal
@@ -6,26 +6,22 @@ from typing import Literal
 import click
 
 import bayesgrade_xl as api
-from bayesgrade_xl.cli import export_workbook, options
-from bayesgrade_xl.cli.inputs import Inputs, require_policy, with_inputs
-from bayesgrade_xl.cli.terminal import note, say, show, warn
+from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.options import Inputs, require_policy, with_inputs
+from bayesgrade_xl.cli.terminal import note, say, show, typed, warn
 from bayesgrade_xl.errors import counted
 
-_to_file_or_screen = click.option(
-    "-o", "--output", type=options.PATH, metavar="FILE", help="[default: print it]"
-)
+_to_file_or_screen = options.output("FILE", "[default: print it]")
 
 
-@click.group("export")
-def command() -> None:
+@click.group()
+def export() -> None:
     """Write a file for the LMS, a spreadsheet, a syllabus or an editor."""
 
 
-@command.command()
+@export.command()
 @with_inputs
-@click.option(
-    "-o", "--output", type=options.PATH, metavar="FILE", required=True, help="The CSV to write."
-)
+@options.output("FILE", "The CSV to write.", required=True)
 @click.option(
     "--column", metavar="NAME", help="The LMS item that holds them.  [default: Bayes Estimate]"
 )
@@ -34,36 +30,21 @@ def command() -> None:
     "--new-column", is_flag=True, help="Let the import make the item. It may count in the total."
 )
 @click.option("--override", is_flag=True, help="Replace the course grade in the LMS.")
-def upload(
-    inputs: Inputs,
-    output: Path,
-    column: str | None,
-    replace: bool,
-    new_column: bool,
-    override: bool,
-) -> None:
+def upload(inputs: Inputs, output: Path, column: str | None, **choices: bool) -> None:
     """Write the official grades as a file for the LMS to import.
 
     They go to an item that you have made in the LMS, so that it does not count toward the
     total. Run this without one to see how.
     """
     results = inputs.graded(for_export=True)
-    written = api.export_upload(
-        results,
-        output,
-        column=column,
-        new_column=new_column,
-        override=override,
-        replace=replace,
-        notify=note,
-    )
+    written = api.export_upload(results, output, column=column, notify=note, **choices)
     students = counted(written.students, "student")
     say(f"Wrote the official grades of {students} to {output}, under '{written.heading}'.")
     warn([*results.warnings, *written.notes])
     say(f"\nNext: {written.how_to_import}")
 
 
-@command.command()
+@export.command()
 @click.argument("gradebooks", metavar="[GRADEBOOK]...", type=options.PATH, nargs=-1)
 @options.policy
 @options.no_policy
@@ -89,7 +70,7 @@ def syllabus(
     show(f"Wrote {output}. Read it over before you paste it in." if output else text.rstrip())
 
 
-@command.command()
+@export.command()
 @_to_file_or_screen
 def schema(output: Path | None) -> None:
     """Write the JSON Schema, with which editors complete and check a policy."""
@@ -101,4 +82,48 @@ def schema(output: Path | None) -> None:
         say(f"  # yaml-language-server: $schema={output.as_posix()}")
 
 
-command.add_command(export_workbook.command)
+@export.command()
+@click.argument("gradebook", type=options.PATH)
+@options.policy
+@options.no_policy
+@options.no_adjustments
+@options.output("FILE", "The xlsx to write.", required=True)
+@click.option("--blank", is_flag=True, help="Leave out every student, for sharing.")
+@click.option(
+    "--spare-rows", type=int, metavar="N", help="Rows for new students. [default: 50; blank: 300]"
+)
+def workbook(
+    gradebook: Path,
+    policy: Path | None,
+    no_policy: bool,
+    no_adjustments: bool,
+    output: Path,
+    blank: bool,
+    spare_rows: int | None,
+) -> None:
+    """Write a workbook that computes the grades by itself, with ordinary formulas."""
+    inputs = Inputs((gradebook,), policy, no_policy, no_adjustments=no_adjustments or blank)
+    results = inputs.graded(for_export=True)
+    rules = results.plan.policy
+    if inputs.no_adjustments:
+        rules = rules.model_copy(update={"adjustments": None})
+    notices: list[str] = []
+    api.export_workbook(
+        results.gradebook, rules, output, blank=blank, spare_rows=spare_rows, notify=notices.append
+    )
+    warn(notices)
+    say(f"Wrote {output}.")
+    say("Next: open it and type scores. The Bayesian columns and the status cell are on the right.")
+
+
+@click.command()
+@options.output("DIR", "Where to put them.", default="templates")
+def templates(output: Path) -> None:
+    """Copy the templates of the pages and emails, to edit.
+
+    A file that is there already is left as it is.
+    """
+    for path, is_new in api.copy_templates(output).items():
+        say(f"Copied {path}" if is_new else f"Kept your {path}")
+    say("\nNext: edit the files that you want to change, delete the others, and run")
+    say(f"  {typed('grade', 'GRADEBOOK', '-p', 'POLICY', '--templates', output)}")

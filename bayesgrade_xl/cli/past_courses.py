@@ -1,4 +1,4 @@
-"""`bayesgrade backtest`."""
+"""The commands that learn from finished courses."""
 
 from pathlib import Path
 
@@ -6,13 +6,14 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.options import require_policy
 from bayesgrade_xl.cli.terminal import note, say, typed, warn
 
-past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
+_past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
 
 
-@click.command("backtest")
-@past
+@click.command()
+@_past
 @options.policy
 @click.option(
     "--at",
@@ -21,15 +22,9 @@ past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, re
     metavar="PERCENT",
     help="Replay with this percentage of the items marked; may be repeated.  [default: 25, 50, 75]",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    metavar="FILE",
-    help="The calibration plot.  [default: <gradebook>-backtest.svg]",
-)
+@options.output("FILE", "The calibration plot.  [default: <gradebook>-backtest.svg]")
 @options.as_json
-def command(
+def backtest(
     past: tuple[Path, ...],
     policy: Path | None,
     at: tuple[float, ...],
@@ -57,3 +52,29 @@ def command(
     warn(record.warnings, err=as_json)
     say(f"\nWrote the plot to {plot}. To fit the prior and sigmas to these courses:", err=as_json)
     say(f"  {typed('calibrate', *past, *(['-p', policy] if policy else []))}", err=as_json)
+
+
+@click.command()
+@_past
+@options.policy
+@options.no_policy
+@options.output("FILE", "The new policy.  [default: <policy>-calibrated.yaml]")
+@options.as_json
+def calibrate(
+    past: tuple[Path, ...], policy: Path | None, no_policy: bool, output: Path | None, as_json: bool
+) -> None:
+    """Fit the prior and each category's sigma to past courses.
+
+    Each PAST is one course's gradebook. The values go into a new policy; yours is never changed.
+    """
+    require_policy(past, policy, no_policy)
+    calibration = api.calibrate(past, policy)
+    written = api.write_calibrated_policy(calibration, output)
+    if as_json:
+        click.echo(api.calibration_json(calibration), nl=False)
+    say(api.describe_calibration(calibration), err=as_json)
+    warn(calibration.warnings, err=as_json)
+    say(f"\nWrote {written}. Before you use it, see how it treats steady students:", err=as_json)
+    # The policy's adjustments are this term's, and would not fit a past course.
+    unadjusted = ["--no-adjustments"] * bool(calibration.policy.adjustments)
+    say(f"  {typed('check', past[-1], '-p', written, *unadjusted)}", err=as_json)

@@ -15,7 +15,7 @@ from bayesgrade_xl.forecast.backtest_plot import calibration_svg
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.output.exported_files import write_export
+from bayesgrade_xl.output.folder import write_export
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.progress import Notify
 

@@ -1,15 +1,17 @@
-"""Exports a policy for a syllabus or an editor."""
+"""Exports a syllabus or the policy's schema, and copies out the example or our templates."""
 
 import json
 from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.lms import read_gradebook
-from bayesgrade_xl.output.exported_files import write_export
+from bayesgrade_xl.output.folder import write_export, write_file
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.progress import Notify
+from bayesgrade_xl.shipped import shipped
 
 _A_SYLLABUS = rb"(## |(.*\n){4}<title>)How .* is graded"
 _A_SCHEMA = rb'(.*\n){2}  "title": "bayesgrade policy"'
@@ -53,3 +55,30 @@ def export_schema(output: str | Path | None = None, *, notify: Notify | None = N
     if output is not None:
         write_export(Path(output), text.encode(), [], _A_SCHEMA, notify)
     return text
+
+
+def copy_example(folder: str | Path) -> tuple[Path, Path]:
+    """Copy the example course into the folder, and return its gradebook and its policy."""
+    originals = shipped("examples") / "course"
+    gradebook, policy = Path(folder, "grades.csv"), Path(folder, "policy.yaml")
+    contents = {path: (originals / path.name).read_bytes() for path in (gradebook, policy)}
+    for path, data in contents.items():
+        if path.exists() and not (path.is_file() and path.read_bytes() == data):
+            problem = "Exists already and is not the example's, so it is left as it is."
+            raise OutputError.at(path, problem, "Choose another folder with `output`.")
+    for path, data in contents.items():
+        write_file(path, data, ())
+    return gradebook, policy
+
+
+def copy_templates(folder: str | Path = "templates") -> dict[Path, bool]:
+    """Copy each template that the folder lacks. Return every path, and whether it was written."""
+    from bayesgrade_xl.render.templating import template_names
+
+    written = {}
+    for name in template_names():
+        path = Path(folder, name)
+        written[path] = not (path.exists() or path.is_symlink())
+        if written[path]:
+            write_file(path, (shipped("templates") / name).read_bytes(), [], overwrite=False)
+    return written

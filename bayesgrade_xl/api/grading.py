@@ -59,9 +59,8 @@ def grade(
         decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
     decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)
-    results = replace(results, notices=(*results.notices, *notices))
-    if adjustments:
-        results = replace(results, adjustments_file=Path(adjustments))
+    path = Path(adjustments) if adjustments else None
+    results = replace(results, notices=(*results.notices, *notices), adjustments_file=path)
     if (comparison := reconcile(results)) and comparison.notices:
         results = replace(results, notices=(*results.notices, *comparison.notices))
     if forecast and policy.forecast:

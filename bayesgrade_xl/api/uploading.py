@@ -7,8 +7,8 @@ from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.output.exported_files import write_export
-from bayesgrade_xl.output.last_runs import remember_upload
+from bayesgrade_xl.output.folder import write_export
+from bayesgrade_xl.output.forgotten import remember_upload
 from bayesgrade_xl.output.runs import course_run, input_paths
 from bayesgrade_xl.output.staging import explained
 from bayesgrade_xl.progress import Notify

@@ -1,15 +1,19 @@
-"""Writes a graded class's output folder."""
+"""Writes a graded class's output folder, once it is sure that no decision has been forgotten."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.output.class_folders import folder_for, write_run
 from bayesgrade_xl.output.copies import course_copies
-from bayesgrade_xl.output.forgotten import Declined, refuse_overwriting_decisions
+from bayesgrade_xl.output.forgotten import Declined, refuse_forgetting, refuse_overwriting_decisions
 from bayesgrade_xl.output.results_json import results_json
 from bayesgrade_xl.output.runs import course_run, input_paths
 from bayesgrade_xl.progress import Notify
+
+if TYPE_CHECKING:
+    from bayesgrade_xl.growth.results import GrowthResults
 
 
 def write_results(
@@ -52,6 +56,41 @@ def write_results(
             yield from report_files(results, None if templates is None else Path(templates))
 
     return write_run(target, run, files(), input_paths(results), reports, notify)
+
+
+def refuse_forgotten_decisions(
+    results: "Results | GrowthResults",
+    folder: str | Path | None = None,
+    *,
+    no_policy: bool = False,
+    no_adjustments: bool = False,
+    for_export: bool = False,
+    notify: Notify | None = None,
+) -> None:
+    """Stop if the results lack a policy or adjustments that the class seems to have.
+
+    The evidence is the class's last run, in `folder`, in the output folders nearby or in an
+    upload, and an `adjustments.yaml` beside the policy, beside the gradebook or in the current
+    folder.
+
+    Args:
+        results: From `grade` or `fit_growth`.
+        folder: Where they are to be written; by default, where `write_results` would put them.
+        no_policy: Doing without a policy is meant.
+        no_adjustments: Doing without the earlier adjustments is meant.
+        for_export: They go to an upload or a workbook, so no earlier run is taken for a trial.
+        notify: Is told of a run that had more decisions, and is taken for a trial.
+    """
+    if isinstance(results, Results):
+        run, policy = course_run(results), results.plan.policy
+    else:
+        # Importing this loads scipy, which plain grading does without.
+        from bayesgrade_xl.growth.output.folder import study_run
+
+        run, policy = study_run(results.study), results.study.policy
+    declined = Declined(no_policy, no_adjustments or run.kind == "study")
+    target = folder_for(run, policy, folder)
+    refuse_forgetting(target, run, policy, declined, is_export=for_export, notify=notify)
 
 
 def to_json(results: Results) -> bytes:

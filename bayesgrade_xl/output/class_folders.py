@@ -88,22 +88,15 @@ def write_run(
 
 def _claim(target: ClassFolder, run: Run) -> Claim:
     """Say which files the run replaces, which it may set aside, and which it must leave."""
-    fixed = [
-        each
-        for each in target.runs[Verdict.OTHER]
-        if each.class_size > _TRIAL_SIZE and not same_file(each, run)
-    ]
-    movable = [
-        each
-        for each in (*target.runs[Verdict.UNCLEAR], *target.runs[Verdict.OTHER])
-        if not any(each is other for other in fixed)
-    ]
-    return Claim(
-        stored(run, target.path),
-        {name for each in target.runs[Verdict.SAME] for name in each.files},
-        [stored(each, target.path) for each in fixed],
-        [stored(each, target.path) for each in movable],
-    )
+    folder, runs = target.path, target.runs
+    fixed, movable = [], [stored(each, folder) for each in runs[Verdict.UNCLEAR]]
+    for each in runs[Verdict.OTHER]:
+        if each.class_size > _TRIAL_SIZE and not same_file(each, run):
+            fixed.append(stored(each, folder))
+        else:
+            movable.append(stored(each, folder))
+    own_files = {name for each in runs[Verdict.SAME] for name in each.files}
+    return Claim(stored(run, folder), own_files, fixed, movable)
 
 
 def _unlisted_names(folder: Path, run: Run) -> set[str]:

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, OutputError, listed
@@ -18,48 +17,42 @@ _OUR_MARKS = [
     for mark in (headings.ESTIMATE, headings.FORECAST_LOW, "bayesgrade", "format_version")
     for encoding in ("utf_8", "utf_16_le")
 ]
-
-
-class KeptFiles(NamedTuple):
-    """The files that are kept instead of being replaced, each with its new path."""
-
-    edited: Mapping[str, Path]
-    unverified: Mapping[str, Path]
-    """They are ours, but no checksum says whether they have been edited."""
-
-    def paths(self) -> dict[str, Path]:
-        """Return the new path of each."""
-        return {**self.edited, **self.unverified}
-
-    def tell(self, notify: Notify | None) -> None:
-        """Say where they went."""
-        for files, sentence in (
-            (self.edited, "{} had edits, which this run did not use. They are kept in {}."),
-            (self.unverified, "{} may have been edited, so what was there is kept in {}."),
-        ):
-            if files and notify:
-                paths = list(map(str, files.values()))
-                notify(sentence.format(listed(list(files), 3), listed(paths, 3)))
+# By whether a checksum showed the edits. Without one, we know only that the file is ours.
+_WHY_KEPT = {
+    True: "{} had edits, which this run did not use. They are kept in {}.",
+    False: "{} may have been edited, so what was there is kept in {}.",
+}
 
 
 def files_to_keep(
     folder: Path, names: Iterable[str], checksums: Mapping[str, int], new: Path | None = None
-) -> KeptFiles:
-    """Look over the files that are about to go. `new` is the folder of those that replace them.
+) -> dict[str, Path]:
+    """Return a new path for each file that is about to go and may hold edits.
 
-    Raises:
-        OutputError: If one of them is not ours at all.
+    `new` is the folder of the files that replace them. One that is not ours at all is refused.
     """
-    edited, unverified = {}, {}
+    kept = {}
     for name in sorted(names):
         path = folder / name
         if name in checksums:
             if not path.is_file() or zlib.crc32(path.read_bytes()) != checksums[name]:
-                edited[name] = spare_name(path, "edited")
+                kept[name] = spare_name(path, "edited")
         elif not (new and _adds_nothing(path, new / name)):
-            _refuse_foreign(path)
-            unverified[name] = spare_name(path, "earlier")
-    return KeptFiles(edited, unverified)
+            if not _has_our_marks(path):
+                problem = "Was not written by bayesgrade, and the output would replace it."
+                fix = "Move it, or choose another place with `output`."
+                raise OutputError.at(path, problem, fix)
+            kept[name] = spare_name(path, "earlier")
+    return kept
+
+
+def tell_kept(kept: dict[str, Path], checksums: Mapping[str, int], notify: Notify | None) -> None:
+    """Say where the files went."""
+    for is_sure, sentence in _WHY_KEPT.items():
+        names = [name for name in kept if (name in checksums) == is_sure]
+        if names and notify:
+            paths = [str(kept[name]) for name in names]
+            notify(sentence.format(listed(names, 3), listed(paths, 3)))
 
 
 def spare_name(path: Path, word: str) -> Path:
@@ -81,12 +74,6 @@ def _adds_nothing(old: Path, new: Path) -> bool:
     except BayesgradeError:
         return False
     return before <= after
-
-
-def _refuse_foreign(path: Path) -> None:
-    if not _has_our_marks(path):
-        problem = "Was not written by bayesgrade, and the output would replace it."
-        raise OutputError.at(path, problem, "Move it, or choose another place with `output`.")
 
 
 def _has_our_marks(path: Path) -> bool:

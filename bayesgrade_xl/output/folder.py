@@ -1,20 +1,23 @@
 """Writes output all at once or not at all, privately, and never over the user's own files."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bayesgrade_xl.errors import OutputError, listed
-from bayesgrade_xl.output.edits import KeptFiles, files_to_keep
-from bayesgrade_xl.output.staging import create, explained, staging_in, swap_in
+from bayesgrade_xl.output.edits import files_to_keep, spare_name, tell_kept
+from bayesgrade_xl.output.staging import MANIFEST, create, explained, staging_in, swap_in
 from bayesgrade_xl.progress import Notify
+from bayesgrade_xl.user_folders import data_folder
 
-MANIFEST = ".bayesgrade.json"
 MANIFEST_VERSION = 1
 REPORTS = "reports/"
 
@@ -63,10 +66,8 @@ def write_folder(
     """Write the files in place of the earlier run's. If anything fails, nothing changes.
 
     What that run wrote and this one does not is removed. A file that the user has edited is kept
-    under another name, and `notify` is told. With a `claim`, no other class's file is lost.
-
-    Returns:
-        The names of the other classes' files, which are still in the folder.
+    under another name, and `notify` is told. With a `claim`, no other class's file is lost,
+    and the names of those that are still in the folder are returned.
     """
     earlier = read_manifest(folder)
     own = set(filter(_stays_inside, claim.own_files if claim else earlier.files))
@@ -93,8 +94,8 @@ def write_folder(
                 raise _is_an_input(source)
             present.remove(name)
         kept = files_to_keep(folder, present - moved - {MANIFEST}, earlier.files, new)
-        swap_in(folder, staging, names, present, kept.paths(), MANIFEST)
-    kept.tell(notify)
+        swap_in(folder, staging, names, present, kept)
+    tell_kept(kept, earlier.files, notify)
     if notify and moved:
         notify(
             f"The earlier output ({listed([run['label'] for run in in_the_way])}) may be another "
@@ -109,9 +110,9 @@ def keep_edits(folder: Path, notify: Notify | None = None) -> None:
     with explained(folder):
         present = {name for name in checksums if (folder / name).is_file()}
         kept = files_to_keep(folder, present, checksums)
-        for name, path in kept.paths().items():
+        for name, path in kept.items():
             (folder / name).replace(path)
-    kept.tell(notify)
+    tell_kept(kept, checksums, notify)
 
 
 def write_file(
@@ -120,7 +121,7 @@ def write_file(
     inputs: Sequence[Path],
     *,
     overwrite: bool = True,
-    kept: KeptFiles | None = None,
+    kept: dict[str, Path] | None = None,
 ) -> Path:
     """Write one file. It is either whole or as it was before. What is `kept` is moved first."""
     with explained(path), staging_in(path.parent) as staging:
@@ -128,15 +129,43 @@ def write_file(
         if source := _inputs_among(path.parent, present, inputs).get(path.name):
             raise _is_an_input(source)
         if path.is_dir() or (present and not overwrite):
-            raise OutputError.at(
-                path, "Exists already, and is left as it is.", "Choose another name with `output`."
-            )
+            problem = "Exists already, and is left as it is."
+            raise OutputError.at(path, problem, "Choose another name with `output`.")
         create(f"{staging}/new/{path.name}", data)
         if kept:
-            swap_in(path.parent, staging, [path.name], present, kept.paths(), MANIFEST)
+            swap_in(path.parent, staging, [path.name], present, kept)
         else:
             (staging / "new" / path.name).replace(path)
     return path
+
+
+def write_export(
+    path: Path, data: bytes, inputs: Sequence[Path], ours: bytes, notify: Notify | None = None
+) -> Path:
+    """Write an export, such as an upload or a syllabus, in place of any earlier one of its kind.
+
+    `ours` is a pattern for how that kind of export starts, and any other file is refused. An
+    export that is not just as we wrote it is kept under another name, and `notify` is told.
+    """
+    with explained(path):
+        old = path.read_bytes() if path.is_file() else b""
+    is_ours = not old or bool(re.match(ours, old))
+    kept = {}
+    if old not in (b"", data) and not _checksum_file(old).exists():
+        kept = {path.name: spare_name(path, "earlier")}
+    write_file(path, data, inputs, overwrite=is_ours, kept=kept)
+    with suppress(OSError):  # Without the checksum, the next export merely keeps this one.
+        create(str(_checksum_file(data)), b"")
+    tell_kept(kept, {}, notify)
+    return path
+
+
+def _checksum_file(data: bytes) -> Path:
+    """Name the empty file which records that we exported these contents.
+
+    It is in the user's data folder, because an LMS would not import a file with a checksum in it.
+    """
+    return data_folder() / "exported" / hashlib.sha256(data).hexdigest()[:32]
 
 
 def _stage(
@@ -147,11 +176,13 @@ def _stage(
     written: dict[str, int] = {}
     for name, data in files:
         if name in written:
-            raise OutputError.at(
-                folder / name, "Two outputs have this name.", "Rename the gradebook."
-            )
+            problem = "Two outputs have this name."
+            raise OutputError.at(folder / name, problem, "Rename the gradebook.")
         if name in owners:
-            raise _belongs_to(owners[name], folder)
+            owner = f"another class ({owners[name]['label']})"
+            problem = f"Holds the output of {owner}, which this run would replace."
+            fix = "If it is the same class, move this one away."
+            raise OutputError.at(folder, problem, f"Choose another folder with `output`. {fix}")
         create(f"{new}/{name}", data)
         written[name] = zlib.crc32(data)
     return written
@@ -197,9 +228,3 @@ def _inputs_among(folder: Path, names: set[str], inputs: Sequence[Path]) -> dict
 def _is_an_input(source: Path) -> OutputError:
     problem = "Is an input, and the output would replace it."
     return OutputError.at(source, problem, "Choose another place with `output`.")
-
-
-def _belongs_to(run: dict[str, Any], folder: Path) -> OutputError:
-    problem = f"Holds the output of another class ({run['label']}), which this run would replace."
-    fix = "Choose another folder with `output`. If it is the same class, move this one away."
-    return OutputError.at(folder, problem, fix)

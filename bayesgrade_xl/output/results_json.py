@@ -1,11 +1,12 @@
 """Results as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.forecast import QUANTILES
 from bayesgrade_xl.version import __version__
@@ -31,7 +32,7 @@ def results_json(results: Results, reports: Sequence[str | None] | None = None) 
 
 
 def _students(results: Results, reports: Sequence[str | None] | None) -> list[dict[str, Any]]:
-    belief, students = results.belief, results.students
+    belief, students, letters = results.belief, results.students, results.plan.letters
     has_grade = (~np.isnan(results.estimate)).tolist()
 
     def if_graded(values: list[Any]) -> list[Any]:
@@ -53,9 +54,7 @@ def _students(results: Results, reports: Sequence[str | None] | None) -> list[di
         **{which: belief.location(which).tolist() for which in locations},
         "sd": belief.sd.tolist(),
         "interval": if_graded(np.column_stack([belief.spread.low, belief.spread.high]).tolist()),
-        "letter_probabilities": if_graded(
-            _keyed(results.plan.letters, results.letter_probabilities.tolist())
-        ),
+        "letter_probabilities": if_graded(_keyed(letters, results.letter_probabilities)),
         "categories": _categories(results),
         "reasons": _reasons(results),
     }
@@ -63,7 +62,7 @@ def _students(results: Results, reports: Sequence[str | None] | None) -> list[di
         fields["forecast"] = _forecasts(results)
     if reports is not None:
         fields["report"] = reports
-    return _keyed(list(fields), list(zip(*fields.values(), strict=True)))
+    return _records(fields)
 
 
 def _categories(results: Results) -> list[dict[str, Any]]:
@@ -73,15 +72,11 @@ def _categories(results: Results) -> list[dict[str, Any]]:
         "percent": belief.category_percent,
         **{which: belief.by_category(which) for which in ("mean", "mode", "median", "sd")},
     }
-    by_category = [
-        _keyed(
-            list(figures),
-            list(zip(*(each[:, number].tolist() for each in figures.values()), strict=True)),
-        )
-        for number in range(len(results.plan.categories))
-    ]
-    names = [category.name for category in results.plan.categories]
-    return _keyed(names, list(zip(*by_category, strict=True)))
+    by_category = {
+        category.name: _records({key: each[:, at].tolist() for key, each in figures.items()})
+        for at, category in enumerate(results.plan.categories)
+    }
+    return _records(by_category)
 
 
 def _reasons(results: Results) -> list[list[dict[str, Any]]]:
@@ -103,14 +98,15 @@ def _forecasts(results: Results) -> list[dict[str, Any] | None]:
     fields = {
         "mean": forecast.mean.tolist(),
         "interval": np.column_stack([forecast.low, forecast.high]).tolist(),
-        "quantiles": _keyed([f"{each:.2f}" for each in QUANTILES], forecast.quantiles.tolist()),
-        "letter_probabilities": _keyed(
-            results.plan.letters, forecast.letter_probabilities.tolist()
-        ),
+        "quantiles": _keyed([f"{each:.2f}" for each in QUANTILES], forecast.quantiles),
+        "letter_probabilities": _keyed(results.plan.letters, forecast.letter_probabilities),
     }
-    rows = _keyed(list(fields), list(zip(*fields.values(), strict=True)))
-    return [None if np.isnan(row["mean"]) else row for row in rows]
+    return [None if np.isnan(row["mean"]) else row for row in _records(fields)]
 
 
-def _keyed(keys: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(keys, row, strict=True)) for row in rows]
+def _records(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _keyed(keys: Sequence[str], rows: Floats) -> list[dict[str, float]]:
+    return [dict(zip(keys, row, strict=True)) for row in rows.tolist()]

@@ -80,16 +80,10 @@ def input_paths(results: Results) -> list[Path]:
     """Return the files that the results came from, which no output may replace."""
     policy = results.plan.policy
     history = policy.forecast.history if policy.forecast else ()
-    return [
-        *(sheet.grid.path for sheet in results.gradebook.sheets),
-        *filter(None, [policy.source.path, results.adjustments_file]),
-        *(
-            policy.path_to(name)
-            for each in history
-            for name in (each.gradebook, each.policy)
-            if name
-        ),
-    ]
+    names = [name for each in history for name in (each.gradebook, each.policy) if name]
+    paths = [sheet.grid.path for sheet in results.gradebook.sheets]
+    paths += filter(None, [policy.source.path, results.adjustments_file])
+    return [*paths, *map(policy.path_to, names)]
 
 
 def stored(run: Run, folder: Path) -> dict[str, Any]:
@@ -97,7 +91,7 @@ def stored(run: Run, folder: Path) -> dict[str, Any]:
     step = max(math.ceil(len(run.students) / _STUDENTS_STORED), 1)
     scores = packed(run.scores[::step])
     return run._asdict() | {
-        **{key: _relative(getattr(run, key), folder) for key in _PATHS},
+        **{key: relative(getattr(run, key), folder) for key in _PATHS},
         "students": [each._asdict() for each in run.students[::step]],
         "adjusted": [each._asdict() for each in run.adjusted],
         "scores": scores | {"float32": scores["float32"].decode()},
@@ -116,12 +110,11 @@ def verdict_on(earlier: Run, now: Run) -> Verdict:
     """Say whether an earlier run is of the same class, allowing for a new sheet name or title."""
     if earlier.kind != now.kind or _has_both_sheets(earlier, now):
         return Verdict.OTHER
-    before = _identity(earlier._replace(sheet=now.sheet))
-    if same_file(earlier, now) or same_path(earlier.policy_file, now.policy_file):
-        retitled = compare(before._replace(titles=()), _identity(now)).verdict
-        if retitled is Verdict.SAME:
-            return retitled
-    return compare(before, _identity(now)).verdict
+    before, after = _identity(earlier._replace(sheet=now.sheet)), _identity(now)
+    may_be_retitled = same_file(earlier, now) or same_path(earlier.policy_file, now.policy_file)
+    if may_be_retitled and compare(before._replace(titles=()), after).verdict is Verdict.SAME:
+        return Verdict.SAME
+    return compare(before, after).verdict
 
 
 def same_file(earlier: Run, now: Run) -> bool:
@@ -149,6 +142,15 @@ def label_of(path: Path, sheet: str | None) -> str:
     return f"{path.name}, sheet {sheet}" if sheet else path.name
 
 
+def relative(path: Path | None, folder: Path) -> str | None:
+    """Return the way from the folder to the path, or the whole path if it is on another drive."""
+    if path is None:
+        return None
+    path, folder = path.resolve(), folder.resolve()
+    on_one_drive = path.drive == folder.drive
+    return Path(os.path.relpath(path, folder) if on_one_drive else path).as_posix()
+
+
 def _identity(run: Run) -> Identity:
     return Identity(
         run.students,
@@ -171,11 +173,3 @@ def _has_both_sheets(earlier: Run, now: Run) -> bool:
         return read_grid(now.gradebook, earlier.sheet).sheet != now.sheet
     except BayesgradeError:
         return False
-
-
-def _relative(path: Path | None, folder: Path) -> str | None:
-    if path is None:
-        return None
-    path, folder = path.resolve(), folder.resolve()
-    on_one_drive = path.drive == folder.drive
-    return Path(os.path.relpath(path, folder) if on_one_drive else path).as_posix()

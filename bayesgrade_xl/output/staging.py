@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bayesgrade_xl.errors import OutputError
 
+MANIFEST = ".bayesgrade.json"
 _ABANDONED_SECONDS = 3600
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
@@ -75,12 +76,7 @@ def create(path: str, data: bytes) -> None:
 
 
 def swap_in(
-    folder: Path,
-    staging: Path,
-    names: list[str],
-    present: set[str],
-    kept: Mapping[str, Path],
-    manifest: str,
+    folder: Path, staging: Path, names: list[str], present: set[str], kept: Mapping[str, Path]
 ) -> None:
     """Move the staged `names` in and the `present` files out, or undo every move.
 
@@ -98,13 +94,13 @@ def swap_in(
     leaving = {*map(piece, present), *(name for name in whole if (folder / name).exists())}
     moves = []
     # The manifest leaves first and returns last, so a folder that has one is never half new.
-    for number, name in enumerate(dict.fromkeys([manifest, *sorted(leaving), *arriving])):
+    for number, name in enumerate(dict.fromkeys([MANIFEST, *sorted(leaving), *arriving])):
         if name in leaving:
             moves.append((folder / name, kept.get(name, staging / f"old-{number}")))
-        if name in arriving and name != manifest:
+        if name in arriving and name != MANIFEST:
             moves.append((staging / "new" / name, folder / name))
-    if manifest in arriving:
-        moves.append((staging / "new" / manifest, folder / manifest))
+    if MANIFEST in arriving:
+        moves.append((staging / "new" / MANIFEST, folder / MANIFEST))
     done = 0
     try:
         for source, target in moves:

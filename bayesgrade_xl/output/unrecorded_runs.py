@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,12 +42,10 @@ def unrecorded_runs(
         with suppress(OSError, ValueError, KeyError, TypeError):
             results = json.loads((folder / RESULTS).read_bytes())
             runs = _with_pages(folder, runs, results, copies)
-    return [
-        run._replace(gradebook=gradebook)
-        if gradebook and any(Path(name).stem == gradebook.stem for name in run.files)
-        else run
-        for run in runs
-    ]
+    for at, run in enumerate(runs):
+        if gradebook and any(Path(name).stem == gradebook.stem for name in run.files):
+            runs[at] = run._replace(gradebook=gradebook)
+    return runs
 
 
 def _studies(folder: Path, tables: Collection[str]) -> Iterator[Run]:
@@ -87,7 +85,7 @@ def _with_pages(
     """Add the pages, and what `results.json` shows, to the newest copy of their class."""
     students = [Student(each["id"], each["name"]) for each in results["students"]]
     ids = {student.id for student in students}
-    kind = "study" if "occasions" in results else "course"
+    kind: Literal["course", "study"] = "study" if "occasions" in results else "course"
     owner = max(
         (run for run in runs if run.kind == kind and ids & {each.id for each in run.students}),
         key=lambda run: (folder / run.files[0]).stat().st_mtime,
@@ -97,7 +95,7 @@ def _with_pages(
     run = owner or _without_scores(results["course"], students)
     reports = filter(None, (each.get("report") for each in results["students"]))
     described = run._replace(
-        kind="study" if kind == "study" else "course",
+        kind=kind,
         title=results["policy"].get("course"),
         has_policy=bool(results["policy_text"].strip()),
         adjusted=[

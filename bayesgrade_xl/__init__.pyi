@@ -40,7 +40,7 @@ from .policy import parse_policy as parse_policy
 from .progress import Progress as Progress
 from .progress import report_progress as report_progress
 from .reconciliation.comparison import reconcile as reconcile
-from .reports.check_text import describe_plan as describe_plan
-from .reports.summary import class_summary as class_summary
+from .reports.plain_text import class_summary as class_summary
+from .reports.plain_text import describe_plan as describe_plan
 
 __version__: str

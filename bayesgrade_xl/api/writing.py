@@ -51,7 +51,7 @@ def write_results(
         yield from course_copies(results, xlsx, notify)
         if reports:
             # Importing this loads Jinja, which a run without reports does not need.
-            from bayesgrade_xl.reports.files import report_files
+            from bayesgrade_xl.reports.pages import report_files
 
             yield from report_files(results, None if templates is None else Path(templates))
 

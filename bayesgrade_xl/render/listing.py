@@ -85,32 +85,19 @@ def listing(
     text_columns: Collection[str] = (),
     groups: Sequence[int | None] = (),
 ) -> Listing:
-    """Lay out a table.
+    """Lay out a table whose first column holds the `names`, under the `title`.
 
-    Args:
-        templates: They make the HTML.
-        title: The heading of the first column.
-        names: The cells of the first column.
-        columns: The other columns.
-        text_columns: The headings of those that hold words, which the search reads.
-        groups: Each row's group. Without them, the page's filter leaves the table alone.
+    The search reads the `text_columns`. Without each row's group, the filter leaves a table alone.
     """
     cells = [
-        [
-            (Cell(cell) if isinstance(cell, str) else cell, heading in text_columns)
-            for cell in column
-        ]
-        for heading, column in columns.items()
+        [(Cell(each) if isinstance(each, str) else each, key in text_columns) for each in column]
+        for key, column in columns.items()
     ]
     entries = [
         (group, name, row)
         for group, name, *row in zip(groups or [None] * len(names), names, *cells, strict=True)
     ]
     titles = [(title, False), *((heading, heading in text_columns) for heading in columns)]
-    rows = templates.macro(_PARTS, "rows")
-    return Listing(
-        len(entries),
-        templates.macro(_PARTS, "headings")(titles),
-        rows(entries[:_ROWS_LAID_OUT]),
-        rows(entries[_ROWS_LAID_OUT:]),
-    )
+    headings, rows = templates.macro(_PARTS, "headings")(titles), templates.macro(_PARTS, "rows")
+    laid_out, spare = entries[:_ROWS_LAID_OUT], entries[_ROWS_LAID_OUT:]
+    return Listing(len(entries), headings, rows(laid_out), rows(spare))

@@ -49,7 +49,7 @@ class CourseFacts(NamedTuple):
 
 def course_facts(results: Results) -> CourseFacts:
     """Return the `course` that every page is given."""
-    plan, policy, estimator = results.plan, results.plan.policy, results.belief.estimator
+    plan, policy, which = results.plan, results.plan.policy, results.belief.estimator
     pooled = policy.combine == "pooled"
     required = [each for each in plan.categories if not each.on_top]
 
@@ -62,9 +62,7 @@ def course_facts(results: Results) -> CourseFacts:
         name=plan.course,
         final=results.final,
         official=policy.official,
-        estimator=estimator
-        if isinstance(estimator, str)
-        else f"{short(100 * estimator)}% quantile",
+        estimator=which if isinstance(which, str) else f"{short(100 * which)}% quantile",
         interval=short(100 * policy.interval),
         pooled=pooled,
         by_points=not plan.weightings,

@@ -25,7 +25,7 @@ from bayesgrade_xl.output.outbox import (
     mail_templates,
 )
 from bayesgrade_xl.reports.opening import Opening, letter_chances
-from bayesgrade_xl.reports.running_chart import band
+from bayesgrade_xl.reports.student_charts import band
 
 
 def course_outbox(

@@ -46,13 +46,10 @@ def next_steps(results: Results) -> Iterator[NextSteps]:
     forgiven = results.missed & ~zeros
     named = (_names(results, each) for each in (zeros, forgiven, unmarked, remaining & ~unmarked))
     figures = zip(*(each.tolist() for each in needed), strict=True)
-    for names, shown, minimums, (applies, letter, to_keep, to_rise, _, best) in zip(
-        zip(*named, strict=True),
-        fixed(needed.best, plan.policy.round),
-        _minimums(results, remaining, needed.best),
-        figures,
-        strict=True,
-    ):
+    bests = fixed(needed.best, plan.policy.round)
+    stated = _minimums(results, remaining, needed.best)
+    for own, shown, minimums, *names in zip(figures, bests, stated, *named, strict=True):
+        applies, letter, to_keep, to_rise, _, best = own
         targets = []
         if applies and letter > 0:
             targets.append(Target(f"To reach {plan.letters[letter - 1]}", _needs(to_rise)))

@@ -29,6 +29,7 @@ _BASES = {
     "higher": "You get the higher of your ordinary average and the estimate (the level that best "
     "fits your scores).",
 }
+_POOLING = "it weighs each kind of work by how much it reveals, not by its weight in the syllabus"
 # By cause, and by whether the estimate is the higher figure.
 _BECAUSE = {
     (Cause.FEW_SCORES, False): "it starts from a typical level and needs more scores to reach "
@@ -40,10 +41,8 @@ _BECAUSE = {
     (Cause.CEILING, True): "scores stop at 100%, so an average undersells your strong work{}",
     (Cause.QUANTILE, False): "this course takes a cautious point in the likely range",
     (Cause.QUANTILE, True): "this course takes a generous point in the likely range",
-    **dict.fromkeys(
-        [(Cause.POOLING, False), (Cause.POOLING, True)],
-        "it weighs each kind of work by how much it reveals, not by its weight in the syllabus",
-    ),
+    (Cause.POOLING, False): _POOLING,
+    (Cause.POOLING, True): _POOLING,
 }
 
 
@@ -100,16 +99,12 @@ def letter_chances(results: Results) -> Chances:
     if results.evaluation.minimums.minimums:
         explanation += " If a minimum caps your letter, better letters are counted as the cap."
     title = "The level your work shows" + " so far" * (not results.final)
-    values = np.where(_is_settled(results)[:, None], np.nan, results.letter_probabilities)
-    return Chances(title, explanation, labels, values)
-
-
-def _is_settled(results: Results) -> Flags:
-    """Say whose letter can no longer change, so that chances of others would only mislead."""
+    # Where a letter can no longer change, the chances of others would only mislead.
     lists_all_work = all(each.expected is not None for each in results.plan.categories)
     has_finished = lists_all_work & ~results.to_come.any(axis=1)
-    is_settled: Flags = results.has_set_letter | has_finished | results.final
-    return is_settled
+    is_settled = results.has_set_letter | has_finished | results.final
+    values = np.where(is_settled[:, None], np.nan, results.letter_probabilities)
+    return Chances(title, explanation, labels, values)
 
 
 def sees_forecast(results: Results) -> Flags:
@@ -198,9 +193,8 @@ def _differences(results: Results) -> Iterator[str]:
 def _certainties(results: Results) -> Iterator[str]:
     spread = results.belief.spread
     sure = f"We are {short(100 * results.plan.policy.interval)}% sure that the level you have shown"
-    for low, high in zip(
-        _roughly(results, spread.low), _roughly(results, spread.high), strict=True
-    ):
+    lows, highs = _roughly(results, spread.low), _roughly(results, spread.high)
+    for low, high in zip(lows, highs, strict=True):
         yield f"{sure} is about {low}." if low == high else f"{sure} is between {low} and {high}."
 
 
@@ -238,7 +232,7 @@ def _forecasts(results: Results) -> list[str]:
         _about_with_range(results, better, low, high),
         strict=True,
     ):
-        forecast_is = f"Your forecast for the end of term is {overall}."
+        lead = f"Your forecast for the end of term is {overall}."
         if gain >= _LARGE_GAIN:
             # The forecast expects someone who has missed much to go on missing work. They are
             # told first what they can still do, and never that they are expected to miss more.
@@ -247,19 +241,16 @@ def _forecasts(results: Results) -> list[str]:
                 f"Every item helps: with missed work allowed for, the forecast is {overall}."
             )
         elif gain >= _NEARLY_EQUAL:
-            said[student] = f"{forecast_is} If you hand in all the remaining work, it is {if_all}."
+            said[student] = f"{lead} If you hand in all the remaining work, it is {if_all}."
         else:
-            said[student] = (
-                f"{forecast_is} It is much the same if you hand in all the remaining work."
-            )
+            said[student] = f"{lead} It is much the same if you hand in all the remaining work."
     return said
 
 
 def _about_with_range(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
     sure = short(100 * results.plan.policy.interval)
-    for middle, bottom, top in zip(
-        *(_roughly(results, each) for each in (mean, low, high)), strict=True
-    ):
+    shown = (_roughly(results, each) for each in (mean, low, high))
+    for middle, bottom, top in zip(*shown, strict=True):
         yield f"about {middle}" + f" ({sure}% range: {bottom} to {top})" * (bottom != top)
 
 

@@ -1,7 +1,6 @@
 """Gathers the variables of `student.html`."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,11 @@ from markupsafe import Markup
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.render.numbers import chance
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.reports.category_rows import category_rows
+from bayesgrade_xl.reports import student_charts
 from bayesgrade_xl.reports.course_facts import course_facts
-from bayesgrade_xl.reports.gauge import gauges
 from bayesgrade_xl.reports.next_steps import next_steps
 from bayesgrade_xl.reports.opening import Opening, letter_chances
-from bayesgrade_xl.reports.running_chart import running_charts, running_columns, running_rows
-from bayesgrade_xl.reports.score_rows import score_tables
+from bayesgrade_xl.reports.student_tables import category_rows, score_tables
 
 _WORTH_A_ROW = 0.02
 
@@ -42,28 +39,24 @@ def student_variables(
     results: Results, openings: Sequence[Opening], templates: Templates
 ) -> Iterator[dict[str, object]]:
     """Yield each student's variables. They hold nothing about anyone else."""
-    course, part = course_facts(results), partial(templates.macro, "parts/student.html")
+    course = course_facts(results)
+    headings_html = templates.macro("parts/student.html", "running_headings")
     shared = {
         "course": course,
         "method": Markup(templates.render("method.html", {"course": course})),
-        "running_headings": part("running_headings")(list(running_columns(results))),
+        "running_headings": headings_html(list(student_charts.running_columns(results))),
     }
-    # The backs of the two pictures are the same for many students, so each is rendered once.
-    strip, grid = cache(part("strip")), cache(templates.macro("parts/chart.html", "grid"))
-    gauge, chart = part("gauge"), part("chart")
     by_student = {
         "student": results.students,
         "note": map(str.strip, results.gradebook.notes or [""] * len(results.students)),
         "opening": openings,
-        "gauge": (gauge(strip(*each.strip), *each[1:]) if each else "" for each in gauges(results)),
+        "gauge": student_charts.gauges(results, templates),
         "chances": _chance_tables(results),
         "next_steps": next_steps(results),
         "categories": category_rows(results),
         "weighting": _weightings(results),
-        "chart": (
-            chart(grid(each.ticks), *each[1:]) if each else "" for each in running_charts(results)
-        ),
-        "running_rows": running_rows(results, templates),
+        "chart": student_charts.running_charts(results, templates),
+        "running_rows": student_charts.running_rows(results, templates),
     }
     tables = score_tables(results, templates)
     for (scores, rows), *own in zip(tables, *by_student.values(), strict=True):
@@ -85,15 +78,11 @@ def _chance_tables(results: Results) -> Iterator[ChanceTable]:
 def _weightings(results: Results) -> Iterator[str]:
     """Say which of several weightings each student was given."""
     names, belief = [each.name for each in results.plan.weightings], results.belief
-    for one, other in zip(
-        belief.traditional.weighting.tolist(), belief.estimate.weighting.tolist(), strict=True
-    ):
+    lead = "You get the weighting that is best for you:"
+    for one, other in zip(belief.traditional.weighting, belief.estimate.weighting, strict=True):
         if len(names) < 2:
             yield ""
         elif one == other or results.plan.policy.combine == "pooled":
-            yield f"You get the weighting that is best for you: '{names[one]}'."
+            yield f"{lead} '{names[one]}'."
         else:
-            yield (
-                f"You get the weighting that is best for you: '{names[one]}' for the average, "
-                f"and '{names[other]}' for the estimate."
-            )
+            yield f"{lead} '{names[one]}' for the average, and '{names[other]}' for the estimate."

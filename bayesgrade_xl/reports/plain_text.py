@@ -1,6 +1,8 @@
-"""Describes a plan in plain text, so that an instructor can check it before grading."""
+"""Plain text for the instructor: the plan to check before grading, and the class in brief after."""
 
+import operator
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -12,8 +14,42 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.render.text_tables import figure, table
-from bayesgrade_xl.reports.summary import OFFICIAL_NAMES
 from bayesgrade_xl.rules import describe, describe_category
+
+OFFICIAL_NAMES = {
+    "bayes": "the Bayesian estimate",
+    "traditional": "the traditional grade",
+    "higher": "the higher of the traditional grade and the Bayesian estimate",
+}
+
+
+def class_summary(results: Results) -> str:
+    """Return the class's grades in brief."""
+    plan, graded = results.plan, ~np.isnan(results.traditional)
+    items = counted(int(plan.has_column.sum()), "item")
+    lines = [f"{plan.course}: {counted(len(graded), 'student')}, {items}."]
+    if graded.any():
+        rows = [["", "Lowest", "Mean", "Highest"]]
+        both = {"Traditional": results.traditional, "Bayes Estimate": results.estimate}
+        for title, grades in both.items():
+            figures = (grades[graded].min(), grades[graded].mean(), grades[graded].max())
+            rows.append([title, *(figure(each, plan.policy.round) for each in figures)])
+        tallied = Counter(results.official_letter)
+        letters = ", ".join(
+            f"{letter} {tallied[letter]}" for letter in plan.letters_and_marks if tallied[letter]
+        )
+        differ = sum(map(operator.ne, results.letter, results.traditional_letter))
+        lines += [
+            *table(rows),
+            f"The official grade is {OFFICIAL_NAMES[plan.policy.official]}.",
+            f"Letters: {letters}.",
+            f"The two figures give different letters to {counted(differ, 'student')}.",
+        ]
+    if withdrawn := int((~results.enrolled).sum()):
+        lines.append(f"Withdrawn: {counted(withdrawn, 'student')}.")
+    if waiting := int((np.isnan(results.official) & results.enrolled).sum()):
+        lines.append(f"No grade, as nothing counts yet: {counted(waiting, 'student')}.")
+    return "\n".join(lines)
 
 
 def describe_plan(results: Results) -> str:
@@ -44,11 +80,8 @@ def _course(results: Results) -> Iterator[str]:
     files = ", ".join(
         f"{sheet.grid.path.name} ({sheet.layout.lms})" for sheet in results.gradebook.sheets
     )
-    estimator = (
-        policy.estimator
-        if isinstance(policy.estimator, str)
-        else f"{policy.estimator.quantile:g} quantile"
-    )
+    stated = policy.estimator
+    estimator = stated if isinstance(stated, str) else f"{stated.quantile:g} quantile"
     scope = "each category" if policy.combine == "weighted" else "one pooled ability"
     yield f"{plan.course}: {counted(len(results.students), 'student')} in {files}"
     yield f"  Official grade: {OFFICIAL_NAMES[policy.official]}"
@@ -56,9 +89,8 @@ def _course(results: Results) -> Iterator[str]:
     yield f"  Interval: the central {policy.interval * 100:g}%"
     blanks = describe(policy, "blanks")
     yield _wrapped(f"Blanks: {'They all count as 0.' if results.final else blanks[0]}")
-    yield _wrapped(
-        "Letters: " + ", ".join(f"{name} {low:g}" for name, low in policy.letters.items())
-    )
+    letters = ", ".join(f"{name} {low:g}" for name, low in policy.letters.items())
+    yield _wrapped(f"Letters: {letters}")
 
 
 def _category(plan: Plan, category: Category) -> Iterator[str]:
@@ -66,10 +98,8 @@ def _category(plan: Plan, category: Category) -> Iterator[str]:
     weight = "weighs by its points" if category.weight is None else f"weight {category.weight:g}%"
     weight += "".join(f" ({way.name}: {way.weights[number]:g}%)" for way in plan.weightings[1:])
     prior = f"prior {category.prior.mean:g} (sd {category.prior.sd:g})"
-    model = (
-        "extra credit, added on top" if category.on_top else f"sigma {category.sigma:g}, {prior}"
-    )
-    yield f"{category.name}: {weight}, {model}"
+    model = f"sigma {category.sigma:g}, {prior}"
+    yield f"{category.name}: {weight}, {'extra credit, added on top' if category.on_top else model}"
     items = [plan.items[index] for index in category.items]
     total = sum(item.possible for item in items)
 

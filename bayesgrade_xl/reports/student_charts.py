@@ -1,11 +1,10 @@
-"""How the estimate sharpened score by score: a chart and Driscoll's running table."""
+"""The pictures in a student's report: the gauge, and the running chart with its table."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import chain, compress
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -16,16 +15,41 @@ from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_within
 from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.rules.letters import as_shown
 
+_PARTS = "parts/student.html"
+_FEWEST_POINTS = 30
+_CHARACTER_WIDTH = 2.6
+"""As a percentage of the strip's width on a phone."""
 
-class RunningChart(NamedTuple):
-    """One student's chart. Its paths count scores across, and tenths of a point up."""
 
-    ticks: tuple[Tick, ...]
-    view_box: str
-    band: str
-    dots: str
-    average: str
-    estimate: str
+def gauges(results: Results, templates: Templates) -> Iterator[str]:
+    """Yield the SVG of each student's interval and grade, on a strip of the letters' ranges."""
+    strip_svg, gauge_svg = templates.macro(_PARTS, "strip"), templates.macro(_PARTS, "gauge")
+    spread = results.belief.spread
+    marks = np.nan_to_num([spread.low, spread.high, results.official])
+    highest = np.ceil(marks.max(axis=0) / 10 + 0.5) * 10
+    highest = np.where(marks.max(axis=0) <= 100, np.clip(highest, _FEWEST_POINTS, 100), highest)
+    lowest = np.minimum(np.floor(marks.min(axis=0) / 10) * 10, highest - _FEWEST_POINTS)
+    scales = [Scale(int(low), int(high)) for low, high in zip(lowest, highest, strict=True)]
+    letters = results.plan.policy.letters
+    # The strip is the same for many students, so each is rendered once.
+    strip = cache(lambda scale: strip_svg(*_letters_on(scale, letters), scale.low, scale.high))
+    for scale, figures, grade in zip(scales, marks.T.tolist(), results.official, strict=True):
+        low, high, grade_x = (round(scale.place(each), 1) for each in figures)
+        width = round(max(high - low, 1), 1)
+        yield gauge_svg(strip(scale), low, width, grade_x) if grade == grade else ""
+
+
+def _letters_on(scale: Scale, letters: Mapping[str, float]) -> tuple[list[Tick], list[float]]:
+    """Return the middle of each letter's range if the letter fits there, and the cut-offs."""
+    labels, cutoffs, right = [], [], 100.0
+    for letter, lowest in letters.items():
+        left = min(max(scale.place(lowest), 0), 100)
+        if right - left >= _CHARACTER_WIDTH * len(letter):
+            labels.append(Tick(round((left + right) / 2, 1), letter))
+        if 0 < left < 100:
+            cutoffs.append(round(left, 1))
+        right = left
+    return labels, cutoffs
 
 
 def band(results: Results) -> tuple[Floats, Floats]:
@@ -43,8 +67,11 @@ def band(results: Results) -> tuple[Floats, Floats]:
     )
 
 
-def running_charts(results: Results) -> Iterator[RunningChart | None]:
-    """Yield each student's chart, or None if they have no score."""
+def running_charts(results: Results, templates: Templates) -> Iterator[str]:
+    """Yield the SVG of how each student's estimate sharpened, score by score."""
+    grid_svg = templates.macro("parts/chart.html", "grid")
+    chart_svg = templates.macro(_PARTS, "chart")
+    grid = cache(lambda bottom, top: grid_svg(_ticks(bottom, top)))
     running, plan = results.running, results.plan
     has_dot = plan.possible[running.items] > 0
     percent = 100 * ratio(results.earned[:, running.items], plan.points[running.items])
@@ -54,11 +81,18 @@ def running_charts(results: Results) -> Iterator[RunningChart | None]:
         _tenths(each) for each in (*band(results), running.traditional, running.estimate, scores)
     ]
     for is_step, own in zip(running.is_step, np.stack(series, axis=1), strict=True):
-        yield _chart(own[:, is_step], has_dot[is_step].tolist()) if is_step.any() else None
+        if not is_step.any():
+            yield ""
+            continue
+        tenths = own[:, is_step]
+        top = 10 * math.ceil(max(tenths.max(), 0) / 100)
+        bottom = min(10 * math.floor(tenths.min() / 100), 80, top - 10)
+        view_box = f".5 {-10 * top} {tenths.shape[1]} {10 * (top - bottom)}"
+        yield chart_svg(grid(bottom, top), view_box, *_paths(tenths, has_dot[is_step].tolist()))
 
 
 def running_columns(results: Results) -> dict[str, Floats]:
-    """Return the running table's figures by their headings."""
+    """Return the figures of Driscoll's running table, by their headings."""
     running, estimator = results.running, results.belief.estimator
     others = {"Mode": running.mode, "Mean": running.mean}
     return {
@@ -71,8 +105,8 @@ def running_columns(results: Results) -> dict[str, Floats]:
 
 def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
     """Yield the rows of each student's running table."""
-    item_html = templates.macro("parts/student.html", "running_item")
-    figure_html = templates.macro("parts/student.html", "running_figure")
+    item_html = templates.macro(_PARTS, "running_item")
+    figure_html = templates.macro(_PARTS, "running_figure")
     items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
     tenths = np.stack([_tenths(each) for each in running_columns(results).values()], axis=1)
     # A class has few distinct figures, so each is rendered once.
@@ -87,9 +121,8 @@ def _tenths(values: Floats) -> Ints:
     return np.rint(10 * as_shown(np.nan_to_num(values), 1)).astype(int)
 
 
-def _chart(tenths: Ints, has_dot: list[bool]) -> RunningChart:
-    top = 10 * math.ceil(max(tenths.max(), 0) / 100)
-    bottom = min(10 * math.floor(tenths.min() / 100), 80, top - 10)
+def _paths(tenths: Ints, has_dot: list[bool]) -> tuple[str, str, str, str]:
+    """Return the band, the dots and two lines, which count scores across and tenths up."""
     # In SVG, y grows downward.
     low, high, average, estimate, scores = (-tenths).tolist()
     xs: list[float] = list(range(1, len(scores) + 1))
@@ -97,17 +130,10 @@ def _chart(tenths: Ints, has_dot: list[bool]) -> RunningChart:
     if len(xs) == 1:
         # A line through a single point would not be seen.
         xs, low, high, average, estimate = [0.8, 1.2], low * 2, high * 2, average * 2, estimate * 2
-    return RunningChart(
-        _ticks(bottom, top),
-        f".5 {-10 * top} {len(scores)} {10 * (top - bottom)}",
-        points(xs + xs[::-1], high + low[::-1]),
-        marked,
-        points(xs, average),
-        points(xs, estimate),
-    )
+    outline = points(xs + xs[::-1], high + low[::-1])
+    return outline, marked, points(xs, average), points(xs, estimate)
 
 
-@cache
 def _ticks(bottom: int, top: int) -> tuple[Tick, ...]:
     values = ticks_within(bottom, top, steps=4 if top - bottom <= 40 else 6)
     return tuple(map(Scale.upward(bottom, top).tick, values))

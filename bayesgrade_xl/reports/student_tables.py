@@ -1,18 +1,21 @@
-"""Every item of each student, with its score and what the rules did to it."""
+"""The two tables of a student's report: the categories, and what became of each score."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Category, Item, Reason
 from bayesgrade_xl.course.phrases import short
+from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.render.numbers import NOTHING
+from bayesgrade_xl.render.numbers import NOTHING, fixed
 from bayesgrade_xl.render.templating import Templates
+from bayesgrade_xl.reports.gap_causes import evidence_shares
 from bayesgrade_xl.rules import describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
@@ -23,9 +26,26 @@ from bayesgrade_xl.rules.replace import REPLACED
 RETAKES = "Retakes"
 """The heading of the items that are in no category."""
 
+_DECIMALS = 2
 _MOST_REMEMBERED = 50_000
 _STYLES = {MISSED: "zero", REPLACED: "", DROPPED: "dropped"}
 _SAYS_WHY_NO_SCORE = {reason.rule for reason in WITHOUT_A_SCORE.values()}
+
+
+class CategoryRow(NamedTuple):
+    """One category of one student, as shown."""
+
+    name: str
+    counted: str
+    """How many scores and points are in it."""
+    weight: str
+    """Its share of this student's average."""
+    weight_remark: str
+    average: str
+    average_adds: str
+    estimate: str
+    """Under `pooled`, its share of the evidence."""
+    estimate_adds: str
 
 
 class Score(NamedTuple):
@@ -39,6 +59,78 @@ class Score(NamedTuple):
     remark: str
 
 
+def category_rows(results: Results) -> Iterator[tuple[CategoryRow, ...]]:
+    """Return each student's categories, set out so that they add up to the two figures."""
+    plan, belief = results.plan, results.belief
+    is_pooled = plan.policy.combine == "pooled"
+    for_average, for_estimate = belief.traditional.shares, belief.estimate.shares
+    shares = [100 * for_average.of_categories, 100 * for_estimate.of_categories]
+    weights = np.array([each.weights for each in plan.weightings])
+    shares.append(weights[belief.traditional.weighting] if len(weights) else shares[0])
+    average = belief.category_percent
+    average_adds = _adds(average, *for_average)
+    if is_pooled:
+        estimate = np.where(belief.totals.n > 0, 100 * evidence_shares(results), np.nan)
+        # The pooled estimate is no sum of categories, so only their extra credit adds to it.
+        estimate_adds = _adds(np.maximum(average - 100, 0), *for_estimate)
+        estimate_adds[estimate_adds == 0] = np.nan
+    else:
+        estimate = belief.by_category(belief.estimator)
+        estimate_adds = _adds(estimate, *for_estimate)
+
+    def rows_for(at: int, category: Category) -> list[CategoryRow]:
+        on_offer = float((plan.points * plan.scale)[list(category.items)].sum())
+        totals = (each[:, at].tolist() for each in belief.totals)
+        own_shares = (each[:, at].round(_DECIMALS).tolist() for each in shares)
+        return [
+            CategoryRow(category.name, said, *weight, *figures)
+            for said, weight, *figures in zip(
+                map(partial(_counted, category, on_offer), *totals),
+                map(cache(partial(_weight, category.on_top)), *own_shares),
+                fixed(average[:, at], _DECIMALS),
+                _adds_in_words(average_adds[:, at]),
+                fixed(estimate[:, at], _DECIMALS, "%" * is_pooled),
+                _adds_in_words(estimate_adds[:, at]),
+                strict=True,
+            )
+        ]
+
+    return zip(*(rows_for(at, each) for at, each in enumerate(plan.categories)), strict=True)
+
+
+def _adds(figures: Floats, shares: Floats, bonus: Floats) -> Floats:
+    """Return the points that each category adds to the grade; NaN where it has no part in it."""
+    adds = shares * np.nan_to_num(figures) + 100 * bonus
+    return np.where(np.isnan(figures) & (bonus == 0), np.nan, adds)
+
+
+def _adds_in_words(adds: Floats) -> list[str]:
+    return [f"adds {each}" if each != NOTHING else "" for each in fixed(adds, _DECIMALS)]
+
+
+def _counted(
+    category: Category, on_offer: float, earned: float, possible: float, count: float
+) -> str:
+    if category.on_top and category.weight is not None:
+        return f"Extra credit, {short(earned)} of {short(on_offer)} points on offer"
+    if not possible:
+        return f"Extra credit, {short(earned)} points" if earned else "Nothing counted"
+    scores = counted(int(count), "score")
+    if category.within == "points":
+        return f"{scores}, {short(earned)} of {short(possible)} points"
+    return f"{scores}, {'weighed equally' if category.within == 'equal' else 'by weight'}"
+
+
+def _weight(on_top: bool, share: float, for_estimate: float, stated: float) -> tuple[str, str]:
+    """Return the weight in the average, and a remark on any other weight that differs."""
+    if on_top:
+        return "", f"up to {short(stated)} on top" if stated else "on top"
+    remarks = [f"syllabus: {short(stated)}%"] if stated != share else []
+    if for_estimate != share:
+        remarks.append(f"estimate: {short(for_estimate)}%")
+    return f"{short(share)}%", ", ".join(remarks)
+
+
 def score_tables(results: Results, templates: Templates) -> Iterator[tuple[list[Score], Markup]]:
     """Yield each student's items by category, both as data and as the rows of a table."""
     heading_html, item_html, figures_html = (
@@ -46,7 +138,7 @@ def score_tables(results: Results, templates: Templates) -> Iterator[tuple[list[
         for part in ("heading", "item", "figures")
     )
     plan, work = results.plan, results.work
-    groups = [(each.name, _rules(plan, each), each.items) for each in plan.categories]
+    groups = [(each.name, _category_rules(plan, each), each.items) for each in plan.categories]
     retakes = tuple(at for at, item in enumerate(plan.items) if item.category is None)
     groups.append((RETAKES, "", retakes))
     titles = {at: title for title, _, items in groups for at in items}
@@ -134,7 +226,7 @@ def _is_bonus(item: Item) -> bool:
     return item.is_graded and not item.possible
 
 
-def _rules(plan: Plan, category: Category) -> str:
+def _category_rules(plan: Plan, category: Category) -> str:
     """Return what a student needs in order to get from a category's rows to its percentage."""
     rules = describe_category(plan.policy.categories_or_all[category.name])
     is_plain = len(rules) == 1 and category.within == "points"

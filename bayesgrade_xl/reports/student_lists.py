@@ -1,0 +1,192 @@
+"""The class page's lists of students: those who need a look, and the whole roster."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course.phrases import short
+from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.overdue import overdue
+from bayesgrade_xl.render.listing import Cell, Columns, Groups, Listing, linked_names, listing
+from bayesgrade_xl.render.numbers import NOTHING, chance, fixed
+from bayesgrade_xl.render.templating import Templates
+from bayesgrade_xl.reports.opening import counts_as_zero
+from bayesgrade_xl.rules import letters
+from bayesgrade_xl.rules.replace import REPLACED
+
+WORTH_A_WARNING = 0.1
+CLOSE_POINTS = 0.5
+MOST_PROVISIONAL_CALLS = 20
+MISSED_IN_A_ROW = 3
+_TEXT_COLUMNS = {"ID", "Section", "Last handed in", "Remark"}
+_T = TypeVar("_T")
+
+
+class StudentLists:
+    """The tables that have a row for each of some students."""
+
+    def __init__(
+        self, results: Results, paths: Sequence[str | None], sections: Groups, templates: Templates
+    ) -> None:
+        self._results, self._templates = results, templates
+        self._decimals = results.plan.policy.round
+        self._names = linked_names(results.students, paths)
+        self._sections = sections.numbers
+        self._official = self._with_letters(results.official, results.official_letter)
+        self._traditional = self._with_letters(results.traditional, results.traditional_letter)
+        self._estimate = self._with_letters(results.estimate, results.letter)
+        self.differs: Flags = np.array(results.traditional_letter) != np.array(results.letter)
+
+    def early_warning(self) -> Listing | None:
+        if (forecast := self._results.forecast) is None:
+            return None
+        is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
+        # A set letter leaves nothing to chance, so it is a warning only if it is the lowest.
+        is_lowest = np.array(self._results.official_letter) == self._results.plan.letters[-1]
+        is_at_risk &= is_lowest | ~self._results.has_set_letter
+        who = _ranked(is_at_risk, -forecast.fail_chance)
+        names = [
+            self._names[each]._replace(remark=forecast.concerns[each]) for each in who.tolist()
+        ]
+        columns: Columns = {
+            f"Chance of {self._results.plan.letters[-1]}": map(chance, forecast.fail_chance[who]),
+            "Official now": _picked(self._official, who),
+            "Forecast": _with_ranges(forecast.mean[who], forecast.low[who], forecast.high[who]),
+            "If all handed in": fixed(forecast.if_all_handed_in[who, 0], 1),
+        }
+        groups = _picked(self._sections, who)
+        return listing(self._templates, "Student, and why", names, columns, groups=groups)
+
+    def stopped(self) -> Listing:
+        has_stopped, missed, last_item = _missed_runs(self._results)
+        who = _ranked(has_stopped, -missed.astype(float))
+        names = [*(item.name for item in self._results.plan.items), "Nothing"]
+        columns: Columns = {
+            "Missed in a row": map(str, missed[who].tolist()),
+            "Official": _picked(self._official, who),
+            "Last handed in": _picked(names, last_item[who]),
+        }
+        return self._listing(who, columns)
+
+    def close_calls(self) -> tuple[Listing, int]:
+        """List those whose unrounded grade just misses the next letter, and count any left out."""
+        results, plan, grade = self._results, self._results.plan, self._results.belief.official
+        letter = letters.letters_of(plan, grade) - 1
+        can_rise = (letter >= results.best_letter_allowed) & ~results.has_set_letter
+        letter = letter.clip(0)
+        # Rounded so that float error cannot part students who have the same grade.
+        short_by = np.round(letters.thresholds(plan)[letter] - grade, 9)
+        is_close = can_rise & (short_by < CLOSE_POINTS)
+        # In mid-term many of a large class happen to be near a cut-off, so only the closest stay.
+        may_move = is_close & results.to_come.any(axis=1)
+        first_left_out = np.sort(short_by[may_move])[MOST_PROVISIONAL_CALLS:].min(initial=np.inf)
+        is_left_out = may_move & (short_by >= first_left_out)
+        above = results.letter_probabilities.cumsum(axis=1)[np.arange(len(letter)), letter]
+        who = _ranked(is_close & ~is_left_out, short_by)
+        places = max(self._decimals + 1, 2)
+        cutoffs = [Cell(short(lowest), name) for name, lowest in plan.policy.letters.items()]
+        columns: Columns = {
+            "Official": _picked(self._official, who),
+            "Cut-off": _picked(cutoffs, letter[who]),
+            "Short by": fixed(np.maximum(short_by[who], 10.0**-places), places),
+            "Chance above": map(chance, above[who].tolist()),
+        }
+        return self._listing(who, columns), int(is_left_out.sum())
+
+    def differing(self) -> Listing:
+        gaps = self._results.estimate - self._results.traditional
+        who = _ranked(self.differs, -np.abs(gaps))
+        columns: Columns = {
+            "Traditional": _picked(self._traditional, who),
+            "Bayesian": _picked(self._estimate, who),
+            "Gap": [f"{gap:+.{self._decimals}f}" for gap in gaps[who].tolist()],
+        }
+        return self._listing(who, columns)
+
+    def roster(self) -> Listing:
+        results, spread = self._results, self._results.belief.spread
+        columns: dict[str, Sequence[Cell | str]] = {
+            "Official": self._official,
+            "Traditional": self._traditional,
+            "Bayesian": self._estimate,
+            "Interval": _ranges(spread.low, spread.high),
+        }
+        if forecast := results.forecast:
+            columns["Forecast"] = _with_ranges(forecast.mean, forecast.low, forecast.high)
+        columns["Counted as 0"] = list(map(str, counts_as_zero(results).sum(axis=1).tolist()))
+        optional = {
+            "ID": [each.id if each.id != each.name else "" for each in results.students],
+            "Section": [each.section for each in results.students],
+            "Remark": self._remarks(),
+        }
+        columns |= {title: each for title, each in optional.items() if any(each)}
+        return self._listing(np.arange(len(results.students)), columns)
+
+    def _remarks(self) -> list[str]:
+        is_capped = (self._results.best_letter_allowed > 0) & ~self._results.has_set_letter
+        remarks = ["Letter capped" if each else "" for each in is_capped.tolist()]
+        titles = {"withdrawn": "Withdrawn", "letter": "Letter set", "override": "LMS override"}
+        for each in self._results.decisions:
+            title = titles.get(each.kind, "Adjusted")
+            if title not in remarks[each.student]:
+                remarks[each.student] = f"{remarks[each.student]}, {title}".lstrip(", ")
+        return remarks
+
+    def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[Cell]:
+        shown = fixed(grades, self._decimals)
+        return [Cell(grade, letter or "") for grade, letter in zip(shown, letters, strict=True)]
+
+    def _listing(self, who: Ints, columns: Columns) -> Listing:
+        names, groups = _picked(self._names, who), _picked(self._sections, who)
+        return listing(
+            self._templates, "Student", names, columns, text_columns=_TEXT_COLUMNS, groups=groups
+        )
+
+
+def _missed_runs(results: Results) -> tuple[Flags, Ints, Ints]:
+    """Find who has a blank or a 0 on each of the last few items that were due.
+
+    With that come how many each student has missed, and the last item that they handed in, or -1.
+    """
+    plan, work = results.plan, results.work
+    order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
+    handed_in = (work.scored & (work.earned > 0)) | (results.states == State.PENDING)
+    # Work that stands in for a blank or a 0, such as a make-up, was handed in too.
+    for _, change in results.evaluation.changes:
+        if change.rule == REPLACED:
+            handed_in |= change.where
+    handed_in &= results.enrolled[:, None]
+    absent = ((work.scored & ~handed_in) | overdue(results)) & results.enrolled[:, None]
+    is_due = handed_in.sum(axis=0) > (absent | results.to_come & ~handed_in).sum(axis=0)
+    missed = (absent & handed_in.any(axis=0))[:, order]
+    steps = np.arange(1, len(order) + 1)
+    last = (handed_in[:, order] * steps).max(axis=1, initial=0)
+    run = (missed & (steps > last[:, None])).sum(axis=1)
+    # Early in the term, and in a course with few items, two in a row is already a long time.
+    enough = MISSED_IN_A_ROW - (is_due[order].sum() < 2 * MISSED_IN_A_ROW)
+    return run >= enough, run, np.append(-1, order)[last]
+
+
+def _ranked(where: Flags, key: Floats) -> Ints:
+    """Return the students whom `where` picks, from the lowest key up."""
+    who = np.flatnonzero(where)
+    return who[np.argsort(key[who], kind="stable")]
+
+
+def _picked(cells: Sequence[_T], who: Ints) -> list[_T]:
+    return [cells[each] for each in who.tolist()]
+
+
+def _ranges(low: Floats, high: Floats) -> list[str]:
+    ends = zip(fixed(low, 1), fixed(high, 1), strict=True)
+    return [NOTHING if bottom == NOTHING else f"{bottom} to {top}" for bottom, top in ends]
+
+
+def _with_ranges(mean: Floats, low: Floats, high: Floats) -> list[Cell]:
+    return [
+        Cell(figure, range="" if figure == NOTHING else ends)
+        for figure, ends in zip(fixed(mean, 1), _ranges(low, high), strict=True)
+    ]

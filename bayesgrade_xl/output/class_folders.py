@@ -43,9 +43,8 @@ def folder_for(run: Run, policy: Policy, given: str | Path | None) -> ClassFolde
             usable.append(ClassFolder(path, runs, was_given=False))
         if number > 1 and not path.exists():
             break
-    return min(
-        usable, key=lambda each: (not each.runs[Verdict.SAME], not each.runs[Verdict.UNCLEAR])
-    )
+    own = [each for each in usable if each.runs[Verdict.SAME]]
+    return min(own or usable, key=lambda each: not each.runs[Verdict.UNCLEAR])
 
 
 def runs_in(folder: Path, run: Run, policy: Policy) -> dict[Verdict, list[Run]]:

@@ -13,15 +13,7 @@ from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.class_folders import DEFAULT_SUFFIX, ClassFolder, runs_in
 from bayesgrade_xl.output.folder import write_file
-from bayesgrade_xl.output.runs import (
-    Run,
-    relative,
-    restored,
-    same_file,
-    same_path,
-    stored,
-    verdict_on,
-)
+from bayesgrade_xl.output.runs import Run, relative, restored, same_path, stored, verdict_on
 from bayesgrade_xl.output.same_class import Verdict, pair_students
 from bayesgrade_xl.output.staging import MANIFEST
 from bayesgrade_xl.policy import Policy, load_policy
@@ -148,7 +140,7 @@ def _problems(
         subject = f"A run that may be this class's ({last.label})"
     problems = []
     lacks_policy = last.has_policy and not (declined.policy or _has_policy(run))
-    if lacks_policy and (is_sure or even_if_unsure or same_file(last, run)):
+    if lacks_policy and (is_sure or even_if_unsure or same_path(last.gradebook, run.gradebook)):
         problem = f"{subject} had a policy, and this one has none."
         problems.append(Problem(place, problem, _policy_fix(last.policy_file)))
     if declined.adjustments or not last.adjusted:
@@ -229,10 +221,8 @@ def _adjustments_fix(adjustments: Path | None, policy: Path | None, is_sure: boo
     if is_sure:
         otherwise = "If you mean to do without them, give `no_adjustments`."
         return f"Add {entry}, so that every run uses them. {otherwise}"
-    return (
-        "If they are another subject's, or you mean to do without them, give `no_adjustments`. "
-        f"If they are this class's, add {entry}."
-    )
+    unwanted = "If they are another subject's, or you mean to do without them"
+    return f"{unwanted}, give `no_adjustments`. If they are this class's, add {entry}."
 
 
 def _earlier_runs(run: Run, policy: Policy, beside: Iterable[Path]) -> list[EarlierRun]:
@@ -240,11 +230,8 @@ def _earlier_runs(run: Run, policy: Policy, beside: Iterable[Path]) -> list[Earl
     found = []
     for place in {Path().resolve(), *(path.parent.resolve() for path in beside)}:
         for written_at, folder in _output_folders(place):
-            found += [
-                (written_at, EarlierRun(each, verdict, folder))
-                for verdict, runs in runs_in(folder, run, policy).items()
-                for each in runs
-            ]
+            for verdict, runs in runs_in(folder, run, policy).items():
+                found += [(written_at, EarlierRun(each, verdict, folder)) for each in runs]
         for record, each in _uploads(place):
             upload = EarlierRun(each, verdict_on(each, run), Path(each.files[0]), is_upload=True)
             found.append((record.stat().st_mtime_ns, upload))

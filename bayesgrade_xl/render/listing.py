@@ -93,10 +93,8 @@ def listing(
         [(Cell(each) if isinstance(each, str) else each, key in text_columns) for each in column]
         for key, column in columns.items()
     ]
-    entries = [
-        (group, name, row)
-        for group, name, *row in zip(groups or [None] * len(names), names, *cells, strict=True)
-    ]
+    in_rows = zip(groups or [None] * len(names), names, *cells, strict=True)
+    entries = [(group, name, row) for group, name, *row in in_rows]
     titles = [(title, False), *((heading, heading in text_columns) for heading in columns)]
     headings, rows = templates.macro(_PARTS, "headings")(titles), templates.macro(_PARTS, "rows")
     laid_out, spare = entries[:_ROWS_LAID_OUT], entries[_ROWS_LAID_OUT:]

@@ -34,9 +34,9 @@ class Templates:
             _check_folder(own)
         self._folders = list(filter(None, [own, shipped("templates")]))
         # Notepad may start a file with a byte order mark.
-        self._loader = _Loader(self._folders, "utf-8-sig")
+        loader = _Loader(self._folders, "utf-8-sig")
         self._environment = (ImmutableSandboxedEnvironment if own else jinja2.Environment)(
-            loader=self._loader,
+            loader=loader,
             autoescape=jinja2.select_autoescape((), ("txt",), default=True),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -45,7 +45,7 @@ class Templates:
             auto_reload=False,
         )
         self._environment.globals.update(
-            stylesheet=cache(self._stylesheet),
+            stylesheet=cache(lambda name: Markup(loader.get_source(self._environment, name)[0])),
             version=__version__,
             gradebook_date=_saved_on(gradebooks),
         )
@@ -73,9 +73,6 @@ class Templates:
             return html
 
         return run
-
-    def _stylesheet(self, name: str) -> Markup:
-        return Markup(self._loader.get_source(self._environment, name)[0])
 
     def _explained(
         self, error: Exception, name: str, variables: Mapping[str, object]

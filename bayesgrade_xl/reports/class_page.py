@@ -40,7 +40,6 @@ class LetterCount(NamedTuple):
 def class_variables(
     results: Results, paths: Sequence[str | None], templates: Templates
 ) -> dict[str, object]:
-    """Return the page's variables."""
     sections = groups_of([each.section for each in results.students], "No section")
     lists = StudentLists(results, paths, sections, templates)
     graded = ~np.isnan(results.official)
@@ -121,13 +120,13 @@ def _items(results: Results, templates: Templates) -> Listing:
     present = np.flatnonzero(plan.has_column)
     summaries = [_summary(percent[marked[:, at], at]) for at in present]
     means, medians, sds = np.reshape(summaries, (-1, 3)).T
-    fits = [_correlation(percent[paired[:, at], at], rest[paired[:, at], at]) for at in present]
+    pairs = ((percent[paired[:, at], at], rest[paired[:, at], at]) for at in present)
     items = [plan.items[at] for at in present]
     columns: Columns = {
         "Mean %": fixed(means, 1),
         "Median %": fixed(medians, 1),
         "SD": fixed(sds, 1),
-        "Correlation": fixed(np.array(fits), 2),
+        "Correlation": fixed(np.array([_correlation(*pair) for pair in pairs]), 2),
         "Marked": map(str, work.scored.sum(axis=0)[present]),
         "Blanks as 0": map(str, (work.zeroed & (plan.scale > 0)).sum(axis=0)[present]),
         "Open": map(str, results.outstanding.sum(axis=0)[present]),

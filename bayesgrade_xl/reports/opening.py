@@ -1,17 +1,17 @@
 """What a student is told first, as plain text. Their report and their email both say this."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.render.numbers import fixed
-from bayesgrade_xl.reports.gap_causes import Cause, main_causes
 from bayesgrade_xl.rules.adjustments import reasons_on_grade
 from bayesgrade_xl.rules.letters import letters_of
 
@@ -20,7 +20,21 @@ _NEARLY_EQUAL = 0.5
 _LARGE_GAIN = 3
 """The points that handing everything in must add for the forecast to lead with it."""
 _MOST_NAMED = 4
+_STRONG = 0.85
 _FROM_SCORES_ALONE = "The ordinary average and the estimate come from your scores alone."
+
+
+class Cause(IntEnum):
+    """What moves the estimate away from the average."""
+
+    FEW_SCORES = 0
+    EDGE = 1
+    """Scores cannot pass 100% or 0%, so the model looks beyond those that lie near either."""
+    QUANTILE = 2
+    POOLING = 3
+    CEILING = 4
+    """The edge, where it lifts work that is really near the top."""
+
 
 _BASES = {
     "bayes": "Your grade is the estimate: the level that best fits your scores.",
@@ -124,7 +138,6 @@ def counts_as_zero(results: Results) -> Flags:
 
 
 def openings(results: Results) -> list[Opening]:
-    """Return what each student is told first."""
     decimals = results.plan.policy.round
     figures = (results.official, results.traditional, results.estimate)
     lead = "Your final grade is" if results.final else "Your grade so far is"
@@ -180,7 +193,7 @@ def _differences(results: Results) -> Iterator[str]:
     sizes = fixed(np.abs(gaps), plan.policy.round)
     names_category = len(plan.categories) > 1 and plan.policy.combine == "weighted"
     places = [f" in {each.name}" * names_category for each in plan.categories]
-    causes = (each.tolist() for each in main_causes(results))
+    causes = (each.tolist() for each in _main_causes(results))
     for gap, size, cause, category in zip(gaps.tolist(), sizes, *causes, strict=True):
         if abs(gap) >= _NEARLY_EQUAL:
             way = f"{'point' if size == '1' else 'points'} {'higher' if gap > 0 else 'lower'}"
@@ -188,6 +201,48 @@ def _differences(results: Results) -> Iterator[str]:
             yield f"The estimate is {size} {way}, mainly because {because}."
         else:
             yield "The two figures agree closely." if gap else "The two figures agree."
+
+
+def evidence_shares(results: Results) -> Floats:
+    """Students by categories: the share of the evidence, which is what counts under `pooled`."""
+    precision = _precision(results)
+    return ratio(precision, precision.sum(axis=1, keepdims=True))
+
+
+def _main_causes(results: Results) -> tuple[Ints, Ints]:
+    """Return the Cause of most of each student's gap, and the category that the edge lifts most."""
+    plan, belief = results.plan, results.belief
+    which = belief.estimator if isinstance(belief.estimator, str) else "mean"
+    parts = np.zeros((Cause.CEILING, len(results.students)))
+    average, shares = belief.totals.fraction, belief.estimate.shares.of_categories
+    if plan.policy.combine == "pooled":
+        extra = belief.estimate.shares.weigh(np.maximum(average - 1, 0))[:, None]
+        average = (evidence_shares(results) * np.clip(average, 0, 1)).sum(axis=1, keepdims=True)
+        precision = _precision(results).sum(axis=1, keepdims=True)
+        priors, shares = [plan.policy.prior], np.ones_like(average)
+        gaps = belief.location(which)[:, None] / 100 - extra - average
+        parts[Cause.POOLING] = (average + extra)[:, 0] - belief.traditional.grade / 100
+    else:
+        precision, priors = _precision(results), [each.prior for each in plan.categories]
+        gaps = np.nan_to_num(belief.by_category(which) / 100 - average)
+    mean, sd = np.array([(prior.mean, prior.sd) for prior in priors]).T
+    beyond_prior = gaps - (mean - average) / (1 + precision * sd**2)
+    outward = np.where(beyond_prior * (average - 0.5) > 0, beyond_prior, 0)
+    parts[Cause.EDGE] = (shares * outward).sum(axis=1)
+    parts[Cause.FEW_SCORES] = (shares * (gaps - outward)).sum(axis=1)
+    parts[Cause.QUANTILE] = (belief.estimate.grade - belief.location(which)) / 100
+    direction = np.sign(belief.estimate.grade - belief.traditional.grade)
+    causes: Ints = np.nan_to_num(parts * direction).argmax(axis=0)
+    lifted: Ints = np.nan_to_num(shares * outward).argmax(axis=1)
+    is_strong = average[np.arange(len(lifted)), lifted] >= _STRONG
+    is_ceiling = (causes == Cause.EDGE) & (direction > 0) & is_strong
+    # Beside work that was missed, praise for the rest would miss the point.
+    is_ceiling &= ~(results.missed & results.kept).any(axis=1)
+    return np.where(is_ceiling, Cause.CEILING, causes), lifted
+
+
+def _precision(results: Results) -> Floats:
+    return np.column_stack([each.n / each.sigma**2 for each in results.belief.pooled_evidence])
 
 
 def _certainties(results: Results) -> Iterator[str]:

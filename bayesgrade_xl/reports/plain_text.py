@@ -3,7 +3,7 @@
 import operator
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -34,15 +34,13 @@ def class_summary(results: Results) -> str:
         for title, grades in both.items():
             figures = (grades[graded].min(), grades[graded].mean(), grades[graded].max())
             rows.append([title, *(figure(each, plan.policy.round) for each in figures)])
-        tallied = Counter(results.official_letter)
-        letters = ", ".join(
-            f"{letter} {tallied[letter]}" for letter in plan.letters_and_marks if tallied[letter]
-        )
+        tally = Counter(results.official_letter)
+        letters = [f"{each} {tally[each]}" for each in plan.letters_and_marks if tally[each]]
         differ = sum(map(operator.ne, results.letter, results.traditional_letter))
         lines += [
             *table(rows),
             f"The official grade is {OFFICIAL_NAMES[plan.policy.official]}.",
-            f"Letters: {letters}.",
+            f"Letters: {', '.join(letters)}.",
             f"The two figures give different letters to {counted(differ, 'student')}.",
         ]
     if withdrawn := int((~results.enrolled).sum()):
@@ -71,19 +69,13 @@ def _wrapped(text: str) -> str:
     )
 
 
-def _names(plan: Plan, indexes: Iterable[int]) -> str:
-    return ", ".join(plan.items[index].name for index in indexes)
-
-
 def _course(results: Results) -> Iterator[str]:
     plan, policy = results.plan, results.plan.policy
-    files = ", ".join(
-        f"{sheet.grid.path.name} ({sheet.layout.lms})" for sheet in results.gradebook.sheets
-    )
+    files = [f"{each.grid.path.name} ({each.layout.lms})" for each in results.gradebook.sheets]
     stated = policy.estimator
     estimator = stated if isinstance(stated, str) else f"{stated.quantile:g} quantile"
     scope = "each category" if policy.combine == "weighted" else "one pooled ability"
-    yield f"{plan.course}: {counted(len(results.students), 'student')} in {files}"
+    yield f"{plan.course}: {counted(len(results.students), 'student')} in {', '.join(files)}"
     yield f"  Official grade: {OFFICIAL_NAMES[policy.official]}"
     yield f"  Estimate: the posterior {estimator} of {scope}"
     yield f"  Interval: the central {policy.interval * 100:g}%"
@@ -120,8 +112,9 @@ def _rules(plan: Plan) -> list[str]:
     lines = []
     for rule in plan.rules:
         if rule.topic != "blanks" and (sentences := list(rule.describe(plan.policy))):
-            items = f" It applies to: {_names(plan, rule.items)}." if rule.items else ""
-            lines.append(_wrapped(" ".join(sentences) + items))
+            if names := [plan.items[index].name for index in rule.items]:
+                sentences.append(f"It applies to: {', '.join(names)}.")
+            lines.append(_wrapped(" ".join(sentences)))
     return ["Other rules", *lines] if lines else []
 
 

@@ -71,16 +71,19 @@ def running_charts(results: Results, templates: Templates) -> Iterator[str]:
     """Yield the SVG of how each student's estimate sharpened, score by score."""
     grid_svg = templates.macro("parts/chart.html", "grid")
     chart_svg = templates.macro(_PARTS, "chart")
-    grid = cache(lambda bottom, top: grid_svg(_ticks(bottom, top)))
+
+    @cache
+    def grid(bottom: int, top: int) -> Markup:
+        values = ticks_within(bottom, top, steps=4 if top - bottom <= 40 else 6)
+        return grid_svg(tuple(map(Scale.upward(bottom, top).tick, values)))
+
     running, plan = results.running, results.plan
     has_dot = plan.possible[running.items] > 0
     percent = 100 * ratio(results.earned[:, running.items], plan.points[running.items])
     # Extra credit has no dot, so its score must not stretch the scale either.
     scores = np.where(has_dot, percent, running.estimate)
-    series = [
-        _tenths(each) for each in (*band(results), running.traditional, running.estimate, scores)
-    ]
-    for is_step, own in zip(running.is_step, np.stack(series, axis=1), strict=True):
+    series = (*band(results), running.traditional, running.estimate, scores)
+    for is_step, own in zip(running.is_step, _tenths(np.stack(series, axis=1)), strict=True):
         if not is_step.any():
             yield ""
             continue
@@ -132,8 +135,3 @@ def _paths(tenths: Ints, has_dot: list[bool]) -> tuple[str, str, str, str]:
         xs, low, high, average, estimate = [0.8, 1.2], low * 2, high * 2, average * 2, estimate * 2
     outline = points(xs + xs[::-1], high + low[::-1])
     return outline, marked, points(xs, average), points(xs, estimate)
-
-
-def _ticks(bottom: int, top: int) -> tuple[Tick, ...]:
-    values = ticks_within(bottom, top, steps=4 if top - bottom <= 40 else 6)
-    return tuple(map(Scale.upward(bottom, top).tick, values))

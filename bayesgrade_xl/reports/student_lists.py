@@ -48,9 +48,7 @@ class StudentLists:
         is_lowest = np.array(self._results.official_letter) == self._results.plan.letters[-1]
         is_at_risk &= is_lowest | ~self._results.has_set_letter
         who = _ranked(is_at_risk, -forecast.fail_chance)
-        names = [
-            self._names[each]._replace(remark=forecast.concerns[each]) for each in who.tolist()
-        ]
+        names = [self._names[at]._replace(remark=forecast.concerns[at]) for at in who.tolist()]
         columns: Columns = {
             f"Chance of {self._results.plan.letters[-1]}": map(chance, forecast.fail_chance[who]),
             "Official now": _picked(self._official, who),
@@ -186,7 +184,5 @@ def _ranges(low: Floats, high: Floats) -> list[str]:
 
 
 def _with_ranges(mean: Floats, low: Floats, high: Floats) -> list[Cell]:
-    return [
-        Cell(figure, range="" if figure == NOTHING else ends)
-        for figure, ends in zip(fixed(mean, 1), _ranges(low, high), strict=True)
-    ]
+    shown = zip(fixed(mean, 1), _ranges(low, high), strict=True)
+    return [Cell(figure, range="" if figure == NOTHING else ends) for figure, ends in shown]

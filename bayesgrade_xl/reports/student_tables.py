@@ -15,7 +15,7 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.render.numbers import NOTHING, fixed
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.reports.gap_causes import evidence_shares
+from bayesgrade_xl.reports.opening import evidence_shares
 from bayesgrade_xl.rules import describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
@@ -49,8 +49,6 @@ class CategoryRow(NamedTuple):
 
 
 class Score(NamedTuple):
-    """One item of one student."""
-
     name: str
     category: str
     earned: float | None

@@ -127,9 +127,8 @@ def warn(warnings: Iterable[str], *, err: bool = False) -> None:
 
 def typed(*words: object) -> str:
     """Return a `bayesgrade` command as it would be typed in any shell."""
-    quoted = (
-        word if re.fullmatch(r"[\w@+=:,./\\-]+", word) else f'"{word}"' for word in map(str, words)
-    )
+    is_plain = re.compile(r"[\w@+=:,./\\-]+").fullmatch
+    quoted = (word if is_plain(word) else f'"{word}"' for word in map(str, words))
     return " ".join(["bayesgrade", *quoted])
 
 
@@ -140,7 +139,6 @@ class ProgressBars:
         self._bars: dict[str, tqdm[NoReturn]] = {}
 
     def __call__(self, progress: Progress) -> None:
-        """Start, advance or remove the task's bar."""
         from tqdm import tqdm
 
         label, done, total, has_ended = progress

@@ -75,7 +75,7 @@ def refuse_forgetting(
     notify: Notify | None,
 ) -> None:
     """Stop if the run lacks what the class's last run nearby had, or adjustments lie at hand."""
-    if declined.adjustments and (declined.policy or _has_policy(run)):
+    if declined.adjustments and _policy_is_settled(run, declined):
         return
     inputs = list(filter(None, [run.policy_file, run.gradebook]))
     nearby = _earlier_runs(run, policy, [*inputs, target.path])
@@ -139,7 +139,7 @@ def _problems(
     if not is_sure:
         subject = f"A run that may be this class's ({last.label})"
     problems = []
-    lacks_policy = last.has_policy and not (declined.policy or _has_policy(run))
+    lacks_policy = last.has_policy and not _policy_is_settled(run, declined)
     if lacks_policy and (is_sure or even_if_unsure or same_path(last.gradebook, run.gradebook)):
         problem = f"{subject} had a policy, and this one has none."
         problems.append(Problem(place, problem, _policy_fix(last.policy_file)))
@@ -193,8 +193,8 @@ def _is_for_another_class(adjustments: Path, run: Run, nearby: list[EarlierRun])
     return False
 
 
-def _has_policy(run: Run) -> bool:
-    return run.has_policy or run.policy_file is not None
+def _policy_is_settled(run: Run, declined: Declined) -> bool:
+    return declined.policy or run.has_policy or run.policy_file is not None
 
 
 def _yaml_files(beside: Iterable[Path], stem: str | None = None) -> Iterator[Path]:

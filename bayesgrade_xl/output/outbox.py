@@ -12,7 +12,8 @@ from pydantic_core import to_json
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.output.folder import MANIFEST, read_manifest
+from bayesgrade_xl.output.folder import read_manifest
+from bayesgrade_xl.output.staging import MANIFEST
 from bayesgrade_xl.version import __version__
 
 OUTBOX = "outbox.json"

@@ -20,7 +20,7 @@ class CategoryFacts(NamedTuple):
 
 
 class CourseFacts(NamedTuple):
-    """The course's name, and the settings that explain its grades."""
+    """The `course` that every page is given: its name, and the settings behind its grades."""
 
     name: str
     final: bool
@@ -48,7 +48,6 @@ class CourseFacts(NamedTuple):
 
 
 def course_facts(results: Results) -> CourseFacts:
-    """Return the `course` that every page is given."""
     plan, policy, which = results.plan, results.plan.policy, results.belief.estimator
     pooled = policy.combine == "pooled"
     required = [each for each in plan.categories if not each.on_top]

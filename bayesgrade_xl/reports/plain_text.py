@@ -1,9 +1,9 @@
 """Plain text for the instructor: the plan to check before grading, and the class in brief after."""
 
 import operator
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from textwrap import TextWrapper
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.render.text_tables import figure, table
 from bayesgrade_xl.rules import describe, describe_category
 
+_WRAPPER = TextWrapper(96, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
 OFFICIAL_NAMES = {
     "bayes": "the Bayesian estimate",
     "traditional": "the traditional grade",
@@ -63,12 +64,6 @@ def describe_plan(results: Results) -> str:
     return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(
-        text, 96, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
-    )
-
-
 def _course(results: Results) -> Iterator[str]:
     plan, policy = results.plan, results.plan.policy
     files = [f"{each.grid.path.name} ({each.layout.lms})" for each in results.gradebook.sheets]
@@ -80,9 +75,9 @@ def _course(results: Results) -> Iterator[str]:
     yield f"  Estimate: the posterior {estimator} of {scope}"
     yield f"  Interval: the central {policy.interval * 100:g}%"
     blanks = describe(policy, "blanks")
-    yield _wrapped(f"Blanks: {'They all count as 0.' if results.final else blanks[0]}")
+    yield _WRAPPER.fill(f"Blanks: {'They all count as 0.' if results.final else blanks[0]}")
     letters = ", ".join(f"{name} {low:g}" for name, low in policy.letters.items())
-    yield _wrapped(f"Letters: {letters}")
+    yield _WRAPPER.fill(f"Letters: {letters}")
 
 
 def _category(plan: Plan, category: Category) -> Iterator[str]:
@@ -103,9 +98,9 @@ def _category(plan: Plan, category: Category) -> Iterator[str]:
 
     for title, is_present in (("Items", True), ("Still to come", False)):
         if some := [described(item) for item in items if (item.column is not None) == is_present]:
-            yield _wrapped(f"{title}: {', '.join(some)}")
+            yield _WRAPPER.fill(f"{title}: {', '.join(some)}")
     stated = plan.policy.categories_or_all[category.name]
-    yield _wrapped(" ".join(describe_category(stated)))
+    yield _WRAPPER.fill(" ".join(describe_category(stated)))
 
 
 def _rules(plan: Plan) -> list[str]:
@@ -114,7 +109,7 @@ def _rules(plan: Plan) -> list[str]:
         if rule.topic != "blanks" and (sentences := list(rule.describe(plan.policy))):
             if names := [plan.items[index].name for index in rule.items]:
                 sentences.append(f"It applies to: {', '.join(names)}.")
-            lines.append(_wrapped(" ".join(sentences)))
+            lines.append(_WRAPPER.fill(" ".join(sentences)))
     return ["Other rules", *lines] if lines else []
 
 
@@ -130,7 +125,7 @@ def _open_items(results: Results) -> Iterator[str]:
     if zeroed.any():
         counts = (f"{plan.items[index].name} ({zeroed[index]})" for index in np.flatnonzero(zeroed))
         yield "Blanks that count as 0"
-        yield _wrapped(", ".join(counts))
+        yield _WRAPPER.fill(", ".join(counts))
 
 
 def _steady(results: Results) -> Iterator[str]:

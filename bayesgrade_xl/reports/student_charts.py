@@ -1,7 +1,7 @@
 """The pictures in a student's report: the gauge, and the running chart with its table."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain, compress
 from statistics import NormalDist
@@ -83,7 +83,7 @@ def running_charts(results: Results, templates: Templates) -> Iterator[str]:
     # Extra credit has no dot, so its score must not stretch the scale either.
     scores = np.where(has_dot, percent, running.estimate)
     series = (*band(results), running.traditional, running.estimate, scores)
-    for is_step, own in zip(running.is_step, _tenths(np.stack(series, axis=1)), strict=True):
+    for is_step, own in zip(running.is_step, _tenths(series), strict=True):
         if not is_step.any():
             yield ""
             continue
@@ -111,7 +111,7 @@ def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
     item_html = templates.macro(_PARTS, "running_item")
     figure_html = templates.macro(_PARTS, "running_figure")
     items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
-    tenths = np.stack([_tenths(each) for each in running_columns(results).values()], axis=1)
+    tenths = _tenths(running_columns(results).values())
     # A class has few distinct figures, so each is rendered once.
     figure = cache(lambda count: figure_html(f"{count / 10:.1f}"))
     for is_step, columns in zip(results.running.is_step.tolist(), tenths, strict=True):
@@ -119,9 +119,10 @@ def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
         yield Markup("".join(chain.from_iterable(compress(rows, is_step))))
 
 
-def _tenths(values: Floats) -> Ints:
-    """Return whole tenths, rounded as grades are; 0 where there is no number."""
-    return np.rint(10 * as_shown(np.nan_to_num(values), 1)).astype(int)
+def _tenths(series: Iterable[Floats]) -> Ints:
+    """Students by series by steps: whole tenths, rounded as grades are; 0 where there is none."""
+    tenths = [np.rint(10 * as_shown(np.nan_to_num(each), 1)).astype(int) for each in series]
+    return np.stack(tenths, axis=1)
 
 
 def _paths(tenths: Ints, has_dot: list[bool]) -> tuple[str, str, str, str]:

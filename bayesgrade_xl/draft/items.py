@@ -5,7 +5,7 @@ import numpy as np
 from bayesgrade_xl.course.item_names import kind_of, stem_of
 from bayesgrade_xl.draft.sketch import Sketch
 from bayesgrade_xl.gradebook import Column, Gradebook, Role, State
-from bayesgrade_xl.gradebook.usual_words import guess_meanings
+from bayesgrade_xl.gradebook.entries import guess_meanings
 from bayesgrade_xl.lms.groups import CellValues
 from bayesgrade_xl.names import fold
 

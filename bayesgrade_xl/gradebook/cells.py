@@ -9,19 +9,10 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, listed
-from bayesgrade_xl.gradebook.dates import read_minutes
-from bayesgrade_xl.gradebook.due_dates import find_deadlines
+from bayesgrade_xl.gradebook import Column, Role, State
+from bayesgrade_xl.gradebook.dates import find_deadlines, read_minutes
 from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
-from bayesgrade_xl.gradebook.model import (
-    MOST_PROBLEMS,
-    Column,
-    Companions,
-    Entry,
-    Holds,
-    Layout,
-    Role,
-    State,
-)
+from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Companions, Entry, Holds, Layout
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _FEWEST_STUDENTS_TO_SHOW_HIDING = 5
@@ -70,37 +61,32 @@ class Cells:
         self._table, self._layout, self._rows = table, layout, rows
         self._companions = [layout.companions.get(each.position, Companions()) for each in columns]
         self.codes, texts = _coded(rows, [column.position for column in columns])
-        self.entries = list(map(table.notation.read, texts))
-        for code, entry in enumerate(self.entries):
-            if entry.state is State.UNREADABLE:
-                self.entries[code] = self._in_this_layout(entry)
+        self.entries = list(map(self._read, texts))
         self._apply_companions()
         if layout.hidden_mark and len(rows) >= _FEWEST_STUDENTS_TO_SHOW_HIDING:
             self._mark_hidden_as_pending(columns, layout.hidden_mark)
         timed = [at for at, each in enumerate(self._companions) if each.lateness is not None]
         self.minutes_late = self._lateness(timed) if timed else None
-        self.columns = [
-            column._replace(holds=holds, has_lateness=at in timed)
-            for at, (column, holds) in enumerate(zip(columns, self._holds(columns), strict=True))
-        ]
+        self.columns = list(columns)
+        for at, holds in enumerate(self._holds(columns)):
+            self.columns[at] = columns[at]._replace(holds=holds, has_lateness=at in timed)
         if self.minutes_late is not None:
             times = [each.handed_in for each in self._companions]
             for at, deadline in enumerate(find_deadlines(rows, times, self.minutes_late)):
                 self.columns[at] = self.columns[at]._replace(deadline=deadline)
 
-    def _in_this_layout(self, entry: Entry) -> Entry:
-        if entry.text == _MERGED:
-            return unreadable(
-                _MERGED, "Is merged with the score on its left.", "Unmerge the cells."
-            )
-        state = self._layout.words.get(tidy(entry.text))
-        return entry if state is None else Entry(entry.text, state)
+    def _read(self, text: str) -> Entry:
+        if text == _MERGED:
+            return unreadable(text, "Is merged with the score on its left.", "Unmerge the cells.")
+        entry = self._table.notation.read(text)
+        state = self._layout.words.get(tidy(text)) if entry.state is State.UNREADABLE else None
+        return entry if state is None else Entry(text, state)
 
     def _where(self, test: Callable[[Entry], bool]) -> Flags:
         return np.array(list(map(test, self.entries)), dtype=bool)[self.codes]
 
-    def _set(self, rows: Sequence[int] | slice, column: int, entry: Entry) -> None:
-        self.codes[rows, column] = len(self.entries)
+    def _set(self, rows: list[int] | slice, columns: list[int] | int, entry: Entry) -> None:
+        self.codes[rows, columns] = len(self.entries)
         self.entries.append(entry)
 
     def _apply_companions(self) -> None:
@@ -118,21 +104,17 @@ class Cells:
             if in_percent:
                 used, self.codes[:, at] = np.unique(self.codes[:, at], return_inverse=True)
                 self.codes[:, at] += len(self.entries)
-                entries = [self.entries[code] for code in used]
-                self.entries += [
-                    each._replace(is_percent=each.state is State.SCORED) for each in entries
-                ]
+                for entry in [self.entries[code] for code in used]:
+                    self.entries.append(entry._replace(is_percent=entry.state is State.SCORED))
 
     def _mark_hidden_as_pending(self, columns: Sequence[Column], mark: str) -> None:
         """Find the items for which the LMS wrote its mark in place of every student's score."""
-        hidden = np.flatnonzero(self._where(lambda entry: entry.text == mark).all(axis=0)).tolist()
-        for at in hidden:
-            self._set(slice(None), at, Entry(mark, State.PENDING))
-        if hidden:
+        is_hidden = self._where(lambda entry: entry.text == mark).all(axis=0)
+        if hidden := np.flatnonzero(is_hidden).tolist():
+            self._set(slice(None), hidden, Entry(mark, State.PENDING))
             names = listed([columns[at].name for at in hidden])
-            problem = (
-                f"Every student has {mark}, so the scores are taken to be pending, for: {names}."
-            )
+            effect = f"so the scores are taken to be pending, for: {names}"
+            problem = f"Every student has {mark}, {effect}."
             fix = "Post them and export again or, if the work is for another class, ignore it."
             self._table.warnings.append(Problem(self._table.grid.whole, problem, fix))
 
@@ -155,14 +137,12 @@ class Cells:
 
     def _holds(self, columns: Sequence[Column]) -> list[Holds]:
         """Say what kind of thing each column mostly holds."""
-
-        def counts(test: Callable[[Entry], bool]) -> list[int]:
-            return list(self._where(test).sum(axis=0))
-
-        scores = counts(lambda entry: entry.state is State.SCORED)
-        percentages = counts(lambda entry: entry.is_percent)
-        broken = counts(_is_broken_number)
-        unread = counts(lambda entry: entry.state is State.UNREADABLE)
+        scores = self._where(lambda entry: entry.state is State.SCORED).sum(axis=0)
+        percentages = self._where(lambda entry: entry.is_percent).sum(axis=0)
+        is_unread = self._where(lambda entry: entry.state is State.UNREADABLE)
+        # A formula's error, or a number that can be read two ways, still stands for a number.
+        is_number = self._where(lambda each: is_failure(each.text.strip()) or "decimal" in each.fix)
+        unread, broken = is_unread.sum(axis=0), (is_unread & is_number).sum(axis=0)
         has_items = any(column.role is Role.ASSIGNMENT for column in columns)
         found: list[Holds] = []
         for at, column in enumerate(columns):
@@ -177,9 +157,3 @@ class Cells:
             else:
                 found.append("numbers" if numbers else "nothing")
         return found
-
-
-def _is_broken_number(entry: Entry) -> bool:
-    """Say whether an entry is a formula's error, or a number that can be read two ways."""
-    is_number = is_failure(entry.text.strip()) or "decimal" in entry.fix
-    return entry.state is State.UNREADABLE and is_number

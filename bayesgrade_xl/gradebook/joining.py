@@ -1,17 +1,23 @@
-"""Makes one Gradebook of several files."""
+"""Makes one Gradebook of several files. An item that they share counts once, if they agree."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.gradebook.coverage import Coverage
-from bayesgrade_xl.gradebook.matching import match_students
-from bayesgrade_xl.gradebook.model import ABSENT, Entry, Gradebook, Role, State
-from bayesgrade_xl.gradebook.same_item import is_named
-from bayesgrade_xl.gradebook.shared_items import SharedItems
+from bayesgrade_xl.arrays import Floats, Ints
+from bayesgrade_xl.errors import GradebookError, Place, Problem, counted, listed
+from bayesgrade_xl.gradebook import same_item
+from bayesgrade_xl.gradebook.matching import MOST_NAMED, Coverage, described, match_students
+from bayesgrade_xl.gradebook.model import ABSENT, Column, Entry, Gradebook, Role, State
+from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, item_key
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
+
+_NOTHING, _BLANK, _PENDING, _RESULT = range(4)  # from the least that a cell can say to the most
+_DETAIL = {State.BLANK: _BLANK, State.PENDING: _PENDING}
 
 
 def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
@@ -19,39 +25,33 @@ def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
     has_scores = [_has_scores(part, policy) for part in parts]
     students, positions, warnings = match_students(parts, has_scores)
     entries = [Entry("not in file", State.PENDING)]  # at the index ABSENT
-    blocks, lateness = [], []
+    sheets, blocks, lateness = [], [], []
+    notes: list[list[str]] = [[] for _ in students]
     for part, where in zip(parts, positions, strict=True):
-        is_there = (where >= 0)[:, None]
-        blocks.append(np.where(is_there, part.cells[where] + len(entries), ABSENT))
+        is_there, sheet = where >= 0, part.sheets[0]
+        sheets.append(sheet._replace(rows=[sheet.rows[at] if at >= 0 else -1 for at in where]))
+        blocks.append(np.where(is_there[:, None], part.cells[where] + len(entries), ABSENT))
         late = np.zeros(part.cells.shape) if part.minutes_late is None else part.minutes_late
-        lateness.append(np.where(is_there, late[where], 0.0))
+        lateness.append(np.where(is_there[:, None], late[where], 0.0))
         entries += part.entries
-    noted = [
-        (part.notes, where) for part, where in zip(parts, positions, strict=True) if part.notes
-    ]
-    notes = (
-        "\n".join(
-            dict.fromkeys(texts[where[at]] for texts, where in noted if where[at] >= 0)
-        ).strip()
-        for at in range(len(students))
-    )
+        if part.notes:
+            for at in np.flatnonzero(is_there):
+                notes[at].append(part.notes[where[at]])
+    joined_notes = tuple("\n".join(dict.fromkeys(each)).strip() for each in notes)
     side_by_side = Gradebook(
-        tuple(
-            sheet._replace(rows=[sheet.rows[at] if at >= 0 else -1 for at in where.tolist()])
-            for (sheet,), where in zip((part.sheets for part in parts), positions, strict=True)
-        ),
+        tuple(sheets),
         students,
         tuple(each._replace(sheet=at) for at, part in enumerate(parts) for each in part.columns),
         tuple(entries),
         np.hstack(blocks),
         np.hstack(lateness) if any(part.minutes_late is not None for part in parts) else None,
-        tuple(notes) if noted else None,
+        joined_notes if any(part.notes for part in parts) else None,
         (*(warning for part in parts for warning in part.warnings), *map(str, warnings)),
     )
     coverage = Coverage(side_by_side, has_scores, policy)
     if problems := list(coverage.split_students()):
         raise GradebookError(problems)
-    joined = SharedItems(side_by_side, coverage, policy).merged()
+    joined = _SharedItems(side_by_side, coverage, policy).merged()
     absences = map(str, coverage.absences(joined))
     return replace(joined, warnings=(*joined.warnings, *absences))
 
@@ -64,3 +64,166 @@ def _has_scores(part: Gradebook, policy: Policy) -> bool:
         or is_named(column, policy.points)
         for column in part.columns
     )
+
+
+class _SharedItems:
+    """The items of a gradebook that has the columns of several files side by side."""
+
+    def __init__(self, gradebook: Gradebook, coverage: Coverage, policy: Policy) -> None:
+        self._gradebook, self._coverage, self._policy = gradebook, coverage, policy
+        self._columns = list(gradebook.columns)
+        self._cells, self._late = gradebook.cells, gradebook.minutes_late  # merged in place
+        entries = gradebook.entries
+        self._states = np.array([entry.state for entry in entries])
+        self._amounts = np.array([entry.amount for entry in entries])
+        self._is_percent = np.array([entry.is_percent for entry in entries])
+        words = [fold(each.text)[:60] if each.state is State.UNREADABLE else "" for each in entries]
+        self._words = np.array(words)
+        self._detail = np.array([_DETAIL.get(entry.state, _RESULT) for entry in entries])
+        self._detail[ABSENT] = _NOTHING
+        self._problems: list[Problem] = []
+
+    def merged(self) -> Gradebook:
+        """Return the gradebook with each item once, or raise GradebookError."""
+        kept, combined = list(range(len(self._columns))), []
+        for first, *others in self._shared_items():
+            for other in others:
+                if (self._cells[:, [first, other]] != ABSENT).all(axis=1).any():
+                    combined.append(self._columns[first].name)
+                self._merge(first, other)
+                kept.remove(other)
+        items = [at for at in kept if is_item(self._columns[at], self._policy)]
+        columns, codes = [self._columns[at] for at in items], self._cells[:, items]
+        earned = self._earned(codes, np.array([column.points or 100 for column in columns]))
+        earned[self._states[codes] != State.SCORED] = np.nan
+        for one, two in same_item.alike_in_scores(columns, earned, self._policy):
+            problem = "They have the same scores, or nearly, so one item would count twice."
+            self._problems.append(self._one_or_two(one, two, problem))
+        if self._problems:
+            raise GradebookError(self._problems)
+        warnings = list(self._gradebook.warnings)
+        if names := listed(list(dict.fromkeys(combined)), MOST_NAMED):
+            warnings.append(
+                f"These items are in more than one file, and count once: {names}. "
+                "A score in one file fills a blank in another."
+            )
+        for pair in same_item.alike_in_name(columns, self._policy):
+            warnings.append(str(self._one_or_two(*pair, "Their names are alike, but both count.")))
+        return replace(
+            self._gradebook,
+            columns=tuple(self._columns[at] for at in kept),
+            cells=self._cells[:, kept],
+            minutes_late=None if self._late is None else self._late[:, kept],
+            warnings=tuple(warnings),
+        )
+
+    def _in_file(self, column: Column) -> str:
+        return f"{column.name} in {self._gradebook.sheets[column.sheet].grid.path.name}"
+
+    def _place(self, one: Column, two: Column) -> Place:
+        """Name both columns, and point at the heading of the second."""
+        grid, layout, *_ = self._gradebook.sheets[two.sheet]
+        heading = grid.place(layout.header_row, two.position)
+        return heading.reading(f"{self._in_file(one)} and {self._in_file(two)}")
+
+    def _shared_items(self) -> Iterator[list[int]]:
+        """Yield the columns of each shared item, less those that the policy sets aside by file."""
+        groups: dict[tuple[object, ...], list[int]] = {}
+        seen: Counter[object] = Counter()
+        for at, column in enumerate(self._columns):
+            if is_item(column, self._policy):
+                own = (column.sheet, item_key(column.name))
+                seen[own] += 1  # if each file has a name twice, the second joins the second
+                groups.setdefault((item_key(column.name), seen[own]), []).append(at)
+        for group in (each for each in groups.values() if len(each) > 1):
+            aside = {at: name for at in group if (name := self._ignored_as(self._columns[at]))}
+            kept = [at for at in group if at not in aside]
+            # Choosing one file's scores does not forgive the lateness that only the other records.
+            if kept and not any(self._columns[at].has_lateness for at in kept):
+                for at in aside:
+                    self._add_lateness(kept[0], at)
+            for at, name in aside.items():
+                column = self._columns[at]
+                self._columns[at] = column._replace(name=name, heading=name, role=Role.SUMMARY)
+            if kept:
+                yield kept
+
+    def _ignored_as(self, column: Column) -> str:
+        """Return the name under which `ignore` has this file's copy, if it has."""
+        others = [name for name, first in first_names(self._policy).items() if first == column.name]
+        for name in (self._in_file(column._replace(name=each)) for each in (column.name, *others)):
+            if is_named(column._replace(name=name, heading=name), self._policy.ignore):
+                return name
+        return ""
+
+    def _add_lateness(self, first: int, other: int) -> None:
+        one, two = self._columns[first], self._columns[other]
+        if self._late is not None:
+            self._late[:, first] = self._late[:, [first, other]].max(axis=1)
+        self._columns[first] = one._replace(
+            has_lateness=one.has_lateness or two.has_lateness,
+            deadline=min(filter(None, (one.deadline, two.deadline)), default=None),
+        )
+
+    def _earned(self, codes: Ints, points: float | Floats) -> Floats:
+        amounts = self._amounts[codes]
+        return np.where(self._is_percent[codes], amounts * points / 100, amounts)
+
+    def _merge(self, first: int, other: int) -> None:
+        one, two = self._columns[first], self._columns[other]
+        a, b = self._cells[:, first], self._cells[:, other]
+        points = one.points or two.points or one.points  # 0 and None give way to real points
+        differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
+        gaps = np.abs(self._earned(a, points or 100) - self._earned(b, points or 100))
+        differs |= gaps > same_item.ROUNDING
+        both_have_results = (self._detail[a] == _RESULT) & (self._detail[b] == _RESULT)
+        clashes = np.flatnonzero(differs & both_have_results)
+        fix = (
+            "Correct the files, or leave out the scores that are wrong, like "
+            f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
+        )
+        place = self._place(one, two)
+        if one.points and two.points and one.points != two.points:
+            problem = f"One is out of {one.points:g} and the other out of {two.points:g}."
+            self._problems.append(Problem(place, problem, fix))
+        elif len(clashes):
+            at, entries = clashes[0], self._gradebook.entries
+            who = self._gradebook.students[at]
+            example = f"{described(who)}: {entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}"
+            problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
+            self._problems.append(Problem(place, problem, fix))
+        self._cells[:, first] = self._fuller(first, other)
+        self._columns[first] = one._replace(
+            points=points,
+            role=Role.ASSIGNMENT if Role.ASSIGNMENT in (one.role, two.role) else one.role,
+            holds=two.holds if one.holds == "nothing" else one.holds,
+            due=one.due or two.due,
+            unposted=one.unposted or two.unposted,
+            doubt=one.doubt and two.doubt,
+            also=(*one.also, (two.sheet, two.position)),
+        )
+        self._add_lateness(first, other)
+
+    def _fuller(self, first: int, other: int) -> Ints:
+        """Return, for each student, whichever of two columns' cells says more."""
+        a, b = self._cells[:, first], self._cells[:, other]
+        both = np.where(self._detail[b] > self._detail[a], b, a)
+        earlier, later = self._columns[first].sheets, self._columns[other].sheet
+        sections = [each for each in earlier if self._coverage.are_sections[each, later]]
+        is_in_own_section = self._coverage.has_row[[*sections, later] if sections else []].any(0)
+        for blanks, source in ((a, b), (b, a)):
+            # If one file's scores fill the other's blanks, that other column is a placeholder, and
+            # its blank does not mean missing work. A blank in a section's own file still does.
+            is_blank = self._detail[blanks] == _BLANK
+            if (self._detail[source[is_blank]] == _RESULT).any():
+                both[is_blank & (source == ABSENT) & ~is_in_own_section] = ABSENT
+        return both
+
+    def _one_or_two(self, one: Column, two: Column, problem: str) -> Problem:
+        names = sorted((one.name, two.name), key=len)
+        short, long = (json.dumps(name, ensure_ascii=False) for name in names)
+        fix = (
+            f"If they are one item, put same_item: {{{short}: {long}}} in the policy. "
+            f"If they are two, put same_item: {{{short}: {short}, {long}: {long}}}."
+        )
+        return Problem(self._place(one, two), problem, fix)

@@ -21,8 +21,6 @@ _SHORTEST_INNER_NICKNAME = 4
 
 
 class Name(NamedTuple):
-    """A name, ready to be compared."""
-
     words: tuple[str, ...]
     """In lower case and without accents. `Lee, Ann` becomes `("ann", "lee")`."""
     section: str = ""
@@ -30,7 +28,6 @@ class Name(NamedTuple):
 
     @classmethod
     def of(cls, written: str, section: str = "") -> Self:
-        """Read a name as it is written."""
         return cls(_plain_words(written), fold(section))
 
 
@@ -65,12 +62,9 @@ def fit(one: Name, other: Name) -> Fit:
     joined, other_joined = "".join(one.words), "".join(other.words)
     is_rotated = len(joined) == len(other_joined) and joined in 2 * other_joined
     same_name = bool(ours) and (ours == theirs or is_rotated)
-    return Fit(
-        same_name,
-        len(ours & theirs) + min(shortened, len(theirs - ours)) / 2,
-        same_name and joined == other_joined,
-        same_name and bool(one.section) and one.section == other.section,
-    )
+    shared_words = len(ours & theirs) + min(shortened, len(theirs - ours)) / 2
+    same_section = same_name and bool(one.section) and one.section == other.section
+    return Fit(same_name, shared_words, same_name and joined == other_joined, same_section)
 
 
 def agree(one: str, other: str) -> bool:
@@ -111,9 +105,8 @@ def better_fits(
             to_rival = fit(name, others[rival])
             if not order_matters:
                 to_rival = to_rival._replace(same_order=to_own.same_order)
-            if to_rival > to_own and not any(
-                _keeps(partner, others[rival], name, own) for partner in partners[rival]
-            ):
+            kept = (_keeps(partner, others[rival], name, own) for partner in partners[rival])
+            if to_rival > to_own and not any(kept):
                 yield BetterFit(at, match, rival)
                 break
 
@@ -174,20 +167,13 @@ def _keeps(partner: Name, rival: Name, name: Name, own: Name) -> bool:
 def _plain_words(written: str) -> tuple[str, ...]:
     family, _, given = fold(written).partition(",")
     letters = unicodedata.normalize("NFD", f"{given} {family}").translate(_PLAIN_LETTERS)
-    spaced = "".join(
-        " " if unicodedata.category(each)[0] in "PS" else each
-        for each in letters
-        if not unicodedata.combining(each)
-    )
+    bare = (each for each in letters if not unicodedata.combining(each))
+    spaced = "".join(" " if unicodedata.category(each)[0] in "PS" else each for each in bare)
     return tuple(spaced.split())
 
 
 def _letters(name: Name) -> str:
     return "".join(sorted("".join(name.words)))
-
-
-def _begin_alike(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
 
 
 def _is_nickname(one: str, other: str) -> bool:
@@ -198,6 +184,6 @@ def _is_nickname(one: str, other: str) -> bool:
 def _agree(one: Name, other: Name) -> bool:
     ours, theirs = set(one.words) - set(other.words), set(other.words) - set(one.words)
     return any(
-        all(any(_begin_alike(word, each) for each in longer) for word in shorter)
+        all(any(a.startswith(b) or b.startswith(a) for b in longer) for a in shorter)
         for shorter, longer in ((ours, theirs), (theirs, ours))
     )

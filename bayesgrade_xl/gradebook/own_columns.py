@@ -1,7 +1,7 @@
 """Recognises the columns that an earlier run wrote, so that they are replaced and not graded."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
@@ -22,7 +22,7 @@ _PRECEDED_BY = {
 _UPLOADED = re.compile(r"bayes(?:ian)? (?:estimate|grade|sd|low|high|letter)|official letter")
 
 
-def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ()) -> tuple[int, ...]:
+def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str]) -> tuple[int, ...]:
     """Return the positions of our own columns. An item such as `Bayes Quiz` is never one."""
     header = [fold(heading) for heading in grid.rows[layout.header_row]]
     if fold(headings.ESTIMATE) not in header:
@@ -45,9 +45,8 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str] = ())
     return tuple(sorted(own - assignments))
 
 
-def with_uploads_marked(columns: Iterable[Column]) -> tuple[Column, ...]:
+def with_uploads_marked(columns: Sequence[Column]) -> tuple[Column, ...]:
     """Make a SUMMARY of each of our grades that has come back from the LMS as an assignment."""
-    columns = tuple(columns)
     has_estimate = any(fold(column.name) == fold(headings.ESTIMATE) for column in columns)
     return tuple(
         column._replace(role=Role.SUMMARY)

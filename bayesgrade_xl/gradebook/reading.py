@@ -1,19 +1,28 @@
-"""Builds a Gradebook from one file or several."""
+"""Builds a Gradebook from files: the sheet, layout, students and cells of each, then all joined."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from pathlib import Path
 
-from bayesgrade_xl.errors import NOWHERE, GradebookError, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.gradebook.cells import Cells, student_cells
+from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.joining import join
-from bayesgrade_xl.gradebook.model import Gradebook
-from bayesgrade_xl.gradebook.one_file import LayoutFinders, read_file
-from bayesgrade_xl.gradebook.same_item import misspelt_names
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
+from bayesgrade_xl.gradebook.plain_sheet import layout as plain
+from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
+from bayesgrade_xl.gradebook.same_item import is_named, misspelt_names, with_first_names
+from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError
+from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError, read_grids
+
+LayoutFinders = Sequence[Callable[[Table], Layout | None]]
+"""Each returns the layout of one LMS's export, and None for any other table."""
 
 
 def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradebook:
@@ -34,9 +43,8 @@ def no_items(gradebook: Gradebook) -> GradebookError:
     problems = []
     for grid, layout, *_ in gradebook.sheets:
         shown = listed([text.strip()[:30] for text in grid.rows[layout.header_row] if text.strip()])
-        problem = (
-            f"No column holds scores that count. This row was taken for the headings: {shown}."
-        )
+        taken = f"This row was taken for the headings: {shown}."
+        problem = f"No column holds scores that count. {taken}"
         fix = (
             "If the headings are further down, delete the rows above them. Otherwise add the "
             "assignments, with a row of Points Possible."
@@ -52,12 +60,12 @@ def _read_all(paths: list[Path], policy: Policy, finders: LayoutFinders) -> list
     for path in paths:
         try:
             try:
-                parts.append(read_file(path, policy, policy.sheet, finders))
+                parts.append(_read_file(path, policy, policy.sheet, finders))
             except NoSuchSheetError as error:
                 if len(paths) == 1:
                     raise
                 missing_sheets += error.problems  # the name may be meant for another of the files
-                parts.append(read_file(path, policy, None, finders))
+                parts.append(_read_file(path, policy, None, finders))
         except GradebookError as error:
             problems += error.problems
     # The policy's sheet is a fault only if none of the workbooks has it.
@@ -74,14 +82,123 @@ def _missing_columns(parts: list[Gradebook], policy: Policy) -> Iterator[Problem
     wanted = {policy.place("columns", key): heading for key, heading in named.items()}
     if policy.note_column:
         wanted[policy.place("note_column")] = policy.note_column
-    headings = [
-        text.strip()
-        for grid, layout, *_ in (part.sheets[0] for part in parts)
-        for row in grid.rows[max(layout.header_row - 1, 0) : layout.header_row + 1][::-1]
-        for text in row
-        if text.strip()
-    ]
+    headings: list[str] = []
+    for grid, layout, *_ in (part.sheets[0] for part in parts):
+        for row in reversed(grid.rows[max(layout.header_row - 1, 0) : layout.header_row + 1]):
+            headings += filter(None, map(str.strip, row))
     for place, heading in wanted.items():
         if fold(heading) not in map(fold, headings):
             fix = did_you_mean(heading, headings) or f"The headings are: {listed(headings)}."
             yield Problem(place, f"No column is headed '{heading}'.", fix.strip())
+
+
+class _Contents(IntEnum):
+    """What a sheet has. Of a workbook's sheets, the one with the most is the gradebook."""
+
+    NO_STUDENTS = 0
+    STUDENTS = 1
+    NUMBERS = 2
+    ITEMS = 3
+
+
+_Candidate = tuple[_Contents, Table, Layout | GradebookError]
+
+
+def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFinders) -> Gradebook:
+    """Read the named sheet, or the only one that is a gradebook."""
+    grids = read_grids(path, sheet, policy.encoding)
+    table, layout = _choose(path, [_candidate(Table(grid, policy), finders) for grid in grids])
+    layout = layout._replace(columns=with_uploads_marked(layout.columns))
+    own = find_own_columns(table.grid, layout, policy.categories)
+    headings, wanted = list(map(fold, table.headings)), fold(policy.note_column or "")
+    note = headings.index(wanted) if wanted and wanted in headings else None
+    columns = [each for each in layout.columns if each.position not in own]
+    columns = [each for each in columns if each.position != note or each.role is Role.ASSIGNMENT]
+    rows = student_cells(table, layout)
+    students = read_students(table, layout, rows)
+    cells = Cells(table, layout, rows, columns)
+    if problems := [*_unread_points(table, layout, columns), *_repeated_columns(table, cells)]:
+        raise GradebookError(problems)
+    is_plain = layout.lms == "plain"
+    notes = None
+    if note is not None:
+        notes = tuple("" if is_failure(row[note]) else row[note].strip() for row in rows)
+    return Gradebook(
+        (Sheet(table.grid, layout, layout.student_rows, table.notation.mark, own),),
+        students,
+        tuple(plain.with_blank_points_marked(cells.columns) if is_plain else cells.columns),
+        tuple(cells.entries),
+        cells.codes,
+        cells.minutes_late,
+        notes,
+        tuple(map(str, table.warnings)),
+    )
+
+
+def _candidate(table: Table, finders: LayoutFinders) -> _Candidate:
+    try:
+        of_lms = next(filter(None, (find(table) for find in finders)), None)
+        layout = with_first_names(of_lms or plain.find(table), table)
+    except NotAGradebookError as error:
+        return _Contents.NO_STUDENTS, table, error
+    except GradebookError as error:
+        has_points = table.rows.points is not None
+        return _Contents.ITEMS if has_points else _Contents.NUMBERS, table, error
+    others = [column for column in layout.columns if column.role is Role.OPTIONAL]
+    has_items = any(column.role is Role.ASSIGNMENT for column in layout.columns)
+    if has_items or any(is_named(column, table.policy.points) for column in others):
+        return _Contents.ITEMS, table, layout
+    has_numbers = any(table.any_number(table.texts(column.position, 20)) for column in others)
+    return _Contents.NUMBERS if has_numbers else _Contents.STUDENTS, table, layout
+
+
+def _choose(path: Path, candidates: list[_Candidate]) -> tuple[Table, Layout]:
+    best, table, outcome = max(candidates, key=lambda candidate: candidate[0])
+    sheets = [(str(each.grid.sheet), contents) for contents, each, _ in candidates]
+    names = [name for name, contents in sheets if contents == best]
+    if len(names) > 1 and best > _Contents.NO_STUDENTS:
+        fix = f'Say which to grade in the policy, like sheet: "{names[0]}".'
+        raise GradebookError.at(path, f"Has more than one gradebook: {listed(names)}.", fix)
+    if isinstance(outcome, GradebookError):
+        raise outcome
+    if passed := [name for name, contents in sheets if _Contents.NUMBERS <= contents < best]:
+        problem = f"Only the sheet '{table.grid.sheet}' was read, and not: {listed(passed)}."
+        fix = "The policy's 'sheet' chooses one."
+        table.warnings.append(Problem(Place(path.name, path), problem, fix))
+    return table, outcome
+
+
+def _unread_points(table: Table, layout: Layout, columns: list[Column]) -> Iterator[Problem]:
+    if layout.points_row is None:
+        return
+    settled = [*table.policy.points, *table.policy.ignore]
+    for column in columns:
+        text = table.grid.rows[layout.points_row][column.position].strip()
+        is_unread = column.role is Role.ASSIGNMENT and column.points is None and text
+        if is_unread and not is_named(column, settled):
+            entry = table.notation.read(text)
+            cell = table.grid.place(layout.points_row, column.position)
+            yield Problem(
+                cell.reading(f"{cell} (points for {column.name})"),
+                entry.problem or f"'{text[:60]}' is not a number of points.",
+                entry.fix or "Correct the cell, or give the item 'points' in the policy.",
+            )
+
+
+def _repeated_columns(table: Table, cells: Cells) -> Iterator[Problem]:
+    """Find a column that was pasted twice. Items that merely share a name both count."""
+    first: dict[str, int] = {}
+    for at, column in enumerate(cells.columns):
+        other = first.setdefault(fold(column.heading), at)
+        if other == at or column.role is Role.SUMMARY or not column.heading:
+            continue
+        if column.holds in ("nothing", "text") or is_named(column, table.policy.ignore):
+            continue
+        place = table.grid.place(table.header.row, column.position)
+        codes = cells.codes[:, at]
+        if (codes == cells.codes[:, other]).all() and (codes != codes[0]).any():
+            problem = f"Repeats the column '{column.name}', with the same scores."
+            yield Problem(place, problem, "Delete one of the two, or rename it if both count.")
+        else:
+            problem = f"Two columns are called '{column.name}'. Both count."
+            table.warnings.append(Problem(place, problem))

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Layout, Student
-from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
+from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
+_WITH_DECIMALS = re.compile(r"\d+\.0+")
 
 
 def read_students(table: Table, layout: Layout, rows: Sequence[list[str]]) -> tuple[Student, ...]:
@@ -20,10 +21,8 @@ def read_students(table: Table, layout: Layout, rows: Sequence[list[str]]) -> tu
         for field in ("name", "first_name", "last_name", "section", *IDENTIFIERS)
     )
     names = list(map(_whole_name, names, first, last))
-    ids = [
-        next(filter(None, each), "")
-        for each in zip(school, lms, logins, emails, names, strict=True)
-    ]
+    choices = zip(school, lms, logins, emails, names, strict=True)
+    ids = [next(filter(None, each), "") for each in choices]
     students = tuple(map(Student, ids, names, school, lms, logins, emails, sections))
     if "" in ids or _has_repeats(ids) or _has_repeats(lms):
         students = with_distinct_ids(students)
@@ -46,16 +45,15 @@ def with_distinct_ids(students: Sequence[Student]) -> tuple[Student, ...]:
 
 def is_rounded(identifier: str) -> bool:
     """Say whether a spreadsheet has cut an id to the likes of 1.23457E+14, which many share."""
-    return bool(_ROUNDED.fullmatch(identifier))
+    return "+" in identifier and bool(_ROUNDED.fullmatch(identifier))
 
 
 def _field(table: Table, layout: Layout, rows: Sequence[list[str]], field: str) -> list[str]:
     at = layout.identity[field]
     texts = [row[at].strip() for row in rows]
-    for row, text in zip(layout.student_rows, texts, strict=True):
-        if not text.isalnum() and (damage := _damage(text)):
-            table.warnings.append(Problem(table.grid.place(row, at), damage))
-            break
+    if damaged := next((text for text in texts if is_rounded(text) or is_failure(text)), None):
+        row = layout.student_rows[texts.index(damaged)]
+        table.warnings.append(Problem(table.grid.place(row, at), _damage(damaged)))
     if field not in IDENTIFIERS:
         return list(map(_cleaned, texts))
     ids = (text if text.isalnum() else _cleaned_id(text, layout.id_prefix) for text in texts)
@@ -68,7 +66,8 @@ def _cleaned(text: str) -> str:
 
 def _cleaned_id(text: str, prefix: str) -> str:
     """Also undo what a spreadsheet or a script does that writes the id 17 as 17.0."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", _cleaned(text).removeprefix(prefix))
+    text = _cleaned(text).removeprefix(prefix)
+    return text.partition(".")[0] if _WITH_DECIMALS.fullmatch(text) else text
 
 
 def _damage(text: str) -> str:

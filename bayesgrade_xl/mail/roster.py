@@ -17,8 +17,7 @@ from bayesgrade_xl.gradebook.name_fit import (
     fit,
     name_words,
 )
-from bayesgrade_xl.gradebook.plain_sheet.header import find_header
-from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, find_header
 from bayesgrade_xl.mail.addresses import AddressLookup, read_address
 from bayesgrade_xl.mail.recipients import name_and_id
 from bayesgrade_xl.mail.roster_names import student_names

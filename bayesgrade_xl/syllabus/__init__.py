@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.gradebook import Column
-from bayesgrade_xl.gradebook.usual_words import is_usual
+from bayesgrade_xl.gradebook.entries import is_usual
 from bayesgrade_xl.plan import compile_plan
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.syllabus.example import worked_example

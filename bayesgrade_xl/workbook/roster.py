@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
+from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS, NAMES
 from bayesgrade_xl.spreadsheet.addresses import Area, letters, on_sheet
 from bayesgrade_xl.spreadsheet.editing.cells import literal
 from bayesgrade_xl.workbook.formulas import position, tidied, tidy, total

@@ -1,19 +1,113 @@
-"""Finds the headings, below any title and under any grouping."""
+"""Finds the headings, below any title, and reads them: who a student is, and points possible."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, identity_in
+from bayesgrade_xl.gradebook.entries import Notation, tidy
+from bayesgrade_xl.gradebook.model import State
 from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _ROWS_SEARCHED = 40
 _LETTER = re.compile(r"[^\W\d_]")
 _ID = re.compile(r"#?[A-Za-z]?\d+|\S+@\S+")
+_UNIT = r"(?:pts?|points?|marks?)\.?"
+_NUMBER = r"\d[\d.,]{0,12}"
+_IN_CELL = rf"(?i)\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
+# A bare number in round brackets may be a year or an id, and `Quiz 9/12` a date.
+_IN_HEADING = (
+    rf"(?i)(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
+    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$"
+)
+
+NAMES = ("name", "first_name", "last_name")
+IDENTIFIERS = ("school_id", "lms_id", "login", "email")
+"""In the order in which they become a student's id."""
+
+# Within a field the likelier heading comes first. They are compared without spaces or signs.
+_HEADINGS = {
+    "school_id": "sis user id, sis id, orgdefinedid, student id, student number, student no, "
+    "student #, student id number, student id #, id number, school id, university id, campus id, "
+    "sid, uid, uin, emplid, banner id, matriculation number, matric no, matrikelnummer, matrikel, "
+    "matrikelnr, id-nummer, matricule, numéro d'identification, número de id, matrícula, "
+    "identificador, registration number, reg no, roll number, roll no, candidate number, "
+    "candidate no, candidate id, admission number, admission no, adm no, index number, "
+    "enrollment number, enrollment no, enrolment number, registration no, "
+    "pupil id, learner id, unique user id, id, id #, id no, user id",
+    "lms_id": "canvas id, canvas user id, lms id",
+    "login": "sis login id, username, login, login id, netid, user, benutzername, anmeldename, "
+    "nombre de usuario, nom d'utilisateur",
+    "email": "email, email address, student email, student email address, school email, "
+    "email id, mail, e-mail-adresse, adresse de courriel, adresse e-mail, courriel, correo, "
+    "correo electrónico, dirección de correo, endereço de email",
+    "name": "student name, full name, student full name, name, student, student's name, "
+    "name of the student, name of student, sortable name, last name first name, last first, "
+    "students, names, candidate, candidate name, pupil, pupil name, learner, learner name, "
+    "estudiante, alumno, nombre, nom, nome, naam, étudiant, élève, schüler",
+    "first_name": "first name, given name, given names, forename, student first name, first, "
+    "fname, vorname, prénom, voornaam",
+    "last_name": "last name, surname, family name, student last name, last, lname, nachname, "
+    "nom de famille, apellidos, apellido, sobrenome, cognome, achternaam",
+    "section": "section, sections, section name, class section, course section, section number, "
+    "section #, sec, period, class period, sección",
+}
+
+
+def _key(heading: str) -> str:
+    return "".join(each for each in fold(heading) if each.isalnum() or each == "#")
+
+
+_FIELDS = {
+    _key(heading): (field, rank)
+    for field, headings in _HEADINGS.items()
+    for rank, heading in enumerate(headings.split(","))
+}
+_DETAIL_HEADINGS = (
+    "#, no, nr, row, index, unnamed: 0, phone, year, level, age, credits, units, crn, seat, room, "
+    "group, team, class, grade level, absences, absent, days absent, total absences, tardies, "
+    "unexcused absences, tardy, lates, late days, late days used, slip days, slip days used, "
+    "s no, sr no, sl no, grad year, class year, missing assignments, integration id, root account, "
+    "institution, department, suspended, last access, availability, child course id, "
+    "end-of-line indicator, last downloaded from this course, total lateness (h:m:s)"
+)
+_DETAILS = set(map(_key, _DETAIL_HEADINGS.split(",")))
+
+
+def identity_in(headings: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
+    """Return each field's column. `named` gives the headings that the policy names, by field."""
+    short = [(at, text) for at, text in enumerate(headings) if 0 < len(text) < 40]
+    keys = {_key(text): at for at, text in reversed(short)}
+    if not {"first", "last"} <= keys.keys():  # `First` or `Last` alone is more likely an exam
+        keys = {key: at for key, at in keys.items() if key not in ("first", "last")}
+    ranked = sorted((*_FIELDS[key], at) for key, at in keys.items() if key in _FIELDS)
+    found = {field: at for field, _, at in reversed(ranked)}
+    # Beside the id from the school's own system, a plain `ID` is the LMS's.
+    if "id" in keys and keys.keys() & {"sisuserid", "sisid"}:
+        found.setdefault("lms_id", keys["id"])
+    # Beside a column of names, `Student` holds the ids, unless another column does.
+    has_id = not found.keys().isdisjoint(IDENTIFIERS)
+    if "student" in keys and found["name"] != keys["student"] and not has_id:
+        found["school_id"] = keys["student"]
+    return with_named(found, headings, named)
+
+
+def with_named(
+    identity: Mapping[str, int], headings: Sequence[str], named: Mapping[str, str]
+) -> dict[str, int]:
+    """Let the columns that the policy names overrule the others."""
+    folded = [fold(text) for text in headings]
+    wanted = {field: fold(text) for field, text in named.items()}
+    given = {field: folded.index(text) for field, text in wanted.items() if text in folded}
+    return {field: at for field, at in identity.items() if at not in given.values()} | given
+
+
+def is_detail(heading: str) -> bool:
+    """Say whether a heading is about the student and not their work, though it may hold numbers."""
+    return _key(heading) in _DETAILS or _key(heading) in _FIELDS
 
 
 class Header(NamedTuple):
@@ -29,7 +123,8 @@ class Header(NamedTuple):
 
 def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
     """Find the headings. `named` gives those that the policy names, by field."""
-    row, identity = _likeliest_row(grid, named)
+    row = _likeliest_row(grid, named)
+    identity = identity_in(_words_only(grid.rows[row]), named)
     headings = [tidy(text) for text in grid.rows[row]]
     if _continues_below(grid, row, identity):
         above, lower = headings, [tidy(text) for text in grid.rows[row + 1]]
@@ -37,17 +132,21 @@ def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
     else:
         above, lower = _group_labels(grid, row, identity), headings
     groups = _spans(grid, row - 1, above, lower)
-    return Header(row, _with_group_names(headings, groups), groups, identity)
+    # A heading that is only a number, or that two groups have, needs its group's name before it.
+    groups_with = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
+    for at, text in enumerate(headings):
+        if text and groups[at] and (groups_with[text] > 1 or text.isdecimal()):
+            headings[at] = f"{groups[at]} {text}"
+    return Header(row, headings, groups, identity)
 
 
-def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> tuple[int, dict[str, int]]:
+def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> int:
     """Take the row with the most identity headings, and then the most words."""
     ranks: dict[int, tuple[int, int]] = {}
-    identities = {}
     for at in islice((at for at, row in enumerate(grid.rows) if any(row)), _ROWS_SEARCHED):
         worded = _words_only(grid.rows[at])
-        identities[at] = identity_in(worded, named)
-        who = [worded[column] for field, column in identities[at].items() if field != "section"]
+        identity = identity_in(worded, named)
+        who = [worded[column] for field, column in identity.items() if field != "section"]
         words = len(worded) - worded.count("")
         # In a title block, `Name:` is the label of the cell beside it.
         is_title = grid.rows[at].count("") >= len(worded) - 1 or (words < 3 and ":" in "".join(who))
@@ -57,12 +156,10 @@ def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> tuple[int, dict[str,
     best = max(ranks, key=ranks.__getitem__)
     if not ranks[best][0]:  # no row says who the students are, so take the first well-filled one
         best = next((at for at, (_, words) in ranks.items() if 2 * words > ranks[best][1]), best)
-    return _below_title_block(grid, best, named) or (best, identities[best])
+    return _below_title_block(grid, best, named) or best
 
 
-def _below_title_block(
-    grid: Grid, row: int, named: Mapping[str, str]
-) -> tuple[int, dict[str, int]] | None:
+def _below_title_block(grid: Grid, row: int, named: Mapping[str, str]) -> int | None:
     """Find the real headings, if these are those of a small table about the course."""
     rows, rows_with_numbers = grid.rows, 0
     ids = [at for field, at in identity_in(rows[row], named).items() if field in IDENTIFIERS]
@@ -78,7 +175,7 @@ def _below_title_block(
         # A student may be called Name or Student, but the cell under ID then holds an id.
         is_header = is_header and not any(_ID.fullmatch(rows[at][k].strip()) for k in ids)
         if is_header and (is_set_apart or any(map(_gives_points, rows[at + 1 : at + 3]))):
-            return at, identity
+            return at
         rows_with_numbers += numbers > 0
     return None
 
@@ -132,12 +229,18 @@ def _spans(grid: Grid, row: int, labels: list[str], below: list[str]) -> list[st
     return spans
 
 
-def _with_group_names(headings: list[str], groups: list[str]) -> list[str]:
-    """Put the group's name before a heading that is only a number, or that two groups have."""
-    groups_with = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
-    return [
-        f"{group} {text}"
-        if group and text and (groups_with[text] > 1 or text.isdecimal())
-        else text
-        for text, group in zip(headings, groups, strict=True)
-    ]
+def split_heading(heading: str) -> tuple[str, str]:
+    """Return the `HW 1` and the `10` of `HW 1 (10 pts)`, or the whole heading and nothing."""
+    found = re.search(_IN_HEADING, heading[-60:])
+    if not found or found[0] == heading:
+        return heading, ""
+    return heading.removesuffix(found[0]), found[found.lastindex or 0]
+
+
+def points_in(text: str, notation: Notation) -> float | None:
+    """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
+    found = notation.number(text) is None and re.fullmatch(_IN_CELL, text)
+    entry = notation.read(found[1] if found else text)
+    # Any percentage but 100 is more likely a weight.
+    is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
+    return entry.amount if entry.state is State.SCORED and is_points else None

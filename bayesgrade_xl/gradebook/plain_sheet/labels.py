@@ -15,11 +15,10 @@ STATISTICS = (
 )
 """A row is a statistic of the class if its label has one of these words, and only fillers else."""
 _FILLERS = {
-    *("number", "graded", "submitted", "missing"),
+    *("number", "graded", "submitted", "missing", "la", "classe"),
     *("class", "section", "course", "group", "overall", "grand", "all", "the", "of", "for", "de"),
     *("score", "scores", "grade", "grades", "mark", "marks", "points", "percent", "percentage"),
     *("standard", "st", "dev", "student", "students", "assignment", "item", "column"),
-    *("la", "classe"),
 }
 _LABELS_THAT_ARE_NAMES = {
     *("max", "min", "mean", "low", "high", "sum", "sd", "mode", "date", "due", "marks", "points"),
@@ -42,16 +41,8 @@ _NEVER_IN_NAMES = {
     *("total", "totals", "maximum", "minimum", "highest", "lowest", "possible", "rate"),
     *("submitted", "submissions", "grading", "completion", "weights", "weighting", "percent"),
 }
-_THINGS_COUNTED = {
-    "number",
-    "graded",
-    "missing",
-    "completed",
-    "students",
-    "scores",
-    "grades",
-    "cutoffs",
-}
+_THINGS_COUNTED = {"number", "graded", "missing", "completed"}
+_THINGS_COUNTED |= {"students", "scores", "grades", "cutoffs"}
 _NOTE_WORDS = _TOPICS | _NEVER_IN_NAMES | _THINGS_COUNTED
 _KINDS: dict[Kind, str] = {
     "points": r"(?:total |max |maximum )?(?:points|pts|marks|score) (?:possible|available)"
@@ -67,11 +58,14 @@ _KINDS: dict[Kind, str] = {
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _WORD = re.compile(r"[^\W_]+")
+_ASIDE = re.compile(r"(?<=\w) ?\([^()]*\)$")
+_PART_OF_CLASS = re.compile(r"\b(section|group|period|class) (\w|\d\w*)\b")
 
 
 def _words(label: str) -> list[str]:
     """Split a label, leaving out an aside such as `(n=30)`."""
-    return _WORD.findall(re.sub(r"(?<=\w) ?\([^()]*\)$", "", fold(label)))
+    text = fold(label)
+    return _WORD.findall(_ASIDE.sub("", text) if text.endswith(")") else text)
 
 
 def kind_of(label: str) -> Kind | None:
@@ -82,7 +76,7 @@ def kind_of(label: str) -> Kind | None:
     if found := _KIND.fullmatch(text):
         return cast(Kind, found.lastgroup)
     # `Section 2 average` is a statistic, but `STD 001` is somebody's id.
-    rest = set(re.sub(r"\b(section|group|period|class) (\w|\d\w*)\b", "", text).split()) - _FILLERS
+    rest = set(_PART_OF_CLASS.sub("", text).split()) - _FILLERS
     return "statistic" if rest and rest.issubset(STATISTICS) else None
 
 

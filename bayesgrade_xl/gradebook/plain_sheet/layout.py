@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
-from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
+from bayesgrade_xl.gradebook.plain_sheet.header import is_detail, points_in, split_heading
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work
-from bayesgrade_xl.gradebook.plain_sheet.points import points_in, split_heading
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import series_of, with_totals_marked
 from bayesgrade_xl.spreadsheet.grid import column_letters
@@ -16,6 +15,8 @@ _SIDE_HEADING = re.compile(
     r"|upper|bound(?:ary)?|threshold|weight(?:s|ing)?|percent(?:age)?|score|points|value|gpa"
     r"|count|of|grade|[ %.()])+"
 )
+# A pattern such as `HW *` cannot mean `HW 1 comments`.
+_REMARKS = re.compile(r"(?i)\w\W+(?:comments?|remarks)$|\d\W+(?:notes?|feedback)$")
 
 
 def find(table: Table) -> Layout:
@@ -24,7 +25,7 @@ def find(table: Table) -> Layout:
         # A first column without a heading holds the names, unless it holds numbers.
         below = table.grid.rows[table.header.row + 1 :][:20]
         names = [row[0] for row in below if row[0]]
-        if names and all(table.number(name) is None for name in names):
+        if names and not table.any_number(names):
             table.identify(name=0)
     columns = other_columns(table)
     if len(columns) == 1 and columns[0].points:  # a lone `Grade` has nothing to sum up
@@ -42,9 +43,8 @@ def other_columns(table: Table, known: Collection[int] = ()) -> list[Column]:
             continue
         text = "" if points_row is None else " ".join(table.grid.rows[points_row][at].split())
         is_margin = not heading and (at < min(table.identity.values()) or not any(table.texts(at)))
-        if not is_margin and (
-            points_in(text, table.notation) is not None or not is_detail(heading)
-        ):
+        has_points = points_in(text, table.notation) is not None
+        if not is_margin and (has_points or not is_detail(heading)):
             found.append(_column(table, at, text))
     return with_totals_marked(table, _without_side_tables(table, found), is_whole_sheet=not known)
 
@@ -57,16 +57,13 @@ def _without_side_tables(table: Table, columns: list[Column]) -> list[Column]:
     if table.rows.points is None:
         return columns
     points = table.grid.rows[table.rows.points]
-    labels = {
-        each.position
-        for each in columns
-        if each.role is Role.OPTIONAL and each.points is None and points[each.position].strip()
-    }
+    bare = (each for each in columns if each.role is Role.OPTIONAL and each.points is None)
+    labels = {each.position for each in bare if points[each.position].strip()}
     kept = []
     for column in columns:
         at, is_headed = column.position, bool(table.headings[column.position].strip())
         if column.points is not None and (not is_headed or _SIDE_HEADING.fullmatch(column.name)):
-            is_apart = _follows_a_gap(table, at)
+            is_apart = not table.headings[at - 1].strip() and not any(table.texts(at - 1, 50))
             if at - 1 in labels or (is_apart and not labels.isdisjoint((at + 1, at + 2))):
                 labels.add(at)
                 continue
@@ -76,43 +73,20 @@ def _without_side_tables(table: Table, columns: list[Column]) -> list[Column]:
     return kept
 
 
-def _follows_a_gap(table: Table, at: int) -> bool:
-    return not table.headings[at - 1].strip() and not any(table.texts(at - 1, 50))
-
-
 def with_blank_points_marked(columns: Sequence[Column]) -> list[Column]:
     """Mark the columns that seem to be items without points, so that none drops out unnoticed."""
     items = [each for each in columns if each.role is Role.ASSIGNMENT and each.points is not None]
     series = {series_of(each.name) for each in items} - {()}
-
-    def checked(column: Column) -> Column:
-        is_bare = column.role is Role.OPTIONAL and column.points is None
-        if not (is_bare and column.holds == "numbers" and items):
-            return column
-        if series_of(column.name) in series or is_kind_of_work(" ".join(series_of(column.name))):
-            return column._replace(role=Role.ASSIGNMENT)
-        if items[0].position < column.position < items[-1].position:
-            return column._replace(doubt="stands among the items, but has no points possible")
-        return column
-
-    return list(map(checked, columns))
-
-
-def _is_remarks(table: Table, at: int) -> bool:
-    """Say whether a column is like `HW 1 comments`, which a pattern such as `HW *` cannot mean."""
-    if not re.search(
-        r"(?i)\w\W+(?:comments?|remarks)$|\d\W+(?:notes?|feedback)$", table.headings[at]
-    ):
-        return False
-    return all(table.number(text) is None for text in table.texts(at, 50))
-
-
-def _points_row_is_best_scores(table: Table) -> bool:
-    """Say whether the row taken for points, such as `Maximum`, stands below the class."""
-    rows = table.rows
-    return "points" not in rows.labelled and any(
-        at < (rows.points or 0) for at in rows.students[:1]
-    )
+    marked = list(columns)
+    for at, column in enumerate(columns if items else ()):
+        if column.role is Role.OPTIONAL and column.points is None and column.holds == "numbers":
+            own = series_of(column.name)
+            if own in series or is_kind_of_work(" ".join(own)):
+                marked[at] = column._replace(role=Role.ASSIGNMENT)
+            elif items[0].position < column.position < items[-1].position:
+                doubt = "stands among the items, but has no points possible"
+                marked[at] = column._replace(doubt=doubt)
+    return marked
 
 
 def _column(table: Table, at: int, text: str) -> Column:
@@ -120,15 +94,18 @@ def _column(table: Table, at: int, text: str) -> Column:
     name, in_heading = split_heading(" ".join(table.headings[at].split()))
     name = name or f"Column {column_letters(at)}"
     points = points_in(text, table.notation)
-    if in_heading and (not text or _points_row_is_best_scores(table)):
+    rows, texts = table.rows, table.texts(at, 50)
+    # Below the class, a row such as `Maximum` holds the best scores, so the heading knows better.
+    is_below = any(first < (rows.points or 0) for first in rows.students[:1])
+    if in_heading and (not text or (is_below and "points" not in rows.labelled)):
         points = table.number(in_heading)
     role = Role.OPTIONAL if points is None else Role.ASSIGNMENT
-    if "read only" in text.lower() or (points is None and not text and _is_remarks(table, at)):
+    is_remarks = points is None and not text and _REMARKS.search(table.headings[at])
+    if "read only" in text.lower() or (is_remarks and not table.any_number(texts)):
         role = Role.SUMMARY
     elif points is None and any(map(str.isalnum, text)):
         # Scores under points that cannot be read must not drop out of the grade.
-        has_scores = any(table.number(each) is not None for each in table.texts(at, 50))
-        role = Role.ASSIGNMENT if has_scores or text.startswith("#") else role
-    kinds = table.rows.labelled.get("category")
+        role = Role.ASSIGNMENT if table.any_number(texts) or text.startswith("#") else role
+    kinds = rows.labelled.get("category")
     group = table.grid.rows[kinds[0]][at].strip() if kinds else table.header.groups[at]
     return table.column(at, name, points, role)._replace(group=group or None)

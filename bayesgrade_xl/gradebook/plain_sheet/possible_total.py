@@ -19,12 +19,13 @@ class PossibleTotal(NamedTuple):
     """A column beside its possible parts, for some students who have a number in it."""
 
     own: Floats
-    """The column's own numbers."""
     points: float
     """0 where unknown, as in `part_points`."""
     parts: Floats
     """Students by parts; NaN for no score."""
     part_points: Floats
+    kinds: Sequence[Hashable]
+    """Equal for the parts that are of one series."""
 
     @property
     def distinct_scores(self) -> int:
@@ -32,22 +33,18 @@ class PossibleTotal(NamedTuple):
         return len(set(self.own.tolist()) - {0, self.points})
 
     def is_sum(self) -> bool:
-        """Say whether the column adds up all the parts."""
         return bool((np.abs(np.nansum(self.parts, axis=1) - self.own) < _ROUNDED_TO_TENTHS).all())
 
-    def sums_up_a_run(self) -> bool:
-        """Say whether it is the sum, mean or percentage of two or more neighbouring parts."""
-        return any(self._sums_up_from(start, 2) for start in range(len(self.part_points) - 1))
-
-    def sums_up_the_first_few(self) -> bool:
-        """Say whether it is the sum, mean or percentage of the first two or more parts."""
-        return self._sums_up_from(0, 2)
+    def follows_from_parts(self) -> bool:
+        """Say whether it sums up two or more neighbouring parts, or weighs them all."""
+        starts = range(len(self.part_points) - 1)
+        return any(map(self.sums_up_from, starts)) or self._is_weighted_mean()
 
     def sums_up_all(self) -> bool:
         """Say whether it is the sum, mean or percentage of all the parts."""
-        return bool(self.parts.size) and self._sums_up_from(0, len(self.part_points))
+        return bool(self.parts.size) and self.sums_up_from(0, len(self.part_points))
 
-    def _sums_up_from(self, start: int, fewest: int) -> bool:
+    def sums_up_from(self, start: int, fewest: int = 2) -> bool:
         """Try each usual formula on each run of `fewest` or more parts that begins at `start`."""
         parts, points = self.parts[:, start:], self.part_points[start:]
         scored, earned = ~np.isnan(parts), np.nan_to_num(parts)
@@ -75,9 +72,9 @@ class PossibleTotal(NamedTuple):
         rounding = _ROUNDED_TO_WHOLE if is_rounded else _ROUNDED_TO_TENTHS
         return bool(self.own.any() and (gaps < rounding).any())
 
-    def is_weighted_mean(self, kinds: Sequence[Hashable]) -> bool:
+    def _is_weighted_mean(self) -> bool:
         """Say whether some weights, for the parts or for their kinds, nearly give the column."""
-        earned = np.nan_to_num(self.parts)
+        earned, kinds = np.nan_to_num(self.parts), self.kinds
         members = np.array([[each == kind for kind in dict.fromkeys(kinds)] for each in kinds])
         for terms in (earned @ members, earned) if kinds else ():
             if self.distinct_scores >= terms.shape[1] + _SPARE_STUDENTS:
@@ -100,7 +97,5 @@ class PossibleTotal(NamedTuple):
             return 1.0
         shares = np.nan_to_num(self.parts[:, known]) / self.part_points[known]
         own = self.own / self.points
-        fits = (own > shares.min(axis=1) - _LARGEST_CURVE) & (
-            own < shares.max(axis=1) + _LARGEST_CURVE
-        )
-        return float(fits.mean())
+        low, high = shares.min(axis=1) - _LARGEST_CURVE, shares.max(axis=1) + _LARGEST_CURVE
+        return float(((low < own) & (own < high)).mean())

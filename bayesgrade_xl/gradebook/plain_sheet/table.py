@@ -1,16 +1,14 @@
 """A sheet with its headings and rows found, from which each layout is built and then checked."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from bayesgrade_xl.errors import GradebookError, Problem, listed
-from bayesgrade_xl.gradebook.due_dates import read_due_dates
-from bayesgrade_xl.gradebook.entries import WORDS
+from bayesgrade_xl.gradebook.dates import read_due_dates
+from bayesgrade_xl.gradebook.entries import WORDS, Notation, notation_of
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Column, Companions, Layout, Role, State
-from bayesgrade_xl.gradebook.notation import Notation, notation_of
-from bayesgrade_xl.gradebook.plain_sheet.header import find_header
-from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
+from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS, NAMES, find_header, with_named
 from bayesgrade_xl.gradebook.plain_sheet.rows import Rows
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import Grid
@@ -21,8 +19,6 @@ class NotAGradebookError(GradebookError):
 
 
 class Table:
-    """A grid whose headings have been found."""
-
     def __init__(self, grid: Grid, policy: Policy) -> None:
         self.grid, self.policy = grid, policy
         given = policy.columns.model_dump(exclude_none=True) if policy.columns else {}
@@ -33,12 +29,10 @@ class Table:
 
     @property
     def identity(self) -> Mapping[str, int]:
-        """The column of each of a student's fields."""
         return self.header.identity
 
     @property
     def has_identity(self) -> bool:
-        """Whether any column says who the students are."""
         return any(field in self.identity for field in (*NAMES, *IDENTIFIERS))
 
     def identify(self, **columns: int) -> None:
@@ -50,13 +44,11 @@ class Table:
 
     @cached_property
     def notation(self) -> Notation:
-        """How the file writes numbers."""
         skipped = set(self.identity.values())
         return notation_of(self.grid, self.policy.decimal, self.header.row + 1, skipped)
 
     @cached_property
     def rows(self) -> Rows:
-        """The rows, sorted by what they hold."""
         if not self.has_identity:
             shown = listed([text[:30] for text in self.headings if text])
             example = next(filter(None, self.headings), "Student")[:30]
@@ -68,27 +60,25 @@ class Table:
             return rows
         # Whatever its heading, a column with points possible is an item.
         points = self.grid.rows[rows.points]
-        identity = {
-            field: at
-            for field, at in self.identity.items()
-            if field in self._named or not self.number(points[at])
-        }
-        if identity == self.identity or identity.keys() <= {"section"}:
+        items = {field for field, at in self.identity.items() if self.number(points[at])}
+        items -= self._named.keys()
+        identity = {field: at for field, at in self.identity.items() if field not in items}
+        if not items or identity.keys() <= {"section"}:
             return rows
         self.header = self.header._replace(identity=identity)
         return Rows(self.grid, self.header, self.notation)
 
     def texts(self, column: int, most: int | None = None) -> list[str]:
         """Return the students' cells in a column."""
-        rows = self.grid.rows
-        return [rows[at][column] for at in self.rows.students[:most]]
+        return [self.grid.rows[at][column] for at in self.rows.students[:most]]
+
+    def any_number(self, texts: Iterable[str]) -> bool:
+        return any(self.number(text) is not None for text in texts)
 
     def number(self, text: str) -> float | None:
-        """Return the number that a text is, if it is one."""
         return self.notation.number(text)
 
     def column(self, at: int, name: str, points: float | None, role: Role) -> Column:
-        """Make the column at a position."""
         return Column(name.strip(), self.headings[at], at, points, role)
 
     def layout(
@@ -111,39 +101,29 @@ class Table:
             fix = "Check that it is the right file, with a row for each student."
             place = self.grid.place(self.header.row)
             raise NotAGradebookError.at(place, "No student follows the headings.", fix)
-        problems = [
-            *self._uneven_rows(),
-            *rows.problems,
-            *self._nameless_rows(scored),
-            *self._conflicting_points(items),
-        ]
+        problems = [*self._uneven_rows(), *rows.problems, *self._nameless_rows(scored)]
+        problems += self._conflicting_points(items)
         if problems:
             raise GradebookError(problems[:MOST_PROBLEMS])
         self.warnings += rows.warnings
-        return Layout(
-            *(lms, self.header.row, rows.students, self.identity, tuple(found), rows.points),
-            companions or {},
-            {**WORDS, **(words or {})},
-        )
+        places = (self.header.row, rows.students, self.identity, tuple(found), rows.points)
+        return Layout(lms, *places, companions or {}, {**WORDS, **(words or {})})
 
-    def _uneven_rows(self) -> list[Problem]:
+    def _uneven_rows(self) -> Iterator[Problem]:
         """Find the rows whose cells may have slid sideways, or been cut off."""
         grid, widths = self.grid, self.grid.widths
         if not widths:
-            return []
+            return
         rows = sorted([*self.rows.students, *self.rows.labelled.get("points", [])])
-        headed = max(widths[self.header.row], len(self.headings) - _trailing_blanks(self.headings))
+        last_heading = max((at + 1 for at, text in enumerate(self.headings) if text), default=0)
+        headed = max(widths[self.header.row], last_heading)
         usual = Counter(widths[at] for at in rows).most_common(1)[0][0]
-        longer = [at for at in rows if widths[at] > headed]
-        longer = [at for at in longer if widths[at] > usual or any(grid.rows[at][headed:])]
         fix = f"Put quotation marks around a cell that holds '{grid.dialect.delimiter}'."
-        problems = [
-            Problem(grid.place(at), f"Has {widths[at]} cells, but the header has {headed}.", fix)
-            for at in longer
-        ]
-        shorter = [
-            at for at in rows if widths[at] < headed - _trailing_blanks(self.headings[:headed])
-        ]
+        for at in rows:
+            if widths[at] > headed and (widths[at] > usual or any(grid.rows[at][headed:])):
+                problem = f"Has {widths[at]} cells, but the header has {headed}."
+                yield Problem(grid.place(at), problem, fix)
+        shorter = [at for at in rows if widths[at] < last_heading]
         # Some programs leave out a row's trailing blanks. So a short row is a fault only if another
         # row does end in a blank, or if the file ends in the middle of it.
         keeps_blanks = any(widths[at] == headed and not grid.rows[at][headed - 1] for at in rows)
@@ -152,35 +132,20 @@ class Table:
         if len(shorter) == 1 and (keeps_blanks or is_cut_off):
             problem = f"Has {widths[shorter[0]]} cells, but the header has {headed}."
             fix = "If the file was cut off, export it again. Otherwise add the missing separators."
-            problems.append(Problem(grid.place(shorter[0]), problem, fix))
-        return problems
+            yield Problem(grid.place(shorter[0]), problem, fix)
 
-    def _nameless_rows(self, scored: Collection[int]) -> list[Problem]:
-        """Find the rows that have scores but no student."""
-        grid, rows = self.grid, self.rows
-        lost = [
-            at
-            for at in rows.nameless
-            if any(self.number(grid.rows[at][column]) is not None for column in scored)
-        ]
+    def _nameless_rows(self, scored: Collection[int]) -> Iterator[Problem]:
+        cells, rows = self.grid.rows, self.rows
+        lost = [at for at in rows.nameless if self.any_number(cells[at][k] for k in scored)]
         fix = "Add the student's name or id, or a label such as 'Points Possible' or 'Average'."
-        return [
-            Problem(grid.place(at), "Has scores, but does not say whose.", fix)
-            for at in lost
-            if len(lost) > 5 or not rows.is_statistic_of(at, rows.students)
-        ]
+        for at in lost:
+            if len(lost) > 5 or not rows.is_statistic_of(at, rows.students):
+                yield Problem(self.grid.place(at), "Has scores, but does not say whose.", fix)
 
-    def _conflicting_points(self, items: Collection[int]) -> list[Problem]:
-        """Find the rows of points possible that disagree with the first."""
+    def _conflicting_points(self, items: Collection[int]) -> Iterator[Problem]:
         first, *others = self.rows.labelled.get("points") or [0]
         rows = self.grid.rows
-        problem = f"Gives other points possible than row {first + 1}."
-        return [
-            Problem(self.grid.place(at), problem, "Keep one of the two rows.")
-            for at in others
-            if any(self.number(rows[at][k]) != self.number(rows[first][k]) for k in items)
-        ]
-
-
-def _trailing_blanks(cells: list[str]) -> int:
-    return next((count for count, text in enumerate(reversed(cells)) if text), len(cells))
+        for at in others:
+            if any(self.number(rows[at][k]) != self.number(rows[first][k]) for k in items):
+                problem = f"Gives other points possible than row {first + 1}."
+                yield Problem(self.grid.place(at), problem, "Keep one of the two rows.")

@@ -6,13 +6,14 @@ does and its numbers agree. Where the two leave doubt, the policy must say which
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import Problem
-from bayesgrade_xl.gradebook.model import Column, Role, State
+from bayesgrade_xl.gradebook.model import Column, Entry, Role, State
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work
 from bayesgrade_xl.gradebook.plain_sheet.possible_total import PossibleTotal
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
@@ -23,26 +24,14 @@ _SUM_WORDS |= {"durchschnitt", "moyenne", "promedio"}
 _COURSE_WORDS = _SUM_WORDS | {"overall", "letter", "rank", "gpa", "weighted"}
 _PERCENT_WORDS = {"percent", "percentage", "pct", "%"}
 _SCORE_WORDS = _PERCENT_WORDS | {"grade", "score", "points", "pts", "mark", "marks"}
-_PERIOD_WORDS = {
-    "final",
-    "current",
-    "course",
-    "term",
-    "semester",
-    "unposted",
-    "override",
-    "cumulative",
-}
+_PERIOD_WORDS = {"final", "current", "course", "term", "semester", "cumulative"}
+_PERIOD_WORDS |= {"unposted", "override"}
 _FILLERS = {"grand", "class", "running", "earned", "possible", "of", "out", "in", "to", "date"}
 _ABBREVIATIONS = {"hw": "homework", "hwk": "homework", "cw": "classwork", "qz": "quiz"}
 _DROP_WORDS = {"lowest", "highest", "best", "dropped", "drop"}
 _CURVE_WORDS = {"raw", "curved", "adjusted", "scaled"}
 # A sheet that began as an export may still have totals such as `Quizzes Current Score`.
-_COPIED_TOTALS = tuple(
-    f" {scope} {measure}"
-    for scope in ("current", "unposted final")
-    for measure in ("score", "points", "grade")
-)
+_COPIED_TOTAL = re.compile(r" (?:current|unposted final) (?:score|points|grade)$")
 _ROWS_SAMPLED = 30
 _MOST_PARTS = 100
 
@@ -62,9 +51,8 @@ def is_course_total(name: str) -> bool:
     if not words <= _COURSE_WORDS | _SCORE_WORDS | _PERIOD_WORDS | _FILLERS:
         return False
     is_bare = words and (words <= _PERCENT_WORDS | {"grade"} or words & {"earned", "possible"})
-    return bool(
-        words & _COURSE_WORDS or (words & _PERIOD_WORDS and words & _SCORE_WORDS) or is_bare
-    )
+    is_of_period = words & _PERIOD_WORDS and words & _SCORE_WORDS
+    return bool(words & _COURSE_WORDS or is_of_period or is_bare)
 
 
 def series_of(name: str) -> tuple[str, ...]:
@@ -111,38 +99,30 @@ class _TotalFinder:
         self._series = [series_of(column.name) for column in columns]
         self._names = {" ".join(["", *words]) for words in self._words}
         self._claims = [self._claim(at) for at in range(len(columns))]
-        self._scores_read: dict[int, Floats] = {}
+        self._scores = cache(self._read_scores)
 
     def verdict(self, at: int) -> _Verdict:
         """Say what a column is. The totals to its left must have been marked already."""
         claim = self._claims[at]
         if claim == "none":
             return self._verdict_on_other_heading(at)
-        texts = self._table.texts(self.columns[at].position, _ROWS_SAMPLED)
-        states = {self._table.notation.read(text).state for text in texts}
+        states = {entry.state for entry in self._entries(at)}
         if self._words[at] == ["letter"] and self.columns[at].points and State.SCORED in states:
             return "item"  # a `Letter` with scores is a writing assignment, not the letter grade
         if claim == "category":
             return self._verdict_on_category_total(at)
         others, measure = self._others(at), self._words[at][-1:]
         peers = (self.columns[each] for each in others if self._words[each][-1:] == measure)
-        if claim == "exam" and any(not each.doubt for each in peers):
-            numbers = self._beside(at, others)
-            return (
-                "total"
-                if numbers.distinct_scores > 2 and self._follows_from(numbers, others)
-                else "item"
-            )
-        is_no_score = not {"possible", "rank", "gpa"}.isdisjoint(self._words[at])
-        if (
-            is_no_score
-            or self.columns[at].points is None
-            or states - {State.BLANK} == {State.UNREADABLE}
-        ):
-            return "total"
         numbers = self._beside(at, others)
+        if claim == "exam" and any(not each.doubt for each in peers):
+            is_total = numbers.distinct_scores > 2 and numbers.follows_from_parts()
+            return "total" if is_total else "item"
+        is_no_score = not {"possible", "rank", "gpa"}.isdisjoint(self._words[at])
+        is_text = states - {State.BLANK} == {State.UNREADABLE}
+        if is_no_score or is_text or self.columns[at].points is None:
+            return "total"
         is_in_range = numbers.share_in_range() >= 0.5
-        if (claim == "course" and is_in_range) or self._follows_from(numbers, others):
+        if (claim == "course" and is_in_range) or numbers.follows_from_parts():
             return "total"
         # The numbers do not fit the heading. A `Total` with enough points is still a total, but
         # `Mean` out of 10 may be a quiz about means.
@@ -154,9 +134,8 @@ class _TotalFinder:
         return "likely total" if claim == "course" or is_in_range else "likely item"
 
     def _warn(self, at: int, verdict: str, fix: str) -> None:
-        column = self.columns[at]
+        column, policy = self.columns[at], self._table.policy
         place = self._table.grid.place(self._table.header.row, column.position)
-        policy = self._table.policy
         named = (name for each in policy.categories.values() for name in each.items or ())
         if fold(column.name) not in map(fold, (*policy.ignore, *named)):
             self._table.warnings.append(Problem(place, f"'{column.name}' {verdict}.", fix))
@@ -165,7 +144,7 @@ class _TotalFinder:
         column, words = self.columns[at], self._words[at]
         name = " ".join(["", *words])
         is_final = " final " in name and name.replace(" final ", " current ") in self._names
-        if name.endswith(_COPIED_TOTALS) or is_final:
+        if _COPIED_TOTAL.search(name) or is_final:
             return "course"
         core = [word for word in words if word not in _SCORE_WORDS]
         if core in (["final"], ["cumulative"], ["cumulative", "final"]) and core != words:
@@ -186,26 +165,22 @@ class _TotalFinder:
         measure = self._words[at][-1]
         peers = [words for words in others if words[1:][-1:] == [measure] and "final" not in words]
         peers = [words for words in peers if _SUM_WORDS.isdisjoint(words) and _stem(words)]
-        is_exam = any(
-            "midterm" in words or measure not in {"grade", *_PERCENT_WORDS} for words in peers
-        )
+        is_in_points = measure not in {"grade", *_PERCENT_WORDS}
+        is_exam = any(is_in_points or "midterm" in words for words in peers)
         return "exam" if is_exam else "course or exam"
 
     def _verdict_on_category_total(self, at: int) -> _Verdict:
         """Judge a heading like `Homework Total`. It is an item if its parts are kept elsewhere."""
         column, stem = self.columns[at], _stem(self._words[at])
-        others, parts = self._others(at), self._parts(at, stem)
+        parts = self._parts(at, stem)
         numbers = self._beside(at, parts)
         if numbers.sums_up_all():
             return "total"
         is_numbered = any(map(str.isdecimal, stem))
-        wider = self._beside(at, others)
-        follows = (
-            self._sums_up_those_before(at) if is_numbered else self._follows_from(wider, others)
-        )
-        if follows and (
-            (wider.distinct_scores > 2 and wider.own.size > 3) or column.points is None
-        ):
+        wider = self._beside(at, self._others(at))
+        follows = self._sums_up_those_before(at) if is_numbered else wider.follows_from_parts()
+        is_telling = wider.distinct_scores > 2 and wider.own.size > 3
+        if follows and (is_telling or column.points is None):
             return "total"
         parts = [each for each in parts if self.columns[each].points != 0]
         series = [each for each in parts if self._is_in_series(each, stem)]
@@ -219,16 +194,18 @@ class _TotalFinder:
             return "total" if len(parts) > 1 else "item"
         # It takes two parts to suggest a total: `Project Proposal` may be separate work.
         run = [] if is_kind_of_work(" ".join(series_of(" ".join(stem)))) else self._run_before(at)
+        just_left = [each for each in range(at) if self._series[each] == self._series[at - 1]]
+        series_before = just_left if len(just_left) > 2 and not is_numbered else []
         if (
             (len(parts) > 1 and is_in_range)
             or (run and self._beside(at, run).share_in_range() >= 0.8)
             or (follows and column.points >= 100)
-            or (not is_numbered and self._beside(at, self._series_before(at)).follows_closely())
+            or self._beside(at, series_before).follows_closely()
             or not self._is_whole_sheet
         ):
             return "likely total"
-        before = [] if is_numbered else self._series_before(at)
-        if series or is_copy or (before and self._beside(at, before).share_in_range() == 1):
+        is_within_series = series_before and self._beside(at, series_before).share_in_range() == 1
+        if series or is_copy or is_within_series:
             return "likely item"
         if not is_share and not is_numbered:
             self._warn(at, "sums up no other columns, so it counts", "If it should not, ignore it.")
@@ -249,12 +226,10 @@ class _TotalFinder:
                     return "total"
                 if numbers.share_in_range() == 1:
                     return "likely total"
-        run = self._run_before(at)
-        if (
-            not run
-            or not (numbers := self._beside(at, run)).is_sum()
-            or numbers.distinct_scores < 2
-        ):
+        if not (run := self._run_before(at)):
+            return "item"
+        numbers = self._beside(at, run)
+        if not numbers.is_sum() or numbers.distinct_scores < 2:
             return "item"
         # If an exam is the sum of its questions, the policy may count either it or them.
         is_sure = numbers.distinct_scores > 3 and not is_kind_of_work(" ".join(series))
@@ -273,11 +248,7 @@ class _TotalFinder:
 
     def _sums_up_those_before(self, at: int) -> bool:
         before = [each for each in reversed(self._others(at)) if each < at]
-        return self._beside(at, before).sums_up_the_first_few()
-
-    def _follows_from(self, numbers: PossibleTotal, parts: list[int]) -> bool:
-        kinds = [self._series[each] for each in parts]
-        return numbers.sums_up_a_run() or numbers.is_weighted_mean(kinds)
+        return self._beside(at, before).sums_up_from(0)
 
     def _others(self, at: int) -> list[int]:
         """Return the columns that this one could be made of."""
@@ -310,18 +281,11 @@ class _TotalFinder:
             return words[0] == "".join(word[0] for word in stem)
         return number == len(stem) and all(map(_are_alike, words, stem))
 
-    def _series_before(self, at: int) -> list[int]:
-        """Return the columns of the series that ends just to the left, if one does."""
-        alike = [each for each in range(at) if self._series[each] == self._series[at - 1]]
-        return alike if len(alike) > 2 else []
-
     def _run_before(self, at: int) -> list[int]:
         """Return the items just to the left whose points add up to this one's, if some do."""
         run, left = [], self.columns[at].points or 0.0
-        for each in range(at - 1, -1, -1):
-            if left < 1e-6:
-                break
-            if self.columns[each].role is Role.ASSIGNMENT:
+        for each in reversed(range(at)):
+            if left >= 1e-6 and self.columns[each].role is Role.ASSIGNMENT:
                 run.append(each)
                 left -= self.columns[each].points or 0
         return run if len(run) > 1 and abs(left) < 1e-6 else []
@@ -331,20 +295,14 @@ class _TotalFinder:
         scores = np.array([self._scores(each) for each in (at, *parts)]).T
         scores = scores[~np.isnan(scores[:, 0])]
         points = np.array([self.columns[each].points or 0.0 for each in (at, *parts)])
-        return PossibleTotal(scores[:, 0], float(points[0]), scores[:, 1:], points[1:])
+        kinds = [self._series[each] for each in parts]
+        return PossibleTotal(scores[:, 0], float(points[0]), scores[:, 1:], points[1:], kinds)
 
-    def _scores(self, at: int) -> Floats:
-        if at not in self._scores_read:
-            column = self.columns[at]
-            texts = self._table.texts(column.position, _ROWS_SAMPLED)
-            share = (column.points or 100) / 100
-            entries = map(self._table.notation.read, texts)
-            self._scores_read[at] = np.array(
-                [
-                    each.amount * (share if each.is_percent else 1)
-                    if each.state is State.SCORED
-                    else np.nan
-                    for each in entries
-                ]
-            )
-        return self._scores_read[at]
+    def _read_scores(self, at: int) -> Floats:
+        entries, share = self._entries(at), (self.columns[at].points or 100) / 100
+        amounts = [each.amount * (share if each.is_percent else 1) for each in entries]
+        return np.where([each.state is State.SCORED for each in entries], amounts, np.nan)
+
+    def _entries(self, at: int) -> list[Entry]:
+        texts = self._table.texts(self.columns[at].position, _ROWS_SAMPLED)
+        return list(map(self._table.notation.read, texts))

@@ -15,9 +15,8 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Place, Problem
 from bayesgrade_xl.gradebook.dates import read_dates
-from bayesgrade_xl.gradebook.entries import tidy
+from bayesgrade_xl.gradebook.entries import notation_of, tidy
 from bayesgrade_xl.gradebook.model import Layout, Sheet, State, Student
-from bayesgrade_xl.gradebook.notation import notation_of
 from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of, may_be_a_name
 from bayesgrade_xl.growth.reading.table_shapes import WHO, Block, StudyLayout, find_layout
 from bayesgrade_xl.growth.study import StudyError

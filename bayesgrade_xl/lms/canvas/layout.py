@@ -3,10 +3,9 @@
 import re
 
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
-from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, points_in
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
-from bayesgrade_xl.gradebook.plain_sheet.points import points_in
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.names import fold
 

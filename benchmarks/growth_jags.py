@@ -17,9 +17,9 @@ import numpy as np
 from growth_studies import simulated
 
 from bayesgrade_xl.growth.model import sampler
-from bayesgrade_xl.growth.model.convergence import diagnose
-from bayesgrade_xl.growth.model.inputs import model_inputs
-from bayesgrade_xl.growth.study import variance_within_occasions
+from bayesgrade_xl.growth.model.inputs import ModelInputs
+from bayesgrade_xl.growth.model.sampler import diagnose
+from bayesgrade_xl.growth.study import pooled_variances
 
 WATCHED = ["a", "b", "om", "g0", "psi", "lam", "xi", "kap", "mu", "sig", "gc", "tau"]
 
@@ -38,7 +38,7 @@ def r_dump(values):
 
 
 def run_jags(study, model, folder, chains, kept):
-    inputs = model_inputs(study)
+    inputs = ModelInputs(study)
     child, occasion, measure = np.nonzero(study.scored)
     unreliable = [1 - each.reliability for each in study.settings.measures.values()]
     data = {
@@ -48,7 +48,7 @@ def run_jags(study, model, folder, chains, kept):
         **{"S": len(study.schools), "C": len(study.classrooms)},
         **{"s": study.school[:, 0] + 1, "c": inputs.rooms[:, 1] + 1},
         **{"dt": np.diff(inputs.months).T, "am": inputs.centre, "sdv": inputs.scale},
-        "w0": unreliable * variance_within_occasions(study.scores),
+        "w0": unreliable * pooled_variances(study.scores),
     }
     (folder / "data.R").write_text(r_dump(data), encoding="utf-8")
     script = [f'model in "{model.resolve()}"', 'data in "data.R"', f"compile, nchains({chains})"]
@@ -73,7 +73,7 @@ def run_jags(study, model, folder, chains, kept):
 
 def compare_groups(study, draws, index):
     """Print how the two posteriors agree on the schools and classrooms."""
-    inputs = model_inputs(study)
+    inputs = ModelInputs(study)
     ours = sampler.sample(study, inputs, seed=0).draws
     names = np.array([line.split()[0].partition("[")[0] for line in index.splitlines()])
     schools, *rooms = (stage.groups.start + stage.labels.argsort() for stage in inputs.stages)
@@ -104,7 +104,7 @@ def run_ours(study, seed):
 
     sampler.diagnose = timed_diagnose
     start = time.process_time()
-    found = sampler.sample(study, model_inputs(study), seed=seed).diagnostics
+    found = sampler.sample(study, ModelInputs(study), seed=seed).diagnostics
     return time.process_time() - start - diagnosing, found.max_rhat, found.min_ess, found.parameters
 
 

@@ -23,7 +23,7 @@ from growth_studies import simulated, write_table
 
 from bayesgrade_xl import fit_growth
 from bayesgrade_xl.growth.backtest import hiding_last
-from bayesgrade_xl.growth.model.inputs import model_inputs
+from bayesgrade_xl.growth.model.inputs import ModelInputs
 from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
 from tests.growth.simulate_study import INSTRUMENTS, WINDOW_CENTRES, simulate
@@ -54,7 +54,7 @@ def coverage(folder, arguments):
             study, truth = simulated(folder, seed=seed, model=model)
             study, scores = hiding_last(study, np.random.default_rng(seed).random(250) < 0.25)
             # Both models start from the same fit, so it is made once.
-            posterior = posterior or sample(study, model_inputs(study), seed=0)
+            posterior = posterior or sample(study, ModelInputs(study), seed=0)
             with patch("bayesgrade_xl.growth.results.sample", return_value=posterior):
                 results = fit_study(study, is_trial=True)
             mean, _, low, high = results.forecasts
@@ -123,7 +123,7 @@ def speed(folder, arguments):
     for children in arguments.children:
         study, _ = simulated(folder, children)
         start = time.process_time()
-        found = sample(study, model_inputs(study), seed=0).diagnostics
+        found = sample(study, ModelInputs(study), seed=0).diagnostics
         seconds = time.process_time() - start
         words = ["growth", "study.csv", "-p", "policy.yaml", "--no-reports"]
         command = [sys.executable, "-m", "bayesgrade_xl", *words]

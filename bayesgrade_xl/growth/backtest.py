@@ -80,20 +80,22 @@ def backtest(study: Study) -> StudyBacktest:
 
 def hiding_last(study: Study, children: Flags) -> Trial:
     """Hide these children's last occasion, and the measures that nobody then has."""
-    hidden = np.zeros(study.tested.shape, bool)
-    hidden[:, -1] = children
     is_judged = children & study.tested[:, :-1].any(axis=1)
     truth = np.where(is_judged[:, None], study.scores[:, -1], np.nan)[: len(study.children)]
-    study = study.hiding(hidden)
-    given = study.scored.sum(axis=(0, 1)) > 0
-    measures, scores = tuple(compress(study.measures, given)), study.scores[:, :, given]
-    return Trial(replace(study, measures=measures, scores=scores), truth[:, given])
+    arrays = {name: getattr(study, name).copy() for name in _BY_OCCASION}
+    arrays["scores"][children, -1] = arrays["months"][children, -1] = np.nan
+    arrays["school"][children, -1] = study.school[children, -2]
+    arrays["classroom"][children, -1], arrays["supported"][children, -1] = UNKNOWN, False
+    given = ~np.isnan(arrays["scores"]).all(axis=(0, 1))
+    arrays["scores"] = arrays["scores"][:, :, given]
+    study = replace(study, measures=tuple(compress(study.measures, given)), **arrays)
+    return Trial(study, truth[:, given])
 
 
-def halves(study: Study, by_school: bool, seed: int = 0) -> list[Trial]:
+def halves(study: Study, by_school: bool) -> list[Trial]:
     """Let each half be this cohort in turn, with the other as its history."""
     unit = study.school[:, 0] if by_school else np.arange(len(study.children))
-    is_first = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % 2 == 0
+    is_first = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % 2 == 0
     splits = [_regrouped(study, half, keep_others=True) for half in (is_first, ~is_first)]
     return [hiding_last(split, split.cohort == 0) for split in splits]
 
@@ -110,16 +112,10 @@ def accuracy(case: str, trials: Iterable[Trial]) -> Iterator[Accuracy]:
     for name, parts in pooled.items():
         error, low, high, plain = np.hstack(parts)
         if len(error):
-            yield Accuracy(
-                case,
-                name,
-                len(error),
-                float(error.mean()),
-                float(np.sqrt(np.mean(error**2))),
-                float(np.mean((low <= 0) & (high >= 0))),
-                float(np.mean(high - low)),
-                float(np.sqrt(np.mean(plain**2))),
-            )
+            rmse, plain_rmse = (float(np.sqrt(np.mean(each**2))) for each in (error, plain))
+            coverage, width = float(np.mean((low <= 0) & (high >= 0))), float(np.mean(high - low))
+            bias = float(error.mean())
+            yield Accuracy(case, name, len(error), bias, rmse, coverage, width, plain_rmse)
 
 
 def least_squares(study: Study, measure: int, children: Flags) -> Floats:
@@ -146,16 +142,13 @@ def least_squares(study: Study, measure: int, children: Flags) -> Floats:
     return forecast
 
 
-def _finished(study: Study, occasions: int) -> Study:
+def _finished(study: Study, count: int) -> Study:
     """Cut the study after an occasion. The benchmark and the seats play no part in a backtest."""
     settings = study.settings.model_copy(update={"benchmark": None, "support": None})
-    return replace(
-        study,
-        policy=study.policy.model_copy(update={"growth": settings}),
-        occasions=study.occasions[:occasions],
-        windows=study.windows[:occasions],
-        **{name: getattr(study, name)[:, :occasions] for name in _BY_OCCASION},
-    )
+    policy = study.policy.model_copy(update={"growth": settings})
+    arrays = {name: getattr(study, name)[:, :count] for name in _BY_OCCASION}
+    occasions, windows = study.occasions[:count], study.windows[:count]
+    return replace(study, policy=policy, occasions=occasions, windows=windows, **arrays)
 
 
 def _regrouped(study: Study, current: Flags, *, keep_others: bool) -> Study:
@@ -165,10 +158,6 @@ def _regrouped(study: Study, current: Flags, *, keep_others: bool) -> Study:
     is_earlier = ~current[order]
     moved = is_earlier[:, None] & (arrays["classroom"] != UNKNOWN)
     arrays["classroom"] += moved * len(study.classrooms)
-    return replace(
-        study,
-        children=tuple(study.children[at] for at in np.flatnonzero(current)),
-        cohort=is_earlier.astype(np.intp),
-        classrooms=(*study.classrooms, *((1, *room[1:]) for room in study.classrooms)),
-        **arrays,
-    )
+    children, cohort = tuple(compress(study.children, current)), is_earlier.astype(np.intp)
+    classrooms = (*study.classrooms, *((1, *room[1:]) for room in study.classrooms))
+    return replace(study, children=children, cohort=cohort, classrooms=classrooms, **arrays)

@@ -4,9 +4,8 @@ import datetime
 
 import numpy as np
 
-from bayesgrade_xl.growth.reading.cohorts import measures_in
 from bayesgrade_xl.growth.reading.occasions import Calendar, calendar_of
-from bayesgrade_xl.growth.reading.records import Records, records_in
+from bayesgrade_xl.growth.reading.records import RecordReader, Records
 from bayesgrade_xl.growth.reading.table_shapes import StudyLayout, find_layout, words
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
@@ -18,11 +17,10 @@ from bayesgrade_xl.spreadsheet.grid import Grid
 def draft_growth(grid: Grid, encoding: str | None = None) -> str | None:
     """Return a commented policy, or None if the table is not a study's."""
     layout = find_layout(grid, Policy())
-    if layout is None or not _is_no_gradebook(grid, layout):
+    if layout is None or not _is_a_study(grid, layout):
         return None
-    records = records_in(grid, layout, Policy())
-    measures = measures_in(records)
-    if not measures:
+    records = RecordReader(grid, layout, Policy()).read()
+    if not (measures := records.measures):
         return None
     unit, is_guess = _unit(records)
     calendar = calendar_of(records, GrowthSettings.model_validate({"time_unit": unit}))
@@ -82,7 +80,7 @@ def _example_benchmark(records: Records) -> dict[str, object]:
     return {"measure": records.measure.distinct[measure], "score": float(f"{median:g}")}
 
 
-def _is_no_gradebook(grid: Grid, layout: StudyLayout) -> bool:
+def _is_a_study(grid: Grid, layout: StudyLayout) -> bool:
     """A wide table is a study only if it plainly repeats its measures."""
     rows = grid.rows[layout.header_row + 1 :]
     if layout.shape == "long":
@@ -103,9 +101,8 @@ def _unit(records: Records) -> tuple[str, bool]:
     if records.has_dates or not len(times):
         return "month", False
     header = records.grid.rows[records.layout.header_row]
-    said = " ".join(
-        words(header[b.fields["time"]]) for b in records.layout.blocks if "time" in b.fields
-    )
+    timed = [block.fields["time"] for block in records.layout.blocks if "time" in block.fields]
+    said = " ".join(words(header[at]) for at in timed)
     for unit in ("day", "week", "month", "year"):
         if unit in said:
             return unit, False

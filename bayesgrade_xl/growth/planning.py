@@ -47,12 +47,10 @@ class SupportPlan(NamedTuple):
 
     @property
     def seats(self) -> Flags:
-        """Who is proposed."""
         return self.outcomes[self.objective].seats
 
     @property
     def cut_seats(self) -> Flags:
-        """Who would have a seat under the cut score."""
         return self.outcomes[CUT_SCORE].seats
 
 
@@ -89,15 +87,12 @@ def plan_support(
     }
     tenth = math.ceil(candidates.sum() / 10)
     lowest = np.flatnonzero(candidates)[margin[candidates].argsort()][:tenth]
-    outcomes = {
-        rule: Outcome(
-            seats,
-            float(np.where(seats, chances[1], chances[0])[candidates].sum()),
-            float(np.where(seats, shortfalls[1], shortfalls[0])[candidates].sum()),
-            float(seats[lowest].sum() / max(len(lowest), 1)),
-        )
-        for rule, seats in rules.items()
-    }
+    outcomes = {}
+    for rule, seats in rules.items():
+        reaching = float(np.where(seats, chances[1], chances[0])[candidates].sum())
+        short = float(np.where(seats, shortfalls[1], shortfalls[0])[candidates].sum())
+        weakest_seated = float(seats[lowest].sum() / max(len(lowest), 1))
+        outcomes[rule] = Outcome(seats, reaching, short, weakest_seated)
     priority = by_shortfall if support.objective == "shortfall" else by_chance
     order = np.lexsort((ids, margin, priority, ~rules[support.objective]))
     return SupportPlan(

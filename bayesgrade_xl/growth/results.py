@@ -1,7 +1,9 @@
 """Fits a study, and gathers all that is reported of it, on the measures' own scales."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,28 +11,67 @@ from scipy.special import ndtr, ndtri
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.errors import counted, listed
-from bayesgrade_xl.growth.estimates import (
-    ClassroomGrowth,
-    Instrument,
-    Rate,
-    classrooms_of,
-    instruments_of,
-    rates_of,
-)
 from bayesgrade_xl.growth.forecasting import equating
 from bayesgrade_xl.growth.forecasting.error_correction import corrected
-from bayesgrade_xl.growth.forecasting.extrapolation import carried_forward
-from bayesgrade_xl.growth.forecasting.from_levels import Forecast, latent_forecast
-from bayesgrade_xl.growth.model.inputs import ModelInputs, model_inputs
+from bayesgrade_xl.growth.forecasting.from_levels import (
+    Forecast,
+    carried_forward,
+    latent_forecast,
+    next_rate_sd,
+)
+from bayesgrade_xl.growth.model.inputs import ModelInputs
 from bayesgrade_xl.growth.model.sampler import Diagnostics, Posterior, sample
 from bayesgrade_xl.growth.model.scale_check import Link, check_scale
 from bayesgrade_xl.growth.planning import SupportPlan, plan_support
-from bayesgrade_xl.growth.study import ConvergenceError, Study
+from bayesgrade_xl.growth.study import UNKNOWN, ConvergenceError, Study, pooled_variances
+from bayesgrade_xl.names import natural
+from bayesgrade_xl.policy.growth import MONTHS_IN
 
 _SWEEPS_BEFORE_RESCALING = 8000
 
-
 Basis = Literal["classmates", "history", "carried forward"]
+
+
+class Estimate(NamedTuple):
+    """A posterior mean and sd."""
+
+    mean: float
+    sd: float
+
+
+class Instrument(NamedTuple):
+    """A measure's raw score is intercept + slope * level, give or take the noise."""
+
+    intercept: Estimate
+    slope: Estimate
+    noise: Estimate
+    explained: float
+    """The share of its variance at an occasion that the common level accounts for."""
+
+
+class Rate(NamedTuple):
+    """Average growth between two occasions, in latent units for each unit of time."""
+
+    earlier: str
+    later: str
+    mean: float
+    sd: float
+    is_assumed: bool
+    support: Estimate | None
+    """What support added to it, where any child had some."""
+
+
+class ClassroomGrowth(NamedTuple):
+    """How much more a classroom grew than the average one, in latent units."""
+
+    school: str
+    classroom: str
+    earlier: str
+    later: str
+    children: int
+    mean: float
+    low: float
+    high: float
 
 
 class Forecasts(NamedTuple):
@@ -72,8 +113,11 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     A trial hides scores that children do have, so nobody in it is taken to be absent.
     """
     links, notes = check_scale(study)
-    study = _without_planned_support(study)
     settings, size, benchmark = study.settings, len(study.children), study.main_measure
+    # Only support that has been given counts, so that forecasts are of teaching as usual.
+    supported = study.supported.copy()
+    supported[:size, study.latest + 1 :] &= study.tested[:size, -1:]
+    study = replace(study, supported=supported)
     inputs, posterior, rescaling = _sampled(study)
     fitted = rescaling.study if rescaling else study
     forecast, gain = _forecast(fitted, inputs, posterior), 1.0
@@ -88,7 +132,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
     shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
 
-    instruments = instruments_of(fitted, inputs, posterior)
+    instruments = _instruments(fitted, inputs, posterior)
     chance = plan = None
     if settings.benchmark:
         margin = mean[:, benchmark] - _threshold(study, benchmark, settings.benchmark.score)
@@ -103,8 +147,8 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     return GrowthResults(
         study,
         instruments,
-        rates_of(study, posterior),
-        classrooms_of(study, inputs, posterior),
+        _rates(study, posterior),
+        tuple(_classrooms(study, inputs, posterior)),
         links,
         posterior.diagnostics,
         _basis(study),
@@ -112,19 +156,19 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
         chance,
         plan,
         inputs.months[:size],
-        (*study.notes, *notes, *_absence_warnings(study), *_basis_warnings(study, mean)),
+        (*study.notes, *notes, *_warnings(study, mean)),
     )
 
 
 def _sampled(study: Study) -> tuple[ModelInputs, Posterior, equating.Equated | None]:
     """Fit the scores as they are or, if `model: auto` fails to, after rescaling them."""
-    inputs, seed = model_inputs(study), study.settings.seed
+    inputs, seed = ModelInputs(study), study.settings.seed
     if study.settings.model == "paper":
         return inputs, sample(study, inputs, seed), None
     with suppress(ConvergenceError):
         return inputs, sample(study, inputs, seed, _SWEEPS_BEFORE_RESCALING), None
-    rescaling = equating.equated(study, inputs.months)
-    inputs = model_inputs(rescaling.study)
+    rescaling = equating.Equated(study, inputs.months)
+    inputs = ModelInputs(rescaling.study)
     return inputs, sample(rescaling.study, inputs, seed), rescaling
 
 
@@ -139,6 +183,58 @@ def _forecast(study: Study, inputs: ModelInputs, posterior: Posterior) -> Foreca
     return corrected(study, inputs, base, forecast)
 
 
+def _instruments(study: Study, inputs: ModelInputs, posterior: Posterior) -> dict[str, Instrument]:
+    """Return each measure on its raw scale."""
+    mean, sd, instruments = posterior.mean, posterior.sd, {}
+    intercepts = np.vstack([mean.intercept, sd.intercept]) * inputs.scale
+    intercepts[0] += inputs.centre
+    slopes = np.vstack([mean.slope, sd.slope]) * inputs.scale
+    noises = np.vstack([mean.noise, sd.noise]) * inputs.scale
+    explained = (1 - noises[0] ** 2 / pooled_variances(study.scores)).clip(0)
+    for at, name in enumerate(study.measures):
+        line = [Estimate(*each[:, at].tolist()) for each in (intercepts, slopes, noises)]
+        instruments[name] = Instrument(line[0], line[1], line[2], float(explained[at]))
+    return instruments
+
+
+def _rates(study: Study, posterior: Posterior) -> tuple[Rate, ...]:
+    """Return the rate between each two occasions. One still to come repeats the latest."""
+    mean, sd, unit = posterior.mean, posterior.sd, MONTHS_IN[study.settings.time_unit]
+    rates = []
+    for at, (earlier, later) in enumerate(pairwise(study.occasions), start=1):
+        source, is_assumed = min(at, study.seen - 1), at >= study.seen
+        extra_sd = next_rate_sd(mean.centre[0, 1:], 1) * is_assumed
+        rate_sd = float(unit * np.hypot(sd.centre[0, source], extra_sd))
+        rate, support = float(unit * mean.centre[0, source]), None
+        if not is_assumed and study.supported[:, at].any():
+            support = Estimate(float(unit * mean.support[0, at]), float(unit * sd.support[0, at]))
+        rates.append(Rate(earlier, later, rate, rate_sd, is_assumed, support))
+    return tuple(rates)
+
+
+def _classrooms(study: Study, inputs: ModelInputs, posterior: Posterior) -> list[ClassroomGrowth]:
+    """Return this cohort's classrooms in the order of their names, never of their effects."""
+    draws, tail = posterior.draws, (1 - study.policy.interval) / 2
+    found = []
+    for at, stage in enumerate(inputs.stages):
+        if not at or not stage.is_pooled:
+            continue
+        effects = (draws.mean[:, stage.groups] - draws.centre[:, at, None]) * np.median(stage.gap)
+        if study.settings.model == "auto":
+            # Near a spread of 0 the ranges would collapse. Resampling the draws in proportion to
+            # their spread has the effect of a prior that avoids 0.
+            shares = draws.spread[:, at].cumsum() / draws.spread[:, at].sum()
+            effects = effects[np.searchsorted(shares, (np.arange(1000) + 0.5) / 1000)]
+        summary = np.vstack([effects.mean(axis=0), np.quantile(effects, [tail, 1 - tail], axis=0)])
+        counts = np.bincount(stage.group, study.tested[inputs.order, at]).astype(int).tolist()
+        for label, count, figures in zip(stage.labels, counts, summary.T.tolist(), strict=True):
+            if label != UNKNOWN and count and study.classrooms[label][0] == 0:
+                _, school, name = study.classrooms[label]
+                names = study.schools[school], name, study.occasions[at - 1], study.occasions[at]
+                found.append(ClassroomGrowth(*names, count, *figures))
+    return sorted(found, key=lambda each: (natural(each.school), natural(each.classroom)))
+
+
 def _scores_to_come(study: Study) -> Flags:
     """Return this cohort's children by measures: the last occasion's scores that they lack."""
     size = len(study.children)
@@ -146,14 +242,6 @@ def _scores_to_come(study: Study) -> Flags:
     is_due = study.scored[:, -1].any(axis=0) | ~study.tested[:size, -1:]
     is_due[:, study.main_measure] = True
     return np.asarray(is_due & ~study.scored[:size, -1])
-
-
-def _without_planned_support(study: Study) -> Study:
-    """Keep only support that has been given, so that forecasts are of teaching as usual."""
-    supported = study.supported.copy()
-    size, coming = len(study.children), study.latest + 1
-    supported[:size, coming:] &= study.tested[:size, -1:]
-    return replace(study, supported=supported)
 
 
 def _threshold(study: Study, measure: int, score: float) -> float:
@@ -169,28 +257,23 @@ def _basis(study: Study) -> Basis:
     return "history" if np.mean(finished > 0) > 0.5 else "classmates"
 
 
-def _absence_warnings(study: Study) -> list[str]:
-    if not (ids := [study.children[row].id for row in np.flatnonzero(study.is_absent)]):
-        return []
-    withheld = "No forecast and no seat" if study.settings.support else "No forecast"
-    return [
-        f"{withheld} for {counted(len(ids), 'student')} with no scores from the last two "
-        f"occasions held: {listed(ids)}. Test any who are still with you, and run this again."
-    ]
-
-
-def _basis_warnings(study: Study, mean: Floats) -> list[str]:
+def _warnings(study: Study, mean: Floats) -> Iterator[str]:
+    if ids := [study.children[row].id for row in np.flatnonzero(study.is_absent)]:
+        withheld = "No forecast and no seat" if study.settings.support else "No forecast"
+        yield (
+            f"{withheld} for {counted(len(ids), 'student')} with no scores from the last two "
+            f"occasions held: {listed(ids)}. Test any who are still with you, and run this again."
+        )
     last, finished = study.occasions[-1], int(study.tested[:, -1].sum())
     if not finished:
-        return [
+        yield (
             f"Nobody has a score at {last} yet, so the latest rate is carried forward and "
             "the intervals are wider. All the forecasts may be too high or too low together. An "
             "earlier cohort under 'history' would make them much better."
-        ]
-    if np.isnan(mean).all():
-        who = "Every other child" if study.is_absent.any() else "Every child"
-        return [f"{who} has their scores at {last}. To forecast, add the next occasion."]
-    if finished < 30:
+        )
+    elif np.isnan(mean).all():
+        who = "Every other child" if ids else "Every child"
+        yield f"{who} has their scores at {last}. To forecast, add the next occasion."
+    elif finished < 30:
         few = counted(finished, "student")
-        return [f"Growth by {last} is known from only {few}, who may not be like the others."]
-    return []
+        yield f"Growth by {last} is known from only {few}, who may not be like the others."

@@ -1,7 +1,7 @@
 """A study's children, occasions and scores, as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -60,12 +60,10 @@ class Study:
 
     @property
     def settings(self) -> GrowthSettings:
-        """The policy's growth section."""
         return self.policy.growth or GrowthSettings()
 
     @property
     def title(self) -> str:
-        """The policy's `course`, or the table's name."""
         return self.policy.course or self.paths[0].stem
 
     @property
@@ -75,7 +73,6 @@ class Study:
 
     @cached_property
     def scored(self) -> Flags:
-        """Where `scores` has a score."""
         return ~np.isnan(self.scores)
 
     @cached_property
@@ -95,24 +92,18 @@ class Study:
         return int(np.flatnonzero(had).max(initial=0))
 
     @cached_property
-    def held(self) -> list[int]:
-        """The occasions at which this cohort has been tested.
+    def is_absent(self) -> Flags:
+        """This cohort's children who have no scores, or who missed the last two occasions held.
 
         An occasion that only a few children have sat is still under way, or was meant for them
-        alone. So it counts only if more than half as many sat it as sat the one held before.
+        alone. So it counts as held only if more than half as many sat it as sat the one before.
         """
-        held, before = [], 0
-        for occasion, count in enumerate(self.tested[: len(self.children)].sum(axis=0).tolist()):
+        tested, held, before = self.tested[: len(self.children)], [], 0
+        for occasion, count in enumerate(tested.sum(axis=0).tolist()):
             if 2 * count > before:
                 held.append(occasion)
                 before = count
-        return held
-
-    @cached_property
-    def is_absent(self) -> Flags:
-        """This cohort's children who have no scores, or who missed the last two occasions held."""
-        since = min(self.held[-2:], default=0)
-        return np.asarray(~self.tested[: len(self.children), since:].any(axis=1))
+        return np.asarray(~tested[:, min(held[-2:], default=0) :].any(axis=1))
 
     @cached_property
     def absences(self) -> list[str]:
@@ -148,28 +139,20 @@ class Study:
         pairs = zip(self.school[:size, -1].tolist(), room.tolist(), strict=True)
         return [(self.schools[school], names[room]) for school, room in pairs]
 
+    @cached_property
+    def titles(self) -> list[str]:
+        """Each measure's name in words, where the policy gives one."""
+        stated = self.settings.measures
+        return [(name in stated and stated[name].title) or name for name in self.measures]
+
+    @property
+    def goal(self) -> float | None:
+        """The benchmark's score, on the main measure."""
+        return self.settings.benchmark.score if self.settings.benchmark else None
+
     def measure(self, name: str) -> int:
         """Return the index of a measure that the policy names."""
         return [fold(each) for each in self.measures].index(fold(name))
-
-    def measure_title(self, index: int) -> str:
-        """Return a measure's name in words, where the policy gives one."""
-        stated = self.settings.measures.get(self.measures[index])
-        return (stated and stated.title) or self.measures[index]
-
-    def hiding(self, hidden: Flags) -> "Study":
-        """Return the study as it was before the flagged children sat the flagged occasions."""
-        school = self.school.copy()
-        for occasion in range(1, len(self.occasions)):
-            school[hidden[:, occasion], occasion] = school[hidden[:, occasion], occasion - 1]
-        return replace(
-            self,
-            scores=np.where(hidden[:, :, None], np.nan, self.scores),
-            months=np.where(hidden, np.nan, self.months),
-            school=school,
-            classroom=np.where(hidden, UNKNOWN, self.classroom),
-            supported=self.supported & ~hidden,
-        )
 
 
 def fill_from_neighbours(labels: Ints, into: Sequence[int]) -> None:
@@ -189,7 +172,7 @@ def column_means(scores: Floats) -> Floats:
     return np.asarray(np.nansum(scores, axis=0) / np.where(counts, counts, np.nan))
 
 
-def variance_within_occasions(scores: Floats) -> Floats:
+def pooled_variances(scores: Floats) -> Floats:
     """Return each measure's variance at an occasion, averaged, so that growth is not in it."""
     counts = (~np.isnan(scores)).sum(axis=0)
     variances = np.nansum((scores - column_means(scores)) ** 2, axis=0) / (counts - 1).clip(1)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bayesgrade_xl import BayesgradeError, parse_policy
 from bayesgrade_xl.growth.drafting import draft_growth
-from bayesgrade_xl.growth.model.inputs import model_inputs
+from bayesgrade_xl.growth.model.inputs import ModelInputs
 from bayesgrade_xl.growth.model.scale_check import check_scale
 from bayesgrade_xl.growth.reading.cohorts import read_study
 from bayesgrade_xl.spreadsheet.reading import read_grid
@@ -35,7 +35,7 @@ def test_wide_tables_read_as_the_long_one(shape):
 
 def test_the_order_of_rows_changes_nothing_that_the_sampler_sees():
     first, second = (
-        model_inputs(study_of(r)) for r in (ROWS, random.Random(0).sample(ROWS, len(ROWS)))
+        ModelInputs(study_of(r)) for r in (ROWS, random.Random(0).sample(ROWS, len(ROWS)))
     )
     np.testing.assert_array_equal(first.cells, second.cells)
     for one, other in zip(first.stages, second.stages, strict=True):

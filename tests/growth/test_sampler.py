@@ -2,14 +2,14 @@ import json
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 from bayesgrade_xl.growth.model.gibbs import Chains
-from bayesgrade_xl.growth.model.inputs import model_inputs
-from bayesgrade_xl.growth.model.kalman_filter import filter_forward, measurements_of, steps_of
-from bayesgrade_xl.growth.model.measure_updates import MeasureUpdates
+from bayesgrade_xl.growth.model.inputs import ModelInputs
+from bayesgrade_xl.growth.model.kalman_filter import filter_forward
 from bayesgrade_xl.growth.model.parameters import starting_point
-from bayesgrade_xl.growth.model.sampler import sample
+from bayesgrade_xl.growth.model.sampler import diagnose, sample
+from bayesgrade_xl.growth.model.updates import MeasureUpdates
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.study import ConvergenceError
 from tests.growth.simulate_study import simulate
@@ -37,12 +37,12 @@ def test_the_posterior_matches_an_independent_sampler(outside_data):
 
 
 def test_the_filter_gives_the_likelihood_of_the_joint_normal():
-    inputs, random = model_inputs(study_of(simulate(30)[0])), np.random.default_rng(0)
+    inputs, random = ModelInputs(study_of(simulate(30)[0])), np.random.default_rng(0)
     state = starting_point(inputs, 2, random)
-    steps = steps_of(inputs, state)
-    ours = filter_forward(steps, measurements_of(inputs, state))[1].sum(axis=1) / 2
+    filtered = filter_forward(inputs, state)
+    ours = filtered.likelihood.sum(axis=1) / 2
     ours = ours + MeasureUpdates(inputs, random).log_density(state)
-    means, variances = np.cumsum(np.array(steps, float), axis=0).swapaxes(0, 1)
+    means, variances = np.cumsum(np.array(filtered.steps, float), axis=0).swapaxes(0, 1)
     exact = np.zeros(2)
     for chain, (a, b, noise) in enumerate(
         zip(state.intercept, state.slope, state.noise, strict=True)
@@ -61,7 +61,7 @@ def test_the_filter_gives_the_likelihood_of_the_joint_normal():
 
 
 def test_every_draw_keeps_the_papers_origin_and_unit():
-    inputs = model_inputs(study_of(simulate(100)[0]))
+    inputs = ModelInputs(study_of(simulate(100)[0]))
     chains, schools = Chains(inputs, 3, seed=0), inputs.stages[0].groups
     for _ in range(40):
         chains.sweep()
@@ -85,7 +85,7 @@ def test_the_papers_fix_finds_the_true_slopes_and_rates():
 def test_the_seed_alone_decides_the_draws():
     study = study_of(simulate(30)[0])
     first, again, other = (
-        sample(study, model_inputs(study), s).mean.slope.tolist() for s in (1, 1, 2)
+        sample(study, ModelInputs(study), s).mean.slope.tolist() for s in (1, 1, 2)
     )
     assert first == again != other
 
@@ -94,4 +94,19 @@ def test_a_fit_that_does_not_converge_is_an_error(monkeypatch):
     monkeypatch.setattr("bayesgrade_xl.growth.model.sampler.FIRST_SWEEPS", 20)
     study = study_of(simulate(30)[0])
     with pytest.raises(ConvergenceError, match="no forecast"):
-        sample(study, model_inputs(study), seed=0, most_sweeps=20)
+        sample(study, ModelInputs(study), seed=0, most_sweeps=20)
+
+
+def test_ess_is_that_of_an_autoregression():
+    draws = signal.lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(1, 4, 20_000)))
+    rhat, ess = diagnose(draws)
+    assert rhat < 1.002
+    assert ess == pytest.approx(80_000 * (1 - 0.8) / (1 + 0.8), rel=0.08)
+
+
+def test_rhat_sees_chains_that_differ_in_place_or_spread_or_that_drift():
+    draws = np.random.default_rng(0).normal(size=(3, 4, 1000))
+    draws[0, 0] += 0.6
+    draws[1, 0] *= 2
+    draws[2] += np.linspace(0, 1, 1000)
+    assert (diagnose(draws)[0] > 1.02).all()

@@ -36,7 +36,7 @@ def corrected(study: Study, inputs: ModelInputs, base: Forecast, fallback: Forec
     mean, variance = fallback.mean[order], fallback.variance[order]
     surprises = np.full(mean.shape, np.nan)
     is_learnt = np.zeros(len(study.measures), bool)
-    for measure in progress(range(len(is_learnt)), "Forecasting", len(is_learnt)):
+    for measure in progress(range(len(is_learnt)), "Forecasting"):
         outcome = study.scores[order, -1, measure]
         known = ~np.isnan(outcome) & study.tested[order, : study.latest + 1].any(axis=1)
         if known.sum() >= FEWEST_CHILDREN and learner.is_ready and outcome[known].std() > 0:
@@ -94,11 +94,15 @@ class _Learner:
             for each in (self._school, self._rooms[0])
             if len(np.unique(each[known])) >= _FEWEST_PEER_GROUPS
         ]
+        is_own = self._measure_of == measure
+        own = filled[:, is_own]
+        # These average the measure's own scores: over all occasions, and mostly the latest.
+        decays = np.power.outer([1.0, 0.6], np.arange(own.shape[1])[::-1])
         blocks = [
             base.mean[:, None],
-            self._running_averages(self._measure_of == measure),
-            filled[:, self._measure_of == measure],
-            filled[:, (self._measure_of != measure) & ~self._is_recent],
+            own @ decays.T,
+            own,
+            filled[:, ~is_own & ~self._is_recent],
             recent,
             np.abs(clipped[:, None] - knots),
             np.hstack([recent.clip(-3, 3) ** 2, recent.clip(-3, 3) * clipped[:, None]]),
@@ -109,21 +113,15 @@ class _Learner:
         fit = regress(errors, known, 1 / noisiness, blocks, factors, self._random)
 
         # Leaving a child out undoes the pull of their own outcome on the fit.
-        leverage = np.where(known, fit.variance / (fit.noise * noisiness), 0).clip(0, 0.8)
+        noise = fit.noise * noisiness
+        leverage = np.where(known, fit.variance / noise, 0).clip(0, 0.8)
         mean = errors - (errors - fit.mean) / (1 - leverage)
         inherited, explained = self._from_earlier_cohorts(fit, factors)
-        variance = (
-            fit.noise * noisiness + fit.variance / (1 - leverage) + fit.new_groups - explained
-        )
+        variance = noise + fit.variance / (1 - leverage) + fit.new_groups - explained
         squares = (errors - mean) ** 2 / variance
         shape = np.column_stack([clipped, clipped**2, np.log(base.variance), np.log(noisiness)])
         variance *= self._widening(squares, known, shape)
         return Forecast(base.mean + mean + inherited, variance)
-
-    def _running_averages(self, is_own: Flags) -> Floats:
-        """Return averages of a measure's own scores, over all occasions and mostly the latest."""
-        own = self._filled[:, is_own]
-        return own @ np.power.outer([1.0, 0.6], np.arange(own.shape[1])[::-1]).T
 
     def _plain_regression(self, outcome: Floats, known: Flags) -> tuple[Floats, Floats]:
         """Return a standardised first forecast, and the factor by which missing scores widen it."""

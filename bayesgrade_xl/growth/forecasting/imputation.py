@@ -36,9 +36,7 @@ class Imputer:
     def variance_left(self, scores: Floats, weights: Floats) -> Floats:
         """Return the variance that the missing scores leave in each child's weighted sum."""
         parts = self._in_parts(scores)
-        return np.concatenate(
-            [(covariances @ weights @ weights)[which] for _, covariances, which in parts]
-        )
+        return np.concatenate([(left @ weights @ weights)[which] for _, left, which in parts])
 
     def _in_parts(self, scores: Floats) -> Iterator[tuple[Floats, Floats, Ints]]:
         for start in range(0, len(scores), self._rows):

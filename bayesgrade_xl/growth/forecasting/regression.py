@@ -53,9 +53,7 @@ def regress(
     # Group 0 is the unknown one, whose effect stays at 0.
     groups = [factor - UNKNOWN for factor in factors]
     members = [each[known] for each in groups]
-    masses = [np.bincount(m, weight, g.max() + 1) for m, g in zip(members, groups, strict=True)]
-    for mass in masses:
-        mass[0] = 0
+    masses = [np.bincount(g[known], weight * (g[known] > 0), g.max() + 1) for g in groups]
     effects = [np.zeros(len(mass)) for mass in masses]
     noise = unit = float(np.average((residuals - residuals.mean()) ** 2, weights=weight)) + 1e-12
     term_variances = np.full(len(sizes), 0.01 * unit)
@@ -70,19 +68,14 @@ def regress(
         root = linalg.cholesky(precision, lower=True)
         drawn = linalg.cho_solve((root, True), target + root @ random.standard_normal(len(slopes)))
         residuals, slopes = residuals - seen @ (drawn - slopes), drawn
-        squares = (
-            np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + _TERM_CASES * noise * _TERM_SD**2
-        )
+        squares = np.bincount(block_of, slopes[1:] ** 2, len(sizes))
+        squares = squares + _TERM_CASES * noise * _TERM_SD**2
         term_variances = squares / random.chisquare(sizes + _TERM_CASES)
         for at, (member, mass, effect) in enumerate(zip(members, masses, effects, strict=True)):
             has = mass > 0
             spread = has / (mass / noise + 1 / group_variances[at])
-            drawn = (
-                spread
-                * (np.bincount(member, weight * residuals, len(mass)) + mass * effect)
-                / noise
-            )
-            drawn += np.sqrt(spread) * random.standard_normal(len(mass))
+            pull = np.bincount(member, weight * residuals, len(mass)) + mass * effect
+            drawn = spread * pull / noise + np.sqrt(spread) * random.standard_normal(len(mass))
             residuals = residuals - (drawn - effect)[member]
             if member.all():
                 # The data fix only the sum of the intercept and the groups' mean, so redraw both.
@@ -107,14 +100,10 @@ def regress(
     new_groups = np.zeros(len(known))
     for variance, mass, group, member in zip(group_variances, masses, groups, members, strict=True):
         new_groups += variance * (mass[group] == 0) * ((group > 0) | member.all() | ~known)
-    return Regression(
-        first / _KEPT,
-        (second / _KEPT - (first / _KEPT) ** 2).clip(0),
-        new_groups,
-        float(np.mean(noises)),
-        [np.where(m > 0, t / _KEPT, np.nan)[1:] for t, m in zip(totals, masses, strict=True)],
-        group_variances,
-    )
+    mean, mean_square = first / _KEPT, second / _KEPT
+    effects = [np.where(m > 0, t / _KEPT, np.nan)[1:] for t, m in zip(totals, masses, strict=True)]
+    variance, noise = (mean_square - mean**2).clip(0), float(np.mean(noises))
+    return Regression(mean, variance, new_groups, noise, effects, group_variances)
 
 
 def _standardised(block: Floats, known: Flags) -> Floats:
@@ -122,6 +111,5 @@ def _standardised(block: Floats, known: Flags) -> Floats:
     mean, sd = block[known].mean(axis=0), block[known].std(axis=0)
     varies = sd > 1e-6 * (1 + np.abs(mean))
     standard = (block[:, varies] - mean[varies]) / sd[varies]
-    return np.asarray(
-        standard.clip(standard[known].min(axis=0) - 1, standard[known].max(axis=0) + 1)
-    )
+    low, high = standard[known].min(axis=0), standard[known].max(axis=0)
+    return np.asarray(standard.clip(low - 1, high + 1))

@@ -6,24 +6,15 @@
 4. Update the mean and the spread of the classrooms' log volatilities.
 """
 
-from itertools import chain
-
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.model import parameters as prior
-from bayesgrade_xl.growth.model.group_updates import GroupUpdates
 from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles
-from bayesgrade_xl.growth.model.kalman_filter import (
-    Level,
-    Measurement,
-    filter_forward,
-    measurements_of,
-    steps_of,
-)
-from bayesgrade_xl.growth.model.measure_updates import MeasureUpdates
+from bayesgrade_xl.growth.model.kalman_filter import Filtered, Level, filter_forward
 from bayesgrade_xl.growth.model.metropolis import LONGEST_STRIDE, JointProposal, accepts
 from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior, starting_point
+from bayesgrade_xl.growth.model.updates import GroupUpdates, MeasureUpdates
 
 WARM_UP = 82
 _SLOW_CORRELATION = 0.65
@@ -39,7 +30,7 @@ class Chains:
         self._inputs = inputs
         self._random = random = np.random.Generator(np.random.SFC64(seed))
         self.state = starting_point(inputs, count, random)
-        self._groups = [GroupUpdates(inputs, at, random) for at in range(len(inputs.stages))]
+        self._groups = [GroupUpdates(inputs, stage, random) for stage in inputs.stages]
         self._measures = MeasureUpdates(inputs, random)
         self._unit_prior = UnitPrior(inputs)
         sizes = [len(stage.labels) for stage in inputs.stages]
@@ -60,12 +51,11 @@ class Chains:
         inputs, state = self._inputs, self.state
         self._sweeps += 1
         learning = self._sweeps <= WARM_UP or self._sweeps % 12 == 0
-        measured, steps = measurements_of(inputs, state), steps_of(inputs, state)
-        levels, likelihood = filter_forward(steps, measured)
+        filtered = filter_forward(inputs, state)
         if self._proposal is not None:
             # A short stride means that these variances are the bottleneck, so they get two tries.
             for _ in range(1 if self._proposal.stride > _SHORT_STRIDE else 2):
-                self._update_variances(self._proposal, measured, steps, levels, likelihood)
+                self._update_variances(self._proposal, filtered)
 
         # An occasional random walk frees a chain that is stuck where the tuned proposals are thin.
         every = 11 if self._sweeps > WARM_UP else 3
@@ -74,19 +64,19 @@ class Chains:
         is_full = self._sweeps <= WARM_UP or self._sweeps % 3 == 0
         # `ahead` is what the scores from each occasion on say of the level at that occasion.
         ahead: list[Level] = []
-        precision, weighted = measured.precision[-1], measured.weighted[-1]
+        steps, precision, weighted = filtered.steps, filtered.precision[-1], filtered.weighted[-1]
         for groups in reversed(self._groups):
-            at, variance = groups.at, 1 / precision
-            ahead.append(later := Level(weighted * variance, variance))
-            reading = later
+            at, variance = groups.stage.at, 1 / precision
+            reading = later = Level(weighted * variance, variance)
+            ahead.append(later)
             if at:
-                earlier = levels[at - 1]
+                earlier = filtered.levels[at - 1]
                 reading = Level(later.mean - earlier.mean, variance + earlier.variance)
             steps[at] = groups.update(state, steps[at], reading, walk=walk, learning=learning)
             if at:
                 passed = 1 / (variance + steps[at].variance)
-                precision = passed + measured.precision[at - 1]
-                weighted = passed * (later.mean - steps[at].mean) + measured.weighted[at - 1]
+                precision = passed + filtered.precision[at - 1]
+                weighted = passed * (later.mean - steps[at].mean) + filtered.weighted[at - 1]
 
         paths = self._draw_paths(steps, ahead[::-1])
         self._restore_scale(paths)
@@ -103,7 +93,7 @@ class Chains:
         self._history = history = self._history[-2 * self._sweeps // 3 :]
         variances, spreads = (np.array(each) for each in zip(*history, strict=True))
         for groups in self._groups:
-            groups.tune(spreads[:, :, groups.at])
+            groups.tune(spreads[:, :, groups.stage.at])
         fits = [groups.likelihood_fit for groups in self._groups[1:]]
         self._likelihood_fit = np.hstack(fits) * self._is_classroom
         moved = np.square(np.diff(variances, axis=0)).mean(axis=(0, 1))
@@ -128,14 +118,7 @@ class Chains:
         volatility = unit * np.exp(state.typical_log_sd[:, 1:])
         return np.asarray(np.sqrt(np.hstack([state.noise, unit, volatility, state.log_sd_spread])))
 
-    def _update_variances(
-        self,
-        proposal: JointProposal,
-        measured: Measurement,
-        steps: list[Level],
-        levels: list[Level],
-        likelihood: Singles,
-    ) -> None:
+    def _update_variances(self, proposal: JointProposal, filtered: Filtered) -> None:
         """Take one Metropolis step, and update the filter's arrays for the chains that move."""
         inputs, state, measures = self._inputs, self.state, len(self._inputs.scale)
         now = self._variances(state)
@@ -157,17 +140,13 @@ class Chains:
         if self._slow[0] < measures:
             log_ratio += self._measures.log_density(new) - self._measures.log_density(state)
         new.change_unit(unit)
-        new_measured, new_steps = measurements_of(inputs, new), steps_of(inputs, new)
-        new_levels, new_likelihood = filter_forward(new_steps, new_measured)
-        log_ratio += (new_likelihood - likelihood).sum(axis=1) / 2
+        refiltered = filter_forward(inputs, new)
+        log_ratio += (refiltered.likelihood - filtered.likelihood).sum(axis=1) / 2
         accepted = accepts(log_ratio, self._random) & is_possible
         proposal.learn(accepted, min(0.5, 30 / self._sweeps))
-        state.adopt(new, accepted)
-        rows = accepted[:, None]
-        olds = chain([likelihood], measured, *steps, *levels[:-1])
-        news = chain([new_likelihood], new_measured, *new_steps, *new_levels[:-1])
-        for old, changed in zip(olds, news, strict=True):
-            np.copyto(old, changed, where=rows)
+        olds = [*vars(state).values(), *filtered.arrays()]
+        for old, changed in zip(olds, [*vars(new).values(), *refiltered.arrays()], strict=True):
+            np.copyto(old, changed, where=accepted[:, None])
 
     def _move_volatilities(self, old: Parameters, new: Parameters) -> Floats:
         """Give each classroom's log volatility the z-score under `new` that it had under `old`.

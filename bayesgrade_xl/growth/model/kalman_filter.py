@@ -19,28 +19,30 @@ class Level(NamedTuple):
     variance: Singles
 
 
-class Measurement(NamedTuple):
-    """What an occasion's own scores say of the level, as occasions by chains by children."""
+class Filtered(NamedTuple):
+    """What the filter found. All but the likelihood are by occasion."""
 
     precision: Singles
     weighted: Singles
-    """The level that the scores point to, times the precision."""
+    """The precision of an occasion's own scores, and that times the level they point to."""
+    steps: list[Level]
+    levels: list[Level]
+    """Given the scores so far."""
+    likelihood: Singles
+    """Twice each child's log likelihood. It leaves out how far an occasion's measures disagree,
+    which does not depend on the level, and which `MeasureUpdates.log_density` supplies."""
+
+    def arrays(self) -> list[Singles]:
+        """Return all the arrays that a sweep goes on to read."""
+        beliefs = [array for level in (*self.steps, *self.levels[:-1]) for array in level]
+        return [self.precision, self.weighted, self.likelihood, *beliefs]
 
 
-def measurements_of(inputs: ModelInputs, state: Parameters) -> Measurement:
-    """Combine the scores that each child has at each occasion."""
-    weight = state.slope / state.noise**2
-    precision = (weight * state.slope).astype(np.float32) @ inputs.scored
-    precision += _LEAST_PRECISION
-    terms = np.concatenate([weight, -weight * state.intercept], axis=1).astype(np.float32)
-    return Measurement(precision, terms @ inputs.cells)
-
-
-def step_mean(stage: Stage, at: int, state: Parameters) -> Singles:
+def step_mean(stage: Stage, state: Parameters) -> Singles:
     """Return each child's expected step."""
     drift = stage.over_gap(state.mean[:, stage.groups])
     if stage.support is not None:
-        drift += state.support[:, at, None].astype(np.float32) * stage.support
+        drift += state.support[:, stage.at, None].astype(np.float32) * stage.support
     return drift
 
 
@@ -49,23 +51,20 @@ def step_variance(stage: Stage, log_sd: Floats) -> Singles:
     return stage.over_gap(np.exp(2 * log_sd))
 
 
-def steps_of(inputs: ModelInputs, state: Parameters) -> list[Level]:
-    """Return the step to each occasion."""
-    return [
-        Level(step_mean(stage, at, state), step_variance(stage, state.log_sd[:, stage.groups]))
-        for at, stage in enumerate(inputs.stages)
+def filter_forward(inputs: ModelInputs, state: Parameters, until: int | None = None) -> Filtered:
+    """Follow each child's level through the occasions before `until`, or through all."""
+    weight = state.slope / state.noise**2
+    precisions = (weight * state.slope).astype(np.float32) @ inputs.scored[:until]
+    precisions += _LEAST_PRECISION
+    terms = np.concatenate([weight, -weight * state.intercept], axis=1).astype(np.float32)
+    scores = terms @ inputs.cells[:until]
+    steps = [
+        Level(step_mean(stage, state), step_variance(stage, state.log_sd[:, stage.groups]))
+        for stage in inputs.stages[:until]
     ]
-
-
-def filter_forward(steps: list[Level], measured: Measurement) -> tuple[list[Level], Singles]:
-    """Return each occasion's level given the scores so far, and twice each child's log likelihood.
-
-    The likelihood leaves out how far an occasion's measures disagree with one another. That does
-    not depend on the level, and `MeasureUpdates.log_density` supplies it.
-    """
     levels: list[Level] = []
     total = np.zeros_like(steps[0].mean)
-    for (mean, variance), precision, weighted in zip(steps, *measured, strict=True):
+    for (mean, variance), precision, weighted in zip(steps, precisions, scores, strict=True):
         if levels:
             mean, variance = mean + levels[-1].mean, variance + levels[-1].variance
         surprise = weighted - precision * mean
@@ -77,4 +76,4 @@ def filter_forward(steps: list[Level], measured: Measurement) -> tuple[list[Leve
         surprise /= precision
         total -= surprise
         total -= np.log(widening, out=widening)
-    return levels, total
+    return Filtered(precisions, scores, steps, levels, total)

@@ -4,13 +4,12 @@ A classroom's *volatility* is the sd of its children's growth in a month.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.model.inputs import ModelInputs
 
 INTERCEPT_SD = 5.0
@@ -57,16 +56,6 @@ class Parameters:
     def copy(self, rows: slice = slice(None)) -> Self:
         """Return a copy of some rows, or of all."""
         return type(self)(**{name: each[rows].copy() for name, each in vars(self).items()})
-
-    def adopt(self, other: Self, accepted: Flags) -> None:
-        """Take the accepted rows from another."""
-        for name, each in vars(self).items():
-            np.copyto(each, getattr(other, name), where=accepted[:, None])
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        """Stack the rows of several."""
-        return cls(**{n: np.concatenate([vars(p)[n] for p in parts]) for n in vars(parts[0])})
 
     def change_unit(self, unit: Floats) -> None:
         """Measure levels in a new unit, given as a column. No score's distribution changes."""
@@ -118,9 +107,8 @@ def starting_point(inputs: ModelInputs, chains: int, random: np.random.Generator
     slope = np.sqrt(0.7 * within / counts.sum(axis=0)).clip(0.01)
     occasion, measure = np.nonzero(counts)
     stages, measures = counts.shape
-    terms = np.hstack(
-        [np.eye(measures)[measure], np.eye(stages)[occasion, 1:] * slope[measure, None]]
-    )
+    growth = np.eye(stages)[occasion, 1:] * slope[measure, None]
+    terms = np.hstack([np.eye(measures)[measure], growth])
     weights = np.sqrt(counts[occasion, measure])
     solved = np.linalg.lstsq(terms * weights[:, None], means[occasion, measure] * weights)[0]
     intercept, level = solved[:measures], np.append(0, solved[measures:])

@@ -5,7 +5,7 @@ given there. The sampler would still converge, to its prior, so no diagnostic wo
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from bayesgrade_xl.arrays import Flags, Ints
 from bayesgrade_xl.errors import Problem, did_you_mean, listed
-from bayesgrade_xl.growth.study import Study, StudyError, column_means, variance_within_occasions
+from bayesgrade_xl.growth.study import Study, StudyError, column_means, pooled_variances
 from bayesgrade_xl.names import fold
 
 FEWEST_CHILDREN = 10
@@ -44,23 +44,19 @@ def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
         raise StudyError(problems)
     if problems := [*_cut_off(study, given, pairs), *_reversed_measure(study)]:
         raise StudyError(problems)
-    links = tuple(
-        Link(
-            study.measures[measure],
-            study.occasions[earlier],
-            study.occasions[later],
-            int((study.scored[:, earlier, measure] & study.scored[:, later, measure]).sum()),
-            bool(_components(study.seen, pairs[:at] + pairs[at + 1 :]).any()),
-        )
-        for at, (measure, earlier, later) in enumerate(pairs)
-    )
+    links = []
+    for at, (measure, earlier, later) in enumerate(pairs):
+        names = study.measures[measure], study.occasions[earlier], study.occasions[later]
+        children = int(study.scored[:, [earlier, later], measure].all(axis=1).sum())
+        is_bridge = bool(_components(study.seen, pairs[:at] + pairs[at + 1 :]).any())
+        links.append(Link(*names, children, is_bridge))
     notes = [
         f"Only {link.measure} links {link.earlier} to {link.later}, and only {link.children} of "
         "the children took it at both, so growth between them is poorly known."
         for link in links
         if link.is_bridge and link.children < _FEWEST_IN_SOUND_LINK
     ]
-    return links, notes
+    return tuple(links), notes
 
 
 def _components(occasions: int, pairs: list[tuple[int, int, int]]) -> Ints:
@@ -76,9 +72,8 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
     main = int(np.bincount(labels).argmax())
 
     def names(inside: Flags) -> tuple[str, str]:
-        measures = np.flatnonzero(given[inside].any(axis=0))
-        occasions = [study.occasions[at] for at in np.flatnonzero(inside)]
-        return listed(occasions), listed([study.measures[at] for at in measures])
+        measures = compress(study.measures, given[inside].any(axis=0))
+        return listed([*compress(study.occasions, inside)]), listed([*measures])
 
     others, their_measures = names(labels == main)
     for label in sorted(set(labels.tolist()) - {main}):
@@ -95,17 +90,15 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
 def _too_few_scores(study: Study) -> Iterator[Problem]:
     place = study.place
     if study.seen < 2:
-        yield Problem(
-            place,
-            f"Only {study.occasions[0]} has scores, which says nothing of growth.",
-            "Run this after the next occasion, or add an earlier cohort under 'history'.",
-        )
+        fix = "Run this after the next occasion, or add an earlier cohort under 'history'."
+        problem = f"Only {study.occasions[0]} has scores, which says nothing of growth."
+        yield Problem(place, problem, fix)
     elif (count := int((study.tested.sum(axis=1) > 1).sum())) < FEWEST_CHILDREN:
         problem = f"Only {count} of the children have scores at two occasions."
         fix = f"At least {FEWEST_CHILDREN} must. Check that each child keeps one id throughout."
         yield Problem(place, problem, fix)
     else:
-        variances = variance_within_occasions(study.scores)
+        variances = pooled_variances(study.scores)
         for at in np.flatnonzero(variances <= 1e-12 * np.nanmean(study.scores**2, axis=(0, 1))):
             problem = f"{study.measures[at]} does not differ between children."
             if study.scored[:, :, at].sum(axis=0).max() < 2:
@@ -116,16 +109,15 @@ def _too_few_scores(study: Study) -> Iterator[Problem]:
 def _reversed_measure(study: Study) -> Iterator[Problem]:
     """Find a measure that falls as the others rise, such as errors or seconds taken."""
     departures = study.scores - column_means(study.scores)
-    standard = np.nan_to_num(departures / np.sqrt(variance_within_occasions(study.scores)))
+    standard = np.nan_to_num(departures / np.sqrt(pooled_variances(study.scores)))
     totals = standard.sum(axis=1)
     products = totals * (totals.sum(axis=1, keepdims=True) - totals)
     agreement_z = products.sum(axis=0) / np.sqrt(np.square(products).sum(axis=0) + 1e-12)
-    if agreement_z[at := int(agreement_z.argmin())] < -4:
-        yield Problem(
-            study.place,
-            f"Children who score higher on {study.measures[at]} score lower on the other measures.",
-            "Reverse any measure on which lower is better, or add it to 'ignore' under 'growth'.",
-        )
+    if agreement_z.min() < -4:
+        name = study.measures[agreement_z.argmin()]
+        problem = f"Children who score higher on {name} score lower on the other measures."
+        fix = "Reverse any measure on which lower is better, or add it to 'ignore' under 'growth'."
+        yield Problem(study.place, problem, fix)
 
 
 def _unknown_names(study: Study, given: Flags) -> Iterator[Problem]:

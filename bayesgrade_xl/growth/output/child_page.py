@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.growth.output.charts import fan
+from bayesgrade_xl.growth.output.charts import Fan
 from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, mail_templates
@@ -18,6 +18,8 @@ _HEADLINES = (
     (0.0, "May need extra help to reach the goal"),
 )
 """Each with the lowest chance that earns it."""
+_PRACTICE = "Practice can change this, and the teacher can say what would help most."
+_ROUGH = "This is a rough forecast: it assumes that the recent pace of growth goes on."
 
 
 class Opening(NamedTuple):
@@ -37,7 +39,7 @@ class MeasureRow(NamedTuple):
     range: str
 
 
-def chance_in_words(chance: float) -> str:
+def _chance_in_words(chance: float) -> str:
     """Round a chance to the nearest 5%, and never promise or rule out."""
     if not 0.05 <= chance <= 0.95:
         return "under 5%" if chance < 0.05 else "over 95%"
@@ -49,16 +51,14 @@ class ChildPages:
 
     def __init__(self, results: GrowthResults) -> None:
         self._results, self._study = results, (study := results.study)
-        self._main, size = study.main_measure, len(study.children)
+        size, main = len(study.children), study.main_measure
         self._scores = study.scores[:size].swapaxes(1, 2).tolist()
         self._forecasts = np.stack(results.forecasts, axis=2).tolist()
-        self._months = results.months.tolist()
-        self._titles = [study.measure_title(at) for at in range(len(study.measures))]
-        self._goal = study.settings.benchmark.score if study.settings.benchmark else None
+        self.main_rows = [self._measure_row(row, main) for row in range(size)]
         self._openings = [self._opening(row) for row in range(size)]
         self._shared = {
             "title": study.title,
-            "measure": self._titles[self._main],
+            "measure": study.titles[main],
             "last": study.occasions[-1],
             "interval": f"{100 * study.policy.interval:g}",
             "is_carried_forward": results.basis == "carried forward",
@@ -66,29 +66,26 @@ class ChildPages:
 
     def variables(self, row: int) -> dict[str, object]:
         """Return what one child's template is given."""
-        study, main = self._study, self._main
-        rows = [
-            self._measure_row(row, at) for at in dict.fromkeys([main, *range(len(self._titles))])
-        ]
-        labels = [score for _, score in rows[0].scores]
-        own = self._months[row], self._scores[row][main], labels, self._forecasts[row][main]
+        study, main = self._study, self.main_rows[row]
+        others = [at for at in range(len(study.measures)) if at != study.main_measure]
+        rows = [main, *(self._measure_row(row, at) for at in others)]
+        labels = [score for _, score in main.scores]
+        has_chart = labels or (main.forecast and study.tested[row].any())
         return {
             "study": self._shared,
             "student": study.children[row],
             "opening": self._openings[row],
-            "chart": fan(study.occasions, *own, self._goal, study.decimals[main])
-            if study.tested[row].any()
-            else None,
+            "chart": Fan(self._results, row, labels) if has_chart else None,
             "measures": [each for each in rows if each.scores],
         }
 
     def outbox(self, paths: Sequence[str], templates: Path | None) -> Outbox:
         """Return a message for each child's family."""
-        study, main, size = self._study, self._main, len(paths)
+        study, main, size = self._study, self._study.main_measure, len(paths)
         dots = study.scores[:size, :, main]
         series = np.array([dots] * 4)
-        forecasts = self._results.forecasts
-        ahead = np.array([forecasts.mean, forecasts.low, forecasts.high])[:, :, main]
+        mean, _, low, high = self._results.forecasts
+        ahead = np.array([mean, low, high])[:, :, main]
         series[1:, :, -1] = np.where(np.isnan(ahead), dots[:, -1], ahead)
         series[1:, study.is_absent] = np.nan
         return Outbox(
@@ -96,43 +93,37 @@ class ChildPages:
             title_is_given=study.policy.course is not None,
             subject="progress report",
             messages=[
-                Message(child, path, *opening, own_results=f"{self._goal or ''}")
+                Message(child, path, *opening, own_results=f"{study.goal or ''}")
                 for child, path, opening in zip(study.children, paths, self._openings, strict=True)
             ],
             items=[f"{name} {occasion}" for occasion in study.occasions for name in study.measures],
             scores=study.scores[:size].reshape(size, -1),
             policy_text=study.policy.source.text,
             chart=Chart(
-                self._titles[main],
+                study.titles[main],
                 study.occasions,
                 Legend("scores", "the path to the forecast", "its likely range"),
                 *(series[0], series[1], series[2], series[3]),
-                mark=None if self._goal is None else Level("Goal", self._goal),
+                mark=None if study.goal is None else Level("Goal", study.goal),
             ),
             templates=mail_templates(templates),
         )
 
     def _measure_row(self, row: int, at: int) -> MeasureRow:
-        mean, _, low, high = self._forecasts[row][at]
-        scores = zip(self._study.occasions, self._scores[row][at], strict=True)
-        taken = [
-            (occasion, score_text(self._study, at, score))
-            for occasion, score in scores
-            if score == score
-        ]
+        study, (mean, _, low, high) = self._study, self._forecasts[row][at]
+        scores = zip(study.occasions, self._scores[row][at], strict=True)
+        taken = [(when, score_text(study, at, each)) for when, each in scores if each == each]
         if mean != mean:
-            return MeasureRow(self._titles[at], taken, "", "")
-        form = f"z.{self._study.decimals[at]}f"
-        return MeasureRow(
-            self._titles[at], taken, f"{mean:{form}}", f"{low:{form}} to {high:{form}}"
-        )
+            return MeasureRow(study.titles[at], taken, "", "")
+        mean, low, high = (f"{each:z.{study.decimals[at]}f}" for each in (mean, low, high))
+        return MeasureRow(study.titles[at], taken, mean, f"{low} to {high}")
 
     def _opening(self, row: int) -> Opening:
-        study, goal, chances = self._study, self._goal, self._results.chance
+        study, goal, chances = self._study, self._study.goal, self._results.chance
         child, last = study.children[row], study.occasions[-1]
         # An id that stands in for a name is used only if it reads like one.
         who = "Your child" if child.name == child.id and not child.id[:2].isalpha() else child.name
-        main = self._measure_row(row, self._main)
+        main = self.main_rows[row]
         if not study.tested[row].any():
             return Opening("No scores yet", [f"{who} has not taken any of these tests yet."], {})
         figures = {f"Score, {occasion}": score for occasion, score in main.scores[-1:]}
@@ -155,17 +146,12 @@ class ChildPages:
             figures["Goal"] = f"{goal:g}"
             if main.forecast:
                 headline = next(words for least, words in _HEADLINES if chance >= least)
-                said.append(
-                    f"The chance of reaching the goal of {goal:g} is {chance_in_words(chance)}."
-                )
+                odds = _chance_in_words(chance)
+                said.append(f"The chance of reaching the goal of {goal:g} is {odds}.")
             else:
                 headline = "Reached the goal" if chance else "Still working toward the goal"
             if chance < 0.7:
-                said.append(
-                    "Practice can change this, and the teacher can say what would help most."
-                )
+                said.append(_PRACTICE)
         if main.forecast and self._results.basis == "carried forward":
-            said.append(
-                "This is a rough forecast: it assumes that the recent pace of growth goes on."
-            )
+            said.append(_ROUGH)
         return Opening(headline, said, figures)

@@ -18,11 +18,10 @@ FORMAT_VERSION = 1
 def growth_json(results: GrowthResults, reports: Sequence[str] | None = None) -> bytes:
     """Return the results as UTF-8 JSON. `reports` gives the path of each child's page."""
     study, policy = results.study, results.study.policy
+    sections = {"course", "interval", "growth"}
     return _document(
         course=study.title,
-        policy=policy.model_dump(
-            mode="json", include={"course", "interval", "growth"}, exclude_none=True
-        ),
+        policy=policy.model_dump(mode="json", include=sections, exclude_none=True),
         policy_text=policy.source.text,
         occasions=study.occasions,
         basis=results.basis,

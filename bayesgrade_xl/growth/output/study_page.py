@@ -8,16 +8,9 @@ from urllib.parse import quote
 import numpy as np
 
 from bayesgrade_xl.arrays import Ints
-from bayesgrade_xl.growth.estimates import Estimate
-from bayesgrade_xl.growth.output.summary import (
-    RULE_HEADINGS,
-    benchmark_sentence,
-    change_sentence,
-    rule_rows,
-    score_text,
-)
-from bayesgrade_xl.growth.results import GrowthResults
-from bayesgrade_xl.growth.study import Study
+from bayesgrade_xl.growth.output import summary
+from bayesgrade_xl.growth.output.child_page import MeasureRow
+from bayesgrade_xl.growth.results import Estimate, GrowthResults, Rate
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.render.listing import Cell, Listing, groups_of, linked_names, listing
 from bayesgrade_xl.render.templating import Templates
@@ -28,7 +21,7 @@ _BASES = {
     "history": "Growth by {} is learnt from earlier cohorts, and this one may differ.",
     "carried forward": "",
 }
-_OUTCOMES = {1: "reached", 0: "not yet"}
+_OUTCOMES = {1.0: "reached", 0.0: "not yet"}
 """Shown in place of the chance for a child who has taken the last test."""
 _TEXT_COLUMNS = {"Seat", "Against cut score", "Why", "Classroom", "ID"}
 
@@ -59,14 +52,12 @@ class ClassroomRow(NamedTuple):
 
 
 def study_variables(
-    results: GrowthResults, paths: Sequence[str], templates: Templates
+    results: GrowthResults, main_rows: list[MeasureRow], paths: list[str], templates: Templates
 ) -> dict[str, object]:
     """Return what the study page's template is given."""
-    study, plan, children = results.study, results.plan, _children(results, paths)
-    order = sorted(
-        range(len(children)),
-        key=lambda row: (natural(children[row].home), natural(children[row].name)),
-    )
+    study, plan, children = results.study, results.plan, _children(results, main_rows, paths)
+    keys = [(natural(child.home), natural(child.name)) for child in children]
+    order = sorted(range(len(children)), key=keys.__getitem__)
     homes: dict[str, list[ChildRow]] = defaultdict(list)
     for row in order:
         homes[children[row].home or "All children"].append(children[row])
@@ -77,22 +68,17 @@ def study_variables(
     def table(who: Sequence[int]) -> Listing:
         """Lay out some children's rows, without the columns that are empty for all of them."""
         picked = {title: [column[row] for row in who] for title, column in columns.items()}
-        return listing(
-            templates,
-            "Child",
-            [names[row] for row in who],
-            {title: column for title, column in picked.items() if any(column)},
-            text_columns=_TEXT_COLUMNS,
-            groups=[groups.numbers[row] for row in who],
-        )
+        shown = {title: column for title, column in picked.items() if any(column)}
+        heads, rooms = [names[row] for row in who], [groups.numbers[row] for row in who]
+        return listing(templates, "Child", heads, shown, text_columns=_TEXT_COLUMNS, groups=rooms)
 
     support = plan and {
-        "headings": RULE_HEADINGS,
-        "rules": rule_rows(plan),
+        "headings": summary.RULE_HEADINGS,
+        "rules": summary.rule_rows(plan),
         "points": figure(plan.points, study.decimals[study.main_measure] + 1),
         "candidates": int(plan.candidates.sum()),
         "is_by_school": plan.is_by_school,
-        "change": change_sentence(plan),
+        "change": summary.change_sentence(plan),
         "lists": {
             title: [children[row] for row in order if chosen[row]]
             for title, chosen in (
@@ -107,13 +93,13 @@ def study_variables(
             "title": study.title,
             "children": len(children),
             "earlier_children": int((study.cohort > 0).sum()),
-            "measure": study.measure_title(study.main_measure),
+            "measure": study.titles[study.main_measure],
             "last": study.occasions[-1],
             "interval": f"{100 * study.policy.interval:g}",
             "time_unit": study.settings.time_unit,
             "model": study.settings.model,
             "basis": _BASES[results.basis].format(study.occasions[-1]),
-            "benchmark": benchmark_sentence(results),
+            "benchmark": summary.benchmark_sentence(results),
         },
         "warnings": results.warnings,
         "outlook": _outlook(results),
@@ -124,15 +110,11 @@ def study_variables(
         "classroom_names": groups.names,
         "homes": dict(homes),
         "measures": [
-            (name, study.measure_title(at), *map(_mean_and_sd, each[:3]), f"{each.explained:.0%}")
+            (name, study.titles[at], *map(_mean_and_sd, each[:3]), f"{each.explained:.0%}")
             for at, (name, each) in enumerate(results.instruments.items())
         ],
         "rates": [
-            (
-                rate,
-                _mean_and_sd(Estimate(rate.mean, rate.sd)),
-                rate.support and _mean_and_sd(rate.support),
-            )
+            (rate, _mean_and_sd(rate), rate.support and _mean_and_sd(rate.support))
             for rate in results.rates
         ],
         "links": results.links,
@@ -140,7 +122,7 @@ def study_variables(
     }
 
 
-def _mean_and_sd(estimate: Estimate) -> tuple[str, str]:
+def _mean_and_sd(estimate: Estimate | Rate) -> tuple[str, str]:
     """Return a mean and its sd, to the sd's second digit."""
     decimals = int(np.clip(1 - np.floor(np.log10(estimate.sd or 1)), 0, 6))
     return f"{estimate.mean:z.{decimals}f}", f"{estimate.sd:.{decimals}f}"
@@ -170,9 +152,9 @@ def _columns(
     """Return every child's cells, by their headings."""
     study, plan = results.study, results.plan
     ranks = {row: str(rank) for rank, row in enumerate(ranking, start=1)}
-    seats = cut_seats = np.zeros(len(children), bool)
-    if plan:
-        seats, cut_seats = plan.seats, plan.cut_seats
+    nobody = np.zeros(len(children), bool)
+    seats, cut_seats = (plan.seats, plan.cut_seats) if plan else (nobody, nobody)
+    changes = np.select([seats & ~cut_seats, cut_seats & ~seats], ["Gains", "Loses"], "")
     return {
         "Rank": [ranks.get(row, "") for row in range(len(children))],
         "Why": study.absences,
@@ -181,54 +163,26 @@ def _columns(
         "Forecast": [each.forecast and Cell(each.forecast, range=each.range) for each in children],
         "Chance": [child.chance for child in children],
         "Chance with a seat": [child.with_seat for child in children],
-        "Against cut score": np.select(
-            [seats & ~cut_seats, cut_seats & ~seats], ["Gains", "Loses"], ""
-        ).tolist(),
+        "Against cut score": changes.tolist(),
         "Classroom": [child.home for child in children],
         "ID": [child.id if child.id != child.name else "" for child in study.children],
     }
 
 
-def _latest(study: Study) -> list[str]:
-    """Return each child's latest score on the main measure, with its occasion."""
-    main = study.main_measure
-    latest = [""] * len(study.children)
-    for row, scores in enumerate(study.scores[: len(latest), :, main].tolist()):
-        if sat := [at for at, score in enumerate(scores) if score == score]:
-            score = score_text(study, main, scores[sat[-1]])
-            latest[row] = f"{score} ({study.occasions[sat[-1]]})"
-    return latest
+def _children(results: GrowthResults, rows: list[MeasureRow], paths: list[str]) -> list[ChildRow]:
+    study, plan, children = results.study, results.plan, []
+    for at, (child, main, path) in enumerate(zip(study.children, rows, paths, strict=True)):
+        who = child.name, quote(path), ", ".join(filter(None, study.homes[at]))
+        latest = "{1} ({0})".format(*main.scores[-1]) if main.scores else ""
+        chance = np.nan if results.chance is None else float(results.chance[at])
+        outlook = _percent(chance) if main.forecast else _OUTCOMES.get(chance, "")
+        with_seat = _percent(float(plan.chance_with_seat[at])) if plan else ""
+        children.append(ChildRow(*who, latest, main.forecast, main.range, outlook, with_seat))
+    return children
 
 
-def _children(results: GrowthResults, paths: Sequence[str]) -> list[ChildRow]:
-    study, main, size = results.study, results.study.main_measure, len(paths)
-    form, nothing = f"z.{study.decimals[main]}f", np.full(size, np.nan)
-    figures = np.column_stack(
-        [
-            *(each[:, main] for each in results.forecasts),
-            nothing if results.chance is None else results.chance,
-            results.plan.chance_with_seat if results.plan else nothing,
-        ]
-    )
-
-    def percent(chance: float) -> str:
-        return f"{min(max(chance, 0.01), 0.99):.0%}" if chance == chance else ""
-
-    return [
-        ChildRow(
-            child.name,
-            quote(path),
-            ", ".join(filter(None, home)),
-            latest,
-            f"{mean:{form}}" if mean == mean else "",
-            f"{low:{form}} to {high:{form}}" if mean == mean else "",
-            percent(chance) if mean == mean else _OUTCOMES.get(chance, ""),
-            percent(with_seat),
-        )
-        for child, path, home, latest, (mean, _, low, high, chance, with_seat) in zip(
-            study.children, paths, study.homes, _latest(study), figures.tolist(), strict=True
-        )
-    ]
+def _percent(chance: float) -> str:
+    return f"{min(max(chance, 0.01), 0.99):.0%}" if chance == chance else ""
 
 
 def _classrooms(results: GrowthResults) -> dict[str, list[ClassroomRow]]:
@@ -236,17 +190,13 @@ def _classrooms(results: GrowthResults) -> dict[str, list[ClassroomRow]]:
     slope = results.instruments[study.measures[study.main_measure]].slope.mean
     form = f"+z.{study.decimals[study.main_measure] + 1}f"
     reach = max((max(-each.low, each.high) for each in results.classrooms), default=1)
-    periods: dict[str, list[ClassroomRow]] = {
-        f"{r.earlier} to {r.later}": [] for r in results.rates
-    }
-    for each in results.classrooms:
-        periods[f"{each.earlier} to {each.later}"].append(
-            ClassroomRow(
-                ", ".join(filter(None, [each.school, each.classroom])),
-                each.children,
-                f"{slope * each.mean:{form}}",
-                f"{slope * each.low:{form}} to {slope * each.high:{form}}",
-                [round(50 + 48 * at / reach, 1) for at in (each.low, each.mean, each.high)],
-            )
-        )
+    periods: dict[str, list[ClassroomRow]]
+    periods = {f"{rate.earlier} to {rate.later}": [] for rate in results.rates}
+    for room in results.classrooms:
+        name = ", ".join(filter(None, [room.school, room.classroom]))
+        figures = room.low, room.mean, room.high
+        low, mean, high = (f"{slope * each:{form}}" for each in figures)
+        places = [round(50 + 48 * each / reach, 1) for each in figures]
+        row = ClassroomRow(name, room.children, mean, f"{low} to {high}", places)
+        periods[f"{room.earlier} to {room.later}"].append(row)
     return {period: rows for period, rows in periods.items() if rows}

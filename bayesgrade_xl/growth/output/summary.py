@@ -1,5 +1,7 @@
 """A study's results and its backtest, in words for staff."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from bayesgrade_xl.errors import counted
@@ -27,13 +29,10 @@ def growth_summary(results: GrowthResults) -> str:
         f"{counted(len(study.measures), 'measure')}, {counted(len(study.occasions), 'occasion')}.",
         f"The fit converged: R-hat {fit.max_rhat:.3f}, {fit.min_ess:,.0f} effective draws.",
     ]
-    for earlier, later in dict.fromkeys((link.earlier, link.later) for link in results.links):
-        carried = [
-            f"{link.measure} {link.children:,}"
-            for link in results.links
-            if (link.earlier, link.later) == (earlier, later)
-        ]
-        lines.append(f"Children who link {earlier} to {later}: {', '.join(carried)}.")
+    periods = defaultdict(list)
+    for link in results.links:
+        periods[f"{link.earlier} to {link.later}"].append(f"{link.measure} {link.children:,}")
+    lines += [f"Children who link {period}: {', '.join(each)}." for period, each in periods.items()]
     rows = [[f"Forecast for {study.occasions[-1]}", "Children", "Mean", "Give or take"]]
     for at, name in enumerate(study.measures):
         if (has := ~np.isnan(forecasts.mean[:, at])).any():
@@ -65,9 +64,9 @@ def benchmark_sentence(results: GrowthResults) -> str:
 
 def score_text(study: Study, measure: int, score: float) -> str:
     """Round a score to one decimal more than its forecast has, but never across the benchmark."""
-    benchmark, decimals = study.settings.benchmark, study.decimals[measure] + 1
-    if benchmark and measure == study.main_measure:
-        while (round(score, decimals) >= benchmark.score) != (score >= benchmark.score):
+    goal, decimals = study.goal, study.decimals[measure] + 1
+    if goal is not None and measure == study.main_measure:
+        while (round(score, decimals) >= goal) != (score >= goal):
             decimals += 1
     return f"{score:z.{decimals}f}".rstrip("0").rstrip(".")
 
@@ -102,14 +101,10 @@ def describe_study_backtest(backtest: StudyBacktest) -> str:
         for row in backtest.rows:
             if row.case == case:
                 decimals = 1 if row.rmse >= 10 else 2 if row.rmse >= 1 else 3
-                errors = [
-                    figure(each, decimals) for each in (row.bias, row.rmse, row.regression_rmse)
-                ]
-                ranges = f"{row.coverage:.0%}", figure(row.width, decimals)
-                rows.append([row.measure, f"{row.children:,}", *errors, *ranges])
+                figures = row.bias, row.rmse, row.regression_rmse, row.width
+                *errors, width = (figure(each, decimals) for each in figures)
+                coverage = f"{row.coverage:.0%}"
+                rows.append([row.measure, f"{row.children:,}", *errors, coverage, width])
         lines += ["", f"{case.capitalize()}:", *table(rows)]
-    lines += [
-        "",
-        "Bias is forecast minus score. The regression is least squares on all earlier scores.",
-    ]
-    return "\n".join([*lines, *(f"Note: {warning}" for warning in backtest.warnings)])
+    legend = "Bias is forecast minus score. The regression is least squares on all earlier scores."
+    return "\n".join([*lines, "", legend, *(f"Note: {each}" for each in backtest.warnings)])

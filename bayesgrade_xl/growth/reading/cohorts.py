@@ -3,18 +3,14 @@
 from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import MOST_SHOWN, Problem, counted, did_you_mean, listed
-from bayesgrade_xl.growth.reading.occasions import (
-    Calendar,
-    calendar_of,
-    place_in_time,
-    unknown_name,
-)
+from bayesgrade_xl.growth.reading.occasions import Calendar, calendar_of, not_listed, place_in_time
 from bayesgrade_xl.growth.reading.records import Records, read_records
 from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError, fill_from_neighbours
 from bayesgrade_xl.names import fold, natural
@@ -25,14 +21,6 @@ MOST_CHILDREN = 200_000
 MOST_CELLS = 20_000_000
 # A score is a typo or a code if it lies this many widths of the middle 90% outside that range.
 _FARTHEST = 5
-
-
-class _Cohort(NamedTuple):
-    scores: Floats
-    months: Floats
-    school: Ints
-    classroom: Ints
-    supported: Flags
 
 
 def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) -> Study:
@@ -54,65 +42,53 @@ def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) 
     if not settings.occasions and len(tables) > 1:
         problem = "With 'history', the occasions must be listed."
         raise StudyError.at(policy.place("growth", "history"), problem, "Add 'occasions'.")
-    builder = _Builder(policy, calendar, tables)
-    cohorts = [
-        builder.cohort(number, table, is_past or number > 0) for number, table in enumerate(tables)
-    ]
+    builder = _Builder(settings, calendar, tables)
+    cohorts = [builder.cohort(at, table, is_past or at > 0) for at, table in enumerate(tables)]
     if builder.problems:
         raise StudyError(builder.problems)
-    joined = _Cohort(*(np.concatenate(parts) for parts in zip(*cohorts, strict=True)))
-    scored = ~np.isnan(joined.scores)
-    if not scored[: len(tables[0].children)].any():
-        raise StudyError.at(
-            tables[0].grid.whole, "Has no scores.", "Check that it is the right file."
-        )
+    scores, months, school, classroom, supported = map(np.concatenate, zip(*cohorts, strict=True))
+    scored, this = ~np.isnan(scores), tables[0]
+    if not scored[: len(this.children)].any():
+        raise StudyError.at(this.grid.whole, "Has no scores.", "Check that it is the right file.")
 
     given, held = scored.sum(axis=(0, 1)) > 0, scored.sum(axis=(0, 2)) > 0
     # An occasion with no scores is left out, unless it is still to come.
     held[np.flatnonzero(held)[-1] :] = True
-    notes = builder.notes
     for kept, names in ((given, builder.measures), (held, calendar.names)):
         if absent := list(compress(names, ~kept)):
-            notes.append(f"Left out, as no table has a score for it: {listed(absent)}.")
+            builder.notes.append(f"Left out, as no table has a score for it: {listed(absent)}.")
     # Support in an occasion that nobody sat belongs to the step that now spans it.
-    supported = np.diff(joined.supported.cumsum(axis=1)[:, held], axis=1, prepend=0) > 0
+    supported = np.diff(supported.cumsum(axis=1)[:, held], axis=1, prepend=0) > 0
     return Study(
         policy,
         tuple(paths),
-        tables[0].sheet,
-        tables[0].children,
+        this.sheet,
+        this.children,
         tuple(compress(calendar.names, held)),
         calendar.windows[held] * calendar.months_in_one,
         tuple(compress(builder.measures, given)),
-        joined.scores[:, held][:, :, given],
-        joined.months[:, held],
+        scores[:, held][:, :, given],
+        months[:, held],
         np.repeat(np.arange(len(tables)), [len(table.children) for table in tables]),
-        joined.school[:, held],
-        joined.classroom[:, held],
+        school[:, held],
+        classroom[:, held],
         supported,
         tuple(name for _, name in builder.schools.values()),
         tuple(builder.classrooms),
-        tuple(notes),
+        tuple(builder.notes),
     )
-
-
-def measures_in(table: Records) -> list[str]:
-    """Return the measures that have a score, as they first appear."""
-    codes = np.unique(table.measure.codes[~np.isnan(table.score)])
-    return [table.measure.distinct[code] for code in codes]
 
 
 class _Builder:
     """Arranges each cohort's records as arrays, with one list of measures, schools and rooms."""
 
-    def __init__(self, policy: Policy, calendar: Calendar, tables: Sequence[Records]) -> None:
-        self.calendar = calendar
+    def __init__(self, settings: GrowthSettings, calendar: Calendar, tables: list[Records]) -> None:
+        self.settings, self.calendar = settings, calendar
         self.problems: list[Problem] = []
         self.notes: list[str] = []
         self.schools: dict[str, tuple[int, str]] = {}
         self.classrooms: list[tuple[int, int, str]] = []
-        self.settings = settings = policy.growth or GrowthSettings()
-        found = {fold(name): name for table in tables[::-1] for name in measures_in(table)}
+        found = {fold(name): name for table in tables[::-1] for name in table.measures}
         ignored = set(map(fold, settings.ignore))
         named = settings.measures or sorted(found.values(), key=natural)
         self.measures = [name for name in named if fold(name) not in ignored]
@@ -127,7 +103,8 @@ class _Builder:
                 problem = f"The study has {size:,} {what}, and the limit is {most:,}."
                 raise StudyError.at(tables[0].grid.whole, problem)
 
-    def cohort(self, number: int, table: Records, is_earlier: bool) -> _Cohort:
+    def cohort(self, number: int, table: Records, is_earlier: bool) -> tuple[NDArray[Any], ...]:
+        """Return the table's part of a Study's scores, months, school, classroom and supported."""
         occasion, time = place_in_time(table, self.calendar, self.problems, is_earlier=is_earlier)
         measure = self._measure_of(table)
         shape = len(table.children), len(self.calendar.names)
@@ -170,7 +147,7 @@ class _Builder:
         supported = np.zeros(shape, bool)
         supported.flat[visit[placed & table.supported]] = True
         self._note_unread(table)
-        return _Cohort(scores, months, school, room, supported)
+        return scores, months, school, room, supported
 
     def _school(self, name: str) -> int:
         return self.schools.setdefault(fold(name), (len(self.schools), name))[0]
@@ -181,7 +158,7 @@ class _Builder:
         strays = np.flatnonzero((measure == UNKNOWN) & ~np.isnan(table.score))
         _, firsts = np.unique(table.measure.codes[strays], return_index=True)
         for index in strays[firsts][:MOST_SHOWN]:
-            problem, fix = unknown_name(table.measure.at(index), self.measures, "measures")
+            problem, fix = not_listed(table.measure.at(index), self.measures, "measures")
             fix += " Correct it, or add it to 'measures' or 'ignore' under 'growth'."
             self.problems.append(Problem(table.place(index), problem, fix))
         return measure

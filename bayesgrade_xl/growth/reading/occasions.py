@@ -99,7 +99,7 @@ def place_in_time(
             if records.has_dates and not calendar.has_dates:
                 fix += " These count from the table's first date; they can be dates too."
         elif name := records.occasion.at(index):
-            problem, fix = unknown_name(name, calendar.names, "occasions")
+            problem, fix = not_listed(name, calendar.names, "occasions")
         else:
             problem, fix = "This score has no time.", "Add one."
         problems.append(Problem(records.place(index), problem, fix))
@@ -109,7 +109,7 @@ def place_in_time(
     return occasion, time * calendar.months_in_one
 
 
-def unknown_name(name: str, known: Sequence[str], kind: str) -> tuple[str, str]:
+def not_listed(name: str, known: Sequence[str], kind: str) -> tuple[str, str]:
     """Return the problem and the start of a fix for a name that the policy does not list."""
     fix = f"{did_you_mean(name, known)}They are: {listed(known)}."
     return f"'{name[:80]}' is not one of the policy's {kind}.", fix
@@ -149,10 +149,8 @@ def _find_windows(child: Ints, time: Floats) -> list[tuple[float, float]]:
     first, last = float(distinct[0]), float(distinct[-1])
     margins: Sequence[float] = (1, 1)
     if cuts:
-        margins = (
-            cuts[0] - distinct[distinct < cuts[0]][-1],
-            distinct[distinct > cuts[-1]][0] - cuts[-1],
-        )
+        below, above = distinct[distinct < cuts[0]][-1], distinct[distinct > cuts[-1]][0]
+        margins = cuts[0] - below, above - cuts[-1]
     ends = [_roundest(first - 2 * margins[0], first), *cuts, _roundest(last, last + 2 * margins[1])]
     return list(pairwise(ends))
 

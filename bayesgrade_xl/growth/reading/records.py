@@ -46,35 +46,17 @@ class Texts(NamedTuple):
         codes = np.fromiter(map(seen.__getitem__, texts), np.intp, len(texts))
         return cls(list(seen), codes).merged(tidy)
 
-    @classmethod
-    def repeated(cls, text: str, size: int) -> "Texts":
-        """Return a column that has one text all the way down."""
-        return cls([text], np.zeros(size, np.intp))
-
-    @classmethod
-    def stacked(cls, parts: Sequence["Texts"]) -> "Texts":
-        """Put columns end to end. A text that several have is held once for each."""
-        offsets = np.cumsum([0, *(len(part.distinct) for part in parts)])
-        codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
-        return cls([text for part in parts for text in part.distinct], np.concatenate(codes))
-
     def merged(self, key: Callable[[str], str]) -> "Texts":
         """Treat texts with the same key as one, in the spelling that came first."""
         firsts: dict[str, tuple[int, str]] = {}
         codes = [firsts.setdefault(key(t), (len(firsts), tidy(t)))[0] for t in self.distinct]
         return Texts([text for _, text in firsts.values()], np.array(codes, np.intp)[self.codes])
 
-    def in_order(self) -> "Texts":
-        """Number the texts alphabetically, whatever the order of the rows."""
-        order = sorted(range(len(self.distinct)), key=lambda code: fold(self.distinct[code]))
-        return Texts([self.distinct[code] for code in order], np.argsort(order)[self.codes])
-
     def each(self, meaning: Callable[[str], float]) -> Floats:
         """Return the `meaning` of every cell, calling it once for each distinct text."""
         return np.array([meaning(text) for text in self.distinct], float)[self.codes]
 
     def at(self, index: int) -> str:
-        """Return one cell's text."""
         return self.distinct[int(self.codes[index])]
 
 
@@ -83,10 +65,8 @@ class Records(NamedTuple):
 
     grid: Grid
     layout: StudyLayout
-    decimal_mark: str
+    sheet: Sheet
     children: tuple[Student, ...]
-    last_rows: Ints
-    """Each child's last row in the grid."""
     has_dates: bool
     row: Ints
     column: Ints
@@ -101,13 +81,10 @@ class Records(NamedTuple):
     classroom: Texts
 
     @property
-    def sheet(self) -> Sheet:
-        """The table as a copy needs it: each child's new cells go in their last row."""
-        fields, rows = self.layout.fields, self.last_rows.tolist()
-        who = next(fields[field] for field in WHO if field in fields)
-        every = np.unique(self.row).tolist() or rows
-        layout = Layout("plain", self.layout.header_row, every, {"name": who}, ())
-        return Sheet(self.grid, layout, rows, self.decimal_mark, self.layout.own_columns)
+    def measures(self) -> list[str]:
+        """Those that have a score, as they first appear."""
+        codes = np.unique(self.measure.codes[~np.isnan(self.score)])
+        return [self.measure.distinct[code] for code in codes]
 
     def place(self, index: int) -> Place:
         """Name a score's cell, child and measure."""
@@ -120,7 +97,7 @@ def read_records(path: Path, policy: Policy) -> Records:
     """Read the first sheet that holds a study."""
     for grid in read_grids(path, policy.sheet, policy.encoding):
         if layout := find_layout(grid, policy):
-            return records_in(grid, layout, policy)
+            return RecordReader(grid, layout, policy).read()
     raise StudyError.at(
         Place(path.name, path),
         "Is not a study's table.",
@@ -129,18 +106,14 @@ def read_records(path: Path, policy: Policy) -> Records:
     )
 
 
-def records_in(grid: Grid, layout: StudyLayout, policy: Policy) -> Records:
-    """Read the cells, or raise StudyError with all that cannot be read."""
-    return _Reader(grid, layout, policy).read()
-
-
-class _Reader:
+class RecordReader:
     """Reads one table, and gathers the problems of all its cells before it stops."""
 
     def __init__(self, grid: Grid, layout: StudyLayout, policy: Policy) -> None:
         self.grid, self.layout, self.policy = grid, layout, policy
         self.settings = policy.growth or GrowthSettings()
         self.problems: list[Problem] = []
+        self.id_field = next(field for field in WHO if field in layout.fields)
         header, first = grid.rows[layout.header_row], layout.header_row + 1
         # Tables that were pasted together repeat their header.
         rows = [
@@ -158,7 +131,7 @@ class _Reader:
 
     def _column(self, at: int | None) -> Texts:
         if at is None:
-            return Texts.repeated("", len(self.rows))
+            return Texts([""], np.zeros(len(self.rows), np.intp))
         texts = list(map(itemgetter(at), self._cells))
         for rows, columns in self.grid.merged:
             if at == columns[0]:
@@ -174,19 +147,16 @@ class _Reader:
 
     def _check_widths(self) -> None:
         """Refuse overlong rows, in which an unquoted comma has pushed cells along."""
-        header = self.grid.rows[self.layout.header_row]
-        headed = self.grid.widths[self.layout.header_row] if self.grid.widths else len(header)
-        if headed < len(header):
+        rows, headed = self.grid.rows, self.grid.widths[self.layout.header_row]
+        if long := [at for at in self.rows.tolist() if any(map(str.strip, rows[at][headed:]))]:
             problem = f"Has more cells than the header's {headed}."
             fix = "Put quotes around a cell that holds the separator."
-            long = [
-                at for at in self.rows.tolist() if any(map(str.strip, self.grid.rows[at][headed:]))
-            ]
-            if long:
-                raise StudyError(Problem(self.grid.place(at), problem, fix) for at in long[:200])
+            raise StudyError(Problem(self.grid.place(at), problem, fix) for at in long[:200])
 
     def read(self) -> Records:
-        self._check_widths()
+        """Read the cells, or raise StudyError with all that cannot be read."""
+        if self.grid.widths:
+            self._check_widths()
         scored = [(b, name, at) for b in self.layout.blocks for name, at in self._measures(b)]
         if not len(self.rows) or not scored:
             fix = "Check the sheet, and that the policy's measures are spelt as in the table."
@@ -197,40 +167,42 @@ class _Reader:
 
         def field(name: str, headings: Sequence[str] = ()) -> Texts:
             """Return a field for every score cell. A heading that gives it overrides the column."""
-            parts = [
-                Texts.repeated(heading, size) if heading else self.column(block.fields.get(name))
-                for (block, _, _), heading in zip_longest(scored, headings)
-            ]
-            return Texts.stacked(parts).merged(fold)
+            distinct: list[str] = []
+            codes = []
+            for (block, _, _), heading in zip_longest(scored, headings):
+                column = self.column(None if heading else block.fields.get(name))
+                codes.append(column.codes + len(distinct))
+                distinct += [heading] if heading else column.distinct
+            return Texts(distinct, np.concatenate(codes)).merged(fold)
 
         measure = field("measure", [name for _, name, _ in scored])
-        is_read = measure.each(self._is_read).astype(bool).reshape(-1, size)
+        ignored = set(map(fold, self.settings.ignore))
+        is_read = measure.each(lambda name: fold(name) not in ignored).reshape(-1, size) > 0
         scores = [self._scores(at, r) for (_, _, at), r in zip(scored, is_read, strict=True)]
         supported = [self._supported(b.fields.get("supported")) for b, _, _ in scored]
         children, child = self._children(np.isfinite(scores).sum(axis=0) > 0)
         if self.layout.shape == "long":
             unnamed = (measure.each(len) == 0) & ~np.isnan(scores[0])
-            self.refuse(
-                unnamed, self.layout.fields["measure"], "This score has no measure.", "Add it."
-            )
+            problem = "This score has no measure."
+            self.refuse(unnamed, self.layout.fields["measure"], problem, "Add it.")
         if self.problems:
             raise StudyError(self.problems)
 
+        # In a copy of the table, each child's new cells go in their last row.
         last_rows = np.zeros(len(children), np.intp)
         last_rows[child[child >= 0]] = self.rows[child >= 0]
         kept = np.flatnonzero(is_read & (child >= 0))
         time = [times.get(b.fields.get("time", -1), np.full(size, np.nan)) for b, _, _ in scored]
-        labels = (
-            field("occasion", [b.occasion for b, _, _ in scored]),
-            measure,
-            *(_without_placeholders(field(name)).in_order() for name in ("school", "classroom")),
-        )
+        occasion = field("occasion", [b.occasion for b, _, _ in scored])
+        labels = occasion, measure, _as_groups(field("school")), _as_groups(field("classroom"))
+        every = np.unique(self.rows[kept % size]).tolist() or last_rows.tolist()
+        who, mark = {"name": self.layout.fields[self.id_field]}, self.notation.mark
+        plain = Layout("plain", self.layout.header_row, every, who, ())
         return Records(
             self.grid,
             self.layout,
-            self.notation.mark,
+            Sheet(self.grid, plain, last_rows.tolist(), mark, self.layout.own_columns),
             children,
-            last_rows,
             has_dates,
             self.rows[kept % size],
             np.array([at for _, _, at in scored])[kept // size],
@@ -240,9 +212,6 @@ class _Reader:
             np.concatenate(supported)[kept],
             *(Texts(each.distinct, each.codes[kept]) for each in labels),
         )
-
-    def _is_read(self, measure: str) -> bool:
-        return fold(measure) not in map(fold, self.settings.ignore)
 
     def _measures(self, block: Block) -> list[tuple[str, int]]:
         if self.layout.shape == "long":
@@ -270,9 +239,8 @@ class _Reader:
         column = self.column(at)
         for code in np.unique(column.codes[wrong])[:MOST_SHOWN].tolist():
             entry = self.notation.read(column.distinct[code])
-            said = (entry.problem, entry.fix) if entry.problem else (problem, fix)
-            if "a score" in entry.problem and "score" not in problem:
-                said = problem, fix
+            fits = entry.problem and ("score" in problem or "a score" not in entry.problem)
+            said = (entry.problem, entry.fix) if fits else (problem, fix)
             self.refuse(wrong & (column.codes == code), at, *said)
 
     def _scores(self, at: int, is_read: Flags) -> Floats:
@@ -321,15 +289,11 @@ class _Reader:
         if name_at is None and "last_name" in fields:
             first, last = self.column(fields.get("first_name")), self.column(fields["last_name"])
             names = Texts.of([f"{first.at(i)} {last.at(i)}" for i in range(len(self.rows))])
-        id_at = next((fields[f] for f in ("id", "student", "login") if f in fields), name_at)
-        if id_at is None and "last_name" not in fields:
-            id_at = fields["email"]
-        ids = (names if id_at is None else self.column(id_at)).merged(fold)
-        id_at = fields["last_name"] if id_at is None else id_at
+        id_at = fields[self.id_field]
+        ids = (names if self.id_field == "last_name" else self.column(id_at)).merged(fold)
         is_named = ids.each(len) > 0
-        self.refuse(
-            ~is_named & has_score, id_at, "This row has a score but no student.", "Add one."
-        )
+        problem = "This row has a score but no student."
+        self.refuse(has_score & ~is_named, id_at, problem, "Add one.")
         numbers, child = np.unique(np.where(is_named, ids.codes, -1), return_inverse=True)
         child -= int(not is_named.all())
         known = [ids.distinct[number] for number in numbers.tolist() if number >= 0]
@@ -342,20 +306,15 @@ class _Reader:
             chosen[child[given][::-1]] = texts.codes[given][::-1]
             problem = f"'{{}}' is not the {what} that this student's earlier row has."
             fix = "Give each child one id, and the same details in every row."
-            self.refuse(
-                given & (chosen[child] != texts.codes), id_at if at is None else at, problem, fix
-            )
+            differs = given & (chosen[child] != texts.codes)
+            self.refuse(differs, id_at if at is None else at, problem, fix)
             return [texts.distinct[code] if code >= 0 else "" for code in chosen[:-1].tolist()]
 
-        details = zip(
-            known,
-            one_each(names, name_at, "name"),
-            *(one_each(self.column(fields.get(f)), fields.get(f), f) for f in ("email", "login")),
-            strict=True,
-        )
-        students = (
-            Student(id, name or id, id, "", login, email) for id, name, email, login in details
-        )
+        details = [known, one_each(names, name_at, "name")]
+        for what in ("email", "login"):
+            details.append(one_each(self.column(fields.get(what)), fields.get(what), what))
+        rows = zip(*details, strict=True)
+        students = (Student(id, name or id, id, "", login, mail) for id, name, mail, login in rows)
         return tuple(students), child
 
 
@@ -378,5 +337,8 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", fold(name))))
 
 
-def _without_placeholders(labels: Texts) -> Texts:
-    return Texts(["" if fold(t) in _NO_SCORE else t for t in labels.distinct], labels.codes)
+def _as_groups(labels: Texts) -> Texts:
+    """Number schools or rooms alphabetically, whatever the rows' order. 'NA' stands for none."""
+    names = ["" if fold(name) in _NO_SCORE else name for name in labels.distinct]
+    order = sorted(range(len(names)), key=lambda code: fold(names[code]))
+    return Texts([names[code] for code in order], np.argsort(order)[labels.codes])

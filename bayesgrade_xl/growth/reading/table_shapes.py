@@ -43,6 +43,9 @@ _SEASONS = ("boy", "fall", "autumn", "moy", "winter", "spring", "eoy", "summer")
 _OCCASION = rf"{'|'.join(_SEASONS)}|(?:wave|time|occasion|term|w|t) ?\d{{1,2}}"
 _OWN = re.compile(rf".+ Forecast( Low| High)?|{CHANCE}|{SEAT}|{ABSENCE}")
 
+_Known = Mapping[str, tuple[str, int]]
+"""The field that each heading stands for, and how far down its list of usual headings it is."""
+
 
 class Block(NamedTuple):
     """The columns that describe one testing of a row's child."""
@@ -98,9 +101,8 @@ def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
         fields, rest = _fields({at: h for at, h in header.items() if at not in own}, known)
         if not fields.keys() & set(WHO):
             continue
-        if "time" in fields and _names_occasions(
-            grid.rows[row + 1 : row + 50], fields["time"], settings
-        ):
+        below = grid.rows[row + 1 : row + 50]
+        if "time" in fields and _names_occasions(below, fields["time"], settings):
             fields["occasion"] = fields.pop("time")
         is_timed = bool(fields.keys() & {"time", "occasion"})
         if is_timed and fields.keys() >= {"measure", "score"}:
@@ -117,15 +119,12 @@ def find_layout(grid: Grid, policy: Policy) -> StudyLayout | None:
     return None
 
 
-def _fields(
-    header: Mapping[int, str], known: Mapping[str, tuple[str, int]]
-) -> tuple[dict[str, int], dict[int, str]]:
+def _fields(header: Mapping[int, str], known: _Known) -> tuple[dict[str, int], dict[int, str]]:
     """Return the column of each field, by its most usual heading, and the other columns."""
     fields: dict[str, int] = {}
     found = {at: known.get(words(re.sub(r" \(\w+\)$", "", text))) for at, text in header.items()}
-    unknown = [
-        "" if found.get(at) else header.get(at, "") for at in range(max(header, default=0) + 1)
-    ]
+    width = max(header, default=0) + 1
+    unknown = ["" if found.get(at) else header.get(at, "") for at in range(width)]
     for field, at in identity_in(unknown, {}).items():
         found[at] = {"school_id": "id"}.get(field, field), 100
     for (field, _), at in sorted((match, at) for at, match in found.items() if match):
@@ -151,27 +150,19 @@ def _columns_by_heading(headings: Mapping[int, str]) -> dict[str, int]:
 
 
 def _by_child(
-    fields: Mapping[str, int],
-    rest: Mapping[int, str],
-    settings: GrowthSettings,
-    known: Mapping[str, tuple[str, int]],
+    fields: Mapping[str, int], rest: Mapping[int, str], settings: GrowthSettings, known: _Known
 ) -> Iterator[Block]:
     """Yield a block for each occasion that headings like 'LW fall' or 'fall LW' name."""
     between = r"[\s_\-.:/()\[\],]"
     names = sorted(settings.occasions, key=len, reverse=True)
     either = "|".join(f"{between}*".join(map(re.escape, words(name).split())) for name in names)
     either = either or _OCCASION.replace(" ?", f"{between}?")
-    patterns = (
-        re.compile(rf"(?P<what>.+?){between}+(?P<when>{either})[)\]]?", re.IGNORECASE),
-        re.compile(rf"(?P<when>{either}){between}+(?P<what>.+)", re.IGNORECASE),
-    )
+    ending = re.compile(rf"(?P<what>.+?){between}+(?P<when>{either})[)\]]?", re.IGNORECASE)
+    starting = re.compile(rf"(?P<when>{either}){between}+(?P<what>.+)", re.IGNORECASE)
     spelt = {words(name).replace(" ", ""): name for name in names}
     columns: dict[str, dict[int, str]] = {}
-    for at, heading in rest.items():
-        found = len(heading) < 200 and (
-            patterns[0].fullmatch(heading) or patterns[1].fullmatch(heading)
-        )
-        if found:
+    for at, text in rest.items():
+        if len(text) < 200 and (found := ending.fullmatch(text) or starting.fullmatch(text)):
             occasion = spelt.setdefault(words(found["when"]).replace(" ", ""), found["when"])
             columns.setdefault(occasion, {})[at] = found["what"]
     shared = {field: at for field, at in fields.items() if field in ("school", "classroom")}

@@ -13,7 +13,6 @@ from bayesgrade_xl.growth.model.scale_check import check_scale
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.study import UNKNOWN, Study, StudyError
 
-WITH_HISTORY, WITHOUT_HISTORY = "with history", "without history"
 _FEWEST_SCHOOLS_TO_SPLIT = 10
 _CHILDREN_PER_TERM = 5
 _BY_OCCASION = ("scores", "months", "school", "classroom", "supported")
@@ -43,11 +42,8 @@ class StudyBacktest(NamedTuple):
     warnings: tuple[str, ...]
 
 
-class Trial(NamedTuple):
-    """A study with scores hidden, and this cohort's true scores at its last occasion."""
-
-    study: Study
-    truth: Floats
+Trial = tuple[Study, Floats]
+"""A study with scores hidden, and this cohort's true scores at its last occasion."""
 
 
 def backtest(study: Study) -> StudyBacktest:
@@ -67,7 +63,7 @@ def backtest(study: Study) -> StudyBacktest:
     alone = _regrouped(study, study.cohort == 0, keep_others=False)
     without = [hiding_last(alone, alone.cohort == 0)]
     rows: list[Accuracy] = []
-    for case, trials in ((WITH_HISTORY, with_history), (WITHOUT_HISTORY, without)):
+    for case, trials in (("with history", with_history), ("without history", without)):
         try:
             rows += accuracy(case, trials)
         except StudyError as error:
@@ -89,7 +85,7 @@ def hiding_last(study: Study, children: Flags) -> Trial:
     given = ~np.isnan(arrays["scores"]).all(axis=(0, 1))
     arrays["scores"] = arrays["scores"][:, :, given]
     study = replace(study, measures=tuple(compress(study.measures, given)), **arrays)
-    return Trial(study, truth[:, given])
+    return study, truth[:, given]
 
 
 def halves(study: Study, by_school: bool) -> list[Trial]:

@@ -65,11 +65,8 @@ def _occasions(calendar: Calendar) -> Commented:
         windows["next"] = Commented(coming)
     else:
         windows[last] = Commented(windows[last].value, below=[f"next: {inline(coming)}"])
-    advice = [
-        "Each window is [from, to). The last occasion is the one that is forecast, so add",
-        "any that are still to come.",
-    ]
-    return Commented(windows, above=advice)
+    advice = "Each window is [from, to). The last occasion is the one that is forecast, so add"
+    return Commented(windows, above=[advice, "any that are still to come."])
 
 
 def _example_benchmark(records: Records) -> dict[str, object]:
@@ -82,9 +79,9 @@ def _example_benchmark(records: Records) -> dict[str, object]:
 
 def _is_a_study(grid: Grid, layout: StudyLayout) -> bool:
     """A wide table is a study only if it plainly repeats its measures."""
-    rows = grid.rows[layout.header_row + 1 :]
     if layout.shape == "long":
         return True
+    rows = grid.rows[layout.header_row + 1 :]
     if any(fold(cell) == "points possible" for row in rows[:3] for cell in row):
         return False
     if layout.shape == "by child":

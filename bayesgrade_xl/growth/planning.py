@@ -58,10 +58,10 @@ def plan_support(
     study: Study, support: Support, margin: Floats, sd: Floats, points_per_effect: Floats
 ) -> SupportPlan:
     """Plan from each child's forecast `margin` over the benchmark, and its sd, without support."""
-    size, candidates = len(study.children), ~np.isnan(margin)
+    size, candidates, effect = len(study.children), ~np.isnan(margin), support.effect
     margin, sd = np.where(candidates, margin, 0), np.where(candidates, sd, 1)
-    helped = margin + support.effect.mean * points_per_effect
-    helped_sd = np.hypot(sd, support.effect.sd * points_per_effect)
+    helped = margin + effect.mean * points_per_effect
+    helped_sd = np.hypot(sd, effect.sd * points_per_effect)
     chances = norm.cdf(margin / sd), norm.cdf(helped / helped_sd)
     shortfalls = _shortfall(margin, sd), _shortfall(helped, helped_sd)
     # Children with the lowest priority number are seated first.
@@ -95,15 +95,10 @@ def plan_support(
         outcomes[rule] = Outcome(seats, reaching, short, weakest_seated)
     priority = by_shortfall if support.objective == "shortfall" else by_chance
     order = np.lexsort((ids, margin, priority, ~rules[support.objective]))
+    queue, points = order[candidates[order]], float(effect.mean * np.median(points_per_effect))
+    with_seat, is_by_school = np.where(candidates, chances[1], np.nan), len(capacity) > 1
     return SupportPlan(
-        support.objective,
-        candidates,
-        outcomes,
-        cut_measure,
-        points=float(support.effect.mean * np.median(points_per_effect)),
-        chance_with_seat=np.where(candidates, chances[1], np.nan),
-        queue=order[candidates[order]],
-        is_by_school=len(capacity) > 1,
+        support.objective, candidates, outcomes, cut_measure, points, with_seat, queue, is_by_school
     )
 
 

@@ -11,14 +11,9 @@ from scipy.special import ndtr, ndtri
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.errors import counted, listed
-from bayesgrade_xl.growth.forecasting import equating
+from bayesgrade_xl.growth.forecasting import equating, from_levels
 from bayesgrade_xl.growth.forecasting.error_correction import corrected
-from bayesgrade_xl.growth.forecasting.from_levels import (
-    Forecast,
-    carried_forward,
-    latent_forecast,
-    next_rate_sd,
-)
+from bayesgrade_xl.growth.forecasting.from_levels import Forecast, carried_forward, latent_forecast
 from bayesgrade_xl.growth.model.inputs import ModelInputs
 from bayesgrade_xl.growth.model.sampler import Diagnostics, Posterior, sample
 from bayesgrade_xl.growth.model.scale_check import Link, check_scale
@@ -132,7 +127,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
     floor = np.where(np.nanmin(study.scores, axis=(0, 1)) >= 0, 0, -np.inf)
     shown, low, high = (np.maximum(each, floor) for each in (mean, mean - reach, mean + reach))
 
-    instruments = _instruments(fitted, inputs, posterior)
+    instruments, months = _instruments(fitted, inputs, posterior), inputs.months[:size]
     chance = plan = None
     if settings.benchmark:
         margin = mean[:, benchmark] - _threshold(study, benchmark, settings.benchmark.score)
@@ -140,8 +135,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
         chance = np.where(np.isnan(margin), is_reached, ndtr(margin / sd[:, benchmark]))
         chance[is_absent] = np.nan
         if settings.support and not np.isnan(margin).all():
-            months = inputs.months
-            share = (months[:size, -1] - months[:size, study.latest]).clip(0) / inputs.span
+            share = (months[:, -1] - months[:, study.latest]).clip(0) / inputs.span
             points = share * instruments[study.measures[benchmark]].slope.mean * gain
             plan = plan_support(study, settings.support, margin, sd[:, benchmark], points)
     return GrowthResults(
@@ -155,7 +149,7 @@ def fit_study(study: Study, *, is_trial: bool = False) -> GrowthResults:
         Forecasts(shown, sd, low, high),
         chance,
         plan,
-        inputs.months[:size],
+        months,
         (*study.notes, *notes, *_warnings(study, mean)),
     )
 
@@ -186,14 +180,13 @@ def _forecast(study: Study, inputs: ModelInputs, posterior: Posterior) -> Foreca
 def _instruments(study: Study, inputs: ModelInputs, posterior: Posterior) -> dict[str, Instrument]:
     """Return each measure on its raw scale."""
     mean, sd, instruments = posterior.mean, posterior.sd, {}
-    intercepts = np.vstack([mean.intercept, sd.intercept]) * inputs.scale
-    intercepts[0] += inputs.centre
-    slopes = np.vstack([mean.slope, sd.slope]) * inputs.scale
-    noises = np.vstack([mean.noise, sd.noise]) * inputs.scale
-    explained = (1 - noises[0] ** 2 / pooled_variances(study.scores)).clip(0)
-    for at, name in enumerate(study.measures):
-        line = [Estimate(*each[:, at].tolist()) for each in (intercepts, slopes, noises)]
-        instruments[name] = Instrument(line[0], line[1], line[2], float(explained[at]))
+    for at, variance in enumerate(pooled_variances(study.scores).tolist()):
+        centre, scale = inputs.centre.item(at), inputs.scale.item(at)
+        origin = Estimate(centre + scale * mean.intercept.item(at), scale * sd.intercept.item(at))
+        slope = Estimate(scale * mean.slope.item(at), scale * sd.slope.item(at))
+        noise = Estimate(scale * mean.noise.item(at), scale * sd.noise.item(at))
+        explained = max(1 - noise.mean**2 / variance, 0.0)
+        instruments[study.measures[at]] = Instrument(origin, slope, noise, explained)
     return instruments
 
 
@@ -203,7 +196,7 @@ def _rates(study: Study, posterior: Posterior) -> tuple[Rate, ...]:
     rates = []
     for at, (earlier, later) in enumerate(pairwise(study.occasions), start=1):
         source, is_assumed = min(at, study.seen - 1), at >= study.seen
-        extra_sd = next_rate_sd(mean.centre[0, 1:], 1) * is_assumed
+        extra_sd = from_levels.next_rate_sd(mean.centre[0, 1:], 1) * is_assumed
         rate_sd = float(unit * np.hypot(sd.centre[0, source], extra_sd))
         rate, support = float(unit * mean.centre[0, source]), None
         if not is_assumed and study.supported[:, at].any():
@@ -214,11 +207,9 @@ def _rates(study: Study, posterior: Posterior) -> tuple[Rate, ...]:
 
 def _classrooms(study: Study, inputs: ModelInputs, posterior: Posterior) -> list[ClassroomGrowth]:
     """Return this cohort's classrooms in the order of their names, never of their effects."""
-    draws, tail = posterior.draws, (1 - study.policy.interval) / 2
-    found = []
-    for at, stage in enumerate(inputs.stages):
-        if not at or not stage.is_pooled:
-            continue
+    draws, tail, found = posterior.draws, (1 - study.policy.interval) / 2, []
+    for stage in (each for each in inputs.stages[1:] if each.is_pooled):
+        at = stage.at
         effects = (draws.mean[:, stage.groups] - draws.centre[:, at, None]) * np.median(stage.gap)
         if study.settings.model == "auto":
             # Near a spread of 0 the ranges would collapse. Resampling the draws in proportion to

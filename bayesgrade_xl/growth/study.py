@@ -132,11 +132,10 @@ class Study:
     def homes(self) -> list[tuple[str, str]]:
         """The names of each child's latest school and classroom, which may be empty."""
         size = len(self.children)
-        room = self.classroom[:size, 0]
-        for column in self.classroom[:size].T:
-            room = np.where(column == UNKNOWN, room, column)
+        rooms = self.classroom[:size].copy()
+        fill_from_neighbours(rooms, range(1, len(self.occasions)))
         names = [name for _, _, name in self.classrooms] + [""]
-        pairs = zip(self.school[:size, -1].tolist(), room.tolist(), strict=True)
+        pairs = zip(self.school[:size, -1].tolist(), rooms[:, -1].tolist(), strict=True)
         return [(self.schools[school], names[room]) for school, room in pairs]
 
     @cached_property

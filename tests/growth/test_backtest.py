@@ -10,9 +10,9 @@ from tests.growth.studies import study_of
 def test_a_backtest_never_sees_the_hidden_scores():
     study = study_of(simulate(60)[0])
     hidden = np.arange(60) < 20
-    trial = hiding_last(study, hidden)
-    assert np.isnan(trial.study.scores[hidden, -1]).all()
-    assert np.isnan(trial.study.months[hidden, -1]).all()
+    trial, _ = hiding_last(study, hidden)
+    assert np.isnan(trial.scores[hidden, -1]).all()
+    assert np.isnan(trial.months[hidden, -1]).all()
     assert {row.case for row in backtest(study).rows} == {"with history", "without history"}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bayesgrade_xl.growth.backtest import accuracy, hiding_last
-from bayesgrade_xl.growth.forecasting.imputation import Imputer
+from bayesgrade_xl.growth.forecasting.error_correction import Imputer
 from bayesgrade_xl.growth.model.sampler import sample
 from bayesgrade_xl.growth.results import fit_study
 from bayesgrade_xl.growth.study import ConvergenceError

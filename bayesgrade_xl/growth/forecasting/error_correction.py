@@ -6,12 +6,13 @@ scores, a curve, the times, classmates' standing, and schools and classrooms. Ea
 is shrunk as far as the data allow, so the forecast changes little where the model is right.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg, optimize, special
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.growth.forecasting.from_levels import Forecast
-from bayesgrade_xl.growth.forecasting.imputation import Imputer
 from bayesgrade_xl.growth.forecasting.regression import Regression, regress
 from bayesgrade_xl.growth.model.inputs import ModelInputs
 from bayesgrade_xl.growth.study import UNKNOWN, Study, column_means
@@ -24,6 +25,9 @@ _FEWEST_GROUPS = 3
 _FEWEST_PEER_GROUPS = 10
 # How much of a school's effect on one cohort is assumed to carry on to the next.
 _SCHOOL_PERSISTENCE = 0.6
+_EM_ROUNDS = 25
+_ENTRIES_AT_ONCE = 1_000_000
+_PRIOR_CHILDREN, _PRIOR_CORRELATION = 5, 0.5
 
 
 def corrected(study: Study, inputs: ModelInputs, base: Forecast, fallback: Forecast) -> Forecast:
@@ -35,15 +39,14 @@ def corrected(study: Study, inputs: ModelInputs, base: Forecast, fallback: Forec
     learner = _Learner(study, inputs)
     mean, variance = fallback.mean[order], fallback.variance[order]
     surprises = np.full(mean.shape, np.nan)
-    is_learnt = np.zeros(len(study.measures), bool)
-    for measure in progress(range(len(is_learnt)), "Forecasting"):
+    for measure in progress(range(len(study.measures)), "Forecasting"):
         outcome = study.scores[order, -1, measure]
         known = ~np.isnan(outcome) & study.tested[order, : study.latest + 1].any(axis=1)
         if known.sum() >= FEWEST_CHILDREN and learner.is_ready and outcome[known].std() > 0:
-            is_learnt[measure] = True
             start = Forecast(base.mean[order, measure], base.variance[order, measure])
             mean[:, measure], variance[:, measure] = learner.learn(measure, outcome, known, start)
             surprises[:, measure] = (outcome - mean[:, measure]) / np.sqrt(variance[:, measure])
+    is_learnt = ~np.isnan(surprises).all(axis=0)
     if is_learnt.sum() > 1:
         shift, share = _from_other_measures(surprises[:, is_learnt])
         mean[:, is_learnt] += shift * np.sqrt(variance[:, is_learnt])
@@ -146,9 +149,9 @@ class _Learner:
     def _among_peers(self, standing: Floats, group: Ints) -> Floats:
         """Return the mean standing of the others in each child's group, shrunk if they are few."""
         counted = self._is_present & (group != UNKNOWN)
-        own = np.where(counted, standing, 0)
-        others = np.bincount(group - UNKNOWN, counted)[group - UNKNOWN] - counted
-        return np.asarray((np.bincount(group - UNKNOWN, own)[group - UNKNOWN] - own) / (others + 3))
+        own, index = np.where(counted, standing, 0), group - UNKNOWN
+        others = np.bincount(index, counted)[index] - counted
+        return np.asarray((np.bincount(index, own)[index] - own) / (others + 3))
 
     def _from_earlier_cohorts(self, fit: Regression, factors: list[Ints]) -> tuple[Floats, Floats]:
         """Return the school effects that earlier cohorts predict, and the variance they explain."""
@@ -194,3 +197,54 @@ def _from_other_measures(surprises: Floats) -> tuple[Floats, Floats]:
     left = np.column_stack([imputer.variance_left(some, unit) for unit in np.eye(some.shape[1])])
     share[has_some] = np.where(np.isnan(some), left.clip(0.05, 1), 1)
     return shift, share
+
+
+class Imputer:
+    """Fills in children's missing standardised scores from a multivariate normal, fitted by EM."""
+
+    def __init__(self, scores: Floats) -> None:
+        size = scores.shape[1]
+        self._rows = max(1, _ENTRIES_AT_ONCE // size**2)
+        sample = scores[:: len(scores) // self._rows + 1]
+        patterns = _patterns(sample)
+        prior = _PRIOR_CORRELATION + (1 - _PRIOR_CORRELATION) * np.eye(size)
+        self._mean, self._precision = np.zeros(size), np.linalg.inv(prior)
+        for _ in range(_EM_ROUNDS if np.isnan(sample).any() else 1):
+            filled, covariances = self._filled(sample, *patterns)
+            self._mean = filled.sum(axis=0) / (len(sample) + 1)
+            filled -= self._mean
+            scatter = filled.T @ filled + np.tensordot(np.bincount(patterns[1]), covariances, 1)
+            covariance = (scatter + _PRIOR_CHILDREN * prior) / (len(sample) + _PRIOR_CHILDREN)
+            self._precision = np.linalg.inv(covariance)
+
+    def fill(self, scores: Floats) -> Floats:
+        """Return the scores, with the expected value of each missing one."""
+        return np.concatenate([filled for filled, _, _ in self._in_parts(scores)])
+
+    def variance_left(self, scores: Floats, weights: Floats) -> Floats:
+        """Return the variance that the missing scores leave in each child's weighted sum."""
+        parts = self._in_parts(scores)
+        return np.concatenate([(left @ weights @ weights)[which] for _, left, which in parts])
+
+    def _in_parts(self, scores: Floats) -> Iterator[tuple[Floats, Floats, Ints]]:
+        for start in range(0, len(scores), self._rows):
+            part = scores[start : start + self._rows]
+            missing, which = _patterns(part)
+            yield *self._filled(part, missing, which), which
+
+    def _filled(self, scores: Floats, missing: Floats, which: Ints) -> tuple[Floats, Floats]:
+        """Return the filled scores, and the covariance of what each pattern lacks."""
+        both = missing[:, :, None] * missing[:, None, :]
+        present = np.eye(len(self._mean)) * (1 - missing[:, :, None])
+        covariances = np.linalg.inv(self._precision * both + present) * both
+        departures = np.nan_to_num(scores - self._mean)
+        pulls = covariances[which] @ (departures @ self._precision)[:, :, None]
+        return self._mean + departures - pulls[:, :, 0], covariances
+
+
+def _patterns(scores: Floats) -> tuple[Floats, Ints]:
+    """Return the distinct patterns of missing scores, and each child's."""
+    missing = np.isnan(scores)
+    keys = missing @ (1 << np.arange(scores.shape[1], dtype=np.int64))
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    return missing[firsts].astype(float), which

@@ -68,8 +68,8 @@ def regress(
         root = linalg.cholesky(precision, lower=True)
         drawn = linalg.cho_solve((root, True), target + root @ random.standard_normal(len(slopes)))
         residuals, slopes = residuals - seen @ (drawn - slopes), drawn
-        squares = np.bincount(block_of, slopes[1:] ** 2, len(sizes))
-        squares = squares + _TERM_CASES * noise * _TERM_SD**2
+        guess = _TERM_CASES * noise * _TERM_SD**2
+        squares = np.bincount(block_of, slopes[1:] ** 2, len(sizes)) + guess
         term_variances = squares / random.chisquare(sizes + _TERM_CASES)
         for at, (member, mass, effect) in enumerate(zip(members, masses, effects, strict=True)):
             has = mass > 0

@@ -12,9 +12,8 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.growth.model import parameters as prior
 from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles
 from bayesgrade_xl.growth.model.kalman_filter import Filtered, Level, filter_forward
-from bayesgrade_xl.growth.model.metropolis import LONGEST_STRIDE, JointProposal, accepts
 from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior, starting_point
-from bayesgrade_xl.growth.model.updates import GroupUpdates, MeasureUpdates
+from bayesgrade_xl.growth.model.updates import GroupUpdates, JointProposal, MeasureUpdates, accepts
 
 WARM_UP = 82
 _SLOW_CORRELATION = 0.65
@@ -33,13 +32,12 @@ class Chains:
         self._groups = [GroupUpdates(inputs, stage, random) for stage in inputs.stages]
         self._measures = MeasureUpdates(inputs, random)
         self._unit_prior = UnitPrior(inputs)
-        sizes = [len(stage.labels) for stage in inputs.stages]
         self._schools = inputs.stages[0].groups
         # The next arrays are over the groups of the growth stages. A stage with a single group
         # has no classrooms to pool.
-        self._stage_of = inputs.stage_of_group[sizes[0] :]
-        self._is_classroom = np.repeat(np.array(sizes) > 1, sizes)[sizes[0] :].astype(float)
-        self._members = np.eye(len(sizes))[self._stage_of] * self._is_classroom[:, None]
+        self._stage_of = inputs.stage_of_group[self._schools.stop :]
+        self._is_classroom = np.array([inputs.stages[at].is_pooled for at in self._stage_of], float)
+        self._members = np.eye(len(inputs.stages))[self._stage_of] * self._is_classroom[:, None]
         self._proposal: JointProposal | None = None
         self._slow = np.zeros(0, np.intp)
         self._likelihood_fit = np.zeros((2, len(self._stage_of)))
@@ -47,7 +45,6 @@ class Chains:
         self._sweeps, self._next_tuning = 0, 20
 
     def sweep(self) -> None:
-        """Move every chain once."""
         inputs, state = self._inputs, self.state
         self._sweeps += 1
         learning = self._sweeps <= WARM_UP or self._sweeps % 12 == 0
@@ -105,8 +102,7 @@ class Chains:
         is_slow[-1] = self._is_classroom.any()
         self._slow = np.flatnonzero(is_slow)
         draws = variances[:, :, self._slow].reshape(-1, len(self._slow))
-        stride = self._proposal.stride if self._proposal else LONGEST_STRIDE
-        self._proposal = JointProposal(draws, stride)
+        self._proposal = JointProposal(draws, self._proposal)
 
     def _variances(self, state: Parameters) -> Floats:
         """Return the roots of the noises, the starting sd, the volatilities and `log_sd_spread`.

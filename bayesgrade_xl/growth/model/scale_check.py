@@ -35,11 +35,8 @@ class Link(NamedTuple):
 def check_scale(study: Study) -> tuple[tuple[Link, ...], list[str]]:
     """Return the links and notes on weak ones, or raise StudyError if nothing can be fitted."""
     given = study.scored[:, : study.seen].sum(axis=0) > 0
-    pairs = [
-        (measure, int(earlier), int(later))
-        for measure, column in enumerate(given.T)
-        for earlier, later in pairwise(np.flatnonzero(column))
-    ]
+    taken_at = [np.flatnonzero(column).tolist() for column in given.T]
+    pairs = [(measure, *pair) for measure, at in enumerate(taken_at) for pair in pairwise(at)]
     if problems := [*_too_few_scores(study), *_unknown_names(study, given)]:
         raise StudyError(problems)
     if problems := [*_cut_off(study, given, pairs), *_reversed_measure(study)]:
@@ -72,7 +69,7 @@ def _cut_off(study: Study, given: Flags, pairs: list[tuple[int, int, int]]) -> I
     main = int(np.bincount(labels).argmax())
 
     def names(inside: Flags) -> tuple[str, str]:
-        measures = compress(study.measures, given[inside].any(axis=0))
+        measures = compress(study.measures, given[inside].sum(axis=0))
         return listed([*compress(study.occasions, inside)]), listed([*measures])
 
     others, their_measures = names(labels == main)

@@ -1,17 +1,21 @@
-"""The sampler's two blocks of updates: of a stage's groups, and of the measures."""
+"""The sampler's updates of the groups and of the measures, and their Metropolis proposals."""
 
 from functools import cached_property
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.growth.model import parameters as prior
 from bayesgrade_xl.growth.model.inputs import ModelInputs, Singles, Stage
 from bayesgrade_xl.growth.model.kalman_filter import Level, step_mean, step_variance
-from bayesgrade_xl.growth.model.metropolis import accepts, propose_around
 from bayesgrade_xl.growth.model.parameters import Parameters, UnitPrior
 
 _OVERSHOOT = 0.6
+# A logistic of this scale is a little wider than a standard normal, and has heavier tails.
+_LOGISTIC_SCALE = 0.62
+_DEGREES_OF_FREEDOM = 12
+_LEAST_ACCEPTANCE = 0.42
+_LONGEST_STRIDE = 2.1
 
 
 class GroupUpdates:
@@ -72,7 +76,7 @@ class GroupUpdates:
             log_ratio = np.zeros(log_sd.shape)
         else:
             mean = (fit_weighted - fit_precision * state.log_slope + centre / width**2) / precision
-            proposed, log_ratio = propose_around(log_sd, mean, sd, self._random)
+            proposed, log_ratio = _propose_around(log_sd, mean, sd, self._random)
         proposed = np.minimum(proposed, 20)
         total /= step_variance(stage, proposed) + reading.variance
         squares *= 1 - total
@@ -140,7 +144,7 @@ class GroupUpdates:
             log_ratio = self._random.normal(0, 3 / np.sqrt(precision.shape[1]), len(now))
             proposed = now * np.exp(log_ratio)
         else:
-            proposed, log_ratio = propose_around(now, *self._spread_shape, self._random)
+            proposed, log_ratio = _propose_around(now, *self._spread_shape, self._random)
         variance = np.square([proposed, now])
         kept = 1 / (1 + precision * variance[:, :, None])
         held = weighted * kept
@@ -167,12 +171,6 @@ class GroupUpdates:
         state.support[:, at] += change[:, 1]
 
 
-def _draw_normal(precision: Floats, weighted: Floats, random: np.random.Generator) -> Floats:
-    """Draw from a normal in each row, given its precision matrix and that times its mean."""
-    noise = np.linalg.cholesky(precision) @ random.standard_normal((*weighted.shape, 1))
-    return np.asarray(np.linalg.solve(precision, weighted[:, :, None] + noise)[:, :, 0], float)
-
-
 class MeasureUpdates:
     """Updates the measures' intercepts, slopes and noise, given a draw of every child's path."""
 
@@ -193,7 +191,6 @@ class MeasureUpdates:
             gaps = (self._gaps * self._reach[at, :, None]).astype(float)
             self._by_measure += inputs.scores[at] @ gaps.T, inputs.scored[at] @ gaps.T
             self._products += [(gaps * scored) @ gaps.T for scored in inputs.scored[at]]
-        self._stage_of = inputs.stage_of_group
 
     @cached_property
     def _by_pattern(self) -> tuple[Floats, Floats]:
@@ -288,4 +285,60 @@ class MeasureUpdates:
         change[:, free] = _draw_normal(precision[:, free[:, None], free], weighted[:, free], random)
         state.intercept = intercept + change[:, :measures]
         state.centre += change[:, measures:]
-        state.mean += change[:, measures + self._stage_of]
+        state.mean += change[:, measures + inputs.stage_of_group]
+
+
+def _draw_normal(precision: Floats, weighted: Floats, random: np.random.Generator) -> Floats:
+    """Draw from a normal in each row, given its precision matrix and that times its mean."""
+    noise = np.linalg.cholesky(precision) @ random.standard_normal((*weighted.shape, 1))
+    return np.asarray(np.linalg.solve(precision, weighted[:, :, None] + noise)[:, :, 0], float)
+
+
+def accepts(log_ratio: Floats, random: np.random.Generator) -> Flags:
+    """Return which Metropolis proposals are accepted, given their log acceptance ratios."""
+    return random.standard_exponential(log_ratio.shape) > -log_ratio
+
+
+def _propose_around(
+    now: Floats, mean: Floats, sd: Floats, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Return a proposal that does not depend on `now`, and its log Hastings ratio."""
+    scale = _LOGISTIC_SCALE * sd
+    share = random.uniform(1e-12, 1, now.shape)
+    rest = 1 - share
+    distance = np.abs(now - mean) / scale
+    back = share * rest * np.square(1 + np.exp(-distance))
+    return mean + scale * np.log(share / rest), -distance - np.log(back)
+
+
+class JointProposal:
+    """Proposes several values together, from a Student t fitted to their earlier draws.
+
+    The stride is an angle. Near 0, a proposal stays close to the present values, and at a right
+    angle it is independent of them. A wider angle favours the opposite side of the mean, which
+    offsets the correlation that rejections cause. The stride shrinks where the t fits poorly.
+    """
+
+    def __init__(self, draws: Floats, earlier: "JointProposal | None") -> None:
+        self.stride: float = earlier.stride if earlier else _LONGEST_STRIDE
+        self._mean = draws.mean(axis=0)
+        covariance = np.atleast_2d(np.cov(draws.T))
+        covariance += np.diag(np.diag(covariance) * len(covariance) / len(draws) + 1e-14)
+        self._root = np.linalg.cholesky(covariance).T
+        self._inverse = np.linalg.inv(self._root)
+
+    def propose(self, now: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Return a proposal for each row, and its log Hastings ratio."""
+        power = (_DEGREES_OF_FREEDOM + now.shape[1]) / 2
+        place = (now - self._mean) @ self._inverse
+        before = _DEGREES_OF_FREEDOM + np.square(place).sum(axis=1)
+        width = np.sin(self.stride) * np.sqrt(before / 2 / random.standard_gamma(power, len(now)))
+        place *= np.cos(self.stride)
+        place += width[:, None] * random.standard_normal(now.shape)
+        after = _DEGREES_OF_FREEDOM + np.square(place).sum(axis=1)
+        return self._mean + place @ self._root, power * np.log(after / before)
+
+    def learn(self, accepted: Flags, gain: float) -> None:
+        """Lengthen the stride while enough proposals are accepted, and else shorten it."""
+        change = np.exp(gain * (accepted.mean() - _LEAST_ACCEPTANCE))
+        self.stride = float(np.clip(self.stride * change, 0.02, _LONGEST_STRIDE))

@@ -1,15 +1,16 @@
 """What a child's page and their family's email say. Nothing here is about any other child."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.growth.output.charts import Fan
 from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, mail_templates
+from bayesgrade_xl.render.charts import Mark, Scale, points, ticks_within
 
 _HEADLINES = (
     (0.9, "Very likely to reach the goal"),
@@ -20,6 +21,11 @@ _HEADLINES = (
 """Each with the lowest chance that earns it."""
 _PRACTICE = "Practice can change this, and the teacher can say what would help most."
 _ROUGH = "This is a rough forecast: it assumes that the recent pace of growth goes on."
+_LABEL_GAP = 26
+"""The least distance between the labels of two occasions, which leaves room for four."""
+_MOST_LABELLED_SCORES = 6
+_MIDDLE_HALF = 0.6745
+"""The middle half of a normal distribution lies within this many sds."""
 
 
 class Opening(NamedTuple):
@@ -50,13 +56,13 @@ class ChildPages:
     """The whole cohort's figures, from which each child's are taken."""
 
     def __init__(self, results: GrowthResults) -> None:
-        self._results, self._study = results, (study := results.study)
+        self.results, self._study = results, (study := results.study)
         size, main = len(study.children), study.main_measure
         self._scores = study.scores[:size].swapaxes(1, 2).tolist()
         self._forecasts = np.stack(results.forecasts, axis=2).tolist()
         self.main_rows = [self._measure_row(row, main) for row in range(size)]
         self._openings = [self._opening(row) for row in range(size)]
-        self._shared = {
+        self.shared = {
             "title": study.title,
             "measure": study.titles[main],
             "last": study.occasions[-1],
@@ -65,17 +71,16 @@ class ChildPages:
         }
 
     def variables(self, row: int) -> dict[str, object]:
-        """Return what one child's template is given."""
         study, main = self._study, self.main_rows[row]
         others = [at for at in range(len(study.measures)) if at != study.main_measure]
         rows = [main, *(self._measure_row(row, at) for at in others)]
         labels = [score for _, score in main.scores]
         has_chart = labels or (main.forecast and study.tested[row].any())
         return {
-            "study": self._shared,
+            "study": self.shared,
             "student": study.children[row],
             "opening": self._openings[row],
-            "chart": Fan(self._results, row, labels) if has_chart else None,
+            "chart": Fan(self.results, row, labels) if has_chart else None,
             "measures": [each for each in rows if each.scores],
         }
 
@@ -84,7 +89,7 @@ class ChildPages:
         study, main, size = self._study, self._study.main_measure, len(paths)
         dots = study.scores[:size, :, main]
         series = np.array([dots] * 4)
-        mean, _, low, high = self._results.forecasts
+        mean, _, low, high = self.results.forecasts
         ahead = np.array([mean, low, high])[:, :, main]
         series[1:, :, -1] = np.where(np.isnan(ahead), dots[:, -1], ahead)
         series[1:, study.is_absent] = np.nan
@@ -119,7 +124,7 @@ class ChildPages:
         return MeasureRow(study.titles[at], taken, mean, f"{low} to {high}")
 
     def _opening(self, row: int) -> Opening:
-        study, goal, chances = self._study, self._study.goal, self._results.chance
+        study, goal, chances = self._study, self._study.goal, self.results.chance
         child, last = study.children[row], study.occasions[-1]
         # An id that stands in for a name is used only if it reads like one.
         who = "Your child" if child.name == child.id and not child.id[:2].isalpha() else child.name
@@ -152,6 +157,61 @@ class ChildPages:
                 headline = "Reached the goal" if chance else "Still working toward the goal"
             if chance < 0.7:
                 said.append(_PRACTICE)
-        if main.forecast and self._results.basis == "carried forward":
+        if main.forecast and self.results.basis == "carried forward":
             said.append(_ROUGH)
         return Opening(headline, said, figures)
+
+
+class Fan:
+    """A child's scores on the main measure, opening into the forecast's ranges.
+
+    Places are percentages, so that text keeps its size at any width. `path`, `outer`, `inner` and
+    `ahead` are SVG points; without a forecast, only `path` has any.
+    """
+
+    def __init__(self, results: GrowthResults, row: int, labels: Sequence[str]) -> None:
+        """Lay out a child who has a score or a forecast. `labels` are their scores as shown."""
+        study, main = results.study, results.study.main_measure
+        months, scores = results.months[row].tolist(), study.scores[row, :, main].tolist()
+        mean, sd, low, high = (float(each[row, main]) for each in results.forecasts)
+        goal, has_forecast = study.goal, not math.isnan(mean)
+        taken = [at for at, score in enumerate(scores) if not math.isnan(score)]
+        values = [scores[at] for at in taken] + [low, high] * has_forecast
+        values += [] if goal is None else [goal]
+        margin = 0.12 * (max(values) - min(values)) or 1
+        up = Scale.upward(min(values) - margin, max(values) + margin)
+        levels = ticks_within(max(up.low, 0) if min(values) >= 0 else up.low, up.high)
+        across = Scale(months[0], max(months[-1], months[0] + 1e-9), 4, 96)
+        xs = [round(across.place(month), 1) for month in months]
+
+        def mark(x: float, score: float, label: str = "") -> Mark:
+            return Mark(x, round(up.place(score), 1), label)
+
+        is_crowded = len(months) > _MOST_LABELLED_SCORES
+        self.dots = [
+            mark(xs[at], scores[at], "" if is_crowded and at != taken[-1] else label)
+            for at, label in zip(taken, labels, strict=True)
+        ]
+
+        def opening_to(*ends: float) -> str:
+            """Return the shape from the last score to these, or a narrow bar if there is none."""
+            start = self.dots[-1:] or [mark(xs[-1] - 6, each) for each in ends[::-1]]
+            return _through(start + [mark(xs[-1], each) for each in ends]) if has_forecast else ""
+
+        reach, shown = _MIDDLE_HALF * sd, f"{mean:z.{study.decimals[main]}f}"
+        self.path, self.ahead = _through(self.dots), opening_to(mean)
+        self.outer = opening_to(high, low)
+        self.inner = opening_to(min(mean + reach, high), max(mean - reach, low))
+        self.forecast = mark(xs[-1], mean, shown) if has_forecast else None
+        self.benchmark = None if goal is None else mark(0, goal, f"{goal:g}")
+        self.levels = [mark(0, level, f"{level:g}") for level in levels]
+        labelled = [len(xs) - 1]
+        for at in range(len(xs) - 1):
+            if all(abs(xs[at] - xs[other]) >= _LABEL_GAP for other in labelled):
+                labelled.append(at)
+        names = [name if len(name) <= 11 else f"{name[:10]}…" for name in study.occasions]
+        self.occasions = [Mark(xs[at], 100, names[at]) for at in sorted(labelled)]
+
+
+def _through(marks: Sequence[Mark]) -> str:
+    return points([each.x for each in marks], [each.y for each in marks])

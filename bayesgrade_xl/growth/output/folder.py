@@ -45,7 +45,7 @@ def study_files(
     templates, pages = Templates(own_templates, study.paths[:1]), ChildPages(results)
     for row, path in progress(enumerate(paths), "Writing reports", len(paths)):
         yield path, templates.render("growth/child.html", pages.variables(row)).encode()
-    variables = study_variables(results, pages.main_rows, paths, templates)
+    variables = study_variables(pages, paths, templates)
     yield "study.html", templates.render("growth/study.html", variables).encode()
     yield "results.json", growth_json(results, paths)
     yield outbox_file(pages.outbox(paths, own_templates))
@@ -72,12 +72,9 @@ def _forecast_table(results: GrowthResults, columns: Sequence[NewColumn]) -> tup
     """Return the file's name and contents, with the separator and decimal mark of the scores."""
     study, sheet = results.study, results.study.sheet
     schools, classrooms = zip(*study.homes, strict=True)
-    who = [
-        NewColumn("student", [child.id for child in study.children]),
-        NewColumn("name", [child.name for child in study.children]),
-        NewColumn("school", schools),
-        NewColumn("classroom", classrooms),
-    ]
+    ids, names = [child.id for child in study.children], [child.name for child in study.children]
+    homes = NewColumn("school", schools), NewColumn("classroom", classrooms)
+    who = NewColumn("student", ids), NewColumn("name", names), *homes
     delimiter, mark = sheet.grid.dialect.delimiter, sheet.decimal_mark
     # Excel reads a file as UTF-8 only if it starts with a byte order mark.
     is_plain = all(str(value).isascii() for each in who for value in each.values)

@@ -68,27 +68,20 @@ def _support(plan: SupportPlan) -> dict[str, Any]:
 
 def _students(results: GrowthResults, reports: Sequence[str] | None) -> list[dict[str, Any]]:
     study, plan = results.study, results.plan
-    fields: dict[str, Sequence[Any]] = {
-        "id": [child.id for child in study.children],
-        "name": [child.name for child in study.children],
-        "email": [child.email or None for child in study.children],
-        "school": [school or None for school, _ in study.homes],
-        "classroom": [classroom or None for _, classroom in study.homes],
-        "forecast": [
-            {
-                name: {"mean": mean, "sd": sd, "interval": (low, high)}
-                for name, (mean, sd, low, high) in zip(study.measures, row, strict=True)
-                if not math.isnan(mean)
-            }
-            for row in np.stack(results.forecasts, axis=2).tolist()
-        ],
-        "why_no_forecast": [absence or None for absence in study.absences],
-    }
-    if results.chance is not None:
-        fields["benchmark_chance"] = results.chance.tolist()
-    if plan:
-        fields["seat"], fields["cut_score_seat"] = plan.seats.tolist(), plan.cut_seats.tolist()
-        fields["benchmark_chance_with_seat"] = plan.chance_with_seat.tolist()
-    if reports:
-        fields["report"] = reports
-    return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
+    forecasts, students = np.stack(results.forecasts, axis=2).tolist(), []
+    for row, (child, (school, room)) in enumerate(zip(study.children, study.homes, strict=True)):
+        own: dict[str, Any] = {"id": child.id, "name": child.name, "email": child.email or None}
+        own["school"], own["classroom"] = school or None, room or None
+        own["forecast"] = {
+            name: {"mean": mean, "sd": sd, "interval": (low, high)}
+            for name, (mean, sd, low, high) in zip(study.measures, forecasts[row], strict=True)
+            if not math.isnan(mean)
+        }
+        own["why_no_forecast"] = study.absences[row] or None
+        if results.chance is not None:
+            own["benchmark_chance"] = results.chance.item(row)
+        if plan:
+            own["seat"], own["cut_score_seat"] = plan.seats.item(row), plan.cut_seats.item(row)
+            own["benchmark_chance_with_seat"] = plan.chance_with_seat.item(row)
+        students.append(own | {"report": reports[row]} if reports else own)
+    return students

@@ -7,9 +7,8 @@ from urllib.parse import quote
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Ints
 from bayesgrade_xl.growth.output import summary
-from bayesgrade_xl.growth.output.child_page import MeasureRow
+from bayesgrade_xl.growth.output.child_page import ChildPages
 from bayesgrade_xl.growth.results import Estimate, GrowthResults, Rate
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.render.listing import Cell, Listing, groups_of, linked_names, listing
@@ -51,18 +50,16 @@ class ClassroomRow(NamedTuple):
     places: list[float]
 
 
-def study_variables(
-    results: GrowthResults, main_rows: list[MeasureRow], paths: list[str], templates: Templates
-) -> dict[str, object]:
-    """Return what the study page's template is given."""
-    study, plan, children = results.study, results.plan, _children(results, main_rows, paths)
+def study_variables(pages: ChildPages, paths: list[str], templates: Templates) -> dict[str, object]:
+    results, children = pages.results, _children(pages, paths)
+    study, plan = results.study, results.plan
     keys = [(natural(child.home), natural(child.name)) for child in children]
     order = sorted(range(len(children)), key=keys.__getitem__)
     homes: dict[str, list[ChildRow]] = defaultdict(list)
     for row in order:
         homes[children[row].home or "All children"].append(children[row])
     groups = groups_of([child.home for child in children], "No classroom")
-    ranking = _ranking(results).tolist()
+    ranking = _ranking(results)
     names, columns = linked_names(study.children, paths), _columns(results, children, ranking)
 
     def table(who: Sequence[int]) -> Listing:
@@ -90,12 +87,9 @@ def study_variables(
     }
     return {
         "study": {
-            "title": study.title,
+            **pages.shared,
             "children": len(children),
             "earlier_children": int((study.cohort > 0).sum()),
-            "measure": study.titles[study.main_measure],
-            "last": study.occasions[-1],
-            "interval": f"{100 * study.policy.interval:g}",
             "time_unit": study.settings.time_unit,
             "model": study.settings.model,
             "basis": _BASES[results.basis].format(study.occasions[-1]),
@@ -135,15 +129,15 @@ def _outlook(results: GrowthResults) -> dict[str, int]:
     return dict(zip(("Chance under 30%", "30% to 70%", "Over 70%"), counts, strict=True))
 
 
-def _ranking(results: GrowthResults) -> Ints:
+def _ranking(results: GrowthResults) -> list[int]:
     """Return the children in line for a seat, then the others from the lowest figure up."""
     study, main = results.study, results.study.main_measure
     forecast, score = results.forecasts.mean[:, main], study.scores[: len(study.children), -1, main]
     order = np.argsort(np.where(np.isnan(forecast), score, forecast), kind="stable")
     order = order[~study.is_absent[order]]
     if plan := results.plan:
-        return np.concatenate([plan.queue, order[~plan.candidates[order]]])
-    return order
+        order = np.concatenate([plan.queue, order[~plan.candidates[order]]])
+    return list(order.tolist())
 
 
 def _columns(
@@ -169,12 +163,13 @@ def _columns(
     }
 
 
-def _children(results: GrowthResults, rows: list[MeasureRow], paths: list[str]) -> list[ChildRow]:
-    study, plan, children = results.study, results.plan, []
-    for at, (child, main, path) in enumerate(zip(study.children, rows, paths, strict=True)):
-        who = child.name, quote(path), ", ".join(filter(None, study.homes[at]))
-        latest = "{1} ({0})".format(*main.scores[-1]) if main.scores else ""
-        chance = np.nan if results.chance is None else float(results.chance[at])
+def _children(pages: ChildPages, paths: list[str]) -> list[ChildRow]:
+    study, plan, chances = pages.results.study, pages.results.plan, pages.results.chance
+    children = []
+    for at, (child, main) in enumerate(zip(study.children, pages.main_rows, strict=True)):
+        who = child.name, quote(paths[at]), ", ".join(filter(None, study.homes[at]))
+        latest = "".join(f"{score} ({occasion})" for occasion, score in main.scores[-1:])
+        chance = np.nan if chances is None else float(chances[at])
         outlook = _percent(chance) if main.forecast else _OUTCOMES.get(chance, "")
         with_seat = _percent(float(plan.chance_with_seat[at])) if plan else ""
         children.append(ChildRow(*who, latest, main.forecast, main.range, outlook, with_seat))
@@ -190,13 +185,12 @@ def _classrooms(results: GrowthResults) -> dict[str, list[ClassroomRow]]:
     slope = results.instruments[study.measures[study.main_measure]].slope.mean
     form = f"+z.{study.decimals[study.main_measure] + 1}f"
     reach = max((max(-each.low, each.high) for each in results.classrooms), default=1)
-    periods: dict[str, list[ClassroomRow]]
-    periods = {f"{rate.earlier} to {rate.later}": [] for rate in results.rates}
-    for room in results.classrooms:
+    periods = defaultdict(list)
+    for room in sorted(results.classrooms, key=lambda each: study.occasions.index(each.later)):
         name = ", ".join(filter(None, [room.school, room.classroom]))
         figures = room.low, room.mean, room.high
         low, mean, high = (f"{slope * each:{form}}" for each in figures)
         places = [round(50 + 48 * each / reach, 1) for each in figures]
         row = ClassroomRow(name, room.children, mean, f"{low} to {high}", places)
         periods[f"{room.earlier} to {room.later}"].append(row)
-    return {period: rows for period, rows in periods.items() if rows}
+    return dict(periods)

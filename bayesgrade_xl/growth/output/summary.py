@@ -74,20 +74,15 @@ def score_text(study: Study, measure: int, score: float) -> str:
 def rule_rows(plan: SupportPlan) -> list[list[str]]:
     """Return what each way of giving out the seats is expected to bring."""
     decimals = 0 if plan.outcomes[NO_SUPPORT].shortfall >= 100 else 1
-    return [
-        [
-            _RULES[rule].format(plan.cut_measure) + " (proposed)" * (rule == plan.objective),
-            f"{outcome.seats.sum():,}",
-            f"{outcome.reaching:,.1f}",
-            f"{outcome.shortfall:,.{decimals}f}",
-            f"{outcome.weakest_seated:.0%}",
-        ]
-        for rule, outcome in plan.outcomes.items()
-    ]
+    rows = []
+    for rule, (seats, reaching, short, weakest) in plan.outcomes.items():
+        name = _RULES[rule].format(plan.cut_measure) + " (proposed)" * (rule == plan.objective)
+        figures = f"{reaching:,.1f}", f"{short:,.{decimals}f}", f"{weakest:.0%}"
+        rows.append([name, f"{seats.sum():,}", *figures])
+    return rows
 
 
 def change_sentence(plan: SupportPlan) -> str:
-    """Say how many seats change hands."""
     moved = int((plan.seats & ~plan.cut_seats).sum())
     return f"Against the cut score, the proposal gives {counted(moved, 'seat')} to other children."
 

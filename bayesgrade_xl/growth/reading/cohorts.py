@@ -166,12 +166,8 @@ class _Builder:
     def _note_unread(self, table: Records) -> None:
         known = {fold(name) for name in (*self.measures, *self.settings.ignore)}
         header = table.grid.rows[table.layout.header_row]
-        unread = [
-            header[at].strip()
-            for block in table.layout.blocks
-            for name, at in block.measures.items()
-            if fold(name) not in known
-        ]
+        measures = [each for block in table.layout.blocks for each in block.measures.items()]
+        unread = [header[at].strip() for name, at in measures if fold(name) not in known]
         unread += [name for name in table.layout.unread if fold(name) not in known]
         if table.layout.shape == "by child" and "supported" in table.layout.fields:
             problem = "The 'supported' column does not say when."

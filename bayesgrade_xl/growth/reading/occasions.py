@@ -26,12 +26,8 @@ class Calendar(NamedTuple):
     names: tuple[str, ...]
     windows: Floats
     has_dates: bool
-    unit: str
-
-    @property
-    def months_in_one(self) -> float:
-        """How many months one unit of the windows is."""
-        return MONTHS_IN["day" if self.has_dates else self.unit]
+    months_in_one: float
+    """How many months one unit of the windows is."""
 
     def written(self, time: float) -> str:
         """Return a time as it is typed in a policy."""
@@ -42,10 +38,11 @@ class Calendar(NamedTuple):
 
 def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
     """Return the policy's occasions, or else those that the table shows."""
+    day, unit = MONTHS_IN["day"], MONTHS_IN[settings.time_unit]
     if stated := settings.occasions:
         windows = np.array([[as_number(end) for end in window] for window in stated.values()])
         has_dates = isinstance(next(iter(stated.values()))[0], datetime.date)
-        return Calendar(tuple(stated), windows, has_dates, settings.time_unit)
+        return Calendar(tuple(stated), windows, has_dates, day if has_dates else unit)
     timed = ~np.isnan(records.time)
     labels = [records.occasion.distinct[code] for code in np.unique(records.occasion.codes)]
     names = in_usual_order([name for name in labels if name])
@@ -59,12 +56,11 @@ def calendar_of(records: Records, settings: GrowthSettings) -> Calendar:
         if len(set(names) - {""}) < len(windows):
             names = [f"wave {at + 1}" for at in range(len(windows))]
     else:
-        step = _MONTHS_BETWEEN_UNTIMED / MONTHS_IN[settings.time_unit]
-        windows = (np.arange(len(names))[:, None] + [0, 1]) * step
+        windows = (np.arange(len(names))[:, None] + [0, 1]) * (_MONTHS_BETWEEN_UNTIMED / unit)
     if not 0 < len(names) <= MOST_OCCASIONS:
         problem = f"Its times do not fall into from 1 to {MOST_OCCASIONS} rounds of testing."
         raise StudyError.at(records.grid.whole, problem, "List the 'occasions' in the policy.")
-    return Calendar(tuple(names), windows, records.has_dates, settings.time_unit)
+    return Calendar(tuple(names), windows, records.has_dates, day if records.has_dates else unit)
 
 
 def place_in_time(

@@ -110,17 +110,13 @@ class RecordReader:
     """Reads one table, and gathers the problems of all its cells before it stops."""
 
     def __init__(self, grid: Grid, layout: StudyLayout, policy: Policy) -> None:
-        self.grid, self.layout, self.policy = grid, layout, policy
-        self.settings = policy.growth or GrowthSettings()
+        self.grid, self.layout, self.settings = grid, layout, policy.growth or GrowthSettings()
         self.problems: list[Problem] = []
         self.id_field = next(field for field in WHO if field in layout.fields)
         header, first = grid.rows[layout.header_row], layout.header_row + 1
         # Tables that were pasted together repeat their header.
-        rows = [
-            at
-            for at, row in enumerate(grid.rows[first:], first)
-            if (row[0].strip() or "".join(row).strip()) and row != header
-        ]
+        body = enumerate(grid.rows[first:], first)
+        rows = [at for at, row in body if any(map(str.strip, row)) and row != header]
         while rows and _is_footer(grid.rows[rows[-1]]):
             rows.pop()
         self.rows = np.array(rows, np.intp)
@@ -269,15 +265,13 @@ class RecordReader:
             problem = f"Dates like '{next(iter(doubtful))}' can be read two ways."
             raise StudyError.at(self.grid.whole, problem, fix)
         has_dates = len(days) > len(texts) - len(others)
-        known = days if has_dates else numbers
-        times = {}
+        known = dict.fromkeys(texts, math.inf) | days if has_dates else numbers
+        times = {at: self.column(at).each(lambda text: known.get(text, math.nan)) for at in columns}
+        problem = f"'{{}}' is not a {'date, as the other times are' if has_dates else 'time'}."
+        fix = "Write a number or a date like 2027-03-15, the same way all through."
+        if not any(map(math.isfinite, known.values())):
+            fix += " Names like 'fall' belong in a column headed 'occasion'."
         for at in columns:
-            column = self.column(at)
-            times[at] = column.each(lambda t: known.get(t, math.inf if t in texts else math.nan))
-            problem = f"'{{}}' is not a {'date, as the other times are' if has_dates else 'time'}."
-            fix = "Write a number or a date like 2027-03-15, the same way all through."
-            if not any(map(math.isfinite, known.values())):
-                fix += " Names like 'fall' belong in a column headed 'occasion'."
             self._refuse_unread(np.isinf(times[at]), at, problem, fix)
         return times, has_dates
 

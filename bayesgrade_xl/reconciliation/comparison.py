@@ -30,7 +30,7 @@ class Reconciliation(Figures):
         if misfits := int((~self.fitting[self.differing]).sum()):
             return (
                 f"{text} For {misfits:,}, the policy's items, drops or weights are not {lms}'s. "
-                "`draft_policy` drafts a policy from the export."
+                "A policy can be drafted from the export."
             )
         return f"{text} The others differ only through blanks, adjustments or the policy's rules."
 
@@ -47,7 +47,7 @@ class Reconciliation(Figures):
             return ()
         notices = [self.summary, *map(str, self.differences(_MOST_IN_NOTICES))]
         if (more := len(self.differing) - _MOST_IN_NOTICES) > 0:
-            notices.append(f"`describe_plan` explains the other {counted(more, 'difference')}.")
+            notices.append(f"A check of the policy explains {counted(more, 'more difference')}.")
         return tuple(notices)
 
 

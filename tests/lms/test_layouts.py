@@ -132,6 +132,19 @@ def test_canvas_passes_over_period_totals_uploads_and_a_translated_test_student(
     assert len(roles) == 4
 
 
+@pytest.mark.parametrize("settled", ["points: {Essay: 5}", "points: {Essay: 0}", "ignore: [Essay]"])
+def test_canvas_scores_under_blank_points_are_warned_of_until_the_policy_settles_them(settled):
+    text = (
+        f"{CANVAS}HW (1),Essay (2),Unmarked (3),Bonus (4),Bayes Estimate (5)\n"
+        "Points Possible,,,,,10,,,0,\nAnn,1,A1,ann,A,8,4,,1,80\n"
+    )
+    assert read(text).warnings == (
+        "grades.csv, cell G2: 'Essay' has scores but no points possible, so is at most a bonus. "
+        "If it has any, give it 'points' in the policy.",
+    )
+    assert read(text, settled).warnings == ()
+
+
 def test_canvas_work_that_is_marked_anonymously_is_pending_and_not_left_out():
     rows = "".join(f"S{k},{k},,s{k},A,8,N/A\n" for k in range(6))
     text = f"{CANVAS}HW (1),Exam (2)\nPoints Possible,,,,,10,90\n{rows}"

@@ -93,3 +93,12 @@ def test_grade_names_a_few_students_and_check_names_all(bayesgrade):
     for command, named in ((["grade", "--no-reports"], 5), (["check"], 12)):
         output = bayesgrade(*command, "canvas.csv", "-p", "policy.yaml").output
         assert output.count("Canvas's Current Score is") == named
+
+
+def test_the_notices_name_no_function_as_pages_show_them_untranslated(graded):
+    course = next(each for each in map(invent, range(50)) if len(each.students) == 12)
+    write_export(course, Path("canvas.csv"))
+    results = graded(Path("canvas.csv").read_text("utf-8-sig"), 'points: {"*": 1000}')
+    summary, *_, rest = reconcile(results).notices
+    assert summary.endswith("A policy can be drafted from the export.")
+    assert rest == "A check of the policy explains 7 more differences."

@@ -2,11 +2,14 @@
 
 import re
 
+from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
+from bayesgrade_xl.gradebook.own_columns import with_uploads_marked
 from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, points_in
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.same_item import is_named
 from bayesgrade_xl.names import fold
 
 _ASSIGNMENT = re.compile(r"(.*\S)\s*[(（](\d+)[)）]", re.DOTALL)
@@ -48,6 +51,7 @@ def find_layout(table: Table) -> Layout | None:
         for at, found in titles.items()
         if at not in totals and "read only" not in points[at].lower()
     ]
+    _warn_of_blank_points(table, columns)
     known = totals | {column.position for column in columns}
     layout = table.layout("Canvas", [*columns, *other_columns(table, known)])
     return layout._replace(hidden_mark="N/A")
@@ -95,3 +99,14 @@ def _assignment(table: Table, at: int, title: str, points: str) -> Column:
     if not points and table.rows.points is not None:
         return table.column(at, title, 0.0, Role.OPTIONAL)
     return table.column(at, title, points_in(points, table.notation), Role.ASSIGNMENT)
+
+
+def _warn_of_blank_points(table: Table, columns: list[Column]) -> None:
+    settled = [*table.policy.points, *table.policy.ignore]
+    for column in with_uploads_marked(columns):
+        is_open = column.role is Role.OPTIONAL and not is_named(column, settled)
+        if is_open and any(table.number(text) is not None for text in table.texts(column.position)):
+            place = table.grid.place(table.rows.points or 0, column.position)
+            problem = f"'{column.name}' has scores but no points possible, so is at most a bonus."
+            fix = "If it has any, give it 'points' in the policy."
+            table.warnings.append(Problem(place, problem, fix))

@@ -39,7 +39,7 @@ from .policy import load_policy as load_policy
 from .policy import parse_policy as parse_policy
 from .progress import Progress as Progress
 from .progress import report_progress as report_progress
-from .reconciliation.comparison import reconcile as reconcile
+from .reconciliation import reconcile as reconcile
 from .reports.plain_text import class_summary as class_summary
 from .reports.plain_text import describe_plan as describe_plan
 

@@ -13,7 +13,7 @@ from bayesgrade_xl.growth.drafting import draft_growth
 from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.reconciliation.comparison import Reconciliation, reconcile
+from bayesgrade_xl.reconciliation import Reconciliation, reconcile
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
 

@@ -13,7 +13,7 @@ from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.policy.adjustments import load_adjustments
-from bayesgrade_xl.reconciliation.comparison import reconcile
+from bayesgrade_xl.reconciliation import reconcile
 from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
 from bayesgrade_xl.upload.overrides import with_lms_decisions
 

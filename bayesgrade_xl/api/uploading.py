@@ -4,18 +4,15 @@ import re
 from pathlib import Path
 
 from bayesgrade_xl.errors import OutputError
-from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.output.folder import write_export
 from bayesgrade_xl.output.forgotten import remember_upload
 from bayesgrade_xl.output.runs import course_run, input_paths
 from bayesgrade_xl.output.staging import explained
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.reading import read_grid
-from bayesgrade_xl.upload.file import Upload, upload_for
+from bayesgrade_xl.upload.file import Target, Upload, upload_for
 from bayesgrade_xl.upload.record import UploadRecord
-from bayesgrade_xl.upload.target import find_target
 
 _AN_UPLOAD = rb".{0,60}(Bayes Estimate|Override Score|Adjusted Final Grade).{0,80}\n"
 
@@ -41,10 +38,8 @@ def export_upload(
         replace: Allow a `column` that holds scores already.
         notify: Is told if an edited file at `output` is kept under another name.
     """
-    target = find_target(results.gradebook)
-    upload = upload_for(
-        results, target, column, new_column=new_column, override=override, replace=replace
-    )
+    target = Target(results)
+    upload = upload_for(target, column, new_column=new_column, override=override, replace=replace)
     path, ours = Path(output), re.escape(upload.data.partition(b"\n")[0]) + b"|" + _AN_UPLOAD
     record = UploadRecord(results.gradebook, target.sheet, results.plan.policy)
     with explained(path):
@@ -55,20 +50,13 @@ def export_upload(
         raise OutputError.at(path, problem, "Choose another name with `output`.")
     # The record comes first, so that no overrides can be imported that we would not know again.
     if override:
-        record.add_overrides(upload.grades, _replaced_overrides(results, target.sheet))
+        is_ours = results.enrolled & ~results.is_overridden
+        earlier = {at: score for at, score, _ in target.lms.overrides(target.sheet) if is_ours[at]}
+        record.add_overrides(upload.grades, earlier)
     record.save(upload.data)
     write_export(path, upload.data, input_paths(results), ours, notify)
     remember_upload(course_run(results), path)
     return upload
-
-
-def _replaced_overrides(results: Results, sheet: Sheet) -> dict[int, float]:
-    """Return the overrides in the LMS that were taken for an earlier upload."""
-    return {
-        student: score
-        for student, score, _ in lms_of(sheet).overrides(sheet)
-        if results.enrolled[student] and not results.is_overridden[student]
-    }
 
 
 def _has_other_students(path: Path, results: Results) -> bool:

@@ -11,8 +11,8 @@ from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course.item_names import groups_by_name, likeness, stem_of
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.lms.columns import LmsTotals
 from bayesgrade_xl.lms.groups import MOST_DROPS, CellValues, CountedScores, Guess, percent_of
-from bayesgrade_xl.lms.totals import LmsTotals
 from bayesgrade_xl.lms.weights import distance_from_mean, fit_weights
 from bayesgrade_xl.names import fold
 

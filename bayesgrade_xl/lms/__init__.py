@@ -10,11 +10,11 @@ from bayesgrade_xl.lms.blackboard import Blackboard
 from bayesgrade_xl.lms.brightspace import Brightspace
 from bayesgrade_xl.lms.canvas import Canvas
 from bayesgrade_xl.lms.classroom import Classroom
+from bayesgrade_xl.lms.columns import LmsTotals, Total
 from bayesgrade_xl.lms.gradescope import Gradescope
 from bayesgrade_xl.lms.interface import Lms
 from bayesgrade_xl.lms.moodle import Moodle
 from bayesgrade_xl.lms.sakai import Sakai
-from bayesgrade_xl.lms.totals import LmsTotals, Total
 from bayesgrade_xl.policy import Policy
 
 SYSTEMS = (Canvas(), Gradescope(), Blackboard(), Brightspace(), Moodle(), Sakai(), Classroom())
@@ -45,3 +45,15 @@ def find_totals(gradebook: Gradebook) -> LmsTotals | None:
         if totals and (totals.groups or totals.course != Total()):
             return totals
     return None
+
+
+def assignment_id(gradebook: Gradebook, index: int | None) -> str:
+    """Return the LMS's id of one of the gradebook's columns, or an empty text if it has none."""
+    if index is None:
+        return ""
+    column = gradebook.columns[index]
+    for number, position in ((column.sheet, column.position), *column.also):
+        sheet = gradebook.sheets[number]
+        if found := lms_of(sheet).item_id(sheet.grid.rows[sheet.layout.header_row][position]):
+            return f"{sheet.layout.lms} {found}"
+    return ""

@@ -4,14 +4,12 @@ import re
 
 import numpy as np
 
-from bayesgrade_xl.gradebook.model import Column, Companions, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.model import Companions, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import is_course_total
-from bayesgrade_xl.lms.columns import headings_of, numbers_in
-from bayesgrade_xl.lms.importer import Importer
-from bayesgrade_xl.lms.interface import Lms
-from bayesgrade_xl.lms.totals import LmsTotals, Total
+from bayesgrade_xl.lms.columns import LmsTotals, Total, headings_of, matching, numbers_in
+from bayesgrade_xl.lms.interface import ImportingLms
 
 _ITEM = re.compile(
     r"(?P<name>.*)\[(?P<label>[^\[\]:]{1,40}):(?P<up_to>[^\[\]\d]{0,20})(?P<points>\d[\d.,]{0,12})"
@@ -24,10 +22,15 @@ _TOTAL = re.compile(
 _PERCENT = re.compile(r"percent|porcent|pourcent|pro[zc]ent", re.IGNORECASE)
 
 
-class _Importer(Importer):
+class Blackboard(ImportingLms):
+    """Blackboard Learn."""
+
+    name = "Blackboard"
+    id_in_heading = re.compile(r"\|(\d+)\s*$")
     keys = ({"Username": "login"},)
-    item = re.compile(r"\|\s*\d+$")
+    item_heading = re.compile(r"\|\s*\d+$")
     quotes_all = True
+    has_text_items = True
     how_to_make = (
         "In Blackboard, add a column or item called '{}', out of 100, and leave it out of the "
         "grade calculations."
@@ -38,24 +41,11 @@ class _Importer(Importer):
         "grade, until you leave it out of the calculation."
     )
 
-    def takes_percentages(self, column: Column) -> bool:
-        return super().takes_percentages(column) or bool(re.search(r" Text\b", column.heading))
-
-
-class Blackboard(Lms):
-    """Blackboard Learn."""
-
-    name = "Blackboard"
-    importer = _Importer()
-    id_in_heading = re.compile(r"\|(\d+)\s*$")
-
     def find_layout(self, table: Table) -> Layout | None:
         items = {
             at: found
-            for at, text in enumerate(table.headings)
-            if "]" in text
-            and (found := _ITEM.fullmatch(text))
-            and (found["id"] or found["label"].lower() == "total pts")
+            for at, found in matching(_ITEM, table.headings).items()
+            if found["id"] or found["label"].lower() == "total pts"
         }
         if not items:
             return None
@@ -78,13 +68,9 @@ class Blackboard(Lms):
         return table.layout(self.name, [*columns, *other_columns(table, items)], companions)
 
     def totals(self, sheet: Sheet) -> LmsTotals | None:
-        found = [
-            (match[1] != "Total", at, match[2] == "Score")
-            for at, text in enumerate(headings_of(sheet))
-            if (match := _TOTAL.fullmatch(text))
-        ]
+        found = matching(_TOTAL, headings_of(sheet))
         # A weighted total comes first, but every course has one, which is empty until it is set up.
-        for _, at, is_score in sorted(found, reverse=True):
+        for at in sorted(found, key=lambda at: (found[at][1] != "Total", at), reverse=True):
             if not np.isnan(numbers_in(sheet, at)).all():
-                return LmsTotals(sheet, Total(at, may_be_points=is_score), {})
+                return LmsTotals(sheet, Total(at, may_be_points=found[at][2] == "Score"), {})
         return None

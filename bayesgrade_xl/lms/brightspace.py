@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from bayesgrade_xl.errors import GradebookError, Problem
+from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.gradebook.model import Column, Companions, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.lms.columns import headings_of, place_of_heading
-from bayesgrade_xl.lms.importer import Importer
-from bayesgrade_xl.lms.interface import Lms
-from bayesgrade_xl.lms.overrides import Override, override_numbers
-from bayesgrade_xl.lms.totals import HALF_CENT, LmsTotals, Total
+from bayesgrade_xl.lms.columns import (
+    HALF_CENT,
+    LmsTotals,
+    Override,
+    Total,
+    headings_of,
+    matching,
+    override_numbers,
+)
+from bayesgrade_xl.lms.interface import ImportingLms
 
 _ITEM = re.compile(
     r"(?P<name>.*?) (?P<display>points grade|weighted grade|scheme symbol|grade symbol|text grade)"
@@ -27,13 +32,18 @@ _CATEGORY = re.compile(r"\bCategory:(.*?)(?: CategoryWeight:.*)?$", re.IGNORECAS
 _PREFERRED = ("points grade", "text grade", "grade symbol", "scheme symbol")
 
 
-class _Importer(Importer):
+class Brightspace(ImportingLms):
+    """D2L's Brightspace."""
+
+    name = "Brightspace"
     keys = ({"OrgDefinedId": "school_id"}, {"Username": "login"})
-    item = re.compile(r" (?:Points|Text) Grade(?: ?<.*>)?$")
+    item_heading = re.compile(r" (?:Points|Text) Grade(?: ?<.*>)?$")
     new_heading = "{} Text Grade"
-    override = ("Adjusted Final Grade Numerator", "Adjusted Final Grade Denominator")
+    override_headings = ("Adjusted Final Grade Numerator", "Adjusted Final Grade Denominator")
     last_column = ("End-of-Line Indicator", "#")
+    has_text_items = True
     how_to_make = "In Brightspace's Manage Grades, add a Text item called '{}'."
+    how_to_leave_out = "Make it a Text item, and export again."
     how_to_import = "In Brightspace, open Grades, then Enter Grades, and choose Import."
     about_new_column = (
         "The import offers to make the item. Keep its type as Text, which never counts toward the "
@@ -41,51 +51,20 @@ class _Importer(Importer):
     )
     about_override = "This replaces each student's adjusted final grade in Brightspace."
 
-    def heading_of(self, column: Column) -> str:
-        return re.sub(r" ?<[^<]*>$", "", column.heading)
-
-    def keeps_to_range(self, heading: str) -> bool:
-        return not heading.endswith(" Text Grade")
-
-    def takes_percentages(self, column: Column) -> bool:
-        return super().takes_percentages(column) or bool(re.search(r" Text\b", column.heading))
-
-    def effect_on_totals(
-        self, gradebook: Gradebook, sheet: Sheet, column: Column
-    ) -> Problem | None:
-        if not (column.group_weight or (column.weight and not column.group)):
-            return None
-        problem = f"'{column.name}' has a weight, so the upload would change the totals."
-        fix = "Make it a Text item, and export again."
-        return Problem(place_of_heading(sheet, column), problem, fix)
-
-
-class Brightspace(Lms):
-    """D2L's Brightspace."""
-
-    name = "Brightspace"
-    importer = _Importer()
-
     def find_layout(self, table: Table) -> Layout | None:
         marks = ("end-of-line indicator", "orgdefinedid", "maxpoints:")
         headings = " ".join(table.headings).lower()
         if "grade" not in headings or not any(mark in headings for mark in marks):
             return None
         totals = {at for at, text in enumerate(table.headings) if _TOTAL.search(text)}
-        shown = {
-            at: found
-            for at, text in enumerate(table.headings)
-            if at not in totals and (found := _ITEM.fullmatch(text))
-        }
+        found = matching(_ITEM, table.headings)
+        shown = {at: found[at] for at in found if at not in totals}
         items: list[tuple[str, dict[str, int]]] = []
-        for at, found in shown.items():
-            if (
-                not items
-                or items[-1][0] != found["name"]
-                or found["display"].lower() in items[-1][1]
-            ):
-                items.append((found["name"], {}))
-            items[-1][1][found["display"].lower()] = at
+        for at, match in shown.items():
+            name, display = match["name"], match["display"].lower()
+            if not items or items[-1][0] != name or display in items[-1][1]:
+                items.append((name, {}))
+            items[-1][1][display] = at
         columns, companions = [], {}
         for name, displays in items:
             if displays.keys() == {"weighted grade"}:
@@ -100,11 +79,8 @@ class Brightspace(Lms):
 
     def totals(self, sheet: Sheet) -> LmsTotals:
         headings = headings_of(sheet)
-        found = {
-            (match[1] or "", match[2]): at
-            for at, text in enumerate(headings)
-            if (match := _CALCULATED.fullmatch(text))
-        }
+        matches = matching(_CALCULATED, headings)
+        found = {(match[1] or "", match[2]): at for at, match in matches.items()}
         totals = {
             group: Total(at, out_of=found[group, "Denominator"])
             for (group, part), at in found.items()
@@ -120,6 +96,17 @@ class Brightspace(Lms):
             # Brightspace can copy the calculated grade across, which decides nothing.
             if student not in calculated or abs(score - calculated[student]) > 2 * HALF_CENT:
                 yield Override(student, score)
+
+    def heading_of(self, column: Column) -> str:
+        return re.sub(r" ?<[^<]*>$", "", column.heading)
+
+    def keeps_to_range(self, heading: str) -> bool:
+        return not heading.endswith(" Text Grade")
+
+    def effect_on_totals(self, gradebook: Gradebook, sheet: Sheet, column: Column) -> str:
+        if column.group_weight or (column.weight and not column.group):
+            return f"'{column.name}' has a weight, so the upload would change the totals."
+        return ""
 
 
 def _percentages(sheet: Sheet, title: str) -> dict[int, float]:

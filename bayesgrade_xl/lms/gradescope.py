@@ -25,11 +25,10 @@ class Gradescope(Lms):
 
         def beside(suffix: str) -> dict[int, int]:
             """Pair each score column with its own such column. Two items may share a title."""
-            pairs = (
-                zip(ats, positions.get(title + suffix, ()), strict=False)
-                for title, ats in positions.items()
-            )
-            return {score: other for each in pairs for score, other in each}
+            pairs: dict[int, int] = {}
+            for title, scores in positions.items():
+                pairs.update(zip(scores, positions.get(title + suffix, ()), strict=False))
+            return pairs
 
         maxima, times, lateness = beside(_POINTS), beside(_TIME), beside(_LATENESS)
         if not maxima:

@@ -24,6 +24,12 @@ class Guess(NamedTuple):
     lowest: int = 0
     highest: int = 0
 
+    def with_status(self, column: int, status: int) -> "Guess":
+        """Return the same guess, but for one column."""
+        statuses = self.status.copy()
+        statuses[column] = status
+        return self._replace(status=statuses)
+
 
 class CountedScores(NamedTuple):
     """Scores as the LMS counted them. A student may have two rows: without blanks, and with."""

@@ -4,20 +4,19 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from bayesgrade_xl.gradebook.model import Gradebook, Layout, Sheet
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Sheet
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.lms.columns import LmsTotals, Override
 from bayesgrade_xl.lms.groups import InferredCourse
-from bayesgrade_xl.lms.importer import Importer
-from bayesgrade_xl.lms.overrides import Override, OverrideColumns
-from bayesgrade_xl.lms.totals import LmsTotals
+
+OUT_OF = 100
+"""The points possible of every grade that is uploaded."""
 
 
 class Lms:
     """One LMS. The defaults describe a plain sheet, which has nothing but students and scores."""
 
     name: ClassVar[str] = "plain"
-    importer: ClassVar[Importer | None] = None
-    """What its grade import expects, if it has one."""
     id_in_heading: ClassVar[re.Pattern[str] | None] = None
     """Finds the LMS's own id for an item, as its first group."""
     read_only_mark: ClassVar[str | None] = None
@@ -51,8 +50,8 @@ class Lms:
         """Return the course grades that were set in place of the LMS's own total."""
         return ()
 
-    def override_columns(self, sheet: Sheet) -> OverrideColumns | None:
-        """Return the columns of the overrides, if a formula can read them as they stand."""
+    def override_columns(self, sheet: Sheet) -> tuple[int, int | None] | None:
+        """Return the columns of the overrides and their letters, if a formula can read them."""
         return None
 
     def statuses(self, sheet: Sheet) -> dict[int, str]:
@@ -62,3 +61,53 @@ class Lms:
     def hidden_scores(self, sheet: Sheet) -> dict[int, str]:
         """Return, for each student from whom a score is hidden, what shows that."""
         return {}
+
+
+class ImportingLms(Lms):
+    """An LMS that imports grades, as docs/upload.md describes. In a text, `{}` names the item."""
+
+    keys: ClassVar[tuple[Mapping[str, str], ...]]
+    """Choices of leading headings, each with its field of `Student`, the best choice first."""
+    optional_keys: ClassVar[tuple[str, ...]] = ()
+    """Those of the headings that are written only if the export has them."""
+    matched_on: ClassVar[int] = 0
+    """The position of the leading column by which the LMS finds the student."""
+    item_heading: ClassVar[re.Pattern[str]]
+    """Fits the heading of an item that exists in the LMS."""
+    new_heading: ClassVar[str] = "{}"
+    reserved_words: ClassVar[re.Pattern[str] | None] = None
+    """Finds the words in a heading for which the import passes over the item."""
+    override_headings: ClassVar[tuple[str, ...]] = ()
+    """The heading of the course grade, and of what it is out of, if the import can set it."""
+    last_column: ClassVar[tuple[str, ...]] = ()
+    """The heading and the cell with which every row must end."""
+    points_label: ClassVar[str] = ""
+    """The label of the row of points possible, if the import needs one."""
+    has_text_items: ClassVar[bool] = False
+    """An item with `Text` in its heading takes any grade."""
+    quotes_all: ClassVar[bool] = False
+    keeps_dialect: ClassVar[bool] = False
+    """The import reads the separator and decimal mark that the export was written with."""
+
+    how_to_make: ClassVar[str]
+    how_to_leave_out: ClassVar[str] = ""
+    how_to_import: ClassVar[str]
+    about_new_column: ClassVar[str]
+    about_override: ClassVar[str] = ""
+
+    def heading_of(self, column: Column) -> str:
+        """Return the heading under which the import finds an item of the export."""
+        return column.heading
+
+    def keeps_to_range(self, heading: str) -> bool:
+        """Say whether the import rejects, or silently cuts, a grade outside 0 to 100."""
+        return False
+
+    def takes_percentages(self, column: Column) -> bool:
+        """Say whether an item can hold grades out of 100, as far as the export shows."""
+        is_text = self.has_text_items and re.search(r" Text\b", column.heading)
+        return bool(is_text) or column.points in (None, OUT_OF)
+
+    def effect_on_totals(self, gradebook: Gradebook, sheet: Sheet, column: Column) -> str:
+        """Say what shows that one of the export's items counts toward the total, if anything."""
+        return ""

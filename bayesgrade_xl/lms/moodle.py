@@ -2,16 +2,13 @@
 
 import math
 import re
-from collections import Counter
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.model import Column, Layout, Role, Sheet, State
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.lms.columns import headings_of
-from bayesgrade_xl.lms.importer import Importer
-from bayesgrade_xl.lms.interface import Lms
-from bayesgrade_xl.lms.totals import LmsTotals, Total
+from bayesgrade_xl.lms.columns import LmsTotals, Total, headings_of, matching
+from bayesgrade_xl.lms.interface import ImportingLms
 
 _DISPLAYED = re.compile(r"(.*\S) \(([^()\d]+)\)", re.DOTALL)
 _ENGLISH = ("first name", "course total", "last downloaded")
@@ -26,12 +23,14 @@ _TOTAL = r"(?is)(.*) total"
 _TRANSLATED_TOTAL = (
     r"(?i)(?:total[e]?|totaal|summe) (?:de |del |du |do |für )?(.*)|(.*) (?:total|gesamt)"
 )
-_TIMESTAMP = r"1\d{9}"
 
 
-class _Importer(Importer):
+class Moodle(ImportingLms):
+    """Moodle, in any language."""
+
+    name = "Moodle"
     keys = ({"Email address": "email"}, {"ID number": "school_id"}, {"Username": "login"})
-    item = re.compile(r"\([^()\d]+\)$")
+    item_heading = re.compile(r"\([^()\d]+\)$")
     how_to_make = (
         "In Moodle's gradebook setup, add a grade item called '{}', with a maximum of 100 and a "
         "weight of 0."
@@ -45,6 +44,41 @@ class _Importer(Importer):
         "weight of 0."
     )
 
+    def find_layout(self, table: Table) -> Layout | None:
+        shown = matching(_DISPLAYED, table.headings)
+        english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
+        stamps = _timestamps(table, max(shown) + 1) if shown else []
+        if not stamps and not any(map(_is_moodles_own, english.values())):
+            return None
+        shown = shown if stamps else english
+        # `Real` does not show that the export is English, as Spanish and Portuguese have it too.
+        is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
+        if stamps and not is_english:
+            _identify_by_position(table, min(shown))
+        items: list[tuple[str, dict[str, int]]] = []
+        for at, found in shown.items():
+            display = found[2].lower() if at in english else _display_of(table, at)
+            if not items or items[-1][0] != found[1] or display in items[-1][1]:
+                items.append((found[1], {}))
+            items[-1][1][display] = at
+        columns = [
+            _column(table, title, displays, is_english)
+            for title, displays in items
+            if displays.keys() != {"feedback"}
+        ]
+        if names := listed([each.name for each in columns if each.holds == "percentages"]):
+            problem = f"Has only percentages, so without 'points' each is out of 100: {names}."
+            table.warnings.append(Problem(table.grid.whole, problem, "Export 'Real' grades too."))
+        others = other_columns(table, {*shown, *stamps})
+        return table.layout(self.name, [*_grouped(columns), *others], words={"-": State.BLANK})
+
+    def totals(self, sheet: Sheet) -> LmsTotals:
+        totals: dict[str, Total] = {}
+        for at, match in matching(r"(.*) total \((Real|Percentage)\)", headings_of(sheet)).items():
+            if match[1] not in totals or match[2] == "Percentage":
+                totals[match[1]] = Total(at, may_be_points=match[2] == "Real")
+        return LmsTotals(sheet, totals.pop("Course", Total()), totals)
+
     def heading_of(self, column: Column) -> str:
         return column.name
 
@@ -52,79 +86,17 @@ class _Importer(Importer):
         return True
 
 
-class Moodle(Lms):
-    """Moodle, in any language."""
-
-    name = "Moodle"
-    importer = _Importer()
-
-    def find_layout(self, table: Table) -> Layout | None:
-        shown = {
-            at: found
-            for at, text in enumerate(table.headings)
-            if (found := _DISPLAYED.fullmatch(text))
-        }
-        english = {at: found for at, found in shown.items() if found[2].lower() in _DISPLAYS}
-        stamps = _timestamps(table, max(shown)) if shown else []
-        if not stamps and not _is_english_export(table, english):
-            return None
-        shown = shown if stamps else english
-        # `Real` does not show that the export is English, as Spanish and Portuguese have it too.
-        is_english = any(text.lower().startswith(_ENGLISH) for text in table.headings)
-        if stamps and not is_english:
-            _identify_by_position(table, min(shown))
-        items: list[dict[str, int]] = []
-        titles: list[str] = []
-        for at, found in shown.items():
-            display = found[2].lower() if at in english else _display_of(table, at)
-            if titles[-1:] != [found[1]] or display in items[-1]:
-                items.append({})
-                titles.append(found[1])
-            items[-1][display] = at
-        columns = [
-            _column(table, title, displays, is_english)
-            for title, displays in zip(titles, items, strict=True)
-            if displays.keys() != {"feedback"}
-        ]
-        if alike := [
-            each.name
-            for each in columns
-            if each.holds == "percentages" and each.role is Role.ASSIGNMENT
-        ]:
-            problem = (
-                f"Has only percentages, so without 'points' each is out of 100: {listed(alike)}."
-            )
-            table.warnings.append(Problem(table.grid.whole, problem, "Export 'Real' grades too."))
-        others = other_columns(table, {*shown, *stamps})
-        return table.layout(self.name, [*_grouped(columns), *others], words={"-": State.BLANK})
-
-    def totals(self, sheet: Sheet) -> LmsTotals:
-        totals: dict[str, Total] = {}
-        for at, text in enumerate(headings_of(sheet)):
-            match = re.fullmatch(r"(.*) total \((Real|Percentage)\)", text)
-            if match and (match[1] not in totals or match[2] == "Percentage"):
-                totals[match[1]] = Total(at, may_be_points=match[2] == "Real")
-        return LmsTotals(sheet, totals.pop("Course", Total()), totals)
+def _is_moodles_own(heading: re.Match[str]) -> bool:
+    """Tell an English export's heading from a plain sheet's, such as `Grade (Letter)`."""
+    title, display = heading[1].lower(), heading[2].lower()
+    return display == "real" or title == "course total" or bool(re.match(_ACTIVITY, heading[1]))
 
 
-def _is_english_export(table: Table, english: dict[int, re.Match[str]]) -> bool:
-    """Tell an export from a plain sheet that has a `Grade (Letter)` or `Total (Percentage)`."""
-    displays = Counter(found[2].lower() for found in english.values())
-    return displays["real"] > 0 or any(
-        found[1].lower() == "course total" or re.match(_ACTIVITY, found[1])
-        for found in english.values()
-    )
-
-
-def _timestamps(table: Table, after: int) -> list[int]:
-    """Find the time of the download, which follows the last item in every language."""
+def _timestamps(table: Table, at: int) -> list[int]:
+    """Return a column if it has the time of the download, which follows the last item."""
     first = table.grid.rows[table.header.row + 1 :][:3]
-    return [
-        at
-        for at in range(after + 1, min(after + 2, len(table.headings)))
-        if first
-        and all(re.fullmatch(_TIMESTAMP, row[at]) and row[at] == first[0][at] for row in first)
-    ]
+    texts = {row[at] for row in first if at < len(row)}
+    return [at] if len(texts) == 1 and re.fullmatch(r"1\d{9}", texts.pop()) else []
 
 
 def _identify_by_position(table: Table, first_item: int) -> None:
@@ -149,9 +121,8 @@ def _column(table: Table, title: str, displays: dict[str, int], is_english: bool
     at = next((displays[each] for each in _DISPLAYS if each in displays), min(displays.values()))
     activity = re.match(_ACTIVITY if is_english else _TRANSLATED_ACTIVITY, title)
     if not activity and (total := re.fullmatch(_TOTAL if is_english else _TRANSLATED_TOTAL, title)):
-        return table.column(at, title, None, Role.SUMMARY)._replace(
-            group=total[total.lastindex or 0]
-        )
+        group = total[total.lastindex or 0]
+        return table.column(at, title, None, Role.SUMMARY)._replace(group=group)
     points = None
     if "real" in displays and "percentage" in displays:
         points = _points(table, displays["real"], displays["percentage"])

@@ -6,16 +6,19 @@ from bayesgrade_xl.gradebook.model import Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.totals import with_totals_marked
-from bayesgrade_xl.lms.importer import Importer
-from bayesgrade_xl.lms.interface import Lms
+from bayesgrade_xl.lms.columns import matching
+from bayesgrade_xl.lms.interface import ImportingLms
 
 _ITEM = re.compile(r"([^*#].*)\[(\d[\d.,]{0,12})\]", re.DOTALL)
 _FIRST_TWO = {"school_id": 0, "login": 0, "name": 1}
 
 
-class _Importer(Importer):
+class Sakai(ImportingLms):
+    """Apereo's Sakai."""
+
+    name = "Sakai"
     keys = ({"Student ID": "login", "Name": "name"},)
-    item = re.compile(r"\[[\d.,]+\]$")
+    item_heading = re.compile(r"\[[\d.,]+\]$")
     new_heading = "{} [100]"
     quotes_all = True
     keeps_dialect = True
@@ -29,17 +32,8 @@ class _Importer(Importer):
         "out of the calculation."
     )
 
-
-class Sakai(Lms):
-    """Apereo's Sakai."""
-
-    name = "Sakai"
-    importer = _Importer()
-
     def find_layout(self, table: Table) -> Layout | None:
-        items = {
-            at: found for at, text in enumerate(table.headings) if (found := _ITEM.fullmatch(text))
-        }
+        items = matching(_ITEM, table.headings)
         if not items or min(items) < 2 or not table.identity.items() <= _FIRST_TWO.items():
             return None
         asides = {at for at, text in enumerate(table.headings) if text.startswith(("*", "#"))}

@@ -1,7 +1,6 @@
 """Finds the weights that turn the groups' percentages into the LMS's course percentage."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +11,6 @@ _MOST_ROWS = 2000
 _MOST_TRIES = 600
 
 
-class Weights(NamedTuple):
-    """The groups' weights in percent, and the share of rows whose total they do not give."""
-
-    values: Floats
-    share_missed: float
-
-
 def _weighted_percent(percents: Floats, weights: Floats) -> Floats:
     """Return each row's course percentage. A group without points is NaN, and is left out."""
     in_use = ~np.isnan(percents) @ weights
@@ -26,30 +18,30 @@ def _weighted_percent(percents: Floats, weights: Floats) -> Floats:
     return total / np.where(in_use > 0, np.minimum(in_use, 100), np.nan)
 
 
-def fit_weights(percents: Floats, course: Floats, slack: float, has_spare: bool) -> Weights:
-    """Return the roundest weights among those that fit best.
+def fit_weights(
+    percents: Floats, course: Floats, slack: float, has_spare: bool
+) -> tuple[Floats, float]:
+    """Return the roundest weights among those that fit best, and the share of rows they miss.
 
-    Args:
-        percents: Rows by groups; NaN where a group has no points.
-        course: The LMS's figure for each row.
-        slack: How far off a figure may be.
-        has_spare: A group without items may hold some weight, so a sum under 100 is likely.
+    `percents` is rows by groups, and `course` may be off by `slack`. With `has_spare`, a group
+    without items may hold some weight, so a sum under 100 is likely.
     """
     rows = np.flatnonzero(~np.isnan(course) & ~np.isnan(percents).all(axis=1))
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
     percents, course = percents[rows], course[rows]
-    size = percents.shape[1]
-    best = Weights(np.full(size, 100 / size), 1.0)
-    for weights in _candidates(percents, course, slack, has_spare) if len(rows) else ():
+    best, least_missed = np.full(percents.shape[1], 100 / percents.shape[1]), 1.0
+    if not len(rows):
+        return best, least_missed
+    for weights in _candidates(percents, course, slack, has_spare):
         missed = float(np.mean(~(np.abs(_weighted_percent(percents, weights) - course) <= slack)))
-        if missed < best.share_missed and weights.min() >= 0:
-            best = Weights(weights.round(6) + 0.0, missed)
-        if not best.share_missed:
+        if missed < least_missed and weights.min() >= 0:
+            best, least_missed = weights.round(6) + 0.0, missed
+        if not least_missed:
             break
-    if best.share_missed > 0.5 and len(rows):
+    if least_missed > 0.5:
         rough = np.maximum(_robust_fit(*_equations_if_scaled(percents, course))[0], 0)
-        return Weights(in_whole_numbers(rough, 100), best.share_missed)
-    return best
+        best = in_whole_numbers(rough, 100)
+    return best, least_missed
 
 
 def in_whole_numbers(shares: Floats, total: float) -> Floats:
@@ -133,9 +125,7 @@ def _candidates(
 def _topped_up(weights: Floats, percents: Floats) -> Floats:
     """Give what is left of 100 to a group of nothing but zeros, whose weight cannot be seen."""
     unseen = np.flatnonzero(~np.nan_to_num(percents).any(axis=0))
-    if len(unseen) and weights.sum() < 100:
-        weights = weights.copy()
-        weights[unseen[0]] += 100 - weights.sum()
+    weights[unseen[:1]] += max(100 - weights.sum(), 0)
     return weights
 
 

@@ -13,7 +13,7 @@ from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.gradebook.model import Role
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.lms.assignment_ids import assignment_id
+from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import packed, unpacked
 from bayesgrade_xl.output.same_class import Identity, Verdict, compare

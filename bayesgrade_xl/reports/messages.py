@@ -11,7 +11,7 @@ from bayesgrade_xl.arrays import Flags, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
-from bayesgrade_xl.lms.assignment_ids import assignment_id
+from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.outbox import (
     EXCUSED,

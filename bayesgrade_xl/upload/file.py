@@ -7,29 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.errors import (
-    Place,
-    counted,
-    listed,
-)
-from bayesgrade_xl.gradebook.model import Sheet
+from bayesgrade_xl.arrays import Flags
+from bayesgrade_xl.errors import BayesgradeError, Place, Problem, counted, did_you_mean, listed
+from bayesgrade_xl.gradebook.model import Column, Sheet, State
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.lms.columns import texts_in
-from bayesgrade_xl.lms.importer import OUT_OF
+from bayesgrade_xl.lms import SYSTEMS, lms_of
+from bayesgrade_xl.lms.columns import positions_in, texts_in
+from bayesgrade_xl.lms.interface import OUT_OF, ImportingLms
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.columns import cell_texts, numbers
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
-from bayesgrade_xl.upload.target import (
-    Target,
-    UploadError,
-    existing_heading,
-    new_heading,
-    override_headings,
-)
 
+_COLUMN = Place.of_argument("column")
 _ROUNDED_ID = re.compile(r"#?\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
@@ -46,110 +37,191 @@ class Upload(NamedTuple):
     """What the file holds for each student, by their row in the results."""
 
 
+class UploadError(BayesgradeError):
+    """The grades cannot be uploaded safely."""
+
+
+class Target:
+    """The first of a class's files that comes from an LMS with a grade import."""
+
+    def __init__(self, results: Results) -> None:
+        sheets = results.gradebook.sheets
+        for sheet in sheets:
+            if isinstance(lms := lms_of(sheet), ImportingLms):
+                break
+        else:
+            names = ", ".join(each.name for each in SYSTEMS if isinstance(each, ImportingLms))
+            problem = f"Is not an export from an LMS that imports grades ({names})."
+            raise UploadError.at(sheets[0].grid.path, problem, "Give the LMS's export as well.")
+        self.results, self.sheet, self.lms = results, sheet, lms
+        own = {column.position: column for column in sheet.layout.columns}
+        # These are the LMS's own items, and not the columns that were added to the file afterwards.
+        self._items = {
+            index: own[position]
+            for index, position in positions_in(results.gradebook, sheet).items()
+            if position in own and lms.item_heading.search(own[position].heading)
+        }
+
+    def override_headings(self) -> list[str]:
+        """Return the heading of the course grade, and of what it is out of if the LMS wants it."""
+        if not self.lms.override_headings:
+            problem = f"{self.lms.name} has no import for the course grade that we can rely on."
+            fix = "Upload to a column of its own."
+            raise UploadError.at(Place.of_argument("override"), problem, fix)
+        # In an export for one grading period, the heading names the period.
+        header = self.sheet.grid.rows[self.sheet.layout.header_row]
+        return [
+            next((text for text in header if text.startswith(f"{title} (")), title)
+            for title in self.lms.override_headings
+        ]
+
+    def new_heading(self, name: str) -> str:
+        """Return the heading under which the import makes a new item."""
+        if any(fold(each.name) == fold(name) for each in self._items.values()):
+            problem = f"Exists in {self.lms.name}."
+            raise UploadError.at(_COLUMN.reading(name), problem, "Leave out `new_column`.")
+        if not name or as_text(name) != name or re.search(r"[\[\]<>|]|^[#*]|\(\d+\)$", name):
+            problem = f"{self.lms.name} would not read '{name}' as a plain name."
+            raise UploadError.at(_COLUMN, problem, "Use letters, digits and spaces.")
+        return self._unless_skipped(self.lms.new_heading.format(name), name)
+
+    def existing_heading(self, name: str, may_replace: bool) -> str:
+        """Return the heading of the item that the instructor made, if filling it does no harm."""
+        lms, path, items = self.lms, self.sheet.grid.path, self._items
+        found = [at for at in items if fold(name) in map(fold, (items[at].name, items[at].heading))]
+        if not found:
+            nearest = did_you_mean(name, [column.name for column in items.values()])
+            raise UploadError.at(
+                path,
+                f"Has no {lms.name} item called '{name}' to hold the grades. {nearest}"
+                "Make it yourself, so that it does not count toward the total.",
+                f"{lms.how_to_make.format(name)} Then export the gradebook again, and use the new "
+                f"file. Or add `new_column`. {lms.about_new_column}",
+            )
+        if len(found) > 1:
+            both = listed([items[at].heading for at in found])
+            raise UploadError.at(path, f"'{name}' fits several: {both}.", "Give one with `column`.")
+        if problems := list(self._dangers(found[0], items[found[0]], may_replace)):
+            raise UploadError(problems)
+        return self._unless_skipped(lms.heading_of(items[found[0]]), name)
+
+    def _dangers(self, index: int, column: Column, may_replace: bool) -> Iterator[Problem]:
+        gradebook, lms, name = self.results.gradebook, self.lms, column.name
+        place = self.sheet.grid.place(self.sheet.layout.header_row, column.position)
+        if any(item.column == index for item in self.results.plan.items):
+            problem = f"'{name}' is graded, and the upload would replace its scores."
+            yield Problem(place, problem, "If you made it for the upload, list it under 'ignore'.")
+            return
+        states = {gradebook.entries[at].state for at in np.unique(gradebook.cells[:, index])}
+        if states - {State.BLANK, State.NOT_ASSIGNED} and not may_replace:
+            problem = f"'{name}' holds scores, and the upload would replace them."
+            yield Problem(place, problem, "If they are from an earlier upload, add `replace`.")
+        if not lms.takes_percentages(column):
+            problem = f"'{name}' is out of {column.points or 0:g}, and the grades are out of 100."
+            yield Problem(place, problem, f"Make it 100 points in {lms.name}, and export again.")
+        elif effect := lms.effect_on_totals(gradebook, self.sheet, column):
+            yield Problem(place, effect, lms.how_to_leave_out)
+
+    def _unless_skipped(self, heading: str, name: str) -> str:
+        if words := self.lms.reserved_words and self.lms.reserved_words.search(heading):
+            problem = f"{self.lms.name} silently skips a column with '{words[0]}' in its name."
+            raise UploadError.at(_COLUMN.reading(name), problem, f"Call it '{headings.ESTIMATE}'.")
+        return heading
+
+
 def upload_for(
-    results: Results,
-    target: Target,
-    column: str | None,
-    *,
-    new_column: bool,
-    override: bool,
-    replace: bool,
+    target: Target, column: str | None, *, new_column: bool, override: bool, replace: bool
 ) -> Upload:
     """Return the file. The options are those of `export_upload`."""
-    (sheet, importer), lms = target, target.lms
+    results, sheet, lms = target.results, target.sheet, target.lms
     name = " ".join((column or headings.ESTIMATE).split())
     if override and (column or new_column):
         fix = "Leave out the other options."
         raise UploadError.at(Place.of_argument("override"), "Writes no column.", fix)
     if override:
-        titles, caution = override_headings(target), importer.about_override
+        titles, caution = target.override_headings(), lms.about_override
     elif new_column:
-        titles, caution = [new_heading(results.gradebook, target, name)], importer.about_new_column
+        titles, caution = [target.new_heading(name)], lms.about_new_column
     else:
-        titles = [existing_heading(results, target, name, replace or not column)]
-        caution = f"Make sure that '{name}' does not count toward the total in {lms}."
+        titles = [target.existing_heading(name, replace or not column)]
+        caution = f"Make sure that '{name}' does not count toward the total in {lms.name}."
 
-    keys = _key_columns(target)
-    ids = _matched_ids(target, list(keys.values())[importer.matched_on])
+    keys, ids = _student_keys(sheet, lms)
     # A student without a grade gets no row at all, as a blank would erase the score that is there.
-    left_out = _left_out(results, sheet, override)
-    has_grade = ~np.any(list(left_out.values()), axis=0)
-    left_out[f"not known to {lms}"] = has_grade & (np.array(ids) == "")
-    is_written = ~np.any(list(left_out.values()), axis=0)
+    left_out = _left_out(target, override)
+    has_grade, is_known = ~np.any(list(left_out.values()), axis=0), np.array(ids) != ""
+    left_out[f"not known to {lms.name}"] = has_grade & ~is_known
+    is_written = has_grade & is_known
     notes = [
-        f"Left as they are in {lms} ({why}): {_names(results, students)}."
+        f"Left as they are in {lms.name} ({why}): {_names(results, students)}."
         for why, students in left_out.items()
         if students.any()
     ]
     if not is_written.any():
-        problem = f"No student in {lms} has a grade to upload."
+        problem = f"No student in {lms.name} has a grade to upload."
         raise UploadError.at(sheet.grid.path, " ".join([problem, *notes]))
     grades = results.official
-    if importer.keeps_to_range(titles[0]):
+    if lms.keeps_to_range(titles[0]):
         grades = np.clip(grades, 0, OUT_OF)
-    notes += [*_differences(results, lms, grades, is_written), caution]
+    if (is_cut := is_written & (grades != results.official)).any():
+        notes.append(
+            f"{lms.name} takes grades from 0 to {OUT_OF} only, so the file has the nearest of "
+            f"those for: {_names(results, is_cut)}."
+        )
+    if (has_other := is_written & _has_other_letter(results)).any():
+        notes.append(
+            "The file holds numbers only. Enter the capped or overridden letter of "
+            f"{counted(int(has_other.sum()), 'student')} yourself: {_names(results, has_other)}."
+        )
 
-    mark = sheet.decimal_mark if importer.keeps_dialect else "."
+    mark = sheet.decimal_mark if lms.keeps_dialect else "."
     texts = cell_texts(numbers("", grades, results.plan.policy.round), mark)
-    rows = [[*keys, *titles, *importer.last_column[:1]]]
-    if importer.points_label:
-        rows.append([importer.points_label, *[""] * (len(keys) - 1), f"{OUT_OF}" * new_column])
-    ending = [*[f"{OUT_OF}"] * (len(titles) - 1), *importer.last_column[1:]]
+    rows = [[*keys, *titles, *lms.last_column[:1]]]
+    if lms.points_label:
+        rows.append([lms.points_label, *[""] * (len(keys) - 1), f"{OUT_OF}" * new_column])
+    ending = [*[f"{OUT_OF}"] * (len(titles) - 1), *lms.last_column[1:]]
     written = {at: float(grades[at]) for at in np.flatnonzero(is_written).tolist()}
-    rows += [[*_key_cells(sheet, keys, sheet.rows[at]), texts[at], *ending] for at in written]
-    data = delimited(rows, Dialect(";" if mark == "," else ",", quote_all=importer.quotes_all))
-    return Upload(data, lms, titles[0], len(written), tuple(notes), importer.how_to_import, written)
+    rows += [[*_key_cells(sheet, keys, at), texts[at], *ending] for at in written]
+    data = delimited(rows, Dialect(";" if mark == "," else ",", quote_all=lms.quotes_all))
+    notes.append(caution)
+    return Upload(data, lms.name, titles[0], len(written), tuple(notes), lms.how_to_import, written)
 
 
-def _key_columns(target: Target) -> dict[str, str]:
-    """Return the headings that say who a student is, each with its field of Student."""
-    sheet, importer = target
-    for choice in importer.keys:
-        keys = {
-            title: field
-            for title, field in choice.items()
-            if title not in importer.optional_keys or field in sheet.layout.identity
-        }
-        matched = list(keys.values())[importer.matched_on]
-        if any(texts_in(sheet, sheet.layout.identity.get(matched))):
-            return keys
-    wanted = " or ".join(list(choice)[importer.matched_on] for choice in importer.keys)
-    problem = f"Has no {wanted}, by which {target.lms} knows its students."
-    raise UploadError.at(sheet.grid.path, problem, "Export it again with that column.")
-
-
-def _key_cells(sheet: Sheet, keys: dict[str, str], at: int) -> list[str]:
-    """Return the keys as this LMS wrote them, whatever the other files say."""
-    row, identity = sheet.grid.rows[at], sheet.layout.identity
-
-    def cell(field: str) -> str:
-        if field == "name":
-            parts = [
-                row[identity[each]] for each in ("last_name", "first_name") if each in identity
-            ]
-            return as_text(row[identity[field]] if field in identity else ", ".join(parts))
-        return as_text(row[identity[field]].strip()) if field in identity else ""
-
-    return [cell(field) for field in keys.values()]
-
-
-def _matched_ids(target: Target, field: str) -> list[str]:
-    """Return the id by which the LMS finds each student, unless a spreadsheet has spoilt one."""
-    sheet, position = target.sheet, target.sheet.layout.identity[field]
-    ids = texts_in(sheet, position)
+def _student_keys(sheet: Sheet, lms: ImportingLms) -> tuple[dict[str, str], list[str]]:
+    """Return the leading headings with their fields of Student, and the ids that the LMS uses."""
+    identity = sheet.layout.identity
+    for keys in lms.keys:
+        position = identity.get(list(keys.values())[lms.matched_on])
+        if any(ids := texts_in(sheet, position)):
+            break
+    else:
+        wanted = " or ".join(list(keys)[lms.matched_on] for keys in lms.keys)
+        problem = f"Has no {wanted}, by which {lms.name} knows its students."
+        raise UploadError.at(sheet.grid.path, problem, "Export it again with that column.")
     for row, text in zip(sheet.rows, ids, strict=True):
         if _ROUNDED_ID.fullmatch(text):
             raise UploadError.at(
                 sheet.grid.place(row, position),
-                f"A spreadsheet has rounded this id to {text}, so {target.lms} would not "
+                f"A spreadsheet has rounded this id to {text}, so {lms.name} would not "
                 "know the student, or would take them for another.",
                 "Export the gradebook again, and do not save it from a spreadsheet.",
             )
-    return ids
+    absent = [title for title in lms.optional_keys if keys[title] not in identity]
+    return {title: field for title, field in keys.items() if title not in absent}, ids
 
 
-def _left_out(results: Results, sheet: Sheet, override: bool) -> dict[str, Flags]:
+def _key_cells(sheet: Sheet, keys: dict[str, str], student: int) -> list[str]:
+    """Return the keys as this LMS wrote them, whatever the other files say."""
+    row, identity = sheet.grid.rows[sheet.rows[student]], sheet.layout.identity
+    cells = {field: row[at].strip() for field, at in identity.items()}
+    parts = ["name"] if "name" in identity else ["last_name", "first_name"]
+    cells["name"] = ", ".join(row[identity[part]] for part in parts if part in identity)
+    return [as_text(cells.get(field, "")) for field in keys.values()]
+
+
+def _left_out(target: Target, override: bool) -> dict[str, Flags]:
     """Return the students who get no row, under the reason for it."""
+    results = target.results
     enrolled, letters = results.enrolled, (None, *results.plan.letters)
     has_mark = enrolled & np.array([each not in letters for each in results.official_letter])
     left_out = {
@@ -158,7 +230,7 @@ def _left_out(results: Results, sheet: Sheet, override: bool) -> dict[str, Flags
         "no grade yet": enrolled & ~has_mark & np.isnan(results.official),
     }
     if override:
-        has_status = np.isin(np.arange(len(enrolled)), list(lms_of(sheet).statuses(sheet)))
+        has_status = np.isin(np.arange(len(enrolled)), list(target.lms.statuses(target.sheet)))
         is_decided = enrolled & (results.is_overridden | has_status)
         # The LMS would turn the number into a letter that the student is not to have.
         has_other = _has_other_letter(results) & ~has_mark & ~is_decided
@@ -167,28 +239,10 @@ def _left_out(results: Results, sheet: Sheet, override: bool) -> dict[str, Flags
     return left_out
 
 
-def _differences(results: Results, lms: str, grades: Floats, is_written: Flags) -> Iterator[str]:
-    """Name the students whose grade or letter in the LMS will not be their official one."""
-    if (is_cut := is_written & (grades != results.official)).any():
-        yield (
-            f"{lms} takes grades from 0 to {OUT_OF} only, so the file has the nearest of those "
-            f"for: {_names(results, is_cut)}."
-        )
-    if (has_other := is_written & _has_other_letter(results)).any():
-        yield (
-            "The file holds numbers only. Enter the capped or overridden letter of "
-            f"{counted(int(has_other.sum()), 'student')} yourself: {_names(results, has_other)}."
-        )
-
-
 def _has_other_letter(results: Results) -> Flags:
-    plain = letters_of(results.plan, results.official).tolist()
-    return np.array(
-        [
-            index >= 0 and letter != results.plan.letters[index]
-            for index, letter in zip(plain, results.official_letter, strict=True)
-        ]
-    )
+    plain = letters_of(results.plan, results.official)
+    by_cutoffs = np.array(results.plan.letters, dtype=object)[plain]
+    return np.asarray((plain >= 0) & (by_cutoffs != np.array(results.official_letter, object)))
 
 
 def _names(results: Results, students: Flags) -> str:

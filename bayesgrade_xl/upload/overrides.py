@@ -7,7 +7,7 @@ import numpy as np
 from bayesgrade_xl.errors import GradebookError, listed
 from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.lms.overrides import Override
+from bayesgrade_xl.lms.columns import Override
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.adjustments import Decision
@@ -35,19 +35,16 @@ def with_lms_decisions(
     warnings: list[str] = []
     for sheet in gradebook.sheets:
         own, discarded = _sort_overrides(plan, gradebook, sheet, kept)
-        overrides = {
-            each.student: each for each in own if each.student not in withdrawn
-        } | overrides
+        own = [each for each in own if each.student not in withdrawn]
+        overrides = {each.student: each for each in own} | overrides
         if discarded:
             warnings.append(
                 f"Under 'overrides: replace', these overrides in {sheet.layout.lms} are taken for "
                 f"an earlier upload, and do not count: {_named(gradebook, _scores(discarded))}. "
                 f"{_HOW_TO_KEEP}"
             )
-        settled = withdrawn | has_letter | marks.keys()
-        statuses = {
-            at: text for at, text in lms_of(sheet).statuses(sheet).items() if at not in settled
-        }
+        settled, found = withdrawn | has_letter | marks.keys(), lms_of(sheet).statuses(sheet)
+        statuses = {student: text for student, text in found.items() if student not in settled}
         marks |= {student: _mark_for(plan, status) for student, status in statuses.items()}
         if statuses:
             shown = {at: f"{status[:60]}: {marks[at]}" for at, status in statuses.items()}
@@ -84,10 +81,8 @@ def _sort_overrides(
     # The key stays in the policy long after it was the answer, so it holds for one upload only.
     if plan.policy.overrides == "replace" and not record.has_overrides:
         return [each for each in others if each.student in kept], in_doubt
-    problem = (
-        f"{len(in_doubt):,} of {size:,} students have an override of their course grade in "
-        f"{sheet.layout.lms}"
-    )
+    problem = f"{len(in_doubt):,} of {size:,} students have an override of their course grade "
+    problem += f"in {sheet.layout.lms}"
     fix = "If they are your decisions, put 'overrides: keep' in the policy. "
     if record.has_overrides:
         names = _named(gradebook, _scores(in_doubt))

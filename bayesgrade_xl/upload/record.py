@@ -10,9 +10,7 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.lms.columns import texts_in
-from bayesgrade_xl.lms.overrides import Override
-from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.lms.columns import HALF_CENT, Override, texts_in
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.output.runs import Run, gradebook_run, restored, stored, under_policy, verdict_on
 from bayesgrade_xl.output.same_class import Verdict
@@ -49,16 +47,9 @@ class UploadRecord:
         new = _Course(folder / f"{uuid.uuid4().hex[:16]}.json", set(), None, {}, set())
         own = _find(self._all, items, run) or new
         self._own = own._replace(items=own.items | items, run=run)
-
-    @property
-    def path(self) -> Path:
-        """The file of this course's record."""
-        return self._own.path
-
-    @property
-    def has_overrides(self) -> bool:
-        """Whether overrides were ever written for any of these students in this course."""
-        return not self._own.scores.keys().isdisjoint(self._keys)
+        self.path = own.path
+        # Were overrides ever written for any of these students in this course?
+        self.has_overrides = not own.scores.keys().isdisjoint(self._keys)
 
     def wrote(self, override: Override) -> bool:
         """Say whether an override in the LMS is one that we wrote."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
-from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.lms.columns import HALF_CENT
 from bayesgrade_xl.workbook.formulas import cases, number, position, tidy
 from bayesgrade_xl.workbook.roster import Roster
 from bayesgrade_xl.workbook.working import Working

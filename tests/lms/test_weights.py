@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.lms.columns import HALF_CENT
 from bayesgrade_xl.lms.weights import fit_weights
 
 PERCENTS = np.random.default_rng(0).uniform(20, 100, (200, 3))

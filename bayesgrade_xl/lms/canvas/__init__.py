@@ -1,27 +1,46 @@
 """Canvas: its export, the groups behind its totals, its overrides and its import."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from bayesgrade_xl.errors import Problem
-from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Sheet
+from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.own_columns import with_uploads_marked
+from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, points_in
+from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
+from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.same_item import is_named
 from bayesgrade_xl.lms.canvas.groups import counts_toward_totals, infer_course
-from bayesgrade_xl.lms.canvas.layout import find_layout
-from bayesgrade_xl.lms.canvas.letter_scheme import guess_letters
-from bayesgrade_xl.lms.canvas.totals import find_totals, hidden_scores
-from bayesgrade_xl.lms.columns import place_of_heading, positions_in, texts_in
-from bayesgrade_xl.lms.groups import InferredCourse
-from bayesgrade_xl.lms.importer import OUT_OF, Importer
-from bayesgrade_xl.lms.interface import Lms
-from bayesgrade_xl.lms.overrides import Override, OverrideColumns, override_column, override_numbers
-from bayesgrade_xl.lms.totals import LmsTotals
+from bayesgrade_xl.lms.canvas.totals import find_totals, hidden_scores, infer_letters
+from bayesgrade_xl.lms.columns import (
+    Override,
+    matching,
+    override_column,
+    override_numbers,
+    texts_in,
+)
+from bayesgrade_xl.lms.interface import OUT_OF, ImportingLms
+from bayesgrade_xl.names import fold
 
+_ASSIGNMENT = re.compile(r"(.*\S)\s*[(（](\d+)[)）]", re.DOTALL)
+_TOTAL = re.compile(
+    r"(?:^| )(?:(?:current|final) (?:score|points|grade)|override (?:score|grade|status))"
+    r"(?: \(.*\))?$"
+)
+_UNPOSTED = re.compile(r"manual posting|muted", re.IGNORECASE)
+_MADE_UP_LOGIN = re.compile(r"[0-9a-f]{40}")
 _DO_NOT_COUNT = '"Do not count this assignment towards the final grade"'
 _RESERVED = re.compile(r"(?:Current|Final) (?:Score|Points|Grade)|Override (?:Score|Grade|Status)")
 
 
-class _Importer(Importer):
+class Canvas(ImportingLms):
+    """Instructure's Canvas."""
+
+    name = "Canvas"
+    id_in_heading = re.compile(r"[(（](\d+)[)）]\s*$")
+    read_only_mark = "(read only)"
+    has_test_student = True
     keys = (
         {
             "Student": "name",
@@ -33,13 +52,15 @@ class _Importer(Importer):
     )
     optional_keys = ("SIS User ID",)
     matched_on = 1
-    item = re.compile(r"\(\d+\)$")
-    override = ("Override Score",)
+    item_heading = re.compile(r"\(\d+\)$")
+    reserved_words = _RESERVED
+    override_headings = ("Override Score",)
     points_label = "    Points Possible"
     how_to_make = (
         "In Canvas, add an assignment called '{}': 100 points, shown as points, no submission. "
         f"Tick {_DO_NOT_COUNT}, publish it, and set its grade posting policy to manual."
     )
+    how_to_leave_out = f"Tick {_DO_NOT_COUNT}, and export again."
     how_to_import = "In Canvas, open Grades, choose Import, and review the changes."
     about_new_column = (
         "A column that Canvas's import makes counts toward every student's total, until you tick "
@@ -50,58 +71,107 @@ class _Importer(Importer):
         "final grade override."
     )
 
-    def skipped_words(self, heading: str) -> str:
-        return found[0] if (found := _RESERVED.search(heading)) else ""
-
-    def takes_percentages(self, column: Column) -> bool:
-        return column.points == OUT_OF
-
-    def effect_on_totals(
-        self, gradebook: Gradebook, sheet: Sheet, column: Column
-    ) -> Problem | None:
-        indexes = {position: index for index, position in positions_in(gradebook, sheet).items()}
-        if not counts_toward_totals(gradebook, indexes[column.position], find_totals(sheet)):
-            return None
-        problem = f"Canvas's totals show that '{column.name}' counts toward them."
-        fix = f"Tick {_DO_NOT_COUNT}, and export again."
-        return Problem(place_of_heading(sheet, column), problem, fix)
-
-
-class Canvas(Lms):
-    """Instructure's Canvas."""
-
-    name = "Canvas"
-    importer = _Importer()
-    id_in_heading = re.compile(r"[(（](\d+)[)）]\s*$")
-    read_only_mark = "(read only)"
-    has_test_student = True
+    totals = staticmethod(find_totals)
+    infer_course = staticmethod(infer_course)
+    infer_letters = staticmethod(infer_letters)
+    hidden_scores = staticmethod(hidden_scores)
 
     def find_layout(self, table: Table) -> Layout | None:
-        return find_layout(table)
-
-    def totals(self, sheet: Sheet) -> LmsTotals:
-        return find_totals(sheet)
-
-    def infer_course(
-        self, gradebook: Gradebook, items: Mapping[int, float], totals: LmsTotals
-    ) -> InferredCourse | None:
-        return infer_course(gradebook, items, totals)
-
-    def infer_letters(self, totals: LmsTotals) -> dict[str, float]:
-        return guess_letters(totals)
+        folded = [fold(text) for text in table.headings]
+        titles = matching(_ASSIGNMENT, table.headings)
+        if "id" not in folded or not titles or not _is_export(table, folded, titles):
+            if "sis login id" in folded:  # an export with no assignments, which serves as a roster
+                _leave_out_test_student(table)
+            return None
+        table.identify(lms_id=folded.index("id"))
+        _leave_out_test_student(table)
+        return table.layout(self.name, _columns(table, folded, titles))._replace(hidden_mark="N/A")
 
     def overrides(self, sheet: Sheet) -> Iterator[Override]:
         letters = texts_in(sheet, override_column(sheet, "Override Grade"))
         for student, score in override_numbers(sheet, "Override Score").items():
             yield Override(student, score, letters[student])
 
-    def override_columns(self, sheet: Sheet) -> OverrideColumns | None:
+    def override_columns(self, sheet: Sheet) -> tuple[int, int | None] | None:
         score, letter = (override_column(sheet, f"Override {each}") for each in ("Score", "Grade"))
-        return None if score is None else OverrideColumns(score, letter)
+        return None if score is None else (score, letter)
 
     def statuses(self, sheet: Sheet) -> dict[int, str]:
         texts = texts_in(sheet, override_column(sheet, "Override Status"))
         return {student: text for student, text in enumerate(texts) if text}
 
-    def hidden_scores(self, sheet: Sheet) -> dict[int, str]:
-        return hidden_scores(sheet)
+    def takes_percentages(self, column: Column) -> bool:
+        return column.points == OUT_OF
+
+    def effect_on_totals(self, gradebook: Gradebook, sheet: Sheet, column: Column) -> str:
+        if counts_toward_totals(gradebook, column, find_totals(sheet)):
+            return f"Canvas's totals show that '{column.name}' counts toward them."
+        return ""
+
+
+def _is_export(table: Table, folded: list[str], titles: dict[int, re.Match[str]]) -> bool:
+    """Tell Canvas's ids from a plain sheet's `HW 1 (10)` or `Essay (2026)`."""
+    if "sis login id" in folded or "sis user id" in folded:
+        return True
+    ids = [found[2] for found in titles.values()]
+    if not {"student", "lastname"} & set(folded) or len(set(ids)) < len(ids):
+        return False
+    if table.rows.points is None:
+        return "section" in folded
+    points = map(str.strip, table.grid.rows[table.rows.points])
+    return 2 * len(titles) > sum(points_in(text, table.notation) is not None for text in points)
+
+
+def _leave_out_test_student(table: Table) -> None:
+    """Leave out the Test Student. In any language it is last, with a made-up login."""
+
+    def texts(*fields: str) -> list[str]:
+        columns = [table.identity[each] for each in fields if each in table.identity]
+        return [" ".join(table.grid.rows[at][k] for k in columns).strip() for at in students]
+
+    students = table.rows.students
+    is_made_up = [bool(_MADE_UP_LOGIN.fullmatch(each)) for each in texts("login")]
+    if len(students) > 1 and is_made_up[-1] and sum(is_made_up) == 1:
+        students.pop()
+        return
+    rows = zip(students, texts(*NAMES), texts("school_id"), is_made_up, strict=True)
+    table.rows.students = [
+        at
+        for at, name, sis_id, made_up in rows
+        if not (is_test_student(name) and (made_up or not (sis_id or any(is_made_up))))
+    ]
+
+
+def _columns(table: Table, folded: list[str], titles: dict[int, re.Match[str]]) -> list[Column]:
+    points_row = table.rows.points
+    points = [""] * len(folded) if points_row is None else table.grid.rows[points_row]
+    # `Final Grade (12)` is an assignment if it has points, and otherwise a grading period's total.
+    totals = {
+        at
+        for at, text in enumerate(folded)
+        if _TOTAL.search(text) and points_in(points[at].strip(), table.notation) is None
+    }
+    notices = [table.grid.rows[at] for at in table.rows.nameless if at < (points_row or 0) + 2]
+    columns = []
+    for at, found in titles.items():
+        if at in totals or "read only" in points[at].lower():
+            continue
+        text = points[at].strip()
+        column = table.column(at, found[1], points_in(text, table.notation), Role.ASSIGNMENT)
+        if not text and points_row is not None:
+            column = column._replace(points=0.0, role=Role.OPTIONAL)
+        columns.append(column._replace(unposted=any(_UNPOSTED.search(row[at]) for row in notices)))
+    _warn_of_blank_points(table, columns)
+    known = totals | {column.position for column in columns}
+    return [*columns, *other_columns(table, known)]
+
+
+def _warn_of_blank_points(table: Table, columns: list[Column]) -> None:
+    settled = [*table.policy.points, *table.policy.ignore]
+    for column in with_uploads_marked(columns):
+        is_open = column.role is Role.OPTIONAL and not is_named(column, settled)
+        if is_open and any(table.number(text) is not None for text in table.texts(column.position)):
+            place = table.grid.place(table.rows.points or 0, column.position)
+            problem = f"'{column.name}' has scores but no points possible, so is at most a bonus."
+            fix = "If it has any, give it 'points' in the policy."
+            table.warnings.append(Problem(place, problem, fix))

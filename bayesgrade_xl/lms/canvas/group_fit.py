@@ -7,19 +7,21 @@ are tried at once.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.lms.groups import DROPPABLE, OUT, CountedScores, Guess, percent_of
-from bayesgrade_xl.lms.totals import HALF_CENT
+from bayesgrade_xl.course.item_names import likeness, stem_of
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.lms.columns import HALF_CENT, LmsTotals
+from bayesgrade_xl.lms.groups import DROPPABLE, OUT, CellValues, CountedScores, Guess, percent_of
 
 MOST_STALE = 0.2
 """The share of rows that may be out of date, such as those of students who have left."""
 
-_LARGEST_ERROR = 25.0
-_ROWS_TO_CONFIRM = 600
+_WORST = 25.0
+"""No error counts for more percentage points than this."""
+_ROWS_TO_SCREEN, _ROWS_TO_CONFIRM = 24, 600
 
 
 class GroupSample:
@@ -38,11 +40,7 @@ class GroupSample:
         self._counted = np.take_along_axis(rows.counted, self._order, axis=1)
 
     def errors(
-        self,
-        statuses: States,
-        most_lowest: int,
-        most_highest: int = 0,
-        unsure: float = _LARGEST_ERROR,
+        self, statuses: States, most_lowest: int, most_highest: int = 0, unsure: float = _WORST
     ) -> Floats:
         """Return the errors in percentage points, for each number of drops up to the given ones.
 
@@ -51,7 +49,7 @@ class GroupSample:
         would leave only zero-point items and Canvas shows a score, the error is `unsure`.
         """
         members = (statuses != OUT).astype(float)
-        sums = np.array([members @ self.merit.T, members @ self._possible.T])
+        sums = np.array([members @ self.merit.T, members @ self._possible.T])[:, :, None, None]
         if most_lowest or most_highest:
             # Canvas always keeps one item, so only the others are spare.
             droppable = (statuses == DROPPABLE)[:, self._order] & self._counted
@@ -60,16 +58,12 @@ class GroupSample:
             high = self._dropped(droppable, spare, most_highest, -1)
             drops = np.arange(most_lowest + 1)[:, None] + np.arange(most_highest + 1)
             applies = drops[:, :, None] <= spare[:, None, None]
-            sums = sums[:, :, None, None] - low[:, :, :, None] - high[:, :, None] * applies
-        else:
-            sums = sums[:, :, None, None]
+            sums = sums - low[:, :, :, None] - high[:, :, None] * applies
         merit, possible = sums
         has_points = possible > 1e-9
         error = 100 * np.abs(merit) / np.where(has_points, possible, 1)
         error = np.where(
-            has_points == self._is_blank,
-            _LARGEST_ERROR,
-            np.minimum(error, _LARGEST_ERROR) * has_points,
+            has_points == self._is_blank, _WORST, np.minimum(error, _WORST) * has_points
         )
         if most_lowest and not self.rows.points.all():
             has_bonus = (members * (self.rows.points == 0)) @ self.rows.counted.T > 0
@@ -117,39 +111,61 @@ class GroupScores:
         return self.many.misses(guess) / max(len(self.many.percent), 1)
 
 
-class Clues(NamedTuple):
-    """All that an export shows of its groups."""
+class Clues:
+    """All that an export shows of the groups to which some columns may belong.
 
-    rows: CountedScores
-    is_current: Flags
-    """The rows that leave blanks out."""
-    percents: Floats
-    """Canvas's group scores, as groups by rows."""
-    points_total: Floats | None
-    """Canvas's course score for each row, if the course adds up points."""
-    likeness: Floats
-    """Groups by columns: how far the names suggest membership, from 0 to 1."""
-    stems: list[str]
-    """Each column's name without its number."""
+    Each student has a row of Current scores, and one of Final scores if those differ.
+    """
 
-    def groups(self, few: int, among: Ints | None = None) -> list[GroupScores]:
+    def __init__(
+        self, gradebook: Gradebook, columns: list[int], points: Floats, totals: LmsTotals
+    ) -> None:
+        self.totals, cells = totals, CellValues.of(gradebook)
+        cells = cells._replace(scored=cells.scored & ~totals.lacking(gradebook))
+        self.has_scores = cells.scored[:, columns].sum(axis=0) > 0
+        # The axes are the course and its groups, Current and Final, and the students.
+        figures = np.array([totals.read(each) for each in (totals.course, *totals.groups.values())])
+        has_current, has_final = (~np.isnan(figures[1:])).sum(axis=0) > 0
+        # Beside a Final score, a blank Current one says that nothing counts yet.
+        has_current |= has_final & all(each.current is not None for each in totals.groups.values())
+        final_differs = (cells.owed & ~cells.scored)[:, columns].any(axis=1)
+        final_differs |= ~totals.agree(figures[:, 0], figures[:, 1]).all(axis=0)
+        current, final = np.flatnonzero(has_current), np.flatnonzero(has_final & final_differs)
+        both = cells.rows(current, columns, points, False), cells.rows(final, columns, points, True)
+        earned = np.vstack([each.earned for each in both])
+        self.rows = CountedScores(earned, np.vstack([each.counted for each in both]), points)
+        self.is_current = np.arange(len(earned)) < len(current)
+        shown = np.hstack([figures[:, 0, current], figures[:, 1, final]])
+        self.course_scores, self.group_scores = shown[0], shown[1:]
+        self.groups = self.sample_groups(_ROWS_TO_SCREEN)
+        names = [gradebook.columns[at].name for at in columns]
+        self.stems = list(map(stem_of, names))
+        # Groups by columns: how far the names suggest membership, from 0 to 1.
+        self.likeness = np.array([[likeness(own, name) for name in names] for own in totals.groups])
+
+    def sample_groups(self, few: int, among: Ints | None = None) -> list[GroupScores]:
         """Return each group's scores in the rows `among`, with `few` of them to search with."""
         among = np.arange(len(self.is_current)) if among is None else among
-        return [GroupScores(self.rows, percent, among, few) for percent in self.percents]
+        return [GroupScores(self.rows, percent, among, few) for percent in self.group_scores]
 
     def missed(self, guesses: Sequence[Guess]) -> float:
         """Add up the shares of rows that are missed, in each group and in the total of points."""
-        in_groups = sum(map(GroupScores.share_missed, self.groups(1), guesses))
+        in_groups = sum(map(GroupScores.share_missed, self.groups, guesses))
         return in_groups + self.course_missed(guesses)
 
     def course_missed(self, guesses: Sequence[Guess]) -> float:
         """Return the share of rows whose total of points is wrong; 0 in a weighted course."""
-        if self.points_total is None:
+        if not self.totals.by_points:
             return 0.0
         chosen = _evenly_spaced(np.arange(len(self.is_current)), 60)
-        rows, shown = self.rows.take(chosen), self.points_total[chosen]
+        rows, shown = self.rows.take(chosen), self.course_scores[chosen]
         ours = percent_of(*np.sum([rows.sums(guess) for guess in guesses], axis=0))
         return float(np.mean(~(np.abs(ours - shown) <= HALF_CENT) & ~np.isnan(shown)))
+
+
+def which_fit(groups: Sequence[GroupScores], guesses: Sequence[Guess]) -> Flags:
+    """Say which guesses give their group's score in nearly every row."""
+    return np.array(list(map(GroupScores.share_missed, groups, guesses))) <= MOST_STALE
 
 
 def _evenly_spaced(among: Ints, most: int) -> Ints:

@@ -1,45 +1,119 @@
 """Finds the members and drop rules of Canvas's groups, from the groups' scores alone.
 
-Runs of columns are tried first. Otherwise a tabu search looks for each group among the columns
-that no other has claimed. Its work is limited by a count and not by the clock, so that the same
-file always gives the same draft.
+By default Canvas exports each group as a run of columns, so runs are tried first. Otherwise a tabu
+search looks for each group among the columns that no other has claimed. Its work is limited by a
+count and not by the clock, so that the same file always gives the same draft.
 """
 
 import random
+from collections.abc import Iterator
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, States
-from bayesgrade_xl.lms.canvas.group_fit import MOST_STALE, Clues, GroupScores
-from bayesgrade_xl.lms.canvas.group_runs import cut_into_runs, runs_from, runs_with_a_gap
+from bayesgrade_xl.lms.canvas.group_fit import MOST_STALE, Clues, GroupScores, which_fit
+from bayesgrade_xl.lms.columns import HALF_CENT
 from bayesgrade_xl.lms.groups import DROPPABLE, MOST_DROPS, NEVER_DROP, OUT, Guess
-from bayesgrade_xl.lms.totals import HALF_CENT
 from bayesgrade_xl.progress import progress
 
-_ROWS_TO_SCREEN, _ROWS_TO_SEARCH = 24, 48
+_MOST_RULES = 6
+_MOST_WAYS = 150
+_LONGEST_WITH_A_GAP = 14
+_ROWS_TO_SEARCH = 48
 _WORK = 110_000_000
 """How many cells the tabu search may look at, which takes about a second."""
 _WORK_OF_A_STEP = 25_000
 
 
-class Found(NamedTuple):
-    """A group's guess, and whether it gives the LMS's score in nearly every row."""
-
-    guess: Guess
-    fits: bool
-
-
-def find_groups(clues: Clues) -> list[Found]:
+def find_groups(clues: Clues) -> list[Guess]:
     """Return a guess for each group. No column is in two."""
-    groups = clues.groups(_ROWS_TO_SCREEN)
-    runs = cut_into_runs(clues, groups)
-    if runs is None or clues.missed(runs):
-        found = _TabuSearch(clues, groups).run(runs)
-        if runs is None or clues.missed([each.guess for each in found]) < clues.missed(runs):
-            return found
-    return [Found(guess, True) for guess in runs]
+    runs = _cut_into_runs(clues)
+    if runs is not None and not clues.missed(runs):
+        return runs
+    found = _TabuSearch(clues).run(runs)
+    return found if runs is None else min(runs, found, key=clues.missed)
+
+
+class _Run(NamedTuple):
+    end: int
+    guess: Guess
+    cost: float
+    points: float
+    """What it adds to the points possible, where that shows in the course score."""
+
+
+def _runs_from(start: int, size: int) -> States:
+    """Return the status of every column for each run from `start`, the empty one first."""
+    at = np.arange(size)
+    return ((at >= start) & (at < np.arange(start, size + 1)[:, None])).astype(np.int8)
+
+
+def _runs_with_a_gap(free: Flags) -> States:
+    """Return short runs of the free columns, also with a gap, such as an uncounted item leaves."""
+    places = np.cumsum(free) - 1
+    triples = [
+        (first, gap, last)
+        for first in range(free.sum())
+        for last in range(first, min(first + _LONGEST_WITH_A_GAP, free.sum()))
+        for gap in (-1, *range(first + 1, last))
+    ]
+    firsts, gaps, lasts = np.array(triples).T[:, :, None]
+    inside = (places >= firsts) & (places <= lasts) & (places != gaps)
+    return np.asarray(inside & free, dtype=np.int8)
+
+
+def _cut_into_runs(clues: Clues) -> list[Guess] | None:
+    """Return the runs that best give the groups' scores, if any nearly do.
+
+    This is a shortest path through the columns. Names and fewer drops settle ties.
+    """
+    size = len(clues.stems)
+    # For each column at which the groups so far can end, this holds the cheapest guesses for each
+    # total of points possible.
+    reached: dict[int, dict[float, tuple[float, list[Guess]]]] = {0: {0.0: (0.0, [])}}
+    for number in progress(range(len(clues.groups)), "Finding the groups"):
+        earlier, reached = reached, {}
+        for start, ways in earlier.items():
+            cheapest = sorted(ways.items(), key=lambda way: way[1][0])[:_MOST_WAYS]
+            for run in _fitting_runs(clues, number, start):
+                onward = reached.setdefault(run.end, {})
+                for points, (cost, guesses) in cheapest:
+                    total = round(points + run.points, 4)
+                    if total not in onward or cost + run.cost < onward[total][0]:
+                        onward[total] = cost + run.cost, [*guesses, run.guess]
+    best: tuple[float, list[Guess] | None] = 2.0, None
+    for _, guesses in sorted(reached.get(size, {}).values(), key=lambda way: way[0])[:_MOST_WAYS]:
+        if (missed := clues.course_missed(guesses)) < best[0]:
+            best = missed, guesses
+        if not missed:
+            break
+    return best[1]
+
+
+def _fitting_runs(clues: Clues, number: int, start: int) -> Iterator[_Run]:
+    group, stems, size = clues.groups[number], clues.stems, len(clues.stems)
+    statuses = _runs_from(start, size)
+    errors = group.few.errors(statuses, min(MOST_DROPS, size - start), 2, unsure=0)
+    wrong = (errors > HALF_CENT).mean(axis=3)
+    for length in np.flatnonzero(wrong.min(axis=(1, 2)) <= 0.5).tolist():
+        end = start + length
+        rules = sorted(
+            (wrong[length, lowest, highest], highest, lowest)
+            for lowest, highest in np.argwhere(wrong[length] <= 0.5).tolist()
+            if lowest + highest < max(length, 1)
+        )
+        splits_a_series = start < end < size and stems[end - 1] == stems[end] != ""
+        for _, highest, lowest in rules[:_MOST_RULES]:
+            guess = Guess(statuses[length], lowest, highest)
+            if (missed := group.share_missed(guess)) > MOST_STALE:
+                continue
+            cost = 1e6 * missed + 0.25 * lowest + 0.5 * highest + 0.6 * splits_a_series
+            points = group.many.rows.sums(guess)[1].sum() if clues.totals.by_points else 0
+            yield _Run(end, guess, cost - clues.likeness[number] @ guess.status, points)
+            if not missed and not clues.totals.by_points:
+                break
 
 
 class _TabuSearch:
@@ -48,35 +122,27 @@ class _TabuSearch:
     A column is free while no group whose scores are explained has claimed it.
     """
 
-    def __init__(self, clues: Clues, groups: list[GroupScores]) -> None:
-        self.clues, self.whole_term = clues, groups
-        rows = clues.rows
-        seen = (rows.counted & clues.is_current[:, None]) | (rows.earned != 0)
+    def __init__(self, clues: Clues) -> None:
+        self.clues, self.whole_term = clues, clues.groups
+        seen = (clues.rows.counted & clues.is_current[:, None]) | (clues.rows.earned != 0)
         self.is_graded: Flags = seen.sum(axis=0) > 0
-        among = None if self.is_graded.all() else np.flatnonzero(clues.is_current)
-        self.marked_so_far = clues.groups(
-            _ROWS_TO_SEARCH, among if clues.is_current.any() else None
-        )
-        self.likeness, self.stems = clues.likeness, np.array(clues.stems)
+        is_midterm = clues.is_current.any() and not self.is_graded.all()
+        among = np.flatnonzero(clues.is_current) if is_midterm else None
+        self.marked_so_far = clues.sample_groups(_ROWS_TO_SEARCH, among)
+        self.stems = np.array(clues.stems)
         self.nothing = Guess(np.zeros(len(clues.stems), dtype=np.int8))
         self.random = random.Random(0)
         self.work = 0
 
-    def run(self, runs: list[Guess] | None) -> list[Found]:
+    def run(self, runs: list[Guess] | None) -> list[Guess]:
         guesses = self._graded_members(runs)
         if not self.is_graded.all():
             guesses = self._ungraded_members(guesses)
-        fits = [
-            group.share_missed(guess) <= MOST_STALE
-            for group, guess in zip(self.marked_so_far, guesses, strict=True)
-        ]
+        fits = which_fit(self.marked_so_far, guesses)
         self._adopt_strays(guesses, fits)
         self._place_the_rest(guesses, fits)
         self._make_points_add_up(guesses)
-        missed = map(GroupScores.share_missed, self.whole_term, guesses)
-        return [
-            Found(guess, share <= MOST_STALE) for guess, share in zip(guesses, missed, strict=True)
-        ]
+        return guesses
 
     def _graded_members(self, runs: list[Guess] | None) -> list[Guess]:
         """Search for each group in turn, from new seeds, until all fit or the work is used up."""
@@ -89,43 +155,36 @@ class _TabuSearch:
             for number, group in enumerate(self.marked_so_far):
                 if best[number][0] == 0 or self.work > 0.85 * _WORK:
                     continue
-                others = [
-                    guess
-                    for at, (missed, guess) in enumerate(best)
-                    if at != number and missed <= MOST_STALE
-                ]
-                free = self.is_graded & ~self._claimed(others)
+                others = best[:number] + best[number + 1 :]
+                claimed = self._claimed([guess for missed, guess in others if missed <= MOST_STALE])
                 # A claim can be wrong, as when two columns hold the same scores.
-                free = self.is_graded if attempt % 4 == 3 else free
+                free = self.is_graded if attempt % 4 == 3 else self.is_graded & ~claimed
                 seed = self._seed(number, free, best[number][1], attempt)
                 missed, guess = self._walk(group, seed, free, 12 + 6 * min(attempt, 6), attempt)
-                if missed < best[number][0]:
-                    best[number] = missed, guess
-                    for at, (_, other) in enumerate(best):
-                        if (
-                            at != number
-                            and missed <= MOST_STALE
-                            and (other.status * guess.status).any()
-                        ):
-                            rest = other._replace(status=other.status * (guess.status == OUT))
-                            best[at] = self.marked_so_far[at].share_missed(rest), rest
+                if missed >= best[number][0]:
+                    continue
+                best[number] = missed, guess
+                for at, (_, other) in enumerate(best):
+                    overlaps = at != number and (other.status * guess.status).any()
+                    if overlaps and missed <= MOST_STALE:
+                        rest = other._replace(status=other.status * (guess.status == OUT))
+                        best[at] = self.marked_so_far[at].share_missed(rest), rest
         return [guess if missed <= MOST_STALE else self.nothing for missed, guess in best]
 
     def _seed(self, number: int, free: Flags, best: Guess, attempt: int) -> States:
         """Return members to start from: the likeliest, all, a run with a gap, then random ones."""
         sample = self.marked_so_far[number].few
         if attempt == 0:
-            size = len(free)
-            starts = range(0, size, 1 + size // 40)
-            runs = [runs_from(start, size)[1:25] for start in starts]
-            by_name, by_scores = self.likeness[number] > 0, self._likeliest(number, free)
+            starts = range(0, len(free), 1 + len(free) // 40)
+            runs = [_runs_from(start, len(free))[1:25] for start in starts]
+            by_name, by_scores = self.clues.likeness[number] > 0, self._likeliest(number, free)
             seeds = np.vstack([best.status, by_name, *runs, by_scores]) * free
             self.work += seeds.size * len(sample.percent) // 4
             return seeds[sample.errors(seeds, 0).mean(axis=(1, 2, 3)).argmin()].astype(np.int8)  # type: ignore[no-any-return]
         if attempt == 1:
             return free.astype(np.int8)
         if attempt == 2 and 0 < free.sum() <= 60 and len(sample.percent) < _ROWS_TO_SEARCH:
-            seeds = runs_with_a_gap(free)
+            seeds = _runs_with_a_gap(free)
             errors = sample.errors(seeds, 3)
             self.work += errors.size * 12
             return seeds[errors.mean(axis=3).min(axis=(1, 2)).argmin()]  # type: ignore[no-any-return]
@@ -188,9 +247,8 @@ class _TabuSearch:
             least_loss = min(least_loss, loss[at])
             move = int((loss[:-1] + 1e3 * is_barred).argmin())
             status, lowest = neighbours[move], int(losses[move].min(axis=1).argmin())
-            barred_until[kinds[move], changed[move]] = step + self.random.randint(
-                2, 3 + len(neighbours) // 8
-            )
+            steps_barred = self.random.randint(2, 3 + len(neighbours) // 8)
+            barred_until[kinds[move], changed[move]] = step + steps_barred
         return best[0], _simplest(group, best[1], best[0])
 
     def _ungraded_members(self, graded: list[Guess]) -> list[Guess]:
@@ -226,19 +284,17 @@ class _TabuSearch:
             for last in (members[-1], *after[:8])
         ]
         seeds = [
-            own + (span & (at != one) & (at != other))
+            own + (span & ~np.isin(at, left_out))
             for gaps in range(3)
             for span in spans
-            for one, other, *_ in (
-                (*left_out, -1, -1) for left_out in islice(combinations(at[span], gaps), 15)
-            )
+            for left_out in islice(combinations(at[span], gaps), 15)
         ]
         lowest = min(graded[number].lowest + 2, MOST_DROPS)
         errors = self.whole_term[number].few.errors(np.array(seeds), lowest, graded[number].highest)
         self.work += errors.size * 12 + len(seeds) * 1000
         return seeds[int(np.maximum(errors, HALF_CENT).mean(axis=3).min(axis=(1, 2)).argmin())]  # type: ignore[no-any-return]
 
-    def _adopt_strays(self, guesses: list[Guess], fits: list[bool]) -> None:
+    def _adopt_strays(self, guesses: list[Guess], fits: Flags) -> None:
         """Give each column that is left to a group whose scores allow it, if there is one."""
         # A group with nothing graded yet needs a column before any other may take one.
         for needy_only in (True, False):
@@ -246,21 +302,17 @@ class _TabuSearch:
                 for number in np.argsort(-self._closeness(guesses)[:, column], kind="stable"):
                     group, guess = self.whole_term[number], guesses[number]
                     missed = group.share_missed(guess)
-                    if needy_only and (guess.status.any() or not missed or not fits[number]):
+                    if not fits[number] or (needy_only and (guess.status.any() or not missed)):
                         continue
-                    status = guess.status.copy()
-                    status[column] = DROPPABLE
-                    wider = guess._replace(status=status)
-                    if fits[number] and group.share_missed(wider) <= min(missed, MOST_STALE):
+                    wider = guess.with_status(column, DROPPABLE)
+                    if group.share_missed(wider) <= min(missed, MOST_STALE):
                         guesses[number] = wider
                         break
 
-    def _place_the_rest(self, guesses: list[Guess], fits: list[bool]) -> None:
+    def _place_the_rest(self, guesses: list[Guess], fits: Flags) -> None:
         """Give each column that is still left to the closest group whose scores are unexplained."""
-        is_lacking = (
-            np.array(list(map(GroupScores.share_missed, self.whole_term, guesses))) > MOST_STALE
-        )
-        may_take = np.where(self.is_graded, ~np.array(fits)[:, None], is_lacking[:, None])
+        fits_whole_term = which_fit(self.whole_term, guesses)
+        may_take = ~np.where(self.is_graded, fits[:, None], fits_whole_term[:, None])
         homes = (self._closeness(guesses) + 10 * may_take).argmax(axis=0)
         strays = ~self._claimed(guesses)
         for number, guess in enumerate(guesses):
@@ -270,16 +322,12 @@ class _TabuSearch:
     def _make_points_add_up(self, guesses: list[Guess]) -> None:
         """Use a course's total of points to settle what the groups' own scores leave open."""
         least = self.clues.course_missed(guesses)
+        is_visible = self.is_graded & (self.clues.rows.points > 0)
         for number, guess in enumerate(list(guesses)):
-            hidden = np.flatnonzero(
-                (guess.status != OUT) & ~(self.is_graded & (self.clues.rows.points > 0))
-            )
-            statuses = [
-                guess.status,
-                *(guess.status * (np.arange(len(self.stems)) != at) for at in hidden),
-            ]
-            for status, lowest in product(statuses, range(4)):
-                other = Guess(status, lowest, guess.highest)
+            hidden = np.flatnonzero(guess.status * ~is_visible).tolist()
+            fewer = [guess.with_status(column, OUT) for column in hidden]
+            for members, lowest in product([guess, *fewer], range(4)):
+                other = members._replace(lowest=lowest)
                 if not least or self.whole_term[number].share_missed(other):
                     continue
                 trial = [*guesses[:number], other, *guesses[number + 1 :]]
@@ -292,7 +340,7 @@ class _TabuSearch:
     def _closeness(self, guesses: list[Guess]) -> Floats:
         """Return how well each column's name and position suit each group, as groups by columns."""
         at = np.arange(len(self.stems))
-        closeness = self.likeness.copy()
+        closeness = self.clues.likeness.copy()
         for number, guess in enumerate(guesses):
             members = np.flatnonzero(guess.status)
             closeness[number] += np.isin(self.stems, self.stems[members]) & (self.stems != "")
@@ -305,14 +353,12 @@ class _TabuSearch:
 
 def _simplest(group: GroupScores, guess: Guess, missed: float) -> Guess:
     """Remove what has no effect: a never-drop, or a zero-point member together with one drop."""
-    for column in np.flatnonzero(guess.status * (group.few.rows.points == 0)):
-        simpler = Guess(guess.status.copy(), guess.lowest - 1, guess.highest)
-        simpler.status[column] = OUT
+    for column in np.flatnonzero(guess.status * (group.few.rows.points == 0)).tolist():
+        simpler = guess.with_status(column, OUT)._replace(lowest=guess.lowest - 1)
         if guess.lowest and group.share_missed(simpler) <= missed:
             guess = simpler
-    for column in np.flatnonzero(guess.status == NEVER_DROP):
-        simpler = guess._replace(status=guess.status.copy())
-        simpler.status[column] = DROPPABLE
+    for column in np.flatnonzero(guess.status == NEVER_DROP).tolist():
+        simpler = guess.with_status(column, DROPPABLE)
         if group.share_missed(simpler) <= missed:
             guess = simpler
     return guess

@@ -1,19 +1,23 @@
-"""Reads the total columns of a Canvas export, and what they show of hidden scores."""
+"""Reads the total columns of a Canvas export, and what they show of hidden scores and letters."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.model import Sheet, State
-from bayesgrade_xl.lms.columns import headings_of, texts_in
-from bayesgrade_xl.lms.totals import HALF_CENT, LmsTotals, Total
+from bayesgrade_xl.lms.columns import HALF_CENT, LmsTotals, Total, headings_of, numbers_in, texts_in
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy.letters import CANVAS_LETTERS
 
 _TOTAL = re.compile(
     r"(?:(?P<group>.*?) )??(?P<unposted>Unposted )?(?P<when>Current|Final) "
     r"(?P<kind>Score|Points|Grade)(?: \((?!\d+\)$).*\))?"
 )
 _UNPOSTED = re.compile(r"\bunposted (?=(?:current|final) (?:score|grade)(?: \(.*\))?$)")
+_BY_THIRDS = dict(zip(CANVAS_LETTERS, (93, 90, 87, 83, 80, 77, 73, 70, 67, 63, 60, 0), strict=True))
+_BY_TENS = {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0}
+_MOST_LETTERS = 40
 
 
 def find_totals(sheet: Sheet) -> LmsTotals:
@@ -50,15 +54,10 @@ def hidden_scores(sheet: Sheet) -> dict[int, str]:
     for plain, unposted in _pairs_of_totals(list(map(fold, headings))):
         pairs = zip(texts_in(sheet, plain), texts_in(sheet, unposted), strict=True)
         for student, (seen, whole) in enumerate(pairs):
-            if (
-                seen != whole
-                and student not in found
-                and _value(seen, sheet) != _value(whole, sheet)
-            ):
-                found[student] = (
-                    f"{headings[plain]} is {seen or 'blank'}, "
-                    f"but {whole or 'blank'} with unposted scores"
-                )
+            if seen == whole or student in found or _value(seen, sheet) == _value(whole, sheet):
+                continue
+            figures = f"{seen or 'blank'}, but {whole or 'blank'} with unposted scores"
+            found[student] = f"{headings[plain]} is {figures}"
     return found
 
 
@@ -74,3 +73,30 @@ def _pairs_of_totals(headings: list[str]) -> Iterator[tuple[int, int]]:
 def _value(text: str, sheet: Sheet) -> float | str:
     entry = read_entry(text, sheet.decimal_mark)
     return entry.amount if entry.state is State.SCORED else text
+
+
+def infer_letters(totals: LmsTotals) -> dict[str, float]:
+    """Return cut-offs that give Canvas's letters; none if the default ones do, or none can."""
+    scores = numbers_in(totals.sheet, totals.course.current).tolist()
+    letters = [text.replace("−", "-") for text in texts_in(totals.sheet, totals.letters)]
+    given = sorted({pair for pair in zip(scores, letters, strict=True) if pair[0] >= 0 and pair[1]})
+
+    def fits(scheme: dict[str, float]) -> bool:
+        return all(
+            letter == next(name for name, low in scheme.items() if score >= low)
+            for score, letter in given
+        )
+
+    for scheme in (CANVAS_LETTERS, _BY_TENS, _BY_THIRDS, {"A+": 97} | _BY_THIRDS):
+        if fits(dict(scheme)):
+            return {} if scheme is CANVAS_LETTERS else dict(scheme)
+    cutoffs: dict[str, float] = {}
+    for at, (score, letter) in enumerate(given):
+        cutoffs.setdefault(letter, _roundest(given[at - 1][0], score) if at else 0)
+    best_first = dict(reversed(cutoffs.items()))
+    return best_first if len(cutoffs) <= _MOST_LETTERS and fits(best_first) else {}
+
+
+def _roundest(above: float, up_to: float) -> float:
+    candidates = (math.floor(up_to / step) * step for step in (10, 5, 1, 0.5))
+    return next((each for each in candidates if each > above), up_to)

@@ -1,4 +1,4 @@
-"""Explains why a student's traditional grade is not the LMS's total.
+"""Compares the traditional grade with the LMS's total, and explains each difference.
 
 The gap is split in two by a recount, which applies only the policy's items, drops and weights to
 the file's scores. If the recount is not the LMS's total, those rules differ. If it is not our
@@ -6,21 +6,27 @@ grade, the cause is blanks, adjustments or a rule that no LMS has.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course import Scores, Work
 from bayesgrade_xl.course.item_names import likeness
-from bayesgrade_xl.errors import listed
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.gradebook import State, Student
-from bayesgrade_xl.lms.groups import DROPPABLE, NEVER_DROP, CountedScores, Guess
+from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.lms import find_totals
+from bayesgrade_xl.lms.columns import LmsTotals, positions_in
+from bayesgrade_xl.lms.groups import DROPPABLE, NEVER_DROP, OUT, CountedScores, Guess
 from bayesgrade_xl.lms.weights import fit_weights
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.reconciliation.figures import Figures
 
+_MOST_IN_NOTICES = 5
 _MOST_NAMED = 4
 _MOST_DROPS = 6
 _SAMPLE = 60
@@ -40,10 +46,117 @@ class Difference(NamedTuple):
         return f"{name}: {' '.join(self.causes)}"
 
 
-class Explainer:
+class Reconciliation:
+    """Our grades and the LMS's totals for one class. Each is worked out when first asked for."""
+
+    def __init__(self, results: Results, totals: LmsTotals) -> None:
+        self.results, self.totals = results, totals
+        self.current, self.final = totals.read(totals.course)
+        self.compared: Flags = results.enrolled & ~(np.isnan(self.current) & np.isnan(self.final))
+        self.recount = cache(self._recount)
+
+    @cached_property
+    def in_points(self) -> bool:
+        """Whether the LMS's total is a sum of points, which only some exports say."""
+        if not self.totals.course.may_be_points:
+            return False
+        belief = self.recount(False)
+        as_points = np.nansum(np.abs(belief.totals.earned.sum(axis=1) - self.current))
+        as_percent = np.nansum(np.abs(belief.traditional.grade - self.current))
+        return bool(as_points < as_percent)
+
+    def figure(self, belief: Belief) -> Floats:
+        """Return our figure that stands for the same thing as the LMS's total."""
+        return belief.totals.earned.sum(axis=1) if self.in_points else belief.traditional.grade
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The scores as the LMS has them, without other files' scores or items still to come."""
+        gradebook, scores = self.results.gradebook, self.results.scores
+        positions = positions_in(gradebook, self.totals.sheet)
+        lacking = self.totals.lacking(gradebook)
+        states = scores.states.copy()
+        for index, item in enumerate(self.results.plan.items):
+            if item.column is None or item.column not in positions:
+                states[:, index] = State.NOT_ASSIGNED
+            else:
+                states[lacking[:, item.column], index] = State.BLANK
+        return Scores(scores.earned * (states == State.SCORED), states)
+
+    def _recount(self, blanks_count: bool) -> Belief:
+        """Grade the scores as the file has them, with no rule that changes a score."""
+        counts = self.scores.states <= (State.PENDING if blanks_count else State.SCORED)
+        work = Work.finished(self.scores.earned, counts)
+        return evaluate(self.results.plan.counting_only(), work).belief
+
+    @cached_property
+    def differing(self) -> Ints:
+        """The students whose grade is none of the LMS's totals, the largest gap first."""
+        ours, course = self.figure(self.results.belief), self.totals.course
+        agrees = self.totals.agree(ours, self.current) & (course.current is not None)
+        agrees |= self.totals.agree(ours, self.final) & (course.final is not None)
+        students = np.flatnonzero(self.compared & ~agrees)
+        gaps = np.fmin(np.abs(ours - self.current), np.abs(ours - self.final))[students]
+        return students[np.argsort(-np.nan_to_num(gaps, nan=np.inf), kind="stable")]
+
+    @cached_property
+    def fitting(self) -> Flags:
+        """The students whose totals the policy gives, when blanks are treated as the LMS does."""
+        course = self.totals.course
+        without, with_zeros = (self.figure(self.recount(each)) for each in (False, True))
+        if not self.totals.titles:
+            agrees = self.totals.agree(without, self.current)
+            return self.compared & (agrees | self.totals.agree(with_zeros, self.current))
+        fits = self.totals.agree(without, self.current) | (course.current is None)
+        fits &= self.totals.agree(with_zeros, self.final) | np.isnan(self.final).all()
+        return self.compared & fits
+
+    @property
+    def all_agree(self) -> bool:
+        """Whether every student's traditional grade is one of the LMS's totals."""
+        return not len(self.differing)
+
+    @property
+    def summary(self) -> str:
+        """Say for how many students the grades agree."""
+        total, lms = int(self.compared.sum()), self.totals.lms
+        text = f"The traditional grade matches {lms} for {total - len(self.differing):,} of "
+        text += f"{counted(total, 'student')}."
+        if self.all_agree:
+            return text
+        if misfits := int((~self.fitting[self.differing]).sum()):
+            text += f" For {misfits:,}, the policy's items, drops or weights are not {lms}'s."
+            return f"{text} A policy can be drafted from the export."
+        return f"{text} The others differ only through blanks, adjustments or the policy's rules."
+
+    def differences(self, most: int | None = None) -> list[Difference]:
+        """Explain each difference, or the `most` largest."""
+        if self.all_agree:
+            return []
+        return list(map(_Explainer(self).explain, self.differing[:most].tolist()))
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        """The summary and the largest differences; nothing if there are none."""
+        if self.all_agree:
+            return ()
+        notices = [self.summary, *map(str, self.differences(_MOST_IN_NOTICES))]
+        if (more := len(self.differing) - _MOST_IN_NOTICES) > 0:
+            notices.append(f"A check of the policy explains {counted(more, 'more difference')}.")
+        return tuple(notices)
+
+
+def reconcile(results: Results) -> Reconciliation | None:
+    """Compare a graded class with its LMS. Return None if the export shows no course totals."""
+    totals = find_totals(results.gradebook)
+    reconciliation = None if totals is None else Reconciliation(results, totals)
+    return reconciliation if reconciliation and reconciliation.compared.any() else None
+
+
+class _Explainer:
     """Explains the differences in one class."""
 
-    def __init__(self, figures: Figures) -> None:
+    def __init__(self, figures: Reconciliation) -> None:
         self.figures, self.totals, self.lms = figures, figures.totals, figures.totals.lms
         self.results, self.plan = figures.results, figures.results.plan
         self.blanks_count = self._lms_counts_blanks()
@@ -55,6 +168,7 @@ class Explainer:
         self.ours = figures.figure(self.results.belief)
         self.percent = self.recount.category_percent
         self.sample = np.flatnonzero(figures.compared)[:_SAMPLE]
+        self._differing_rule = cache(self._find_differing_rule)
 
     def explain(self, student: int) -> Difference:
         """Return a student's figures, and the causes of the gap."""
@@ -62,9 +176,9 @@ class Explainer:
         title = self.totals.titles[self.which] if self.totals.titles else "total"
         unit = " points" if self.figures.in_points else ""
         causes = [f"{_shown(ours)}{unit} here; {self.lms}'s {title} is {_shown(theirs)}."]
-        if not self._same(self.recounted[student], theirs):
+        if not self.totals.agree(self.recounted[student], theirs):
             causes += self._other_rules(student)
-        if not self._same(self.recounted[student], ours):
+        if not self.totals.agree(self.recounted[student], ours):
             causes += [*self._blanks(student), *self._changes(student)]
         return Difference(self.results.students[student], ours, theirs, tuple(causes))
 
@@ -72,17 +186,12 @@ class Explainer:
         """Say whether the total that we compare with counts blanks as 0."""
         figures = self.figures
         if not self.totals.titles:
-            without, with_zeros = (
-                self.totals.agree(figures.figure(figures.recount(each)), figures.current)
-                for each in (False, True)
-            )
-            return bool(with_zeros.sum() > without.sum())
+            recounts = [figures.figure(figures.recount(each)) for each in (False, True)]
+            without, with_zeros = self.totals.agree(np.array(recounts), figures.current).sum(axis=1)
+            return bool(with_zeros > without)
         if np.isnan(figures.current).all() or np.isnan(figures.final).all():
             return bool(np.isnan(figures.current).all())
         return self.results.final or self.plan.policy.missing == "zero"
-
-    def _same(self, ours: float, theirs: float) -> bool:
-        return abs(ours - theirs) <= self.totals.slack or (isnan(ours) and isnan(theirs))
 
     def _names(self, items: Flags) -> str:
         return listed([self.plan.items[at].name for at in np.flatnonzero(items)], _MOST_NAMED)
@@ -102,14 +211,11 @@ class Explainer:
         added &= self.figures.scores.states[student] != State.SCORED
         if added.any():
             yield f"Scored in another file, and not in {self.lms}: {self._names(added)}."
+        own = [each for each in self.results.decisions if each.student == student]
         for kind, words in (("excuse", "Excused"), ("score", "Changed")):
-            items = [
-                self.plan.items[each.item].name
-                for each in self.results.decisions
-                if each.student == student and each.kind == kind and each.item is not None
-            ]
-            if items:
-                yield f"{words} in the adjustments: {listed(items, _MOST_NAMED)}."
+            if items := [each.item for each in own if each.kind == kind and each.item is not None]:
+                names = [self.plan.items[at].name for at in items]
+                yield f"{words} in the adjustments: {listed(names, _MOST_NAMED)}."
         for rule, change in self.results.evaluation.changes:
             if change.after is not None and change.where[student].any():
                 yield f"{rule.label} by the policy: {self._names(change.where[student])}."
@@ -119,29 +225,25 @@ class Explainer:
         causes = []
         for number, theirs in self._matched_groups.items():
             ours, name = self.percent[student, number], self.plan.categories[number].name
-            if not self._same(ours, theirs[student]):
+            if not self.totals.agree(ours, theirs[student]):
                 why = self._why_category_differs(number, student)
                 figures = f"{_shown(ours)} here and {_shown(theirs[student])} in {self.lms}"
                 causes.append(f"{name} is {figures}{': ' * bool(why)}{why}.")
-        if self.recount.traditional.weighting[student]:
-            name = self.plan.weightings[self.recount.traditional.weighting[student]].name
+        if weighting := self.recount.traditional.weighting[student]:
+            name = self.plan.weightings[weighting].name
             return [*causes, f"The policy's weighting '{name}' is used, which {self.lms} lacks."]
         return causes or [self._about_weights]
 
     @cached_property
     def _shown_groups(self) -> dict[str, Floats]:
         """The LMS's percentages for each of its groups that has any, or that the policy names."""
-        figures = {
-            name: self.totals.read(each)[self.which] for name, each in self.totals.groups.items()
-        }
-        if self.figures.in_points or np.isnan(list(figures.values())).all():
+        groups = self.totals.groups
+        figures = {name: self.totals.read(groups[name])[self.which] for name in groups}
+        marked = {name for name in figures if not np.isnan(figures[name]).all()}
+        if self.figures.in_points or not marked:
             return {}
         ours = {fold(category.name) for category in self.plan.categories}
-        return {
-            name: each
-            for name, each in figures.items()
-            if fold(name) in ours or not np.isnan(each).all()
-        }
+        return {name: figures[name] for name in figures if name in marked or fold(name) in ours}
 
     @cached_property
     def _matched_groups(self) -> dict[int, Floats]:
@@ -166,13 +268,9 @@ class Explainer:
         has_bonus = (self.plan.points[members] == 0).any()
         if np.isnan(self._matched_groups[number][student]) and has_bonus and category.drop_lowest:
             return f"{self.lms}'s drops leave only zero-point items, and ours keep one with points"
-        return self._differing_rules[number]
+        return self._differing_rule(number)
 
-    @cached_property
-    def _differing_rules(self) -> dict[int, str]:
-        return {number: self._differing_rule(number) for number in self._matched_groups}
-
-    def _differing_rule(self, number: int) -> str:
+    def _find_differing_rule(self, number: int) -> str:
         """Name the rule in which a category differs for the class, if one can be found."""
         plan, category, scores = self.plan, self.plan.categories[number], self.figures.scores
         theirs = self._matched_groups[number][self.sample]
@@ -201,29 +299,26 @@ class Explainer:
         if rules := [key for key, is_used in own_rules.items() if is_used]:
             return f"the policy has {' and '.join(rules)}"
         for at, index in enumerate(members[:_SAMPLE]):
-            if fits(plain._replace(status=plain.status * (np.arange(len(members)) != at))):
+            if fits(plain.with_status(at, OUT)):
                 return f"{self.lms} does not count {plan.items[index].name} in it"
         return "its items, points or drops are not the same"
 
     @cached_property
     def _about_weights(self) -> str:
-        names = [category.name for category in self.plan.categories]
+        lms, names = self.lms, [category.name for category in self.plan.categories]
         if not self._shown_groups:
-            return f"The export does not show whether {self.lms}'s items, drops or weights differ."
+            return f"The export does not show whether {lms}'s items, drops or weights differ."
         if len(self._matched_groups) < len(names) or len(names) < len(self._shown_groups):
-            groups = listed(list(self._shown_groups))
-            return f"The categories are not {self.lms}'s groups ({groups})."
+            return f"The categories are not {lms}'s groups ({listed(list(self._shown_groups))})."
         if self.totals.by_points and self.plan.weightings:
-            return (
-                f"Each category agrees, but {self.lms} adds up points and the policy has weights."
-            )
+            return f"Each category agrees, but {lms} adds up points and the policy has weights."
         percents = np.column_stack(list(self._matched_groups.values()))[self.sample]
         weights, missed = fit_weights(percents, self.theirs[self.sample], 0.011, False)
         own = self.plan.weightings[0].weights if self.plan.weightings else ()
         if missed > 0.2 or (own and np.allclose(weights / weights.sum(), np.array(own) / sum(own))):
-            return f"Each category agrees, so {self.lms}'s total is out of date or has other rules."
+            return f"Each category agrees, so {lms}'s total is out of date or has other rules."
         parts = ", ".join(f"{name} {weight:g}" for name, weight in zip(names, weights, strict=True))
-        return f"Each category agrees, but {self.lms}'s weights are {parts}."
+        return f"Each category agrees, but {lms}'s weights are {parts}."
 
 
 def _shown(figure: float) -> str:

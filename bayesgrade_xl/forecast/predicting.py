@@ -76,7 +76,7 @@ def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
             f"not see it. To change that, give 'expected' for: {listed(unsized)}."
         )
     if plan.policy.missing == "skip" and results.provisional:
-        yield "The forecast is of the grade under `final`, where work that never comes counts as 0."
+        yield "The forecast is of the final grade, in which work that never comes counts as 0."
     if not has_history and 0 < term.reached < _EARLY * len(term.items):
         yield (
             "So little is marked that the forecast is wide, and still allows for many students "

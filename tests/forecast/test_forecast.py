@@ -103,7 +103,8 @@ def test_under_skip_an_old_blank_is_expected_to_end_as_zero(graded):
     results = graded(as_csv(scores), POLICY.replace("zero", "skip"))
     assert results.official[0] == 90
     assert results.forecast.quantiles[0, 9] == pytest.approx(67.5)
-    assert any("`final`" in warning for warning in results.warnings)
+    assert any("the final grade, in which work that never comes" in w for w in results.warnings)
+    assert not any("`" in warning for warning in results.forecast.warnings)
 
 
 def test_pending_work_is_handed_in_and_excused_work_is_not_to_come(graded):

@@ -9,23 +9,23 @@ from bayesgrade_xl.errors import PolicyError
 from bayesgrade_xl.policy.loading import read_text, validate
 from bayesgrade_xl.policy.rules import TypedScore
 from bayesgrade_xl.policy.source import Source, read_yaml
-from bayesgrade_xl.policy.values import Count, Name, Names, Section
+from bayesgrade_xl.policy.values import Count, Name, Names, Section, key
 
 
 class Adjustment(Section):
     """One decision about one student."""
 
     student: Name = Field(description="The student's id, login or email; never the name.")
-    reason: str = Field("", description="Why. The student sees it in their report.")
-    excuse: Names = Field((), description="Items that are left out.")
-    scores: dict[Name, TypedScore] = Field({}, description="New scores: points or percentages.")
-    on_time: Names = Field((), description="Items whose lateness is forgiven.")
-    slip_days: Count = Field(0, description="Slip days on top of the policy's.")
-    letter: Name | None = Field(None, description="The official letter, whatever the grade.")
-    keep_override: bool = Field(
-        False, description="Their override in the LMS is your decision, and not an upload."
+    reason: str = key("", "Why. The student sees it in their report.")
+    excuse: Names = key((), "Items that are left out.")
+    scores: dict[Name, TypedScore] = key({}, "New scores: points or percentages.")
+    on_time: Names = key((), "Items whose lateness is forgiven.")
+    slip_days: Count = key(0, "Slip days on top of the policy's.")
+    letter: Name | None = key(None, "The official letter, whatever the grade.")
+    keep_override: bool = key(
+        False, "Their override in the LMS is your decision, and not an upload."
     )
-    withdrawn: bool = Field(False, description="No grade, no mail, and no say in closing items.")
+    withdrawn: bool = key(False, "No grade, no mail, and no say in closing items.")
 
     @model_validator(mode="after")
     def _decides_something(self) -> Self:

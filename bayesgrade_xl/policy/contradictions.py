@@ -13,52 +13,43 @@ _JUST_OVER_FULL_MARKS = 5
 
 
 def contradictions(policy: Policy) -> list[Problem]:
-    """Return the problems that lie between keys, each of which is valid alone."""
     return [*_weights(policy), *_categories(policy), *_minimums(policy), *_letters(policy)]
 
 
 def _weights(policy: Policy) -> Iterator[Problem]:
     categories = policy.categories
     weights = {name: each.weight for name, each in categories.items() if each.weight is not None}
-    if not weights:
-        if policy.weightings:
-            problem = "Other weightings need a first one."
-            yield Problem(policy.place("weightings"), problem, "Give each category a weight.")
-        return
-    if unweighted := [name for name in categories if name not in weights]:
-        for name in unweighted:
+    if policy.weightings and not weights:
+        problem = "Other weightings need a first one."
+        yield Problem(policy.place("weightings"), problem, "Give each category a weight.")
+    for name in categories:
+        if weights and name not in weights:
             problem = f"'{name}' has no weight, but other categories have."
             yield Problem(policy.place("categories", name), problem, "Give it one; 0 is allowed.")
+    if not weights or len(weights) < len(categories):
         return
-    on_top = {fold(name) for name, each in categories.items() if each.extra_credit is True}
-    yield from _total(policy, weights, on_top, policy.place("categories"))
+    yield from _total(policy, weights, policy.place("categories"))
     for title, other in policy.weightings.items():
         place = policy.place("weightings", title)
         for name in other:
             if fold(name) not in map(fold, categories):
                 yield Problem(place, f"'{name}' is no category.", did_you_mean(name, categories))
-        yield from _total(policy, other, on_top, place)
+        yield from _total(policy, other, place)
 
 
-def _total(
-    policy: Policy, weights: dict[str, float], on_top: set[str], place: Place
-) -> Iterator[Problem]:
+def _total(policy: Policy, weights: dict[str, float], place: Place) -> Iterator[Problem]:
+    on_top = {fold(name) for name, each in policy.categories.items() if each.extra_credit is True}
     parts = [weight for name, weight in weights.items() if fold(name) not in on_top]
     total = math.fsum(parts)
     if total > _MOST_WITH_EXTRA_CREDIT:
-        yield Problem(
-            place,
-            f"Weights are percentages, and these add up to {total:.10g}, so full marks would be "
-            f"{total:.10g}%.",
-            f"If they are points, divide each by {total / 100:.10g}.",
-        )
+        effect = f"so full marks would be {total:.10g}%"
+        problem = f"Weights are percentages, and these add up to {total:.10g}, {effect}."
+        yield Problem(place, problem, f"If they are points, divide each by {total / 100:.10g}.")
     elif not (math.isclose(total, policy.total_weight) or math.isclose(total, 1)):
-        yield Problem(
-            place,
-            f"The weights add up to {total:.10g} ({' + '.join(f'{part:g}' for part in parts)}), "
-            f"not {policy.total_weight:g}.",
-            f"Correct them or, if that is meant, set 'total_weight: {total:.10g}'.",
-        )
+        added = " + ".join(f"{part:g}" for part in parts)
+        problem = f"The weights add up to {total:.10g} ({added}), not {policy.total_weight:g}."
+        fix = f"Correct them or, if that is meant, set 'total_weight: {total:.10g}'."
+        yield Problem(place, problem, fix)
 
 
 def _categories(policy: Policy) -> Iterator[Problem]:
@@ -82,7 +73,7 @@ def _minimums(policy: Policy) -> Iterator[Problem]:
         elif minimum.cap == next(iter(policy.letters)):
             problem = f"'{minimum.cap}' is the best letter, so this minimum caps nobody."
             yield Problem(place, problem, "Give the best letter for a student who is under it.")
-        names = policy.categories or ["All"]
+        names = policy.categories_or_all
         if minimum.category and fold(minimum.category) not in map(fold, names):
             problem = f"'{minimum.category}' is no category."
             yield Problem(place, problem, did_you_mean(minimum.category, names))
@@ -92,13 +83,10 @@ def _letters(policy: Policy) -> Iterator[Problem]:
     """Only the best letter can lie over full marks, where extra credit may earn it."""
     full_marks = max(policy.total_weight, 100)
     (best, top), *others = policy.letters.items()
-    is_an_honour = best.endswith(("+", "*")) or any(
-        each.extra_credit for each in policy.categories.values()
-    )
+    has_extra_credit = any(each.extra_credit for each in policy.categories.values())
+    is_an_honour = best.endswith(("+", "*")) or has_extra_credit
     ceiling = _MOST_WITH_EXTRA_CREDIT if is_an_honour else full_marks + _JUST_OVER_FULL_MARKS
     if top > full_marks and (top > ceiling or len(others) < 2 or others[0][1] > full_marks):
-        yield Problem(
-            policy.place("letters"),
-            f"letters: Cut-offs are percentages, and '{best}' would take {top:g}%.",
-            "If these are points, divide each by the course's points, and multiply by 100.",
-        )
+        problem = f"letters: Cut-offs are percentages, and '{best}' would take {top:g}%."
+        fix = "If these are points, divide each by the course's points, and multiply by 100."
+        yield Problem(policy.place("letters"), problem, fix)

@@ -17,11 +17,13 @@ from pydantic import (
 from bayesgrade_xl.errors import did_you_mean
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.values import (
+    AnyCase,
     Name,
     Names,
     Number,
     Probability,
     Section,
+    key,
     keyword,
     number_and_sign,
 )
@@ -66,16 +68,15 @@ Moment = Annotated[
     PlainSerializer(lambda moment: moment),
 ]
 Window = Annotated[tuple[Moment, Moment], BeforeValidator(_pair)]
-_ANY_CASE = BeforeValidator(keyword)
 
 
 class Measure(Section):
     """One instrument."""
 
-    reliability: Annotated[Probability, Field(ge=0.01, le=0.999)] | None = Field(
-        None, description="Its published reliability. Without one, 0.8 is a weak first guess."
+    reliability: Annotated[Probability, Field(ge=0.01, le=0.999)] | None = key(
+        None, "Its published reliability. Without one, 0.8 is a weak first guess."
     )
-    title: Name | None = Field(None, description="Its name in words, for parents.")
+    title: Name | None = key(None, "Its name in words, for parents.")
 
 
 class Benchmark(Section):
@@ -89,7 +90,7 @@ class Effect(Section):
     """What support adds if it lasts from the first occasion to the last, in starting sds."""
 
     mean: Annotated[Number, Field(gt=0, le=3)] = Field(description="Its expected size.")
-    sd: Annotated[Number, Field(ge=0, le=3)] = Field(0, description="How uncertain that is.")
+    sd: Annotated[Number, Field(ge=0, le=3)] = key(0, "How uncertain that is.")
 
 
 class Support(Section):
@@ -98,30 +99,29 @@ class Support(Section):
     seats: Annotated[int, Field(ge=0, le=10**6)] | dict[Name, Annotated[int, Field(ge=0)]] = Field(
         description="How many there are, or a map of school to seats."
     )
-    per: Annotated[Literal["study", "school"], _ANY_CASE] = Field(
-        "study", description="Whether one number of seats is for the whole study or each school."
+    per: AnyCase[Literal["study", "school"]] = key(
+        "study", "Whether one number of seats is for the whole study or each school."
     )
     effect: Effect = Field(description="What support adds to a child's growth.")
-    objective: Annotated[Literal["benchmark", "shortfall", "reserved"], _ANY_CASE] = Field(
+    objective: AnyCase[Literal["benchmark", "shortfall", "reserved"]] = Field(
         description="`benchmark`: the most children over it, which passes over the weakest. "
         "`shortfall`: the least total distance under it. `reserved`: some seats for the lowest "
         "forecasts, and the rest as for `benchmark`."
     )
-    reserved: Probability = Field(
-        0.5, description="Under `reserved`, the share of seats kept for the lowest forecasts."
+    reserved: Probability = key(
+        0.5, "Under `reserved`, the share of seats kept for the lowest forecasts."
     )
-    cut_measure: Name | None = Field(
+    cut_measure: Name | None = key(
         None,
-        description="The measure of the cut-score rule that the plan is compared with; "
+        "The measure of the cut-score rule that the plan is compared with; "
         "the benchmark's by default.",
     )
 
     @model_validator(mode="before")
     @classmethod
     def _objective_is_chosen(cls, typed: object) -> object:
-        if isinstance(typed, dict) and not any(
-            fold(key)[:3] == "obj" and typed[key] for key in typed
-        ):
+        given = [name for name, each in typed.items() if each] if isinstance(typed, dict) else None
+        if given is not None and not any(fold(name).startswith("obj") for name in given):
             raise ValueError(
                 "Choose an 'objective'. 'benchmark' gets the most children over it, but passes "
                 "over the weakest; 'shortfall' leaves the least total distance under it; "
@@ -141,37 +141,37 @@ class Support(Section):
 class GrowthSettings(Section):
     """A study of growth over several occasions and measures."""
 
-    time_unit: Annotated[Literal["day", "week", "month", "year"], BeforeValidator(_unit)] = Field(
-        "month", description="The unit of the table's times, and of the rates reported."
+    time_unit: Annotated[Literal["day", "week", "month", "year"], BeforeValidator(_unit)] = key(
+        "month", "The unit of the table's times, and of the rates reported."
     )
-    occasions: dict[Name, Window] = Field(
+    occasions: dict[Name, Window] = key(
         {},
-        description="Each occasion's window, [from, to), as numbers or dates, in time order. "
+        "Each occasion's window, [from, to), as numbers or dates, in time order. "
         "The last is the one forecast. By default they are found from gaps in the times.",
     )
     measures: Annotated[
         dict[Name, Measure],
         BeforeValidator(_listed_or_mapped, json_schema_input_type=dict[str, Measure] | list[str]),
-    ] = Field({}, description="The instruments; by default, all that the table has.")
-    ignore: Names = Field((), description="Measures in the table that are left out.")
-    reliability_weight: Annotated[Number, Field(ge=0.5, le=1e4)] = Field(
-        5, description="The Gamma shape of the reliability prior, worth twice as many scores."
+    ] = key({}, "The instruments; by default, all that the table has.")
+    ignore: Names = key((), "Measures in the table that are left out.")
+    reliability_weight: Annotated[Number, Field(ge=0.5, le=1e4)] = key(
+        5, "The Gamma shape of the reliability prior, worth twice as many scores."
     )
-    model: Annotated[Literal["auto", "paper"], _ANY_CASE] = Field(
-        "auto", description="`auto` corrects the paper's forecast from the data; `paper` does not."
+    model: AnyCase[Literal["auto", "paper"]] = key(
+        "auto", "`auto` corrects the paper's forecast from the data; `paper` does not."
     )
-    standardise_at: Name | None = Field(
+    standardise_at: Name | None = key(
         None,
-        description="The paper's own fix: an occasion at which every measure's mean stands for "
+        "The paper's own fix: an occasion at which every measure's mean stands for "
         "level 0, in place of estimated intercepts.",
     )
-    benchmark: Benchmark | None = Field(None, description="The goal at the last occasion.")
-    history: Names = Field((), description="Tables of earlier cohorts, relative to the policy.")
-    support: Support | None = Field(None, description="Seats to propose children for.")
-    date_order: Annotated[Literal["day first", "month first"], _ANY_CASE] | None = Field(
-        None, description="How to read dates like 03/04/2027, where the table does not show it."
+    benchmark: Benchmark | None = key(None, "The goal at the last occasion.")
+    history: Names = key((), "Tables of earlier cohorts, relative to the policy.")
+    support: Support | None = key(None, "Seats to propose children for.")
+    date_order: AnyCase[Literal["day first", "month first"]] | None = key(
+        None, "How to read dates like 03/04/2027, where the table does not show it."
     )
-    seed: Annotated[int, Field(ge=0, le=2**32)] = Field(0, description="Seeds the sampler.")
+    seed: Annotated[int, Field(ge=0, le=2**32)] = key(0, "Seeds the sampler.")
 
     @field_validator("occasions")
     @classmethod

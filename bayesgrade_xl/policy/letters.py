@@ -32,11 +32,8 @@ def best_first(letters: Mapping[str, float], *, has_percent_signs: bool) -> dict
     if 0 < top <= 1 or any(0 < cutoff < 1 for cutoff in cutoffs):
         raise ValueError("Cut-offs are percentages. Write 90, not 0.9.")
     for (letter, higher), (_, lower) in pairwise(ordered.items()):
-        if (
-            higher - lower > _WIDEST_LETTER
-            and 0 < lower < _LOWEST_PASS_MARK / 3
-            and not has_percent_signs
-        ):
+        is_steep = higher - lower > _WIDEST_LETTER and 0 < lower < _LOWEST_PASS_MARK / 3
+        if is_steep and not has_percent_signs:
             raise ValueError(
                 f"The cut-off after '{letter}' falls from {higher:g} to {lower:g}. Correct it or, "
                 f"if that is meant, write {lower:g}% with its sign."

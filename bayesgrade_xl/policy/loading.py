@@ -1,20 +1,32 @@
-"""Loads a policy, and checks what can be checked without a gradebook."""
+"""Loads a policy, and words what is wrong with it for an instructor: line, problem and fix."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
-from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.errors import Place, PolicyError, Problem, did_you_mean
 from bayesgrade_xl.files import decode, read_bytes
 from bayesgrade_xl.policy.contradictions import contradictions
-from bayesgrade_xl.policy.messages import explain
 from bayesgrade_xl.policy.model import Policy
-from bayesgrade_xl.policy.source import Source, read_yaml
+from bayesgrade_xl.policy.source import KeyPath, Source, read_yaml
 
 MOST_MEGABYTES = 1
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_EXPECTED = {
+    "model_type": "keys with values (mind the space after each colon)",
+    "dict_type": "names with values (mind the space after each colon)",
+    "tuple_type": "a list in square brackets",
+    "string_type": 'a name (put quotes around one with a colon, like "Exam 1: Limits")',
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+}
 
 
 def load_policy(path: str | Path) -> Policy:
@@ -38,8 +50,76 @@ def read_text(path: Path) -> str:
 
 
 def validate(model: type[_Model], value: object, source: Source) -> _Model:
-    """Check typed values against a model."""
+    """Check typed values against a model, and report the problems in the order of their lines."""
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        raise PolicyError(explain(error, model, source)) from None
+        findings = [found for found in error.errors() if not _is_other_branch(found)]
+    # A list whose entries failed is also reported as too short, which would only mislead.
+    findings = [found for found in findings if found["type"] != "too_short"] or findings
+    problems = [Problem(_place(found["loc"], source), *_reword(found, model)) for found in findings]
+    raise PolicyError(sorted(problems, key=lambda problem: problem.place.line or 0))
+
+
+def _is_other_branch(found: ErrorDetails) -> bool:
+    """Say whether this only reports that a map or list is not the plain word also allowed."""
+    return bool(found["loc"]) and str(found["loc"][-1]).split("[")[0] in ("literal", "bool")
+
+
+def _place(location: KeyPath, source: Source) -> Place:
+    """Leave out the steps that pydantic adds and the file does not have."""
+    keys: KeyPath = ()
+    for key in location:
+        if (*keys, key) in source.lines:
+            keys = (*keys, key)
+    return source.place(*keys)
+
+
+def _reword(found: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
+    kind, typed, location = found["type"], found["input"], found["loc"]
+    key = next((step for step in reversed(location) if isinstance(step, str)), "the file")
+    if kind == "extra_forbidden":
+        return f"'{key}' is not a key here.", _key_fix(key, _keys_at(model, location[:-1]))
+    if kind == "missing":
+        return f"'{key}' is missing a value.", "Add it."
+    if typed is None:
+        return f"'{key}' has no value.", "Give it one, or remove the line."
+    if kind == "value_error":
+        return f"{key}: " * bool(location) + str(found["ctx"]["error"]), ""
+    if kind == "literal_error":
+        choices = found["ctx"]["expected"]
+        nearest = did_you_mean(str(typed), re.findall(r"'([^']*)'", choices))
+        return f"{key}: '{typed}' is not a choice.", f"{nearest}Use {choices}."
+    was = f", not '{typed}'" if isinstance(typed, str | float) else ""
+    if kind in _EXPECTED:
+        return f"{key}: This should be {_EXPECTED[kind]}{was}.", ""
+    return f"{key}: {found['msg'].replace('Input', 'This', 1)}{was}.", ""
+
+
+def _key_fix(key: str, allowed: list[str]) -> str:
+    if ":" in key:
+        return "Put a space after the colon."
+    if key.rstrip("%").isdecimal():
+        return "Inside brackets a comma ends the value, so write decimals with a dot."
+    quoting = "" if key.isidentifier() else " A name with a comma needs quotes."
+    return f"{did_you_mean(key, allowed)}The keys here are: {', '.join(allowed)}.{quoting}"
+
+
+def _keys_at(model: type[BaseModel], location: KeyPath) -> list[str]:
+    """Return the keys that are allowed in the section at a location."""
+    is_name = False
+    for step in location:
+        field = None if is_name else model.model_fields.get(str(step))
+        is_name = field is not None and str(field.annotation).startswith("dict")
+        if field is not None:
+            model = next((inner for inner, _ in models_in(field.annotation)), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def models_in(kind: Any) -> Iterator[tuple[type[BaseModel], str]]:
+    """Yield the sections inside a key's type, each with `.<name>` for every map on the way."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        yield kind, ""
+    for part in get_args(kind):
+        for model, suffix in models_in(part):
+            yield model, ".<name>" * (get_origin(kind) is dict) + suffix

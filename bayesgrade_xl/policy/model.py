@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PrivateAttr,
@@ -12,38 +13,73 @@ from pydantic import (
 )
 
 from bayesgrade_xl.errors import Place, did_you_mean
-from bayesgrade_xl.policy.file_settings import Encoding, IdentityColumns
-from bayesgrade_xl.policy.forecast import ForecastSettings
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
 from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
 from bayesgrade_xl.policy.values import (
+    AnyCase,
     Count,
     Date,
     Fraction,
     Name,
     Names,
+    OneOrMany,
     Percentage,
     Points,
     Probability,
     Section,
+    Share,
     is_switch,
+    key,
     keyword,
     number_and_sign,
     one_or_many,
 )
 
 Sigma = Annotated[Fraction, Field(ge=0.001, le=1)]
-_ANY_CASE = BeforeValidator(keyword)
-_ONE_OR_MANY = BeforeValidator(one_or_many)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"'{name}' is not an encoding. Write it like windows-1250.") from None
+    return name
+
+
+class IdentityColumns(Section):
+    """The headings of the columns that say who a student is."""
+
+    id: Name | None = key(None, "The school's id.")
+    name: Name | None = key(None, "The whole name.")
+    first_name: Name | None = key(None, "The given name.")
+    last_name: Name | None = key(None, "The family name.")
+    login: Name | None = key(None, "The login or user name.")
+    email: Name | None = key(None, "The email address.")
+    section: Name | None = key(None, "The section.")
+
+
+class Offering(Section):
+    """An earlier, finished run of the course. Paths are relative to the policy file."""
+
+    gradebook: Name = Field(description="Its gradebook.")
+    policy: Name | None = key(None, "Its policy; this one by default.")
+
+
+class ForecastSettings(Section):
+    """How the end of term is forecast."""
+
+    history: OneOrMany[Offering] = key(
+        (), "Earlier offerings, which set the priors and calibrate the intervals."
+    )
 
 
 class Prior(Section):
     """What is believed of a student's ability before any score: a normal curve cut to 0-1."""
 
-    mean: Annotated[Fraction, Field(ge=0, le=1)] = Field(0.7, description="Its centre.")
-    sd: Annotated[Fraction, Field(ge=0.001, le=100)] = Field(0.3, description="Its spread.")
+    mean: Share = key(0.7, "Its centre.")
+    sd: Annotated[Fraction, Field(ge=0.001, le=100)] = key(0.3, "Its spread.")
 
 
 class Quantile(Section):
@@ -54,55 +90,55 @@ class Quantile(Section):
     )
 
 
-def _word_or_map(typed: object, words: tuple[str, ...], example: str) -> object:
-    if isinstance(typed, dict | Section):
-        return typed
-    if keyword(typed) not in words:
+def _word_or_map(words: tuple[str, ...], example: str) -> BeforeValidator:
+    def read(typed: object) -> object:
+        if isinstance(typed, dict | Section) or keyword(typed) in words:
+            return keyword(typed)
         choices = f"Use {', '.join(words)} or {example}."
         raise ValueError(f"'{typed}' is not a choice. {did_you_mean(str(typed), words)}{choices}")
-    return keyword(typed)
+
+    return BeforeValidator(read)
+
+
+_WITHIN = _word_or_map(("points", "equal"), "a map like {Midterm: 40, Final: 60}")
+_ESTIMATOR = _word_or_map(("mean", "mode", "median"), "{quantile: 0.6}")
 
 
 class CategoryPolicy(Section):
     """One line of the syllabus's grading table."""
 
-    items: Names | None = Field(
-        None, description="Item names or `*` patterns; the category's name plus `*` by default."
+    items: Names | None = key(
+        None, "Item names or `*` patterns; the category's name plus `*` by default."
     )
-    weight: Percentage | None = Field(
-        None, description="Its percentage of the course. With no weights, points decide."
+    weight: Percentage | None = key(
+        None, "Its percentage of the course. With no weights, points decide."
     )
-    sigma: Sigma | None = Field(None, description="Overrides the course's sigma.")
-    prior: Prior | None = Field(None, description="Overrides the course's prior, or part of it.")
-    drop_lowest: Count = Field(0, description="Drops the scores whose loss helps most.")
-    drop_highest: Count = Field(0, description="Then drops the scores whose loss hurts most.")
-    keep_best: Annotated[Count, Field(ge=1)] | None = Field(
-        None, description="Keeps this many scores, besides `never_drop`, and drops the rest."
+    sigma: Sigma | None = key(None, "Overrides the course's sigma.")
+    prior: Prior | None = key(None, "Overrides the course's prior, or part of it.")
+    drop_lowest: Count = key(0, "Drops the scores whose loss helps most.")
+    drop_highest: Count = key(0, "Then drops the scores whose loss hurts most.")
+    keep_best: Annotated[Count, Field(ge=1)] | None = key(
+        None, "Keeps this many scores, besides `never_drop`, and drops the rest."
     )
-    never_drop: Names = Field((), description="Items that no rule drops.")
-    within: Literal["points", "equal"] | dict[Name, Percentage] = Field(
-        "points", description="How items weigh: by `points`, `equal`, or a map of item to weight."
+    never_drop: Names = key((), "Items that no rule drops.")
+    within: Annotated[Literal["points", "equal"] | dict[Name, Percentage], _WITHIN] = key(
+        "points", "How items weigh: by `points`, `equal`, or a map of item to weight."
     )
-    extra_credit: bool | Names = Field(
+    extra_credit: bool | Names = key(
         False,
-        description="Items that add points but no points possible; or `true`, for a category "
+        "Items that add points but no points possible; or `true`, for a category "
         "that is added on top of the others.",
     )
-    expected: Count | None = Field(
-        None, description="How many items it will have by the end of term, besides extra credit."
+    expected: Count | None = key(
+        None, "How many items it will have by the end of term, besides extra credit."
     )
-    kind: Annotated[Literal["coursework", "exam"], _ANY_CASE] = Field(
-        "coursework", description="Tells the forecast what to expect of work not yet seen."
+    kind: AnyCase[Literal["coursework", "exam"]] = key(
+        "coursework", "Tells the forecast what to expect of work not yet seen."
     )
 
     def patterns(self, name: str) -> tuple[str, ...]:
         """Return the names and patterns of the items of the category called `name`."""
         return (f"{name}*",) if self.items is None else self.items
-
-    @field_validator("within", mode="before")
-    @classmethod
-    def _within(cls, typed: object) -> object:
-        return _word_or_map(typed, ("points", "equal"), "a map like {Midterm: 40, Final: 60}")
 
     @field_validator("extra_credit", mode="before")
     @classmethod
@@ -113,85 +149,81 @@ class CategoryPolicy(Section):
 class Policy(Section):
     """How a course is graded or a study fitted. It is data only, with nothing on any student."""
 
-    course: Name | None = Field(None, description="Its title; the gradebook's name by default.")
+    course: Name | None = key(None, "Its title; the gradebook's name by default.")
     prior: Prior = Field(default_factory=lambda: Prior.model_construct(), description="The prior.")
-    sigma: Sigma = Field(0.06, description="How far one score strays from a student's ability.")
-    estimator: Literal["mean", "mode", "median"] | Quantile = Field(
-        "mean", description="The number reported from each posterior."
+    sigma: Sigma = key(0.06, "How far one score strays from a student's ability.")
+    estimator: Annotated[Literal["mean", "mode", "median"] | Quantile, _ESTIMATOR] = key(
+        "mean", "The number reported from each posterior."
     )
-    official: Annotated[Literal["bayes", "traditional", "higher"], _ANY_CASE] = Field(
-        "higher", description="Which figure is the student's grade."
+    official: AnyCase[Literal["bayes", "traditional", "higher"]] = key(
+        "higher", "Which figure is the student's grade."
     )
-    interval: Annotated[Probability, Field(le=0.999)] = Field(
-        0.9, description="The probability inside the central interval."
+    interval: Annotated[Probability, Field(le=0.999)] = key(
+        0.9, "The probability inside the central interval."
     )
-    combine: Annotated[Literal["weighted", "pooled"], _ANY_CASE] = Field(
-        "weighted", description="One posterior for each category, or one for the course."
+    combine: AnyCase[Literal["weighted", "pooled"]] = key(
+        "weighted", "One posterior for each category, or one for the course."
     )
-    missing: Annotated[Literal["auto", "zero", "skip"], _ANY_CASE] = Field(
-        "auto", description="Whether a blank counts as 0: once marked, always, or never."
+    missing: AnyCase[Literal["auto", "zero", "skip"]] = key(
+        "auto", "Whether a blank counts as 0: once marked, always, or never."
     )
-    open: Names = Field((), description="Items whose blanks do not count yet.")
-    closed: Names = Field((), description="Items whose blanks count as 0.")
-    letters: dict[Name, Percentage] = Field(
-        CANVAS_LETTERS, description="The lowest score of each letter; Canvas's by default."
+    open: Names = key((), "Items whose blanks do not count yet.")
+    closed: Names = key((), "Items whose blanks count as 0.")
+    letters: dict[Name, Percentage] = key(
+        CANVAS_LETTERS, "The lowest score of each letter; Canvas's by default."
     )
-    round: Annotated[int, Field(ge=0, le=6)] = Field(2, description="Decimals shown.")
-    total_weight: Percentage = Field(100, description="What the weights must add up to.")
-    score_range: tuple[float, float] = Field(
-        (0, 1.5), description="A score outside this share of its points is taken for a typo."
+    round: Annotated[int, Field(ge=0, le=6)] = key(2, "Decimals shown.")
+    total_weight: Percentage = key(100, "What the weights must add up to.")
+    score_range: tuple[float, float] = key(
+        (0, 1.5), "A score outside this share of its points is taken for a typo."
     )
-    categories: dict[Name, CategoryPolicy] = Field(
-        {}, description="The categories; by default one, called All, with every item."
+    categories: dict[Name, CategoryPolicy] = key(
+        {}, "The categories; by default one, called All, with every item."
     )
-    ignore: Names = Field((), description="Columns that do not count.")
-    points: dict[Name, Points] = Field(
-        {}, description="Points possible, where the file has none or to override it."
+    ignore: Names = key((), "Columns that do not count.")
+    points: dict[Name, Points] = key(
+        {}, "Points possible, where the file has none or to override it."
     )
-    due: dict[Name, Date] = Field({}, description="Due dates, which put the items in time order.")
-    words: dict[Name, Meaning] = Field(
-        {}, description="What words in score cells mean, like `{absent: 0, complete: 100%}`."
+    due: dict[Name, Date] = key({}, "Due dates, which put the items in time order.")
+    words: dict[Name, Meaning] = key(
+        {}, "What words in score cells mean, like `{absent: 0, complete: 100%}`."
     )
-    curves: dict[Name, Curve] = Field({}, description="A curve for each item named.")
-    late: Annotated[tuple[Late, ...], _ONE_OR_MANY] = Field((), description="Late penalties.")
-    replace: Annotated[tuple[Replace, ...], _ONE_OR_MANY] = Field(
-        (), description="Retakes, and finals that replace a lower score."
+    curves: dict[Name, Curve] = key({}, "A curve for each item named.")
+    late: OneOrMany[Late] = key((), "Late penalties.")
+    replace: OneOrMany[Replace] = key((), "Retakes, and finals that replace a lower score.")
+    weightings: dict[Name, dict[Name, Percentage]] = key(
+        {}, "Other sets of category weights, by name. Each student gets their best."
     )
-    weightings: dict[Name, dict[Name, Percentage]] = Field(
-        {}, description="Other sets of category weights, by name. Each student gets their best."
+    minimums: OneOrMany[Minimum] = key((), "Scores that cap the letter when they are not reached.")
+    adjustments: Name | None = key(
+        None, "The adjustments file, used unless `--adjustments` names another."
     )
-    minimums: Annotated[tuple[Minimum, ...], _ONE_OR_MANY] = Field(
-        (), description="Scores that cap the letter when they are not reached."
-    )
-    adjustments: Name | None = Field(
-        None, description="The adjustments file, used unless `--adjustments` names another."
-    )
-    overrides: Annotated[Literal["keep", "replace"], _ANY_CASE] | None = Field(
+    overrides: AnyCase[Literal["keep", "replace"]] | None = key(
         None,
-        description="Asked when most of the class has an override in the LMS: `keep` if they are "
+        "Asked when most of the class has an override in the LMS: `keep` if they are "
         "your decisions, `replace` if they are an earlier upload. `replace` lapses once an upload "
         "is recorded.",
     )
-    same_item: dict[Name, Names] = Field(
-        {}, description="Other names of an item, across files or weeks. The first name is used."
+    same_item: dict[Name, Names] = key(
+        {}, "Other names of an item, across files or weeks. The first name is used."
     )
-    encoding: Encoding | None = Field(
-        None, description="The encoding of a CSV file that is not Unicode, like `windows-1250`."
+    encoding: Annotated[Name, AfterValidator(_encoding)] | None = key(
+        None, "The encoding of a CSV file that is not Unicode, like `windows-1250`."
     )
-    sheet: Name | None = Field(None, description="The workbook's sheet that holds the gradebook.")
-    columns: IdentityColumns | None = Field(
-        None, description="The identity columns, where their headings are unusual."
+    sheet: Name | None = key(None, "The workbook's sheet that holds the gradebook.")
+    columns: IdentityColumns | None = key(
+        None, "The identity columns, where their headings are unusual."
     )
-    decimal: Annotated[Literal["dot", "comma"], _ANY_CASE] | None = Field(
-        None, description="The file's decimal mark, where its numbers can be read two ways."
+    decimal: AnyCase[Literal["dot", "comma"]] | None = key(
+        None, "The file's decimal mark, where its numbers can be read two ways."
     )
-    note_column: Name | None = Field(
-        None, description="A column whose text is shown to each student as a personal note."
+    note_column: Name | None = key(
+        None, "A column whose text is shown to each student as a personal note."
     )
-    forecast: ForecastSettings | None = Field(
-        None, description="`true`, or settings, to forecast the end of term."
+    forecast: ForecastSettings | None = key(
+        None, "`true`, or settings, to forecast the end of term."
     )
-    growth: GrowthSettings | None = Field(None, description="A growth study.")
+    growth: GrowthSettings | None = key(None, "A growth study.")
 
     _source: Source = PrivateAttr(Source(None, "", {}))
 
@@ -212,11 +244,6 @@ class Policy(Section):
     def path_to(self, name: str) -> Path:
         """Resolve a path that the policy gives."""
         return self._source.path.parent / name if self._source.path else Path(name)
-
-    @field_validator("estimator", mode="before")
-    @classmethod
-    def _estimator(cls, typed: object) -> object:
-        return _word_or_map(typed, ("mean", "mode", "median"), "{quantile: 0.6}")
 
     @field_validator("forecast", mode="before", json_schema_input_type=bool | ForecastSettings)
     @classmethod

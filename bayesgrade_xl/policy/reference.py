@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from bayesgrade_xl.policy.adjustments import Adjustment
-from bayesgrade_xl.policy.messages import models_in
+from bayesgrade_xl.policy.loading import models_in
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Score
 
@@ -64,6 +64,7 @@ checks a policy that starts with the line `# yaml-language-server: $schema=polic
 The schema checks each key alone; `bayesgrade check` also checks the keys against each other and
 against the gradebook. Without `-o`, both commands print their text.
 """
+_TABLE_HEAD = ("| Key | Value | Default | Meaning |", "|---|---|---|---|")
 _BY_READER = {
     "_fraction": "fraction",
     "_percentage": "percentage",
@@ -78,16 +79,15 @@ _BY_TYPE = {bool: "`true` or `false`", int: "whole number", float: "number", str
 
 def policy_reference() -> str:
     """Return the page, in Markdown."""
-    parts = [_OPENING]
+    lines = [_OPENING]
     for title, model in sections():
-        rows = [
-            f"| `{key}` | {_kind(_annotated(field))} | {_default(field)} | {field.description} |"
-            for key, field in model.model_fields.items()
-        ]
         summary = (model.__doc__ or "").partition("\n")[0]
-        table = ["| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows]
-        parts.append("\n".join([f"## {title}", "", summary, "", *table, ""]))
-    return "\n".join(parts)
+        lines += [f"## {title}", "", summary, "", *_TABLE_HEAD]
+        for key, field in model.model_fields.items():
+            kind = _kind(field.rebuild_annotation())
+            lines.append(f"| `{key}` | {kind} | {_default(field)} | {field.description} |")
+        lines.append("")
+    return "\n".join(lines)
 
 
 def sections() -> list[tuple[str, type[BaseModel]]]:
@@ -104,10 +104,6 @@ def sections() -> list[tuple[str, type[BaseModel]]]:
     visit(Policy, "")
     found[Adjustment] = "An entry of the adjustments file"
     return [(title, model) for model, title in found.items()]
-
-
-def _annotated(field: FieldInfo) -> Any:
-    return Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
 
 
 def _kind(kind: Any) -> str:

@@ -2,17 +2,19 @@
 
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from bayesgrade_xl.policy.values import (
+    AnyCase,
     Count,
-    Fraction,
     Name,
     Names,
     Number,
     Percentage,
     Points,
     Section,
+    Share,
+    key,
     keyword,
     number_and_sign,
 )
@@ -49,24 +51,19 @@ def _meaning(typed: object) -> Score | str:
         ) from None
 
 
-TypedScore = Annotated[
-    Score, PlainValidator(_score, json_schema_input_type=float | str), PlainSerializer(str)
-]
+_AS_TEXT = PlainSerializer(str)
+TypedScore = Annotated[Score, PlainValidator(_score, json_schema_input_type=float | str), _AS_TEXT]
 Meaning = Annotated[
-    Score | str, PlainValidator(_meaning, json_schema_input_type=float | str), PlainSerializer(str)
+    Score | str, PlainValidator(_meaning, json_schema_input_type=float | str), _AS_TEXT
 ]
 
 
 class Curve(Section):
     """A change to every marked score on an item. Blanks are not curved."""
 
-    multiply: Annotated[Number, Field(gt=0, le=10)] = Field(1, description="Multiplies the score.")
-    add: TypedScore = Field(
-        Score(0, False), description="Then adds points (`5`) or a share of them (`5%`)."
-    )
-    up_to: TypedScore | None = Field(
-        None, description="The curve lifts no score past this, such as `100%`."
-    )
+    multiply: Annotated[Number, Field(gt=0, le=10)] = key(1, "Multiplies the score.")
+    add: TypedScore = key(Score(0, False), "Then adds points (`5`) or a share of them (`5%`).")
+    up_to: TypedScore | None = key(None, "The curve lifts no score past this, such as `100%`.")
 
     @model_validator(mode="after")
     def _changes_scores(self) -> Self:
@@ -85,16 +82,14 @@ class Curve(Section):
 class Late(Section):
     """A penalty for late work, where the export has lateness."""
 
-    items: Names = Field(("*",), description="The items that it applies to.")
-    per_day: Annotated[Fraction, Field(ge=0, le=1)] = Field(
+    items: Names = key(("*",), "The items that it applies to.")
+    per_day: Share = Field(
         description="The share of the item's points lost for each day or part of a day."
     )
-    at_most: Annotated[Fraction, Field(ge=0, le=1)] = Field(
-        1, description="The largest share that an item can lose."
-    )
-    grace_minutes: Points = Field(0, description="Lateness that is overlooked on each item.")
-    slip_days: Count = Field(
-        0, description="Free late days for the term, spent on the earliest late items first."
+    at_most: Share = key(1, "The largest share that an item can lose.")
+    grace_minutes: Points = key(0, "Lateness that is overlooked on each item.")
+    slip_days: Count = key(
+        0, "Free late days for the term, spent on the earliest late items first."
     )
 
     @model_validator(mode="after")
@@ -111,16 +106,16 @@ class Replace(Section):
 
     items: Names = Field(description="The items whose scores can be replaced.")
     by: Name = Field(description="The item whose percentage stands in, when it is higher.")
-    which: Annotated[Literal["one", "all"], BeforeValidator(keyword)] = Field(
-        "one", description="`one` replaces the score where it helps most; `all` every lower one."
+    which: AnyCase[Literal["one", "all"]] = key(
+        "one", "`one` replaces the score where it helps most; `all` every lower one."
     )
 
 
 class Minimum(Section):
     """A score that a student must reach to earn more than a certain letter."""
 
-    item: Name | None = Field(None, description="The item, or a pattern for several.")
-    category: Name | None = Field(None, description="Or the category.")
+    item: Name | None = key(None, "The item, or a pattern for several.")
+    category: Name | None = key(None, "Or the category.")
     score: Percentage = Field(description="The percentage that must be reached.")
     cap: Name = Field(description="The best letter for a student who is under it.")
 

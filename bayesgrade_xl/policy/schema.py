@@ -7,13 +7,13 @@ nulls of them first. So pydantic's schema is widened until it accepts all that w
 import re
 from typing import Any
 
+from bayesgrade_xl.policy.growth import MONTHS_IN
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.values import SWITCHES
 
 Schema = dict[str, Any]
 
 _NUMBER_AS_TEXT = {"type": "string", "pattern": "^[^A-DF-Za-df-z]+$"}
-_SWITCHES = ("true", "false", "yes", "no", "on", "off")
-_UNITS = ("day", "week", "month", "year")
 _NOTES = ("description", "default")
 
 
@@ -29,12 +29,12 @@ def policy_schema() -> Schema:
     }
 
 
-def _widened(schema: Schema) -> Schema:
+def _widened(schema: Schema, may_be_empty: bool = False) -> Schema:
     notes = {key: schema[key] for key in _NOTES if schema.get(key) is not None}
-    choices = _choices(_bare(schema))
-    if len(choices) == 1 and "$ref" not in choices[0]:
-        return notes | choices[0]
-    return notes | {"anyOf": choices}
+    bare = {key: schema[key] for key in schema if key not in (*_NOTES, "title")}
+    choices = _choices({"anyOf": [bare, {"type": "null"}]} if may_be_empty else bare)
+    is_single = len(choices) == 1 and "$ref" not in choices[0]
+    return notes | (choices[0] if is_single else {"anyOf": choices})
 
 
 def _choices(schema: Schema) -> list[Schema]:
@@ -44,17 +44,21 @@ def _choices(schema: Schema) -> list[Schema]:
         choices = [choice for each in schema["anyOf"] for choice in _choices(each)]
         return [choice for at, choice in enumerate(choices) if choice not in choices[:at]]
     if words := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
-        plurals = [f"{word}s" for word in words if word in _UNITS]
+        plurals = [f"{word}s" for word in words if word in MONTHS_IN]
         return [{"enum": words}, _in_any_case([*words, *plurals])]
     if "properties" in schema:
         return [_section(schema)]
     if kind == "object":
         values = schema.get("additionalProperties", True)
         return [{"type": kind, "additionalProperties": values is True or _widened(values)}]
+    if "prefixItems" in schema:
+        places = [_widened(each) for each in schema["prefixItems"]]
+        return [{"type": kind, "items": places, "minItems": len(places), "maxItems": len(places)}]
     if kind == "array":
-        return _lists(schema)
+        entry = schema.get("items", {})
+        return [{"type": kind, "items": _widened(entry)}, *_choices(entry)]  # one, or a list
     if kind == "boolean":
-        return [schema, _in_any_case(_SWITCHES)]
+        return [schema, _in_any_case(list(SWITCHES))]
     if kind in ("integer", "number"):
         return [schema, _NUMBER_AS_TEXT]
     if kind == "string" and "pattern" in schema:
@@ -66,36 +70,13 @@ def _choices(schema: Schema) -> list[Schema]:
 
 def _section(schema: Schema) -> Schema:
     """A key may be left without a value, and so may a section that needs no key."""
-    required = schema.get("required", [])
-    properties = {
-        key: _widened(
-            value
-            if key in required
-            else {note: value.get(note) for note in _NOTES}
-            | {"anyOf": [_bare(value), {"type": "null"}]}
-        )
-        for key, value in schema["properties"].items()
-    }
+    required, keys = schema.get("required", []), schema["properties"]
+    properties = {key: _widened(value, key not in required) for key, value in keys.items()}
     kinds = "object" if required else ["object", "null"]
     return schema | {"type": kinds, "properties": properties, "patternProperties": {"^<<$": {}}}
 
 
-def _bare(schema: Schema) -> Schema:
-    return {key: schema[key] for key in schema if key not in (*_NOTES, "title")}
-
-
-def _lists(schema: Schema) -> list[Schema]:
-    if "prefixItems" in schema:
-        places = [_widened(each) for each in schema["prefixItems"]]
-        return [
-            {"type": "array", "items": places, "minItems": len(places), "maxItems": len(places)}
-        ]
-    entry = schema.get("items", {})
-    # One entry stands for a list of one.
-    return [{"type": "array", "items": _widened(entry)}, *_choices(entry)]
-
-
-def _in_any_case(words: list[str] | tuple[str, ...]) -> Schema:
+def _in_any_case(words: list[str]) -> Schema:
     # JSON Schema's patterns have no flag for this.
     spelt = (
         re.sub("[a-z]", lambda found: f"[{found[0]}{found[0].upper()}]", word).replace(" ", r"\s+")

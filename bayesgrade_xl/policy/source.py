@@ -38,41 +38,34 @@ class Source(NamedTuple):
         found = keys
         while found and found not in self.lines:
             found = found[:-1]
-        if not found:
-            return Place(self.name, self.path, key=keys)
-        return self.at_line(self.lines[found], keys)
+        return self.at_line(self.lines.get(found), keys)
 
-    def at_line(self, line: int, keys: KeyPath = ()) -> Place:
-        """Name the file and one of its lines."""
-        return Place(f"{self.name}, line {line}", self.path, line=line, key=keys)
-
-    @property
-    def name(self) -> str:
-        """The file as the user named it."""
-        return str(self.path or "policy")
+    def at_line(self, line: int | None, keys: KeyPath = ()) -> Place:
+        """Name the file, and one of its lines if that is known."""
+        name = str(self.path or "policy")
+        return Place(f"{name}, line {line}" if line else name, self.path, line=line, key=keys)
 
 
 def read_yaml(text: str, path: Path | None) -> tuple[object, Source]:
     """Return nested dicts, lists and strings. An empty value is None."""
-    source = Source(path, text, {})
-    text = "".join(f"{plain_line(line)}\n" for line in text.splitlines())
+    source, text = Source(path, text, {}), plain_text(text)
     reader = _Reader(source, text)
     try:
         _refuse_deep_nesting(text, source)
         root = yaml.compose(text, yaml.CBaseLoader)
     except yaml.YAMLError as error:
-        raise PolicyError([_syntax_problem(error, text, source)]) from None
+        raise _syntax_error(error, text, source) from None
     value = None if root is None else reader.read(root, ())
     if reader.problems:
         raise PolicyError(reader.problems)
     return value, source
 
 
-def plain_line(line: str) -> str:
-    """Undo what a word processor, a web page or the tab key did to a line."""
-    line = _CURLY_QUOTED.sub(lambda found: f'"{found[1] or found[2] or ""}"', line)
-    line = line.translate(_PLAIN_SPACES).expandtabs(4)
-    return "" if line.startswith("```") else line
+def plain_text(text: str) -> str:
+    """Undo what a word processor, a web page or the tab key did, and end every line alike."""
+    text = "".join(f"{line}\n" for line in text.splitlines())
+    text = _CURLY_QUOTED.sub(lambda found: f'"{found[1] or found[2] or ""}"', text)
+    return re.sub(r"(?m)^```.*", "", text.translate(_PLAIN_SPACES).expandtabs(4))
 
 
 def _refuse_deep_nesting(text: str, source: Source) -> None:
@@ -86,18 +79,16 @@ def _refuse_deep_nesting(text: str, source: Source) -> None:
 
 
 def _too_deep(source: Source) -> PolicyError:
-    return PolicyError.at(
-        source.place(), f"Is nested deeper than the limit of {MOST_DEPTH} levels."
-    )
+    problem = f"Is nested deeper than the limit of {MOST_DEPTH} levels."
+    return PolicyError.at(source.place(), problem)
 
 
-def _syntax_problem(error: yaml.YAMLError, text: str, source: Source) -> Problem:
+def _syntax_error(error: yaml.YAMLError, text: str, source: Source) -> PolicyError:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        return Problem(
-            source.place(), "Holds characters that are not text.", "Save it as plain text."
-        )
+        problem = "Holds characters that are not text."
+        return PolicyError.at(source.place(), problem, "Save it as plain text.")
     if "nesting depth" in str(error.problem):
-        return _too_deep(source).problems[0]
+        return _too_deep(source)
     lines = text.splitlines()
     unfinished = error.context_mark is not None and "block" not in (error.context or "")
     mark = error.context_mark if unfinished and error.context_mark else error.problem_mark
@@ -115,7 +106,7 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: Source) -> Problem
             'line above. Put quotes around a name with a colon, like "Exam 1: Limits".'
         )
     problem = f"'{line[:80]}' is not valid YAML ({error.problem})."
-    return Problem(source.at_line(number + 1), problem, fix)
+    return PolicyError.at(source.at_line(number + 1), problem, fix)
 
 
 class _Reader:
@@ -138,9 +129,6 @@ class _Reader:
             for index, entry in enumerate(node.value):
                 self.source.lines[*keys, index] = entry.start_mark.line + 1
             return [self.read(entry, (*keys, index)) for index, entry in enumerate(node.value)]
-        return self._scalar(node)
-
-    def _scalar(self, node: yaml.Node) -> str | None:
         text: str = node.value.strip()
         if getattr(node, "style", None):
             return text

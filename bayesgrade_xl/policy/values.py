@@ -3,12 +3,14 @@
 import datetime
 import math
 import re
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from bayesgrade_xl.names import fold
 
+_Kind = TypeVar("_Kind")
+SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _NUMBER_SCHEMA = WithJsonSchema(
@@ -30,7 +32,12 @@ class Section(BaseModel):
         if not isinstance(typed, dict):
             return {} if typed is None else typed
         known = cls.model_fields
-        return {key: value for key, value in typed.items() if value is not None or key not in known}
+        return {name: each for name, each in typed.items() if each is not None or name not in known}
+
+
+def key(default: object, meaning: str) -> Any:
+    """Declare an optional key of a Section. Its meaning goes into the manual and the schema."""
+    return Field(default, description=meaning)
 
 
 def number_and_sign(typed: object) -> tuple[float, bool]:
@@ -87,14 +94,14 @@ def keyword(typed: object) -> object:
 
 def is_switch(typed: object) -> bool | None:
     """Return the meaning of a typed yes or no, or None for anything else."""
-    word = fold(str(typed)) if isinstance(typed, str | bool) else ""
-    return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(
-        word
-    )
+    return SWITCHES.get(fold(str(typed))) if isinstance(typed, str | bool) else None
 
 
+AnyCase = Annotated[_Kind, BeforeValidator(keyword)]
+OneOrMany = Annotated[tuple[_Kind, ...], BeforeValidator(one_or_many)]
 Fraction = Annotated[float, BeforeValidator(_fraction), _NUMBER_SCHEMA]
 """0.06 or 6%; held as 0.06."""
+Share = Annotated[Fraction, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_probability), _NUMBER_SCHEMA]
 """0.9, 90% or 90; held as 0.9."""
 Percentage = Annotated[float, Field(ge=0, le=1e6), BeforeValidator(_percentage), _NUMBER_SCHEMA]
@@ -105,9 +112,6 @@ Count = Annotated[int, Field(ge=0, le=2000)]
 Date = Annotated[datetime.date, BeforeValidator(_date)]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 _NAME_SCHEMA = {"type": ["string", "number"]}
-Names = Annotated[
-    tuple[Name, ...],
-    BeforeValidator(one_or_many),
-    WithJsonSchema({"anyOf": [_NAME_SCHEMA, {"type": "array", "items": _NAME_SCHEMA}]}),
-]
+_NAMES_SCHEMA = WithJsonSchema({"anyOf": [_NAME_SCHEMA, {"type": "array", "items": _NAME_SCHEMA}]})
+Names = Annotated[OneOrMany[Name], _NAMES_SCHEMA]
 """Item names or `*` patterns; one, or a list."""

@@ -1,11 +1,5 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
-from .api.backtesting import backtest as backtest
-from .api.backtesting import backtest_json as backtest_json
-from .api.backtesting import write_calibration_plot as write_calibration_plot
-from .api.calibrating import calibrate as calibrate
-from .api.calibrating import calibration_json as calibration_json
-from .api.calibrating import write_calibrated_policy as write_calibrated_policy
 from .api.drafting import draft_policy as draft_policy
 from .api.emailing import prepare_email as prepare_email
 from .api.exporting import copy_example as copy_example
@@ -16,6 +10,12 @@ from .api.grading import grade as grade
 from .api.growth import backtest_study as backtest_study
 from .api.growth import fit_growth as fit_growth
 from .api.growth import write_growth as write_growth
+from .api.past_courses import backtest as backtest
+from .api.past_courses import backtest_json as backtest_json
+from .api.past_courses import calibrate as calibrate
+from .api.past_courses import calibration_json as calibration_json
+from .api.past_courses import write_calibrated_policy as write_calibrated_policy
+from .api.past_courses import write_calibration_plot as write_calibration_plot
 from .api.uploading import export_upload as export_upload
 from .api.workbook import export_workbook as export_workbook
 from .api.writing import refuse_forgotten_decisions as refuse_forgotten_decisions

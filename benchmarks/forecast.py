@@ -18,8 +18,7 @@ import numpy as np
 from forecast_baselines import one_ability, regression, shares_of, summaries
 
 import bayesgrade_xl as bayesgrade
-from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, items_seen
-from bayesgrade_xl.forecast.skill import rmse, score
+from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, items_seen, rmse, score
 
 # CRPS at each cut, measured on the same files by other implementations.
 CLASS_MODEL = {"ohio": (6.22, 4.63, 2.78), "oulad": (12.08, 6.68, 4.24), "uci": (4.68, 1.31)}

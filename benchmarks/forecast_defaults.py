@@ -14,10 +14,9 @@ import numpy as np
 from forecast import graded
 
 from bayesgrade_xl.forecast import outcomes
-from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, finished, items_seen, replay
+from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, finished, items_seen, replay, score
 from bayesgrade_xl.forecast.defaults import DEFAULTS
 from bayesgrade_xl.forecast.model import fit_model
-from bayesgrade_xl.forecast.skill import score
 from bayesgrade_xl.forecast.term import term_of
 
 STUDENTS = 200

@@ -15,30 +15,25 @@ from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.progress import progress
 
 
-class HistoryError(BayesgradeError):
-    """An earlier offering cannot be read."""
-
-
 def with_forecast(results: Results) -> Results:
-    """Return the results with their forecast."""
     own = {sheet.grid.path.resolve() for sheet in results.gradebook.sheets}
-    history = [
-        fit_model(term_of(course))
-        for path, course in read_history(results.plan.policy).items()
-        if path not in own
-    ]
+    earlier = read_history(results.plan.policy)
+    history = [fit_model(term_of(course)) for path, course in earlier.items() if path not in own]
     return replace(results, forecast=forecast_course(results, history))
 
 
 def read_history(policy: Policy) -> dict[Path, Results]:
     """Grade the policy's earlier offerings, in its order. The keys are their resolved paths."""
     offerings = policy.forecast.history if policy.forecast else ()
+    # The forecast does not need the rules that may name this term's items.
+    left_out: dict[str, object] = {"curves": {}, "late": (), "minimums": (), "note_column": None}
+    any_term = policy.model_copy(update=left_out)
     courses, problems = {}, []
     for number, offering in enumerate(progress(offerings, "Reading the history")):
         path = policy.path_to(offering.gradebook)
         try:
-            own = load_policy(policy.path_to(offering.policy)) if offering.policy else None
-            courses[path.resolve()] = read_finished(path, own or _for_another_term(policy))
+            own = load_policy(policy.path_to(offering.policy)) if offering.policy else any_term
+            courses[path.resolve()] = read_finished(path, own)
         except BayesgradeError as error:
             place = policy.place("forecast", "history", number)
             fix = "If its items or rules were different, give it a 'policy' of its own."
@@ -46,7 +41,7 @@ def read_history(policy: Policy) -> dict[Path, Results]:
             is_worth_saying = path.is_file() and not offering.policy
             problems += [Problem(place, problem, fix if is_worth_saying else ""), *error.problems]
     if problems:
-        raise HistoryError(problems)
+        raise BayesgradeError(problems)
     return courses
 
 
@@ -55,8 +50,3 @@ def read_finished(path: str | Path, policy: Policy) -> Results:
     policy = policy.model_copy(update={"open": (), "closed": ()})
     gradebook = read_gradebook(path, policy)
     return finished(compile_plan(policy, gradebook.columns, Path(path).stem), gradebook)
-
-
-def _for_another_term(policy: Policy) -> Policy:
-    """Drop the rules that may name this term's items. The forecast does not need them."""
-    return policy.model_copy(update={"curves": {}, "late": (), "minimums": (), "note_column": None})

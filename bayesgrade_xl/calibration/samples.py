@@ -1,6 +1,6 @@
 """A category's scores from past courses, summed up as Driscoll's model needs them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,10 @@ ABILITIES = (np.arange(300) + 0.5) / 300
 FEWEST_STUDENTS = 5
 _PILED = 0.05
 _JUST_UNDER = 0.03
+_FAR_BELOW = 3.0
+_LONG_TAIL = 0.01
+"""Under the model, a far smaller share of scores than this lies _FAR_BELOW sds low."""
+_UNLIKE_ITEMS = 0.25
 
 
 class Sample(NamedTuple):
@@ -61,9 +65,7 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
     for course in courses:
         plan = course.plan
         is_this_one = np.array([fold(each.name) == fold(category) for each in plan.categories])
-        items = [
-            at for at, item in enumerate(plan.items) if item.possible and is_this_one[item.category]
-        ]
+        items = [at for at in np.flatnonzero(plan.possible) if is_this_one[plan.items[at].category]]
         totals = course.belief.totals
         counted.append(totals.fraction[(totals.possible > 0) & is_this_one].clip(0, 1))
         scored = course.work.earned[:, items] > 0
@@ -89,13 +91,28 @@ def sample_of(category: str, courses: Sequence[Results]) -> Sample:
         just_under += (scored & ~is_full & (fraction >= next_mark)).sum()
     n, mean, squares, weight_squares = np.vstack(students).T
     is_piled = full > max(_PILED * n.sum(), 1.25 * just_under + 3 * np.sqrt(just_under))
-    return Sample(
-        n=n,
-        mean=mean,
-        squares=squares,
-        weight_squares=weight_squares,
-        counted=np.concatenate(counted),
-        residuals=np.concatenate(residuals),
-        item_share=float(between / max(within, 1e-12)),
-        pile=float(full / n.sum()) if is_piled else 0.0,
-    )
+    item_share = float(between / max(within, 1e-12))
+    pile = float(full / n.sum()) if is_piled else 0.0
+    all_counted, all_residuals = np.concatenate(counted), np.concatenate(residuals)
+    return Sample(n, mean, squares, weight_squares, all_counted, all_residuals, item_share, pile)
+
+
+def misfits(sample: Sample) -> Iterator[str]:
+    """Yield a sentence for each way in which the scores are unlike the model's."""
+    if sample.pile:
+        yield (
+            f"{sample.pile:.0%} of its scores are full marks, a pile that the model does not "
+            "have. Its sigma is the plain spread of a student's scores."
+        )
+    if size := len(sample.residuals):
+        far = (sample.residuals < -_FAR_BELOW * sample.residuals.std() - 1e-9).sum()
+        if far > _LONG_TAIL * size + 2 * np.sqrt(_LONG_TAIL * size) + 1:
+            yield (
+                f"{far / size:.1%} of its scores are far below the student's others, where the "
+                "model expects under 0.5%. A few bad days inflate sigma."
+            )
+    if sample.item_share > _UNLIKE_ITEMS + 3 / (sample.n > 0).sum():
+        yield (
+            f"{sample.item_share:.0%} of its noise is some items being harder than others, "
+            "which the model puts down to the students."
+        )

@@ -1,8 +1,8 @@
-"""Describes a calibration in plain text."""
+"""Puts a calibration into text: a description of it, and a policy with its values."""
 
-from bayesgrade_xl.calibration.fitting import Calibration
-from bayesgrade_xl.calibration.posterior import Estimate
-from bayesgrade_xl.errors import listed
+from bayesgrade_xl.calibration.fitting import Calibration, Estimate
+from bayesgrade_xl.errors import PolicyError, listed
+from bayesgrade_xl.policy.editing import with_value
 from bayesgrade_xl.render.text_tables import table
 
 
@@ -19,14 +19,10 @@ def describe_calibration(calibration: Calibration) -> str:
     lines = [f"Fitted to {courses}, without blanks and zeros.", "", *table(rows), ""]
 
     if any(each.written.sd > round(each.sd.value, 3) for each in calibration.priors):
-        lines.append(
-            "A prior is written wider where the fitted one would lift those who miss work."
-        )
+        lines += ["A prior is written wider where the fitted one would lift those who miss work."]
     if unmeasured := [each.category for each in calibration.sigmas if not each.is_measured]:
-        lines.append(
-            f"Sigma stays as it was in {listed(unmeasured)}: one score for each student "
-            "cannot tell noise from ability."
-        )
+        why = "one score for each student cannot tell noise from ability"
+        lines.append(f"Sigma stays as it was in {listed(unmeasured)}: {why}.")
     for each in calibration.sigmas:
         if each.misfits:
             lines.append(f"The model fits {each.category} badly:")
@@ -44,3 +40,28 @@ def _row(label: str, was: float, fitted: Estimate, written: float) -> list[str]:
     found = [f"{fitted.value:.3f}", f"{fitted.low:.3f} to {fitted.high:.3f}"]
     is_held = fitted.high - fitted.low < 1e-8
     return [label, f"{was:.3f}", *(["-", "-"] if is_held else found), f"{written:.3f}"]
+
+
+def calibrated_policy(calibration: Calibration) -> str:
+    """Return the policy's text with the fitted prior and sigmas in it."""
+    policy = calibration.policy
+    changes: dict[tuple[str, ...], float] = {}
+    for prior in calibration.priors:
+        home = ("categories", prior.category) if prior.category else ()
+        changes[*home, "prior", "mean"] = prior.written.mean
+        changes[*home, "prior", "sd"] = prior.written.sd
+    for each in calibration.sigmas:
+        if each.is_measured:
+            home = ("categories", each.category) if policy.categories else ()
+            changes[*home, "sigma"] = each.written
+
+    text = policy.source.text
+    for keys, value in changes.items():
+        try:
+            text = with_value(text, keys, value)
+        except PolicyError:
+            values = "; ".join(f"{'.'.join(path)}: {each:g}" for path, each in changes.items())
+            problem = "The fitted values cannot be written into it without changing something else."
+            fix = f"Write out what it shares through & and *, or type them in yourself: {values}."
+            raise PolicyError.at(policy.place(*keys), problem, fix) from None
+    return text

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bayesgrade_xl.draft.optional_work import named_as_optional, with_optional_work
 from bayesgrade_xl.draft.policy_text import GUESSED, policy_text
 from bayesgrade_xl.draft.sketch import Group, Sketch
-from bayesgrade_xl.draft.sketching import sketch_of
+from bayesgrade_xl.draft.sketching import named_as_optional, sketch_of, with_optional_work
 from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.reading import no_items
@@ -32,20 +31,15 @@ class Draft(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """How the grades under a draft compare with the LMS's totals."""
+    """What trying a draft out shows, above all how its grades compare with the LMS's totals."""
 
     summary: str
     students_matched: int = 0
     notes: tuple[str, ...] = ()
     skips_blanks: bool = False
     """Only by leaving blanks out does the draft give a total that the LMS shows."""
-
-
-class _Trial(NamedTuple):
-    sketch: Sketch
-    fit: Fit
-    is_provisional: bool
-    problems: tuple[Problem, ...]
+    is_provisional: bool = False
+    problems: tuple[Problem, ...] = ()
 
 
 def draft_for(gradebook: Gradebook, reading: Policy, compare: Callable[[Results], Fit]) -> Draft:
@@ -57,17 +51,15 @@ def draft_for(gradebook: Gradebook, reading: Policy, compare: Callable[[Results]
     # A name makes work optional, unless the LMS's totals show that it is not.
     optional = with_optional_work(plain, gradebook)
     sketches = [plain] if optional == plain else [optional, plain]
-    trials = [_tried(each, gradebook, compare) for each in sketches]
-    sketch, fit, is_provisional, problems = max(trials, key=lambda each: each.fit.students_matched)
+    trials = [(each, _tried(each, gradebook, compare)) for each in sketches]
+    sketch, fit = max(trials, key=lambda trial: trial[1].students_matched)
 
-    opening = _opening(gradebook, fit)
     weight = sum(group.weight or 0 for group in sketch.groups)
-    work_remains = is_provisional or bool(sketch.empty_groups and 0 < weight < 99.99)
-    text = policy_text(
-        sketch, gradebook.columns, opening, skips_blanks=fit.skips_blanks, work_remains=work_remains
-    )
+    work_remains = fit.is_provisional or bool(sketch.empty_groups and 0 < weight < 99.99)
+    opening = _opening(gradebook, fit)
+    text = policy_text(sketch, gradebook.columns, opening, fit.skips_blanks, work_remains)
     notes = (*gradebook.warnings, *fit.notes, *_things_to_check(sketch, gradebook, work_remains))
-    return Draft(text, fit.summary, tuple(map(_outline, sketch.groups)), notes, problems)
+    return Draft(text, fit.summary, tuple(map(_outline, sketch.groups)), notes, fit.problems)
 
 
 def _opening(gradebook: Gradebook, fit: Fit) -> list[str]:
@@ -79,7 +71,7 @@ def _opening(gradebook: Gradebook, fit: Fit) -> list[str]:
     ]
 
 
-def _tried(sketch: Sketch, gradebook: Gradebook, compare: Callable[[Results], Fit]) -> _Trial:
+def _tried(sketch: Sketch, gradebook: Gradebook, compare: Callable[[Results], Fit]) -> Fit:
     untried = Fit("The draft cannot be tried out yet.")
     policy = parse_policy(policy_text(sketch, gradebook.columns, _opening(gradebook, untried)))
     problems: tuple[Problem, ...] = ()
@@ -93,8 +85,8 @@ def _tried(sketch: Sketch, gradebook: Gradebook, compare: Callable[[Results], Fi
         except BayesgradeError as error:
             problems = problems or error.problems
         else:
-            return _Trial(sketch, compare(results), bool(results.provisional), problems)
-    return _Trial(sketch, untried, False, problems)
+            return compare(results)._replace(is_provisional=results.provisional, problems=problems)
+    return untried._replace(problems=problems)
 
 
 def _things_to_check(sketch: Sketch, gradebook: Gradebook, work_remains: bool) -> list[str]:
@@ -126,9 +118,7 @@ def _outline(group: Group) -> str:
     facts = [counted(len(group.members), "item")]
     if group.weight is not None:
         facts.append(f"weight {group.weight:g}%")
-    if group.drop_lowest:
-        facts.append(f"drop lowest {group.drop_lowest}")
-    if group.drop_highest:
-        facts.append(f"drop highest {group.drop_highest}")
+    drops = {"lowest": group.drop_lowest, "highest": group.drop_highest}
+    facts += [f"drop {which} {count}" for which, count in drops.items() if count]
     guessed = f" ({GUESSED}: {', '.join(group.guesses)})" if group.guesses else ""
     return f"{group.name}: {', '.join(facts)}{guessed}"

@@ -147,9 +147,8 @@ def _with_likeliest_drops(
 
 def _sums(group: Group, rows: CountedScores) -> tuple[Floats, Floats]:
     if group.within != "points":
-        shares = [
-            1.0 if isinstance(group.within, str) else group.within[at] for at in group.members
-        ]
+        by_item = group.within if isinstance(group.within, dict) else None
+        shares = [by_item[at] if by_item else 1.0 for at in group.members]
         scale = np.array(shares) / np.where(rows.points > 0, rows.points, np.inf)
         scale *= rows.points.sum() / (math.fsum(shares) or 1)
         rows = CountedScores(rows.earned * scale, rows.counted, rows.points * scale)
@@ -172,12 +171,11 @@ def _learn_rules(
         ways.append("equal")
     best, chosen = _ENOUGH - 1e-9, None
     for points in _likely_points(rows, shown, is_guessed):
-        for within in ways:
-            for drops in range(min(MOST_DROPS, len(points))):
-                trial = replace(group, drop_lowest=drops, within=within)
-                share = _share_agreeing(*_sums(trial, rows._replace(points=points)), shown, totals)
-                if share > best:
-                    best, chosen = share, (trial, points)
+        for within, drops in product(ways, range(min(MOST_DROPS, len(points)))):
+            trial = replace(group, drop_lowest=drops, within=within)
+            share = _share_agreeing(*_sums(trial, rows._replace(points=points)), shown, totals)
+            if share > best:
+                best, chosen = share, (trial, points)
         if best == 1:
             break
     if chosen:

@@ -60,11 +60,9 @@ class Abilities(NamedTuple):
 def usual_links(term: Term, defaults: Defaults) -> Links:
     """Return what is expected of a course with no history."""
     coursework = defaults.reliability + defaults.reliability_stakes * np.minimum(term.stakes, 1)
-    return Links(
-        np.where(term.is_exam, defaults.reliability_exam, coursework),
-        np.where(term.is_exam, defaults.common_exam, defaults.common),
-        defaults.drift,
-    )
+    reliability = np.where(term.is_exam, defaults.reliability_exam, coursework)
+    common = np.where(term.is_exam, defaults.common_exam, defaults.common)
+    return Links(reliability, common, defaults.drift)
 
 
 def follow_abilities(term: Term, prior: Links, defaults: Defaults) -> Abilities:
@@ -72,7 +70,7 @@ def follow_abilities(term: Term, prior: Links, defaults: Defaults) -> Abilities:
     z, known = _normal_scores(term.fraction)
     links = _fitted_links(term, z, known, prior, defaults)
     loadings, noise = _loadings_and_noise(term, links)
-    section_shift = _section_shifts(term, z, known)
+    shifts = _section_shifts(term, z, known)
     students, size = len(z), loadings.shape[1]
     mean, covariance = np.zeros((students, size)), np.tile(np.eye(size), (students, 1, 1))
     standing, takers_z = np.zeros(z.shape), np.zeros(len(noise))
@@ -88,16 +86,14 @@ def follow_abilities(term: Term, prior: Links, defaults: Defaults) -> Abilities:
             mean[:, 0] += pull - pull.mean()
         if not (has_score := known[:, item] > 0).any():
             continue
-        expected = mean @ loading + section_shift[term.section, item]
+        expected = mean @ loading + shifts[term.section, item]
         takers_z[item] = expected[has_score].mean()
         # A tied rank is a range of z, which acts as a reading with noise of its own.
         sure, gain = known[:, item], covariance @ loading
         spread = sure * (gain @ loading + noise[item]) + 1 - sure
         mean += gain * ((z[:, item] + sure * (takers_z[item] - expected)) / spread)[:, None]
         covariance -= gain[:, :, None] * gain[:, None, :] * (sure / spread)[:, None, None]
-    return Abilities(
-        links, mean, covariance, now, loadings, noise, standing, takers_z, section_shift
-    )
+    return Abilities(links, mean, covariance, now, loadings, noise, standing, takers_z, shifts)
 
 
 def _normal_scores(fraction: Floats) -> tuple[Floats, Floats]:

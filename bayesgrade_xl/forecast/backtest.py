@@ -6,20 +6,61 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Scores, Work
 from bayesgrade_xl.errors import GradebookError, Place, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model
 from bayesgrade_xl.forecast.predicting import forecast_course
-from bayesgrade_xl.forecast.skill import Skill, rmse, score
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.grading.forecast import QUANTILES
 from bayesgrade_xl.plan import Plan, read_scores
 from bayesgrade_xl.progress import progress
 
+_TIE = 0.02
+"""A result this near a quantile ties with it, as that of a student who has stopped will."""
 POINTS_IN_TERM = (0.25, 0.5, 0.75)
+
+
+class Skill(NamedTuple):
+    """How good some forecasts were, in the units of the thing forecast."""
+
+    students: int
+    bias: float
+    """The forecast less the result, on average."""
+    rmse: float
+    crps: float
+    """Twice the mean pinball loss over QUANTILES, which is about 5% above the exact CRPS."""
+    coverage: float
+    """The share of results inside the central 90% interval."""
+    width: float
+    below: tuple[float, ...]
+    """The share of results under each of QUANTILES. Honest forecasts give QUANTILES back."""
+
+
+def score(actual: Floats, mean: Floats, quantiles: Floats) -> Skill:
+    """Score forecasts that are given as a mean, and a row of QUANTILES, for each result."""
+    levels = np.array(QUANTILES)
+    errors = actual[:, None] - quantiles
+    # A result that ties with several quantiles is spread evenly over the levels that it ties.
+    first = (errors > _TIE).sum(axis=1, keepdims=True)
+    last = (errors >= -_TIE).sum(axis=1, keepdims=True)
+    below = np.clip((np.arange(1, len(levels) + 1) - first) / (last - first + 1), 0, 1)
+    return Skill(
+        students=len(actual),
+        bias=float(np.mean(mean - actual)),
+        rmse=rmse(actual, mean),
+        crps=float(2 * np.mean(errors * (levels - (errors < 0)))),
+        coverage=float(np.mean((errors[:, 0] >= -_TIE) & (errors[:, -1] <= _TIE))),
+        width=float(np.mean(quantiles[:, -1] - quantiles[:, 0])),
+        below=tuple(below.mean(axis=0).tolist()),
+    )
+
+
+def rmse(actual: Floats, forecast: Floats) -> float:
+    return float(np.sqrt(np.mean((forecast - actual) ** 2)))
 
 
 class Replay(NamedTuple):
@@ -41,14 +82,6 @@ class Checkpoint(NamedTuple):
     average_rmse: float
     average_with_zeros_rmse: float
 
-    @classmethod
-    def of(cls, point: float, replays: Sequence[Replay]) -> "Checkpoint":
-        """Pool the students of several replays."""
-        actual, mean, quantiles, *averages = map(np.concatenate, zip(*replays, strict=True))
-        return cls(
-            point, score(actual, mean, quantiles), *(rmse(actual, each) for each in averages)
-        )
-
 
 class Backtest(NamedTuple):
     """The record of the forecast on finished courses."""
@@ -56,6 +89,11 @@ class Backtest(NamedTuple):
     courses: tuple[str, ...]
     checkpoints: tuple[Checkpoint, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def curves(self) -> dict[str, tuple[float, ...]]:
+        """The lines of the calibration plot, by their labels."""
+        return {f"{each.point:.0%} marked": each.forecast.below for each in self.checkpoints}
 
 
 def finished(plan: Plan, gradebook: Gradebook) -> Results:
@@ -70,30 +108,19 @@ def finished(plan: Plan, gradebook: Gradebook) -> Results:
     return grade_course(plan, gradebook, scores._replace(states=states), final=True)
 
 
-def used_items(course: Results) -> list[int]:
-    """Return the items on which somebody has a score, in time order."""
-    return [index for index in course.plan.time_order if course.work.scored[:, index].any()]
-
-
 def items_seen(point: float, items: int) -> int:
     """Return how many items are marked at a point in the term: at least one, and not all."""
     return min(max(math.floor(point * items + 0.5), 1), items - 1)
 
 
-def as_it_stood(course: Results, hidden: Sequence[int]) -> Results:
-    """Grade a finished course with some items blank, as they were before they were set."""
-    is_hidden = np.isin(np.arange(len(course.plan.items)), hidden)
-    earned, states, late = course.scores
-    was_owed: Flags = is_hidden & (states != State.NOT_ASSIGNED)
-    scores = Scores(earned * ~is_hidden, np.where(was_owed, np.int8(State.BLANK), states), late)
-    return grade_course(course.plan, course.gradebook, scores)
-
-
 def replay(
     course: Results, hidden: Sequence[int], history: Sequence[Model], defaults: Defaults = DEFAULTS
 ) -> Replay:
-    """Forecast a finished course without its `hidden` items."""
-    then = as_it_stood(course, hidden)
+    """Forecast a finished course with its `hidden` items blank, as before they were set."""
+    is_hidden = np.isin(np.arange(len(course.plan.items)), hidden)
+    earned, states, late = course.scores
+    states = np.where(is_hidden & (states != State.NOT_ASSIGNED), np.int8(State.BLANK), states)
+    then = grade_course(course.plan, course.gradebook, Scores(earned * ~is_hidden, states, late))
     forecast = forecast_course(then, history, defaults)
     plan, scored = then.plan, then.work.scored
     was_set = scored.any(axis=0) & (scored | then.work.zeroed | then.work.waiting)
@@ -103,12 +130,8 @@ def replay(
         evaluate(plan.counting_only(), Work.finished(then.earned, counted)).belief.traditional.grade
         for counted in (scored, was_set)
     ]
-    figures = (
-        course.belief.official,
-        forecast.mean,
-        forecast.quantiles,
-        *(np.where(np.isnan(each), plain, each) for each in averages),
-    )
+    averages = [np.where(np.isnan(each), plain, each) for each in averages]
+    figures = (course.belief.official, forecast.mean, forecast.quantiles, *averages)
     rows = scored.any(axis=1) & ~np.isnan(forecast.mean + course.belief.official)
     return Replay(*(each[rows] for each in figures))
 
@@ -118,9 +141,11 @@ def backtest_courses(
 ) -> Backtest:
     """Replay each course, with its history, at each point in the term."""
     replays: dict[float, list[Replay]] = {point: [] for point in sorted(points)}
-    warnings = []
+    names, warnings = [], []
     for course, history in progress(courses, "Replaying"):
-        plan, path, used = course.plan, course.gradebook.sheets[0].grid.path, used_items(course)
+        plan, path = course.plan, course.gradebook.sheets[0].grid.path
+        names.append(path.name)
+        used = [index for index in plan.time_order if course.work.scored[:, index].any()]
         if len(used) < 2:
             problem = "Has scores on only one item, so there is nothing to forecast."
             raise GradebookError.at(path, problem, "Give the gradebook of a finished course.")
@@ -128,14 +153,14 @@ def backtest_courses(
             warnings.append(f"{path}: nobody has a score on {listed(unused)}; left out.")
         for point, found in replays.items():
             found.append(replay(course, used[items_seen(point, len(used)) :], history))
-    checkpoints = tuple(
-        Checkpoint.of(point, found)
-        for point, found in replays.items()
-        if any(len(each.actual) for each in found)
-    )
-    names = tuple(course.gradebook.sheets[0].grid.path.name for course, _ in courses)
+    checkpoints = []
+    for point, found in replays.items():
+        actual, mean, quantiles, *averages = map(np.concatenate, zip(*found, strict=True))
+        if len(actual):
+            errors = [rmse(actual, each) for each in averages]
+            checkpoints.append(Checkpoint(point, score(actual, mean, quantiles), *errors))
     if not checkpoints:
         problem = "Nobody had a grade that early in the term."
         place = Place(listed(names), argument="at")
         raise GradebookError.at(place, problem, "Choose a later point with `at`.")
-    return Backtest(names, checkpoints, tuple(warnings))
+    return Backtest(tuple(names), tuple(checkpoints), tuple(warnings))

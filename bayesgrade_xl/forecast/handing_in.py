@@ -71,7 +71,7 @@ def habit_kept(elapsed: Floats, defaults: Defaults) -> Floats:
 
 
 def follow_handing_in(
-    term: Term, standing: Floats, prior: Rates, defaults: Defaults, looseness: float = 1.0
+    term: Term, standing: Floats, prior: Rates, defaults: Defaults, looseness: float
 ) -> HandingIn:
     """Find the class's rates at their posterior mode, and each student's state under them."""
     size, reached = len(term.time), term.reached

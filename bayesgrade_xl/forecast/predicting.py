@@ -1,21 +1,27 @@
-"""Forecasts each student's official final grade."""
+"""Forecasts each student's official final grade, and says why any is at risk of failing."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.errors import listed
-from bayesgrade_xl.forecast.concerns import concerns
+from bayesgrade_xl.arrays import Floats, ratio
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model, fit_model
 from bayesgrade_xl.forecast.outcomes import outcomes
 from bayesgrade_xl.forecast.term import Term, scores_to_come, term_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.forecast import QUANTILES, Forecast
+from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.rules import letters
 
 _EARLY = 0.2
+_WORTH_EXPLAINING = 0.05
+_NEAR_FAILING = 8
+"""Points above the pass mark within which a category counts as low."""
+_WIDE_INTERVAL = 0.8
+"""Only the bottom of an interval this wide is sure enough to call a pass very likely."""
 
 
 def forecast_course(
@@ -54,9 +60,9 @@ def forecast_course(
         letter_probabilities=chances,
         fail_chance=chances[:, -1],
         if_all_handed_in=if_all,
-        concerns=concerns(results, term, model, chances[:, -1], if_all[:, 1]),
+        concerns=_concerns(results, term, model, chances[:, -1], if_all[:, 1]),
         for_students=all(category.expected is not None for category in plan.categories),
-        warnings=tuple(_warnings(results, term, bool(history))),
+        warnings=() if results.final else tuple(_warnings(results, term, bool(history))),
     )
 
 
@@ -68,8 +74,6 @@ def _summary(grades: Floats, levels: Floats) -> Floats:
 
 def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
     plan = results.plan
-    if results.final:
-        return
     if unsized := [each.name for each in plan.categories if each.expected is None]:
         yield (
             "The forecast takes the gradebook's columns for the whole course, and students do "
@@ -82,3 +86,63 @@ def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
             "So little is marked that the forecast is wide, and still allows for many students "
             "leaving. An earlier offering under 'history' would tell it what to expect."
         )
+
+
+def _concerns(
+    results: Results, term: Term, model: Model | None, fail_chance: Floats, low_if_all: Floats
+) -> tuple[str, ...]:
+    """Return a few short sentences for each student at risk, and nothing for the others."""
+    plan = results.plan
+    pass_mark = letters.thresholds(plan)[max(len(plan.cutoffs) - 2, 0)]
+    is_overdue = overdue(results)[term.students][:, term.items]
+    blank = (term.missed | (term.unsettled & is_overdue))[:, : term.reached]
+    handed_in = term.handed_in[:, : term.reached]
+    # Missed work is named on its own, so it is left out of the averages here.
+    categories = np.array([item.category for item in plan.items])
+    belongs = categories[:, None] == np.arange(len(plan.categories))
+    possible = ((results.earned > 0) * plan.possible) @ belongs
+    percent = 100 * ratio((results.earned * plan.scale) @ belongs, possible)
+
+    def reasons(at: int, row: int) -> Iterator[str]:
+        minimums = list(_minimums_at_stake(results, row))
+        yield from minimums
+        done, gaps = np.flatnonzero(handed_in[at]), np.flatnonzero(blank[at])
+        has_stopped = model is not None and model.handing_in.states[at, -1] > 0.4
+        if len(gaps) and not len(done):
+            yield "Has handed nothing in."
+        elif len(gaps) and has_stopped and gaps[-1] > done[-1]:
+            last = plan.items[term.items[done[-1]]].name
+            yield f"Has handed in nothing since {last}, and may have stopped."
+        elif len(gaps):
+            yield f"Has a blank or a 0 on {len(gaps)} of {counted(len(gaps) + len(done), 'item')}."
+        is_low = (possible[row] > 0) & (percent[row] < pass_mark + _NEAR_FAILING)
+        shown = zip(compress(plan.categories, is_low), percent[row, is_low], strict=True)
+        if low := [f"{category.name} ({figure:.0f}%)" for category, figure in shown]:
+            yield f"Low scores in {listed(low, 4)}."
+        is_safe = low_if_all[row] >= pass_mark and plan.policy.interval >= _WIDE_INTERVAL
+        if is_safe and not minimums and term.remaining[at].any():
+            yield "Is very likely to reach the pass mark with all remaining work handed in."
+
+    said = [""] * len(results.students)
+    for at, row in enumerate(term.students.tolist()):
+        if results.has_set_letter[row]:
+            source = "an override in the LMS" if results.is_overridden[row] else "an adjustment"
+            said[row] = f"The letter was set by {source}." if fail_chance[row] > 0 else ""
+        elif fail_chance[row] >= _WORTH_EXPLAINING and len(plan.letters) > 1:
+            said[row] = " ".join(reasons(at, row)) or "The remaining work could still decide it."
+    return tuple(said)
+
+
+def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
+    """Name each minimum that fails the student as things stand, or that they have yet to meet."""
+    standing = results.evaluation.minimums
+    is_under, percent = standing.is_under[row], standing.percent[row]
+    for number, each in enumerate(standing.minimums):
+        if each.letter != len(results.plan.letters) - 1:
+            continue
+        minimum = f"the minimum of {each.score:g}% {each.where}"
+        to_come = results.to_come[row, each.items]
+        if is_under[number] and not to_come.all():
+            yield f"Is under {minimum}, with {percent[number]:g}%."
+        elif to_come.any():
+            yield f"Must still meet {minimum} to pass."

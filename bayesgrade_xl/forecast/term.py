@@ -49,7 +49,6 @@ class Term(NamedTuple):
 
     @property
     def is_exam(self) -> Flags:
-        """Which items are exams."""
         return np.array([name == EXAMS for name in self.kinds], dtype=bool)[self.kind]
 
 
@@ -64,7 +63,6 @@ def scores_to_come(results: Results) -> Flags:
 
 
 def term_of(results: Results) -> Term:
-    """Return the term of a graded class."""
     plan, work = results.plan, results.work
     students = np.flatnonzero(results.enrolled)
     scored, pending = work.scored[students], results.states[students] == State.PENDING
@@ -78,16 +76,13 @@ def term_of(results: Results) -> Term:
     order = order[(plan.is_required & (plan.points > 0))[order]]
     # Whatever the columns suggest, the work that has been marked came before the rest.
     items = order[np.argsort(~is_reached[order], kind="stable")]
-    section = np.unique(
-        [fold(results.students[row].section) for row in students.tolist()], return_inverse=True
-    )[1]
+    sections = [fold(results.students[row].section) for row in students.tolist()]
+    section = np.unique(sections, return_inverse=True)[1]
     marked_in_section = np.zeros((section.max(initial=0) + 1, len(plan.items)), dtype=bool)
     np.logical_or.at(marked_in_section, section, scored)
-    categories = [plan.categories[plan.items[index].category or 0] for index in items]
-    kinds, kind = np.unique(
-        [EXAMS if each.kind == "exam" else fold(each.name) for each in categories],
-        return_inverse=True,
-    )
+    categories = map(plan.category_of, items)
+    kind_names = [EXAMS if each.kind == "exam" else fold(each.name) for each in categories]
+    kinds, kind = np.unique(kind_names, return_inverse=True)
     return Term(
         students=students,
         items=items,

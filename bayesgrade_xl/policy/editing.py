@@ -85,11 +85,9 @@ def _proved(edit: Callable[[], str], wanted: object, source: Source, keys: KeyPa
         text = _as_typed(edit(), source.text)
         if (read_yaml(text, None)[0] or None) == (_as_read(wanted) or None):
             return text
-    raise PolicyError.at(
-        source.place(*keys),
-        f"'{_dotted(keys)}' cannot be written without changing something else.",
-        "Write out what the policy shares through & and *, or type the change in yourself.",
-    )
+    problem = f"'{_dotted(keys)}' cannot be written without changing something else."
+    fix = "Write out what the policy shares through & and *, or type the change in yourself."
+    raise PolicyError.at(source.place(*keys), problem, fix)
 
 
 def _dotted(keys: KeyPath) -> str:
@@ -189,11 +187,8 @@ def _styled(value: object, flow: bool | None = None) -> Any:
 
 
 def _fits_a_line(value: object) -> bool:
-    return not _has_comments(value) and len(str(value)) <= _WIDTH
-
-
-def _has_comments(value: object) -> bool:
-    return isinstance(value, Commented) or any(map(_has_comments, _entries(value).values()))
+    is_short = not isinstance(value, Commented) and len(str(value)) <= _WIDTH
+    return is_short and all(map(_fits_a_line, _entries(value).values()))
 
 
 def _dumped(value: object, indent: int = 0, flow: bool = False) -> str:

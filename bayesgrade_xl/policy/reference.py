@@ -14,7 +14,6 @@ from pydantic.fields import FieldInfo
 from bayesgrade_xl.policy.adjustments import Adjustment
 from bayesgrade_xl.policy.loading import models_in
 from bayesgrade_xl.policy.model import Policy
-from bayesgrade_xl.policy.rules import Score
 
 _OPENING = """\
 # Policy reference
@@ -133,8 +132,8 @@ def _default(field: FieldInfo) -> str:
         return ""
     if isinstance(value, dict):
         return f"`{{{', '.join(f'{key}: {each:g}' for key, each in value.items())}}}`"
-    if isinstance(value, tuple) and not isinstance(value, Score):
-        return f"`[{', '.join(repr(each) for each in value)}]`"
+    if type(value) is tuple:
+        return f"`{list(value)}`"
     return f"`{str(value).lower() if isinstance(value, bool) else value}`"
 
 

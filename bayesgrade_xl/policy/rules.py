@@ -39,16 +39,13 @@ def _score(typed: object) -> Score:
 
 
 def _meaning(typed: object) -> Score | str:
-    word = keyword(typed)
-    if word in ("blank", "excused", "pending", "not assigned"):
+    if (word := keyword(typed)) in ("blank", "excused", "pending", "not assigned"):
         return str(word)
     try:
         return _score(typed)
     except ValueError:
-        raise ValueError(
-            f"'{typed}' is not a meaning. Use points (0), a percentage (100%), "
-            "blank, excused, pending or not assigned."
-        ) from None
+        choices = "points (0), a percentage (100%), blank, excused, pending or not assigned"
+        raise ValueError(f"'{typed}' is not a meaning. Use {choices}.") from None
 
 
 _AS_TEXT = PlainSerializer(str)
@@ -73,9 +70,8 @@ class Curve(Section):
                 "Give it 'add' or 'multiply', or remove 'up_to'."
             )
         if self.multiply == 1 and not self.add.amount:
-            raise ValueError(
-                "This curve changes nothing. Give it 'add' or 'multiply', or remove it."
-            )
+            fix = "Give it 'add' or 'multiply', or remove it."
+            raise ValueError(f"This curve changes nothing. {fix}")
         return self
 
 
@@ -95,9 +91,8 @@ class Late(Section):
     @model_validator(mode="after")
     def _can_cost_something(self) -> Self:
         if self.per_day and not self.at_most:
-            raise ValueError(
-                "With 'at_most: 0', late work loses nothing. For no limit, leave it out."
-            )
+            fix = "For no limit, leave it out."
+            raise ValueError(f"With 'at_most: 0', late work loses nothing. {fix}")
         return self
 
 
@@ -127,8 +122,6 @@ class Minimum(Section):
             raise ValueError(f"The score is a percentage. Write {self.score * 100:g}%.")
         if not 0 < self.score <= 100:
             who = "everyone" if self.score else "nobody"
-            raise ValueError(
-                f"The score is a percentage, so {who} would be under {self.score:g}. "
-                "Write it like 40%."
-            )
+            problem = f"The score is a percentage, so {who} would be under {self.score:g}."
+            raise ValueError(f"{problem} Write it like 40%.")
         return self

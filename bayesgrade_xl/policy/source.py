@@ -90,7 +90,7 @@ def _syntax_error(error: yaml.YAMLError, text: str, source: Source) -> PolicyErr
     if "nesting depth" in str(error.problem):
         return _too_deep(source)
     lines = text.splitlines()
-    unfinished = error.context_mark is not None and "block" not in (error.context or "")
+    unfinished = "block" not in (error.context or "")
     mark = error.context_mark if unfinished and error.context_mark else error.problem_mark
     number = min(mark.line, len(lines) - 1)
     line = lines[number].strip()

@@ -8,8 +8,8 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from bayesgrade_xl.forecast import ability, handing_in
+from bayesgrade_xl.forecast.backtest import score
 from bayesgrade_xl.forecast.defaults import DEFAULTS
-from bayesgrade_xl.forecast.skill import score
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading.forecast import QUANTILES
 from tests.forecast.classes import POLICY, as_csv, scores_of

@@ -50,7 +50,6 @@ def sketch_of(gradebook: Gradebook) -> Sketch:
 
 
 def _adopt(course: InferredCourse, lms: str, sketch: Sketch) -> None:
-    """Take over the groups that the LMS's totals show."""
     sketch.source, sketch.asks_for_weights = f"{lms}'s group totals", course.hides_weights
     sketch.empty_groups = course.empty_groups
     sketch.ignored |= dict.fromkeys(course.uncounted, f"{lms}'s totals leave it out")

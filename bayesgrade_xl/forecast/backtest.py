@@ -22,6 +22,7 @@ from bayesgrade_xl.progress import progress
 _TIE = 0.02
 """A result this near a quantile ties with it, as that of a student who has stopped will."""
 POINTS_IN_TERM = (0.25, 0.5, 0.75)
+_GIVE_FINISHED = "Give the gradebook of a finished course."
 
 
 class Skill(NamedTuple):
@@ -101,8 +102,7 @@ def finished(plan: Plan, gradebook: Gradebook) -> Results:
     scores = read_scores(plan, gradebook)
     is_scored = scores.states == State.SCORED
     if not (is_scored & (plan.possible > 0)).any():
-        path = gradebook.sheets[0].grid.path
-        raise GradebookError.at(path, "Has no scores.", "Give the gradebook of a finished course.")
+        raise GradebookError.at(gradebook.sheets[0].grid.path, "Has no scores.", _GIVE_FINISHED)
     unused = ~is_scored.any(axis=0) | (scores.states == State.PENDING)
     states = np.where(unused, np.int8(State.NOT_ASSIGNED), scores.states)
     return grade_course(plan, gradebook, scores._replace(states=states), final=True)
@@ -148,7 +148,7 @@ def backtest_courses(
         used = [index for index in plan.time_order if course.work.scored[:, index].any()]
         if len(used) < 2:
             problem = "Has scores on only one item, so there is nothing to forecast."
-            raise GradebookError.at(path, problem, "Give the gradebook of a finished course.")
+            raise GradebookError.at(path, problem, _GIVE_FINISHED)
         if unused := [item.name for index, item in enumerate(plan.items) if index not in used]:
             warnings.append(f"{path}: nobody has a score on {listed(unused)}; left out.")
         for point, found in replays.items():

@@ -5,7 +5,6 @@ students get like forecasts, and a corrected score moves classmates only through
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +31,6 @@ _CELLS_AT_A_TIME = 250_000
 _TOTALS_AT_A_TIME = 300_000
 _FRACTION_STEPS = 4000
 """Posteriors are shared among the draws whose category percentages agree to 0.025."""
-Floats32 = NDArray[np.float32]
 _Tallied = tuple[Floats, Floats, Floats, Ints]
 """The fields of Totals and the best letter allowed, with a row for each draw."""
 _RETURNING_HABIT = 3
@@ -40,18 +38,8 @@ _STILL_COMES = 6
 """The chance that a blank is yet filled is at most this many times its item's `unmarked` rate."""
 
 
-class Outcomes(NamedTuple):
-    """Final grades and letters, as some students by draws."""
-
-    students: Ints
-    """Rows of the gradebook."""
-    grade: Floats
-    letter: Ints
-    grade_if_all_handed_in: Floats
-
-
-def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
-    """Yield the final grades of the enrolled students, a block at a time."""
+def outcomes(results: Results, model: Model) -> Iterator[tuple[Ints, Floats, Ints, Floats]]:
+    """Yield blocks of rows, each with its draws of grades, letters and grades without misses."""
     plan, students = results.plan, model.term.students
     # A large class gets fewer draws, to bound the time.
     cells = len(students) * len(plan.items)
@@ -72,7 +60,7 @@ def outcomes(results: Results, model: Model) -> Iterator[Outcomes]:
         if_all = grades.copy()
         if_all[np.concatenate(differs)] = completed
         shape = (len(rows), draws)
-        yield Outcomes(rows, grades.reshape(shape), letter.reshape(shape), if_all.reshape(shape))
+        yield rows, grades.reshape(shape), letter.reshape(shape), if_all.reshape(shape)
 
 
 def _official(results: Results, totals: Totals) -> Floats:
@@ -152,7 +140,7 @@ class _Futures:
         stop = rates.stop[items, None] + doubts.stop[items] @ errors + rates.slopes[3] * wander
         self._stop = np.exp(stop) * steps
 
-    def draw(self, rows: slice) -> tuple[Floats32, Flags]:
+    def draw(self, rows: slice) -> tuple[NDArray[np.float32], Flags]:
         """Return, as items by students by draws, each score and whether it is handed in."""
         model, term, abilities = self.model, self.model.term, self.model.abilities
         slopes = model.handing_in.rates.slopes.tolist()
@@ -190,7 +178,7 @@ class _Futures:
         return scores.clip(0, self._ceiling, out=scores), handed_in
 
 
-def _float32(values: Floats) -> Floats32:
+def _float32(values: Floats) -> NDArray[np.float32]:
     return values.astype(np.float32)
 
 

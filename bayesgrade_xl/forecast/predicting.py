@@ -42,12 +42,12 @@ def forecast_course(
     is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade) & ~is_overridden
     if is_open.any() and len(term.items):
         model = fit_model(term, history, defaults)
-        for block in outcomes(results, model):
-            wanted = is_open[block.students]
-            rows = block.students[wanted]
-            figures[rows] = _summary(block.grade[wanted], levels)
-            if_all[rows] = _summary(block.grade_if_all_handed_in[wanted], levels[:2])
-            chances[rows] = (block.letter[wanted, :, None] == every_letter).mean(axis=1)
+        for block, grades, drawn_letters, grades_if_all in outcomes(results, model):
+            wanted = is_open[block]
+            rows = block[wanted]
+            figures[rows] = _summary(grades[wanted], levels)
+            if_all[rows] = _summary(grades_if_all[wanted], levels[:2])
+            chances[rows] = (drawn_letters[wanted, :, None] == every_letter).mean(axis=1)
     for each in results.decisions:
         if each.letter in plan.letters:
             chances[each.student] = every_letter == plan.letters.index(each.letter)

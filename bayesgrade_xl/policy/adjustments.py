@@ -51,7 +51,6 @@ def load_adjustments(path: str | Path) -> Adjustments:
 
 
 def parse_adjustments(text: str, path: Path = Path("adjustments")) -> Adjustments:
-    """Read adjustments from their YAML."""
     entries, source = read_yaml(text, path)
     if not isinstance(entries, list | None):
         example = "- {student: 0012345, excuse: HW 3, reason: Illness}"

@@ -77,7 +77,6 @@ _BY_TYPE = {bool: "`true` or `false`", int: "whole number", float: "number", str
 
 
 def policy_reference() -> str:
-    """Return the page, in Markdown."""
     lines = [_OPENING]
     for title, model in sections():
         summary = (model.__doc__ or "").partition("\n")[0]

@@ -25,7 +25,7 @@ from .calibration.text import describe_calibration as describe_calibration
 from .errors import BayesgradeError as BayesgradeError
 from .errors import Place as Place
 from .errors import Problem as Problem
-from .forecast.backtest_text import describe_backtest as describe_backtest
+from .forecast.backtest_report import describe_backtest as describe_backtest
 from .grading import Results as Results
 from .growth.output.json import growth_json as growth_json
 from .growth.output.json import study_backtest_json as study_backtest_json

@@ -14,7 +14,7 @@ from bayesgrade_xl.calibration.text import calibrated_policy
 from bayesgrade_xl.errors import BayesgradeError, OutputError, Place, PolicyError, Problem
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.forecast.backtest import POINTS_IN_TERM, Backtest, backtest_courses
-from bayesgrade_xl.forecast.backtest_plot import calibration_svg
+from bayesgrade_xl.forecast.backtest_report import calibration_svg
 from bayesgrade_xl.forecast.model import fit_model
 from bayesgrade_xl.forecast.term import term_of
 from bayesgrade_xl.grading import Results

@@ -119,13 +119,11 @@ def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) ->
 
 
 def _repeated(asked: dict[str, Any]) -> list[object]:
-    values = {name: asked[name] for name in _REPEATED if asked[name]}
-    return [
-        word
-        for name, given in values.items()
-        for value in (given if isinstance(given, tuple) else [given])
-        for word in (f"--{name}", value)
-    ]
+    words: list[object] = []
+    for name in filter(asked.get, _REPEATED):
+        for value in asked[name] if isinstance(asked[name], tuple) else [asked[name]]:
+            words += [f"--{name}", value]
+    return words
 
 
 def _ask_password(question: str) -> str:

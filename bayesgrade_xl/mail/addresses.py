@@ -101,7 +101,6 @@ def _from_pattern(pattern: str, student: Student) -> AddressLookup:
         if not value:
             return AddressLookup(problem=f"has no {field} for the pattern")
         if "@" in value and "@" in pattern:
-            return AddressLookup(
-                problem=f'{value!r} has a domain already: use `address="{{{field}}}"`'
-            )
+            problem = f'{value!r} has a domain already: use `address="{{{field}}}"`'
+            return AddressLookup(problem=problem)
     return read_address(_FIELD.sub(lambda field: getattr(student, field[1]), pattern))

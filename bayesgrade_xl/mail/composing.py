@@ -2,6 +2,10 @@
 
 import email.header
 import email.utils
+import io
+import tempfile
+import weakref
+from collections.abc import Callable
 from email.message import EmailMessage
 from email.policy import EmailPolicy
 from functools import lru_cache
@@ -13,7 +17,6 @@ from bayesgrade_xl.mail import picture
 from bayesgrade_xl.mail.addresses import Sender, one_line
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.recipients import name_and_id
-from bayesgrade_xl.mail.spool import Spool, Spooled
 from bayesgrade_xl.render.numbers import chance
 from bayesgrade_xl.render.templating import Templates
 
@@ -23,6 +26,9 @@ ATTACHMENT = "report.html"
 
 _LEAST_CHANCE = 0.005
 _CHART_ID = "chart@bayesgrade.invalid"
+_BYTES_IN_MEMORY = 64 << 20
+
+Spooled = Callable[[], bytes]
 
 
 class _Policy(EmailPolicy):
@@ -35,12 +41,28 @@ class _Policy(EmailPolicy):
 _POLICY = _Policy(linesep="\r\n", cte_type="7bit")
 
 
-class Bar(NamedTuple):
-    """One row of the table of chances."""
+class Spool:
+    """Holds messages in memory, or for a huge class in a private file that leaves no trace."""
 
-    label: str
-    chance: str
-    percent: int
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 - closed with the spool
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, data: bytes) -> Spooled:
+        """Store the bytes, and return what reads them back."""
+        start, size = self._file.seek(0, io.SEEK_END), len(data)
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            problem = f"The messages cannot be built here: {error.strerror}."
+            raise MailError.at(Path(tempfile.gettempdir()), problem, "Free some space.") from None
+
+        def read() -> bytes:
+            self._file.seek(start)
+            return self._file.read(size)
+
+        return read
 
 
 class Content(NamedTuple):
@@ -89,7 +111,7 @@ class Composer:
             "figures": message.figures,
             "note": message.note,
             "chances": self._chances(row),
-            "chart": self._chart(drawn),
+            "chart": drawn and drawn.words | {"source": f"cid:{_CHART_ID}"},
             "attachment": ATTACHMENT,
             "sender": self._signature,
         }
@@ -114,24 +136,13 @@ class Composer:
         if (chances := self._folder.outbox.chances) is None:
             return None
         bars = [
-            Bar(label, chance(value), max(round(100 * value), 1))
+            {"label": label, "chance": chance(value), "percent": max(round(100 * value), 1)}
             for label, value in zip(chances.labels, chances.values[row].tolist(), strict=True)
             if value >= _LEAST_CHANCE
         ]
-        table = {"title": chances.title, "explanation": chances.explanation, "bars": bars}
-        return dict(table) if bars else None
-
-    def _chart(self, drawn: picture.Picture | None) -> dict[str, object] | None:
-        if not (drawn and (chart := self._folder.outbox.chart)):
+        if not bars:
             return None
-        return {
-            "title": chart.title,
-            "source": f"cid:{_CHART_ID}",
-            "labels": drawn.labels,
-            "has_every_label": drawn.has_every_label,
-            **chart.legend._asdict(),
-            "mark": chart.mark.label if chart.mark else "",
-        }
+        return {"title": chances.title, "explanation": chances.explanation, "bars": bars}
 
 
 def build_message(
@@ -158,18 +169,11 @@ def build_message(
     message.add_alternative(content.html().decode(), "html", cte="quoted-printable")
     if content.chart:
         _, html = message.iter_parts()
-        html.add_related(
-            content.chart(),
-            "image",
-            "png",
-            cid=f"<{_CHART_ID}>",
-            disposition="inline",
-            filename="chart.png",
-        )
+        png, cid = content.chart(), f"<{_CHART_ID}>"
+        html.add_related(png, "image", "png", cid=cid, disposition="inline", filename="chart.png")
         html.set_param("type", "text/html")
-    message.add_attachment(
-        content.report(), "text", "html", filename=ATTACHMENT, params={"charset": "utf-8"}
-    )
+    report = content.report()
+    message.add_attachment(report, "text", "html", filename=ATTACHMENT, params={"charset": "utf-8"})
     for number, part in enumerate(message.walk()):
         if part.is_multipart():
             part.set_boundary(f"=_part{number}")  # neither encoding can produce "=_"

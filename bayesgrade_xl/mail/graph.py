@@ -11,7 +11,7 @@ from typing import Any
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, TRY_LATER, Reply
+from bayesgrade_xl.mail.sending import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, TRY_LATER, Reply
 from bayesgrade_xl.progress import Notify
 
 SEND_MAIL = "https://graph.microsoft.com/v1.0/me/sendMail"
@@ -104,9 +104,8 @@ class Graph:
 
     def _post(self, message: bytes) -> tuple[int | None, str, float]:
         """Return the status (0 if the request never left, None if unanswered), text and wait."""
-        request = urllib.request.Request(
-            SEND_MAIL, base64.b64encode(message), {"Content-Type": "text/plain"}
-        )
+        body = base64.b64encode(message)
+        request = urllib.request.Request(SEND_MAIL, body, {"Content-Type": "text/plain"})
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
             with urllib.request.urlopen(request, timeout=LAST_ANSWER_SECONDS) as response:

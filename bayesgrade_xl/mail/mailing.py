@@ -9,17 +9,15 @@ from bayesgrade_xl.errors import NOWHERE, MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.account import Account, remember, remembered_account
 from bayesgrade_xl.mail.addresses import AddressLookup, Sender, read_sender
-from bayesgrade_xl.mail.composing import Composer, build_message
+from bayesgrade_xl.mail.composing import Composer, Spool, build_message
 from bayesgrade_xl.mail.course import course_of
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.graph import Graph
 from bayesgrade_xl.mail.history import Answers, History, read_history
 from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
-from bayesgrade_xl.mail.sending import Parcel, send_round, with_retries
-from bayesgrade_xl.mail.smtp import Smtp, read_server
-from bayesgrade_xl.mail.spool import Spool
-from bayesgrade_xl.mail.transport import ByHand, Transport
+from bayesgrade_xl.mail.sending import ByHand, Courier, Parcel, Transport, with_retries
+from bayesgrade_xl.mail.smtp import Smtp
 from bayesgrade_xl.output.outbox import clear_preview
 from bayesgrade_xl.progress import Notify, progress
 
@@ -244,7 +242,7 @@ class Mailing:
                     transport.open()
                     kept_in = self._start_round(history, parcels)
                     clear_preview(folder.path)
-                    send_round(parcels, transport, kept_in, per_minute, notify)
+                    Courier(transport, kept_in, per_minute).send(parcels, notify)
             except (MailError, KeyboardInterrupt) as error:
                 if kept_in is None:
                     raise
@@ -279,6 +277,6 @@ class Mailing:
         if account.graph:
             return Graph(account.graph, account.tenant, sender, notify)
         if account.smtp:
-            return Smtp(read_server(account.smtp), sender, account.user or sender, ask_password)
+            return Smtp(account.smtp, sender, account.user or sender, ask_password)
         fix = "Add `smtp=HOST:PORT` or, for Microsoft 365, `graph=CLIENT_ID`. It is remembered."
         raise MailError.at(NOWHERE, "There is no mail server yet.", fix)

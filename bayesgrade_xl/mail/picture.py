@@ -28,9 +28,8 @@ class Picture(NamedTuple):
     """One student's chart."""
 
     png: bytes
-    labels: list[str]
-    """The name of every step, or of the first and the last if there are many."""
-    has_every_label: bool
+    words: dict[str, object]
+    """What the template puts around it."""
 
 
 def draw(chart: Chart, row: int) -> Picture | None:
@@ -42,8 +41,8 @@ def draw(chart: Chart, row: int) -> Picture | None:
         return None
     values = [*series[is_shown].tolist(), *([chart.mark.value] if chart.mark else [])]
     ticks = tuple(ticks_around(min(values), max(values)))
-    scale = _scale(ticks)
-    image = _background(ticks).copy()
+    scale = Scale(ticks[0], ticks[-1], HEIGHT - _PAD, _PAD)
+    image = _background(scale, ticks).copy()
     pen = ImageDraw.Draw(image)
     series, is_shown = series[:, steps], is_shown[:, steps]
     xs = LEFT + (np.arange(len(steps)) + 0.5) * (WIDTH - LEFT) / len(steps)
@@ -67,22 +66,23 @@ def draw(chart: Chart, row: int) -> Picture | None:
     out = io.BytesIO()
     image.save(out, "PNG", compress_type=zlib.Z_RLE)
     is_few = len(steps) <= MOST_LABELS
-    labels = [chart.steps[step] for step in (steps if is_few else steps[[0, -1]])]
-    return Picture(out.getvalue(), labels, is_few)
-
-
-def _scale(ticks: tuple[float, ...]) -> Scale:
-    return Scale(ticks[0], ticks[-1], HEIGHT - _PAD, _PAD)
+    words = {
+        "title": chart.title,
+        "labels": [chart.steps[step] for step in (steps if is_few else steps[[0, -1]])],
+        "has_every_label": is_few,
+        "mark": chart.mark.label if chart.mark else "",
+    }
+    return Picture(out.getvalue(), words | chart.legend._asdict())
 
 
 @lru_cache(maxsize=128)
-def _background(ticks: tuple[float, ...]) -> Image.Image:
+def _background(scale: Scale, ticks: tuple[float, ...]) -> Image.Image:
     """Draw the grid and its numbers, which is slow, once for all the charts that share them."""
     image = Image.new("P", (WIDTH, HEIGHT), _PAPER)
     image.putpalette(_PALETTE)
     digits = max(len(f"{tick:g}") for tick in ticks)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(min(34, 120 // digits))
-    for y, label in map(_scale(ticks).tick, ticks):
+    for y, label in map(scale.tick, ticks):
         pen.line([(LEFT, y), (WIDTH, y)], _GRID, 2)
         pen.text((LEFT - 8, y), label, _INK, font, anchor="rm")
     return image

@@ -7,29 +7,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place, Problem
-from bayesgrade_xl.gradebook import Student
+from bayesgrade_xl.gradebook import Student, name_fit
 from bayesgrade_xl.gradebook.entries import tidy
-from bayesgrade_xl.gradebook.name_fit import (
-    Name,
-    agree,
-    are_strangers,
-    better_fits,
-    fit,
-    name_words,
-)
+from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, name_words
 from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, find_header
 from bayesgrade_xl.mail.addresses import AddressLookup, read_address
 from bayesgrade_xl.mail.recipients import name_and_id
-from bayesgrade_xl.mail.roster_names import student_names
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _ID_FIELDS = ("school_id", "lms_id", "login")
 _NUMBER = re.compile(r"#?0*(\d+)(?:\.0+)?")
 _IDEOGRAPH = re.compile("[\u4e00-\u9fff]")
+_NAME = re.compile(r"[^\d@]*[^\W\d_][^\d@]*")
+_GUARDIAN = re.compile("parent|guardian")
 _HEADINGS_FIX = "Give it one column headed Email, and one headed ID, Login or Name."
 _ROW_FIX = "Correct these rows of the roster"
 _MOST_ROWS_SHOWN = 5
+_CELLS_SAMPLED = 50
+
+_Pairs = Sequence[tuple[int, int]]
+"""Each row that has an address, with each student whom it fits, by their positions."""
 
 
 class _Row(NamedTuple):
@@ -43,15 +41,9 @@ class _Row(NamedTuple):
 
 
 def read_roster(path: Path, students: Sequence[Student]) -> dict[str, AddressLookup]:
-    """Return what the roster says of each student whom it gives an address, by id.
-
-    Raises:
-        MailError: If it gives no address, or if it seems to be another class's.
-    """
+    """Return each address or its problem, by id. Refuse a roster that seems another class's."""
     rows, is_by_name = _read_rows(path, students)
-    pairs = [
-        (at, student) for at, row in enumerate(rows) if row.address for student in row.students
-    ]
+    pairs = [(at, each) for at, row in enumerate(rows) if row.address for each in row.students]
     if not pairs:
         raise MailError.at(path, "Gives no address for any student of this class.", _HEADINGS_FIX)
     name_conflicts = () if is_by_name else _name_conflicts(rows, students, pairs)
@@ -96,20 +88,71 @@ def _read_rows(path: Path, students: Sequence[Student]) -> tuple[list[_Row], boo
     ]
     if by_ids:
         matches = [sorted(set().union(*each)) for each in zip(*by_ids, strict=True)]
-        others = [
-            (heading, column(at))
-            for at, heading in enumerate(header.headings)
-            if at not in fields.values()
-        ]
-        class_names = [each.name if each.name != each.id else "" for each in students]
-        expected = {at: class_names[each[0]] for at, each in enumerate(matches) if each}
-        expected = {at: name for at, name in expected.items() if name}
-        names = student_names(names, others, expected, class_names)
+        unknown = [at for at in range(len(header.headings)) if at not in fields.values()]
+        others = [(header.headings[at], column(at)) for at in unknown]
+        names = _student_names(names, others, matches, students)
     else:
         matches = _matches(list(map(name_words, names)), [name_words(s.name) for s in students])
     places = [grid.place(at) for at in range(header.row + 1, len(grid.rows))]
     sections, addresses = column(fields.get("section")), column(fields["email"])
     return list(map(_Row, places, names, sections, addresses, matches)), not by_ids
+
+
+def _student_names(
+    headed: Sequence[str],
+    others: Sequence[tuple[str, Sequence[str]]],
+    matches: Sequence[Sequence[int]],
+    students: Sequence[Student],
+) -> Sequence[str]:
+    """Return the student's name in each row, if any, whatever its column is headed.
+
+    `headed` is from the usual headings, and `others` has each unknown column's heading and cells.
+    """
+    class_names = [each.name if each.name != each.id else "" for each in students]
+    expected = {row: class_names[each[0]] for row, each in enumerate(matches) if each}
+    expected = {row: name for row, name in expected.items() if name}
+    rows = list(expected)[:: len(expected) // _CELLS_SAMPLED + 1]
+    in_class = [words for words in map(name_words, class_names) if words]
+
+    def is_half(findings: Sequence[bool]) -> bool:
+        return 2 * sum(findings) >= max(len(findings), 1)
+
+    def holds_whole_names(cells: Sequence[str]) -> bool:
+        sample = [name_words(cells[row]) for row in rows]
+        return is_half(
+            [any(words == own or len(words & own) > 1 for own in in_class) for words in sample]
+        )
+
+    def holds_parts_of_names(cells: Sequence[str]) -> bool:
+        sample = [{word for word in name_words(cells[row]) if len(word) > 1} for row in rows]
+        return is_half([bool(words) and any(words <= own for own in in_class) for words in sample])
+
+    def names_strangers(heading: str, cells: Sequence[str]) -> bool:
+        # No two rows of a class name one student, whereas teachers and subjects repeat.
+        names = {cells[row]: expected[row] for row in rows if _looks_like_a_name(cells[row])}
+        is_unlike = [
+            are_strangers(name, own) or ("name" in fold(heading) and not agree(name, own))
+            for name, own in names.items()
+        ]
+        return len(names) > 0.9 * len(rows) and is_half(is_unlike)
+
+    if holds_whole_names(headed):
+        return headed
+    # A column of lab partners names the class too, but not each row's own student.
+    if whole := [cells for _, cells in others if holds_whole_names(cells)]:
+        return max(whole, key=lambda cells: sum(agree(cells[row], expected[row]) for row in rows))
+
+    # Only its heading tells a column of parents from a column of another class's students.
+    others = [(heading, cells) for heading, cells in others if not _GUARDIAN.search(fold(heading))]
+    columns = [cells for _, cells in others if holds_parts_of_names(cells)]
+    if not columns and not any(headed):
+        columns = [cells for heading, cells in others if names_strangers(heading, cells)]
+    return [" ".join(filter(None, parts)) for parts in zip(headed, *columns, strict=True)]
+
+
+def _looks_like_a_name(text: str) -> bool:
+    words = text.split()
+    return bool(_NAME.fullmatch(text)) and not (words[0].islower() or words[-1].islower())
 
 
 def _matches(keys: Sequence[object], class_keys: Sequence[object]) -> list[list[int]]:
@@ -147,24 +190,24 @@ def _ambiguous_rows(rows: Sequence[_Row], is_by_name: bool) -> dict[int, str]:
 
 
 def _name_conflicts(
-    rows: Sequence[_Row], students: Sequence[Student], pairs: Sequence[tuple[int, int]]
+    rows: Sequence[_Row], students: Sequence[Student], pairs: _Pairs
 ) -> Iterator[tuple[int, str]]:
     """Yield each row whose name says that it is not for the student who has its id."""
     in_roster = [Name.of(row.name, row.section) for row in rows]
     in_class = [Name.of(student.name, student.section) for student in students]
-    for at, _, rival in better_fits(in_roster, in_class, pairs):
+    for at, _, rival in name_fit.better_fits(in_roster, in_class, pairs):
         yield at, f"has their id beside another name, which fits {name_and_id(students[rival])}"
     for at, student in pairs:
         # Chinese and Japanese names are written without spaces.
         names = (_IDEOGRAPH.sub(r" \g<0> ", each.name) for each in (rows[at], students[student]))
         if are_strangers(*names):
             yield at, "has their id beside another name"
-    for _, at, rival in better_fits(in_class, in_roster, [pair[::-1] for pair in pairs]):
+    for _, at, rival in name_fit.better_fits(in_class, in_roster, [pair[::-1] for pair in pairs]):
         yield at, f"has their id, but row {rows[rival].place.line} has their name"
 
 
 def _address_conflicts(
-    rows: Sequence[_Row], students: Sequence[Student], pairs: Sequence[tuple[int, int]]
+    rows: Sequence[_Row], students: Sequence[Student], pairs: _Pairs
 ) -> Iterator[tuple[int, str]]:
     """Yield each row whose address the gradebook connects with a classmate."""
     owners: dict[object, list[int]] = defaultdict(list)
@@ -193,7 +236,7 @@ def _refuse_another_class(
     path: Path,
     rows: Sequence[_Row],
     students: Sequence[Student],
-    pairs: Sequence[tuple[int, int]],
+    pairs: _Pairs,
     conflicts: dict[int, str],
 ) -> None:
     """Refuse a roster in which more rows contradict the gradebook than bear it out.
@@ -219,15 +262,13 @@ def _refuse_another_class(
             "Check that it is this class's roster, and has the same ids. If the names in it are "
             "not the students', put Parent in their heading."
         )
-        examples = [
-            Problem(
-                rows[at].place, f"For {name_and_id(students[rows[at].students[0]])}, it {reason}."
-            )
-            for at, reason in sorted(against.items())[:_MOST_ROWS_SHOWN]
-        ]
-        raise MailError([Problem(Place.of(path), problem, fix), *examples])
+        problems = [Problem(Place.of(path), problem, fix)]
+        for at, reason in sorted(against.items())[:_MOST_ROWS_SHOWN]:
+            who = name_and_id(students[rows[at].students[0]])
+            problems.append(Problem(rows[at].place, f"For {who}, it {reason}."))
+        raise MailError(problems)
 
 
 def _share_nothing(one: Name, other: Name) -> bool:
     same_alphabet = "".join(one.words).isascii() == "".join(other.words).isascii()
-    return same_alphabet and not any(fit(one, other))
+    return same_alphabet and not any(name_fit.fit(one, other))

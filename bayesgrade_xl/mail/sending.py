@@ -5,15 +5,19 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from bayesgrade_xl.errors import MailError
-from bayesgrade_xl.mail import record
+from bayesgrade_xl.errors import MailError, Place
+from bayesgrade_xl.mail.composing import Spooled
 from bayesgrade_xl.mail.recipients import Recipient
-from bayesgrade_xl.mail.spool import Spooled
-from bayesgrade_xl.mail.transport import RETRY_SECONDS, TRY_LATER, Reply, Transport
+from bayesgrade_xl.mail.record import Entry, Outcome, log
 from bayesgrade_xl.progress import Notify, progress
 
+TIMEOUT_SECONDS = 60
+LAST_ANSWER_SECONDS = 600
+"""The long wait that RFC 5321 (4.5.3.2.6) asks for, as giving up leaves the outcome unknown."""
+RETRY_SECONDS = (1.0, 4.0, 15.0)
+TRY_LATER = "Try again later, to send what is still owed."
 LONGEST_WAIT_SECONDS = 600
 MOST_ASKED_WAITS = 10
 # After this many failures in a row, the fault is taken to be the server's and not the students'.
@@ -21,6 +25,51 @@ MOST_UNANSWERED = 3
 MOST_REFUSED = 3
 MOST_BAD_ADDRESSES = 10
 MOST_PUT_OFF = 5
+
+
+class Reply(NamedTuple):
+    """What became of one attempt."""
+
+    outcome: Outcome
+    detail: str = ""
+    wait: float | None = None
+    """If the whole service is busy, the seconds that it asks for, or 0 if it does not say."""
+    stop: str = ""
+    """What the instructor must do, if no other message would fare better."""
+    blames_address: bool = False
+    """The refusal says that the recipient's mailbox is at fault."""
+
+
+class Transport(Protocol):
+    """A way of sending."""
+
+    name: Place
+    """What the service is called, and the argument that chose it."""
+
+    def open(self) -> None:
+        """Connect and sign in, or raise MailError."""
+
+    def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
+        """Try once. `handing_over` is called before the service can have the message."""
+
+    def close(self) -> None:
+        """Disconnect."""
+
+
+class ByHand:
+    """Sends nothing, for messages that the instructor sent as drafts or by mail merge."""
+
+    name = Place("your own mail program")
+
+    def open(self) -> None:
+        """There is nothing to connect to."""
+
+    def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
+        """Take the message as sent."""
+        return Reply("sent", "marked as sent by hand")
+
+    def close(self) -> None:
+        """There is nothing to disconnect from."""
 
 
 class Parcel(NamedTuple):
@@ -32,39 +81,7 @@ class Parcel(NamedTuple):
     message: Spooled
 
 
-def send_round(
-    parcels: Sequence[Parcel],
-    transport: Transport,
-    folder: Path,
-    per_minute: float,
-    notify: Notify,
-) -> None:
-    """Send each parcel, coming back to those that were put off. The outcomes are in the log.
-
-    Raises:
-        MailError: If going on would be of no use.
-    """
-    courier = _Courier(transport, folder, per_minute)
-    # Those who failed last time go last, so that they can never keep the others from their turn.
-    waiting = sorted(parcels, key=lambda parcel: parcel.recipient.was_put_off)
-    for pause in (0, *RETRY_SECONDS):
-        if waiting and pause:
-            notify(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
-            time.sleep(pause)
-        put_off, in_a_row, tried = [], 0, 0
-        for parcel in progress(waiting, "Sending", len(waiting)):
-            reply = with_retries(partial(courier.attempt, parcel), transport, notify)
-            tried += 1
-            in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0
-            if reply.outcome == "deferred":
-                put_off.append(parcel)
-            if in_a_row == MOST_PUT_OFF:
-                break
-        waiting = waiting[tried:] + put_off
-    courier.finish()
-
-
-class _Courier:
+class Courier:
     """Makes each attempt in its turn, records it, and notices when all of them fail.
 
     A server that has blocked the sender often reports it as a refusal of each recipient. So a
@@ -78,14 +95,38 @@ class _Courier:
         self._refused: list[tuple[Parcel, Reply]] = []
         self._unanswered = 0
 
-    def attempt(self, parcel: Parcel) -> Reply:
+    def send(self, parcels: Sequence[Parcel], notify: Notify) -> None:
+        """Send each parcel, coming back to those put off. Raise MailError if going on is no use."""
+        # Those who failed last time go last, so that they never keep the others from their turn.
+        waiting = sorted(parcels, key=lambda parcel: parcel.recipient.was_put_off)
+        for pause in (0, *RETRY_SECONDS):
+            if waiting and pause:
+                notify(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
+                time.sleep(pause)
+            put_off, in_a_row, tried = [], 0, 0
+            for parcel in progress(waiting, "Sending", len(waiting)):
+                reply = with_retries(partial(self._attempt, parcel), self._transport, notify)
+                tried += 1
+                in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0
+                if reply.outcome == "deferred":
+                    put_off.append(parcel)
+                if in_a_row == MOST_PUT_OFF:
+                    break
+            waiting = waiting[tried:] + put_off
+        # A refusal that no success followed stands only if the server blamed the mailbox.
+        for parcel, reply in self._refused:
+            if reply.blames_address:
+                self._log(parcel, "refused", reply.detail)
+
+    def _attempt(self, parcel: Parcel) -> Reply:
         time.sleep(max(self._next_at - time.monotonic(), 0))
         self._next_at = time.monotonic() + self._gap
         handing_over = partial(self._log, parcel, "unknown", "stopped before the server answered")
         reply = self._transport.deliver(parcel.recipient.address, parcel.message(), handing_over)
         self._log(parcel, "deferred" if reply.outcome == "refused" else reply.outcome, reply.detail)
         if reply.outcome == "sent":
-            self._confirm(self._refused)
+            for refused, refusal in self._refused:
+                self._log(refused, "refused", refusal.detail)
             self._refused, self._unanswered = [], 0
         elif reply.outcome == "unknown":
             self._unanswered += 1
@@ -104,21 +145,11 @@ class _Courier:
                 raise MailError.at(self._transport.name, problem, fix)
         return reply
 
-    def finish(self) -> None:
-        """Record the refusals that no success followed, if the server blamed the mailbox."""
-        self._confirm([(parcel, reply) for parcel, reply in self._refused if reply.blames_address])
-
-    def _confirm(self, refusals: Sequence[tuple[Parcel, Reply]]) -> None:
-        for parcel, reply in refusals:
-            self._log(parcel, "refused", reply.detail)
-
-    def _log(self, parcel: Parcel, outcome: record.Outcome, detail: str) -> None:
+    def _log(self, parcel: Parcel, outcome: Outcome, detail: str) -> None:
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         to = parcel.recipient
-        entry = record.Entry(
-            now, to.student.id, to.address, to.results, outcome, detail, parcel.name
-        )
-        record.log(self._folder, entry)
+        entry = Entry(now, to.student.id, to.address, to.results, outcome, detail, parcel.name)
+        log(self._folder, entry)
 
 
 def with_retries(attempt: Callable[[], Reply], transport: Transport, notify: Notify) -> Reply:

@@ -7,12 +7,11 @@ import smtplib
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.transport import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
+from bayesgrade_xl.mail.sending import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
 
 PASSWORD_VARIABLE = "BAYESGRADE_SMTP_PASSWORD"
 
@@ -25,16 +24,8 @@ _ACCOUNT_REFUSED = re.compile(r"\b5\.4\.5\b|QuotaExceededException|\b5\.7\.60\b|
 _MAILBOX_REFUSED = re.compile(r"\d+ 5\.(?:1\.(?:[1236]|10)|2\.[12])\b")
 
 
-class Server(NamedTuple):
-    """Where to connect."""
-
-    host: str
-    port: int
-    starts_with_tls: bool
-
-
-def read_server(text: str) -> Server:
-    """Read HOST, HOST:PORT or smtps://HOST:PORT."""
+def read_server(text: str) -> tuple[str, int, bool]:
+    """Read HOST, HOST:PORT or smtps://HOST:PORT as a host, a port, and whether TLS comes first."""
     fix = "Give it like smtp.example.edu:587."
     if "@" in text:
         raise MailError.at(Place.of_argument("smtp"), "Takes no user name or password.", fix)
@@ -44,7 +35,7 @@ def read_server(text: str) -> Server:
         if url.hostname and is_host and url.scheme in ("smtp", "smtps") and url.port != 0:
             url.hostname.encode("idna")
             port = url.port or (465 if url.scheme == "smtps" else 587)
-            return Server(url.hostname, port, url.scheme == "smtps" or port == 465)
+            return url.hostname, port, url.scheme == "smtps" or port == 465
     raise MailError.at(Place.of_argument("smtp"), f"'{text}' is not a server and a port.", fix)
 
 
@@ -52,11 +43,11 @@ class Smtp:
     """One connection, which is made again if it is lost."""
 
     def __init__(
-        self, server: Server, sender: str, user: str, ask_password: Callable[[str], str] | None
+        self, server: str, sender: str, user: str, ask_password: Callable[[str], str] | None
     ) -> None:
-        self.name = Place(f"{server.host}:{server.port}", argument="smtp")
-        self._server, self._sender, self._user = server, sender, user
-        self._ask_password = ask_password
+        self._host, self._port, self._starts_with_tls = read_server(server)
+        self.name = Place(f"{self._host}:{self._port}", argument="smtp")
+        self._sender, self._user, self._ask_password = sender, user, ask_password
         self._password: str | None = None
         self._connection: smtplib.SMTP | None = None
 
@@ -66,10 +57,9 @@ class Smtp:
             self._connect()
         except OSError as error:
             if not 400 <= getattr(error, "smtp_code", 0) < 500:
+                problem = f"Cannot connect: {_error_text(error)}."
                 fix = "Check `smtp` and your connection."
-                raise MailError.at(
-                    self.name, f"Cannot connect: {_error_text(error)}.", fix
-                ) from None
+                raise MailError.at(self.name, problem, fix) from None
 
     def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
         """Try once. Only a connection that is lost after the message has left is 'unknown'."""
@@ -99,10 +89,10 @@ class Smtp:
             _set_timeout(connection, TIMEOUT_SECONDS)
         except OSError as error:
             self.close()
-            if is_reused and not has_left:  # servers hang up on connections that are idle or old
-                return self.deliver(address, message, handing_over)
             if has_left:
                 return Reply("unknown", _error_text(error))
+            if is_reused:  # servers hang up on connections that are idle or old
+                return self.deliver(address, message, handing_over)
             return Reply("deferred", _error_text(error), wait=0)
         if 400 <= code < 600:
             return self._refusal(code, text)
@@ -135,7 +125,7 @@ class Smtp:
         return Reply("refused", said)
 
     def _connect(self) -> smtplib.SMTP:
-        host, port, starts_with_tls = self._server
+        host, port, starts_with_tls = self._host, self._port, self._starts_with_tls
         context = ssl.create_default_context()
         greeting = "localhost" if is_loopback(host) else None
         try:
@@ -191,9 +181,9 @@ class Smtp:
             import keyring
 
             with suppress(keyring.errors.KeyringError):
-                if password := keyring.get_password(f"bayesgrade:{self._server.host}", self._user):
+                if password := keyring.get_password(f"bayesgrade:{self._host}", self._user):
                     return password
-        question = f"Password of {self._user} at {self._server.host}"
+        question = f"Password of {self._user} at {self._host}"
         return self._ask_password(question) if self._ask_password else ""
 
 

@@ -19,15 +19,11 @@ from bayesgrade_xl.version import __version__
 OUTBOX = "outbox.json"
 PREVIEW = "email"
 FORMAT_VERSION = 2
+"""Version 1 stored each record as a list, so a new field goes at the end of its record."""
 EXCUSED = -np.inf
+_VERSION_1_STUDENT = ("id", "name", "school_id", "lms_id", "login", "email", "section")
 
-# Version 1 stored these records as lists, in this order.
-_V1_STUDENT = ("id", "name", "school_id", "lms_id", "login", "email", "section")
-_V1_MESSAGE = ("page", "headline", "sentences", "figures", "own_results", "note", "holds")
-_V1_CHANCES = ("title", "labels", "values", "explanation")
-_V1_CHART = ("title", "steps", "legend", "dots", "line", "low", "high", "mark")
-
-_Array = Annotated[Floats, PlainValidator(lambda stored: unpacked(stored))]
+StoredArray = Annotated[Floats, PlainValidator(lambda stored: unpacked(stored))]
 
 
 class Message(NamedTuple):
@@ -55,7 +51,7 @@ class Chances(NamedTuple):
 
     title: str
     labels: Sequence[str]
-    values: _Array
+    values: StoredArray
     """Messages by labels, from 0 to 1. A row of NaN has no table."""
     explanation: str = ""
 
@@ -81,10 +77,10 @@ class Chart(NamedTuple):
     title: str
     steps: Sequence[str]
     legend: Legend
-    dots: _Array
-    line: _Array
-    low: _Array
-    high: _Array
+    dots: StoredArray
+    line: StoredArray
+    low: StoredArray
+    high: StoredArray
     mark: Level | None = None
 
 
@@ -118,7 +114,7 @@ class Outbox(NamedTuple):
     """What follows the title, such as 'your grade report'."""
     messages: Sequence[Message]
     items: Sequence[str]
-    scores: _Array
+    scores: StoredArray
     """Messages by items: each score that counts, EXCUSED, or NaN."""
     policy_text: str
     chances: Chances | None = None
@@ -149,21 +145,13 @@ def parse_outbox(stored: dict[str, Any]) -> Outbox:
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    def named(fields: Sequence[str], values: Sequence[Any] | None) -> Any:
-        return values and dict(zip(fields, values, strict=True))
+    """Name each student's fields. Pydantic reads this module's own records by position."""
 
-    if chart := named(_V1_CHART, stored["chart"]):
-        chart["legend"] = named(("dots", "line", "band"), chart["legend"])
-        chart["mark"] = named(("label", "value"), chart["mark"])
-    return stored | {
-        "messages": [
-            {"student": named(_V1_STUDENT, student), **named(_V1_MESSAGE, rest)}
-            for student, *rest in stored["messages"]
-        ],
-        "withdrawn": [named(_V1_STUDENT, student) for student in stored["withdrawn"]],
-        "chances": named(_V1_CHANCES, stored["chances"]),
-        "chart": chart,
-    }
+    def named(student: Sequence[str]) -> dict[str, str]:
+        return dict(zip(_VERSION_1_STUDENT, student, strict=True))
+
+    messages = [[named(student), *rest] for student, *rest in stored["messages"]]
+    return stored | {"messages": messages, "withdrawn": list(map(named, stored["withdrawn"]))}
 
 
 def with_field_names(value: Any) -> Any:

@@ -13,17 +13,8 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.holds import holds
 from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.output.outbox import (
-    EXCUSED,
-    Chances,
-    Chart,
-    Decided,
-    Legend,
-    Message,
-    Origin,
-    Outbox,
-    mail_templates,
-)
+from bayesgrade_xl.output import outbox
+from bayesgrade_xl.output.outbox import Chances, Chart, Decided, Legend, Message, Origin, Outbox
 from bayesgrade_xl.reports.opening import Opening, letter_chances
 from bayesgrade_xl.reports.student_charts import band
 
@@ -37,24 +28,13 @@ def course_outbox(
     """Return a message for each student who has a report."""
     plan, students, held = results.plan, results.students, holds(results)
     notes = results.gradebook.notes or [""] * len(students)
-    messages = [
-        Message(
-            student,
-            path,
-            said.headline,
-            said.sentences,
-            said.figures,
-            own,
-            note,
-            held.get(row),
-        )
-        for row, (student, path, said, own, note) in enumerate(
-            zip(students, paths, openings, _own_results(results), notes, strict=True)
-        )
-        if path
-    ]
+    own, messages = _own_results(results), []
+    for row, (student, path, said) in enumerate(zip(students, paths, openings, strict=True)):
+        if path:
+            shown = (said.headline, said.sentences, said.figures)
+            messages.append(Message(student, path, *shown, own[row], notes[row], held.get(row)))
     rows = np.array([path is not None for path in paths], dtype=bool)
-    uncounted = np.where(results.states == State.EXCUSED, EXCUSED, np.nan)
+    uncounted = np.where(results.states == State.EXCUSED, outbox.EXCUSED, np.nan)
     chances = letter_chances(results)
     return Outbox(
         title=plan.course,
@@ -67,7 +47,7 @@ def course_outbox(
         chances=Chances(chances.title, chances.labels, chances.values[rows], chances.explanation),
         chart=_chart(results, rows),
         final=results.final,
-        templates=mail_templates(templates),
+        templates=outbox.mail_templates(templates),
         withdrawn=[student for student, path in zip(students, paths, strict=True) if not path],
         origin=_origin(results),
         decisions=_decisions(results),

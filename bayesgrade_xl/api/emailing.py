@@ -56,7 +56,15 @@ def prepare_email(
         BayesgradeError: If the folder is stale or altered, or an option or a template is wrong,
             or it is not clear whether an earlier round was this course's.
     """
-    given = _checked(Account(sender, smtp, user, graph, tenant))
+    if smtp is not None and graph is not None:
+        problem, fix = "Cannot go with `smtp`.", "Choose one way to send."
+        raise MailError.at(Place.of_argument("graph"), problem, fix)
+    if sender is not None:
+        read_sender(sender)
+    if smtp is not None:
+        read_server(smtp)
+    check_registration(graph, tenant)
+    given = Account(sender, smtp, user, graph, tenant)
     release, resend = _among("release", release, list(HOLDS)), _among("resend", resend, RESENDS)
     graded = read_folder(Path(folder))
     students = [message.student for message in graded.outbox.messages]
@@ -66,18 +74,6 @@ def prepare_email(
     ids = None if only is None else chosen_ids(_as_list(only), students, found[: len(students)])
     choices, answers = Choices(ids, release, resend), Answers(_as_list(formerly), separate)
     return Mailing(graded, answers, found, choices, given, Path(templates) if templates else None)
-
-
-def _checked(account: Account) -> Account:
-    if account.smtp is not None and account.graph is not None:
-        problem, fix = "Cannot go with `smtp`.", "Choose one way to send."
-        raise MailError.at(Place.of_argument("graph"), problem, fix)
-    if account.sender is not None:
-        read_sender(account.sender)
-    if account.smtp is not None:
-        read_server(account.smtp)
-    check_registration(account.graph, account.tenant)
-    return account
 
 
 def _as_list(words: str | Sequence[str]) -> list[str]:

@@ -1,13 +1,13 @@
 """The sender and the server, which are remembered in the user's settings."""
 
 import json
-from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError
 from bayesgrade_xl.output.folder import write_file
 from bayesgrade_xl.user_folders import settings_folder
 
+SETTINGS = "email.json"
 SETTINGS_VERSION = 1
 
 
@@ -34,14 +34,9 @@ class Account(NamedTuple):
         return Account(*(new or old for new, old in zip(given, kept, strict=True)))
 
 
-def _settings_path() -> Path:
-    """Return the file of the remembered account."""
-    return settings_folder() / "email.json"
-
-
 def remembered_account() -> Account:
     """Return the account that was last used."""
-    path = _settings_path()
+    path = settings_folder() / SETTINGS
     try:
         stored = json.loads(path.read_bytes())
         return Account(*(stored.get(key) and str(stored[key]) for key in Account._fields))
@@ -57,4 +52,4 @@ def remember(given: Account) -> None:
     earlier = remembered_account()
     if (account := earlier.updated(given)) != earlier:
         stored = {"format_version": SETTINGS_VERSION, **account._asdict()}
-        write_file(_settings_path(), json.dumps(stored, indent=2).encode(), ())
+        write_file(settings_folder() / SETTINGS, json.dumps(stored, indent=2).encode(), ())

@@ -35,9 +35,16 @@ def read_folder(folder: Path) -> GradedFolder:
     if not manifest.reports_are_current:
         problem = "Its reports are older than its grades, as the last run had `no_reports`."
         raise MailError.at(folder, problem, _AGAIN)
-    outbox = _outbox(_checked(folder, OUTBOX, manifest.files), folder / OUTBOX)
+    path = folder / OUTBOX
+    try:
+        stored = json.loads(_checked(folder, OUTBOX, manifest.files))
+        if stored["format_version"] > FORMAT_VERSION:
+            raise MailError.at(path, "Was written by a later release.", "Upgrade bayesgrade-xl.")
+        outbox = parse_outbox(stored)
+    except (ValueError, KeyError, TypeError):
+        raise MailError.at(path, "Cannot be read.", _AGAIN) from None
     if not all(message.page.startswith(REPORTS) for message in outbox.messages):
-        raise MailError.at(folder / OUTBOX, "Names a page that is not a student's.", _AGAIN)
+        raise MailError.at(path, "Names a page that is not a student's.", _AGAIN)
     problems: list[Problem] = []
     for message in outbox.messages:
         try:
@@ -46,7 +53,7 @@ def read_folder(folder: Path) -> GradedFolder:
             problems += error.problems
     if problems:
         raise MailError(problems)
-    return GradedFolder(folder, outbox, manifest.files, (folder / OUTBOX).stat().st_mtime)
+    return GradedFolder(folder, outbox, manifest.files, path.stat().st_mtime)
 
 
 def _checked(folder: Path, name: str, checksums: dict[str, int]) -> bytes:
@@ -58,13 +65,3 @@ def _checked(folder: Path, name: str, checksums: dict[str, int]) -> bytes:
         problem = "Is not the file that was written, so it may be stale or somebody else's."
         raise MailError.at(folder / name, problem, _AGAIN)
     return data
-
-
-def _outbox(data: bytes, path: Path) -> Outbox:
-    try:
-        stored = json.loads(data)
-        if stored["format_version"] > FORMAT_VERSION:
-            raise MailError.at(path, "Was written by a later release.", "Upgrade bayesgrade-xl.")
-        return parse_outbox(stored)
-    except (ValueError, KeyError, TypeError):
-        raise MailError.at(path, "Cannot be read.", _AGAIN) from None

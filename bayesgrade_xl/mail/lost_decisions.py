@@ -3,7 +3,6 @@
 import email
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +21,7 @@ _IN_WORDS = {
     "override": "the LMS's override",
     "withdrawn": "the withdrawal",
 }
+_IF_NEVER_ADJUSTED = "If today's gradebook is right about these,"
 _SETS_A_SCORE = ("excuse", "score")
 # Release 0.1.0 recorded no decisions, but its reports name them in these words.
 _FIRST_RELEASES_WORDS = {
@@ -31,24 +31,16 @@ _FIRST_RELEASES_WORDS = {
 }
 
 
-class Loss(NamedTuple):
-    """What a student's new message would undo."""
-
-    description: str
-    is_of_adjustments: bool
-    """False if there may never have been an adjustment."""
-
-
-def find_loss(row: int, rounds: Sequence["PastDecisions"]) -> Loss | None:
-    """Return what these rounds had decided for a student, and today's grades have not."""
+def find_loss(row: int, rounds: Sequence["PastDecisions"]) -> tuple[str, str] | None:
+    """Say what a student's new message would undo, and what to do if that is not the usual."""
     lost = [(each, decision) for each in rounds for decision in each.lost(row)]
     if lost:
         described = listed(list(dict.fromkeys(_in_words(decision) for _, decision in lost)), 4)
-        return Loss(described, any(each.was_an_adjustment(decision) for each, decision in lost))
+        was_adjusted = any(each.was_an_adjustment(decision) for each, decision in lost)
+        return described, "" if was_adjusted else _IF_NEVER_ADJUSTED
     if any(each.may_have_been_withdrawn(row) for each in rounds):
-        return Loss(
-            "was not in an earlier round, so either was withdrawn or has joined since", False
-        )
+        described = "was not in an earlier round, so either was withdrawn or has joined since"
+        return described, _IF_NEVER_ADJUSTED
     return None
 
 
@@ -57,28 +49,25 @@ class PastDecisions:
 
     def __init__(self, folder: GradedFolder, course: Course, past: Past) -> None:
         self._folder, self._course, self._past = folder, course, past
+        self._earlier, self._people = past.round.course, past.round.course.people()
         self._rows = {new: old for old, new in past.students.items()}
-        self._people = past.round.course.people()
-        self._columns = {name: at for at, name in enumerate(past.round.course.items)}
+        self._columns = {name: at for at, name in enumerate(self._earlier.items)}
         self._copies = {entry.id: entry.message for entry in past.round.entries}
 
     def lost(self, row: int) -> list[Decided]:
         """Return what the round had decided for a student, and today's grades have not."""
         if row not in self._rows:
             return []
-        decisions, old = self._past.round.course.decisions, self._rows[row]
-        earlier = (
-            self._inferred(old) if decisions is None else decisions.get(self._people[old].id, ())
-        )
-        return [each for each in earlier if not self._stands(each, old, row)]
+        old, by_id = self._rows[row], self._earlier.decisions
+        decided = self._inferred(old) if by_id is None else by_id.get(self._people[old].id, ())
+        return [each for each in decided if not self._stands(each, old, row)]
 
     def was_an_adjustment(self, decision: Decided) -> bool:
         """Say whether a decision is known to have come from an adjustments file.
 
         An override came from the LMS, and an excusal in release 0.1.0 may have been a cell's EX.
         """
-        is_recorded = self._past.round.course.decisions is not None
-        return decision.kind != ("override" if is_recorded else "excuse")
+        return decision.kind != ("excuse" if self._earlier.decisions is None else "override")
 
     def may_have_been_withdrawn(self, row: int) -> bool:
         """Say whether a student who has older marks is missing from a round of release 0.1.0.
@@ -87,14 +76,14 @@ class PastDecisions:
         adjustments have not been forgotten.
         """
         course, past = self._course, self._past
-        if past.round.course.decisions is not None or course.decisions != {} or row in self._rows:
+        if self._earlier.decisions is not None or course.decisions != {} or row in self._rows:
             return False
         is_whole_class = 2 * len(self._rows) > len(course.ids)
         return is_whole_class and bool((course.scores[row, list(past.items.values())] > 0).any())
 
     def _stands(self, decision: Decided, old: int, row: int) -> bool:
         """Say whether a decision still holds. `old` and `row` are the student, then and now."""
-        course, earlier = self._course, self._past.round.course
+        course, earlier = self._course, self._earlier
         if course.decisions is None:
             today: Sequence[Decided] = _named_in(self._folder.page(row))
         else:
@@ -110,25 +99,22 @@ class PastDecisions:
             return bool(items) or (is_about_scores and self._scores_stand(old, row))
         at = self._past.items[was_at]
         # The decision may since have been entered in the gradebook itself.
-        return course.items[at] in items or bool(
-            course.scores[row, at] == earlier.scores[old, was_at]
-        )
+        is_entered = bool(course.scores[row, at] == earlier.scores[old, was_at])
+        return course.items[at] in items or is_entered
 
     def _scores_stand(self, old: int, row: int) -> bool:
-        items = self._past.items
-        then = self._past.round.course.scores[old, list(items)]
-        now = self._course.scores[row, list(items.values())]
+        then = self._earlier.scores[old, list(self._past.items)]
+        now = self._course.scores[row, list(self._past.items.values())]
         return bool(((then == now) | np.isnan(then)).all())
 
     def _inferred(self, old: int) -> Iterator[Decided]:
         """Read the decisions of a round of release 0.1.0 from its scores and its kept message."""
-        round_ = self._past.round
-        for item, score in zip(round_.course.items, round_.course.scores[old], strict=True):
+        for item, score in zip(self._earlier.items, self._earlier.scores[old], strict=True):
             if score == EXCUSED:
                 yield Decided("excuse", item)
         # The kept messages may be deleted at any time.
         with suppress(KeyError, OSError):
-            data = (round_.path / self._copies[self._people[old].id]).read_bytes()
+            data = (self._past.round.path / self._copies[self._people[old].id]).read_bytes()
             *_, attachment = email.message_from_bytes(data).walk()
             if isinstance(report := attachment.get_payload(decode=True), bytes):
                 yield from _named_in(report)

@@ -1,6 +1,8 @@
 """A folder's messages, rendered and checked, and what can then be done with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -14,16 +16,19 @@ from bayesgrade_xl.mail.course import course_of
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.graph import Graph
 from bayesgrade_xl.mail.history import Answers, History, read_history
-from bayesgrade_xl.mail.preview import write_preview
 from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
 from bayesgrade_xl.mail.sending import ByHand, Courier, Parcel, Transport, with_retries
 from bayesgrade_xl.mail.smtp import Smtp
-from bayesgrade_xl.output.outbox import clear_preview
+from bayesgrade_xl.output.folder import keep_edits, write_folder
+from bayesgrade_xl.output.outbox import PREVIEW, clear_preview
 from bayesgrade_xl.progress import Notify, progress
+from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
+from bayesgrade_xl.spreadsheet.grid import Dialect
 
 AskPassword = Callable[[str], str]
 
 PER_MINUTE = 30
+MERGE_SHEET = "mail-merge.csv"
 
 
 def _ignore(notice: str) -> None:
@@ -45,14 +50,11 @@ class Delivery(NamedTuple):
     def describe(self) -> str:
         """Return the outcome in words."""
         still_owed = listing.with_status("owed", self.recipients)
-        return "\n".join(
-            [
-                f"Sent: {len(self.sent):,}",
-                *listing.recipient_lines("Still to send", still_owed),
-                *listing.failure_lines(self.recipients),
-                *([f"The messages and the log are kept in {self.kept_in}"] if self.kept_in else []),
-            ]
-        )
+        lines = [f"Sent: {len(self.sent):,}", *listing.recipient_lines("Still to send", still_owed)]
+        lines += listing.failure_lines(self.recipients)
+        if self.kept_in:
+            lines.append(f"The messages and the log are kept in {self.kept_in}")
+        return "\n".join(lines)
 
 
 class Mailing:
@@ -76,9 +78,7 @@ class Mailing:
         self._other_title = history.other_title
         self._composer = Composer(folder, templates, self._sender.name if self._sender else "")
         rows = [row for row, each in enumerate(self.recipients) if each.status in ("owed", "held")]
-        self._contents = {
-            row: self._composer.content(row) for row in progress(rows, "Building", len(rows))
-        }
+        self._contents = {row: self._composer.content(row) for row in progress(rows, "Building")}
 
     @property
     def owed(self) -> list[Recipient]:
@@ -88,9 +88,7 @@ class Mailing:
     @property
     def has_address_problems(self) -> bool:
         """Whether somebody is left out for want of an address that is theirs alone."""
-        return any(
-            each.status == "no address" or "shared" in each.holds for each in self.recipients
-        )
+        return any(to.status == "no address" or "shared" in to.holds for to in self.recipients)
 
     def describe(self) -> str:
         """Return who is to get a message, who is not, and why."""
@@ -111,12 +109,9 @@ class Mailing:
 
     def question(self) -> str:
         """Return what to ask before sending. Raises MailError if no account is set up."""
-        through = self._transport(_ignore, None).name
+        through, sender = self._transport(_ignore, None).name, self._required_sender().address
         count = counted(len(self.owed), "message")
-        return (
-            f"Send {count} ({listing.domains(self.owed)}) "
-            f"from {self._required_sender().address} through {through}?"
-        )
+        return f"Send {count} ({listing.domains(self.owed)}) from {sender} through {through}?"
 
     def remember_account(self) -> None:
         """Save the sender and the server for later runs. Previewing, testing and sending do so."""
@@ -125,7 +120,11 @@ class Mailing:
     def preview(self) -> Path:
         """Write the drafts and the mail-merge sheet, and return their folder. Nothing is sent."""
         self.remember_account()
-        return write_preview(self._folder, self.recipients, self._contents, self._sender)
+        preview = self._folder.path / PREVIEW
+        keep_edits(preview)
+        clear_preview(self._folder.path)
+        write_folder(preview, self._preview_files(), (), with_reports=True)
+        return preview
 
     def send_test(
         self, *, notify: Notify = _ignore, ask_password: AskPassword | None = None
@@ -140,18 +139,14 @@ class Mailing:
         content = self._composer.content(row)
         content = content._replace(subject=f"[Test] {content.subject}")
         message = build_message(content, sender, sender.address)
-        try:
+        with closing(transport):
             transport.open()
-            reply = with_retries(
-                lambda: transport.deliver(sender.address, message, lambda: None), transport, notify
-            )
-        finally:
-            transport.close()
+            attempt = partial(transport.deliver, sender.address, message, lambda: None)
+            reply = with_retries(attempt, transport, notify)
         if reply.outcome != "sent":
             raise MailError.at(transport.name, f"Did not confirm the test: {reply.detail}.")
-        return (
-            f"Sent the message of {name_and_id(self.recipients[row].student)} to {sender.address}."
-        )
+        whose = name_and_id(self.recipients[row].student)
+        return f"Sent the message of {whose} to {sender.address}."
 
     def send(
         self,
@@ -186,6 +181,25 @@ class Mailing:
             is_new = self._course.decisions and self._course.decisions != recorded
             if is_new or history.is_answered:
                 self._start_round(history, [])
+
+    def _preview_files(self) -> Iterator[tuple[str, bytes]]:
+        """These can be sent by hand, so a held message has no recipient and no row in the sheet."""
+        messages = self._folder.outbox.messages
+        labels = list(dict.fromkeys(label for message in messages for label in message.figures))
+        rows = [["Email", "Name", "ID", "Subject", "Headline", *labels, "Message", "Report"]]
+        for row, content in self._contents.items():
+            to, message, name = self.recipients[row], messages[row], self._file_name(row)
+            if to.status != "owed":
+                yield f"held/{name}", build_message(content, self._sender, "")
+                continue
+            yield name, build_message(content, self._sender, to.address, is_draft=True)
+            who = [to.address, to.student.name, to.student.id]
+            figures = [message.figures.get(label, "") for label in labels]
+            text = " ".join(filter(None, [*message.sentences, message.note]))
+            report = str((self._folder.path / message.page).absolute())
+            rows.append([*who, content.subject, message.headline, *figures, text, report])
+        sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
+        yield MERGE_SHEET, sheet
 
     def _standings(self) -> tuple[History, list[Recipient]]:
         """Read the record. Stop if a round that may be another course's affects who is mailed."""
@@ -262,9 +276,11 @@ class Mailing:
 
     def _parcel(self, row: int, spool: Spool) -> Parcel:
         recipient = self.recipients[row]
-        name = f"messages/{Path(self._folder.outbox.messages[row].page).stem}.eml"
         message = build_message(self._contents[row], self._sender, recipient.address)
-        return Parcel(recipient, name, spool.keep(message))
+        return Parcel(recipient, f"messages/{self._file_name(row)}", spool.keep(message))
+
+    def _file_name(self, row: int) -> str:
+        return f"{Path(self._folder.outbox.messages[row].page).stem}.eml"
 
     def _required_sender(self) -> Sender:
         if self._sender is None:

@@ -156,8 +156,7 @@ class _Standings:
             holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
         since = [each for number, each in self._decisions if number >= self._last_round.get(row, 0)]
         if status == "owed" and not problem and (loss := find_loss(row, since)):
-            holds["undone"] = loss.description
-            fix = "" if loss.is_of_adjustments else "If today's gradebook is right about these,"
+            holds["undone"], fix = loss
         holds = {reason: holds[reason] for reason in holds if reason not in self._choices.release}
 
         if self._choices.only is not None and message.student.id not in self._choices.only:

@@ -104,7 +104,7 @@ class Courier:
                 notify(f"The server put off {len(waiting):,}. Trying again in {pause:g} s.")
                 time.sleep(pause)
             put_off, in_a_row, tried = [], 0, 0
-            for parcel in progress(waiting, "Sending", len(waiting)):
+            for parcel in progress(waiting, "Sending"):
                 reply = with_retries(partial(self._attempt, parcel), self._transport, notify)
                 tried += 1
                 in_a_row = in_a_row + 1 if reply.outcome == "deferred" else 0

@@ -138,20 +138,16 @@ def outbox_file(outbox: Outbox) -> tuple[str, bytes]:
 
 def parse_outbox(stored: dict[str, Any]) -> Outbox:
     """Return the outbox that the file's JSON describes, in this version or the first."""
-    if stored["format_version"] == 1:
-        stored = _from_version_1(stored)
     fields = {name: stored[name] for name in Outbox._fields if name in stored}
+    if stored["format_version"] == 1:
+        # Pydantic reads this module's records by position, but a student's order is not ours.
+        fields["messages"] = [[_named(student), *rest] for student, *rest in stored["messages"]]
+        fields["withdrawn"] = list(map(_named, stored["withdrawn"]))
     return TypeAdapter(Outbox).validate_python(fields)
 
 
-def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """Name each student's fields. Pydantic reads this module's own records by position."""
-
-    def named(student: Sequence[str]) -> dict[str, str]:
-        return dict(zip(_VERSION_1_STUDENT, student, strict=True))
-
-    messages = [[named(student), *rest] for student, *rest in stored["messages"]]
-    return stored | {"messages": messages, "withdrawn": list(map(named, stored["withdrawn"]))}
+def _named(student: Sequence[str]) -> dict[str, str]:
+    return dict(zip(_VERSION_1_STUDENT, student, strict=True))
 
 
 def with_field_names(value: Any) -> Any:

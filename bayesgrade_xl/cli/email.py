@@ -105,11 +105,10 @@ def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) ->
             say(f"{question} Yes.")
         else:
             click.confirm(printable(question), abort=True)
-        delivery = (
-            mailing.mark_sent(notify=say)
-            if by_hand
-            else mailing.send(per_minute=per_minute, notify=say, ask_password=_ask_password)
-        )
+        if by_hand:
+            delivery = mailing.mark_sent(notify=say)
+        else:
+            delivery = mailing.send(per_minute=per_minute, notify=say, ask_password=_ask_password)
         say(delivery.describe())
         if delivery.stopped_by:
             raise delivery.stopped_by

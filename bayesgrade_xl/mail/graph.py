@@ -10,8 +10,9 @@ from http.client import HTTPException
 from typing import Any
 
 from bayesgrade_xl.errors import MailError, Place
+from bayesgrade_xl.mail import sending
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.sending import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, TRY_LATER, Reply
+from bayesgrade_xl.mail.sending import TIMEOUT_SECONDS, TRY_LATER, Reply, Transport
 from bayesgrade_xl.progress import Notify
 
 SEND_MAIL = "https://graph.microsoft.com/v1.0/me/sendMail"
@@ -33,7 +34,7 @@ def check_registration(client_id: str | None, tenant: str | None) -> None:
         raise MailError.at(Place.of_argument("tenant"), f"'{tenant}' is not a tenant.", fix)
 
 
-class Graph:
+class Graph(Transport):
     """Sends as the person who signs in. Their tokens stay in memory."""
 
     name = Place("Microsoft Graph", argument="graph")
@@ -108,7 +109,7 @@ class Graph:
         request = urllib.request.Request(SEND_MAIL, body, {"Content-Type": "text/plain"})
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
-            with urllib.request.urlopen(request, timeout=LAST_ANSWER_SECONDS) as response:
+            with urllib.request.urlopen(request, timeout=sending.LAST_ANSWER_SECONDS) as response:
                 return response.status, f"{response.status} {response.reason}", 0
         except urllib.error.HTTPError as error:
             with error:

@@ -23,12 +23,6 @@ def with_status(status: Status, recipients: Sequence[Recipient]) -> list[Recipie
     return [each for each in recipients if each.status == status]
 
 
-def domains(recipients: Sequence[Recipient]) -> str:
-    """Count the addresses at each domain, so that a stray one stands out."""
-    tally = Counter(each.address.partition("@")[2].lower() for each in recipients)
-    return ", ".join(f"{count:,} at {domain}" for domain, count in tally.most_common())
-
-
 def recipient_lines(heading: str, recipients: Sequence[Recipient]) -> Iterator[str]:
     """List the recipients with their addresses and details, if there are any."""
     if recipients:
@@ -37,8 +31,7 @@ def recipient_lines(heading: str, recipients: Sequence[Recipient]) -> Iterator[s
         yield from table(rows, 3)
 
 
-def held_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
-    """List those whose message waits for the instructor, and what would release it."""
+def _held_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
     for reason, explanation in HOLDS.items():
         if held := [each for each in recipients if reason in each.holds]:
             yield f"Held back, as {explanation}: {len(held):,}"
@@ -48,8 +41,7 @@ def held_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
             yield from (f"  {fix} add `release={reason}`" for fix in dict.fromkeys(fixes))
 
 
-def no_address_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
-    """List those who have no usable address, and where one could come from."""
+def _no_address_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
     lacking = with_status("no address", recipients)
     if not lacking:
         return
@@ -73,11 +65,15 @@ def failure_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
             yield f"  These are not tried again unless you add `resend={status}`"
 
 
-def tally_line(recipients: Sequence[Recipient], withdrawn: int) -> str:
-    """Count the students by status, so that everyone is accounted for."""
+def standing_lines(recipients: Sequence[Recipient], title: str, withdrawn: int) -> Iterator[str]:
+    """List who is to get a message and who is not, and then account for everyone."""
+    yield from recipient_lines("To send", with_status("owed", recipients))
+    yield from _held_lines(recipients)
+    yield from _no_address_lines(recipients)
+    yield from failure_lines(recipients)
     tally = Counter(each.status for each in recipients)
     words: dict[Status, str] = {"owed": "to send", "sent": "already sent", "held": "held back"}
     parts = [f"{count:,} {words.get(status, status)}" for status, count in tally.most_common()]
     if withdrawn:
         parts.append(f"{withdrawn:,} withdrawn")
-    return f"{counted(len(recipients) + withdrawn, 'student')}: {listed(parts)}."
+    yield f"{title}, {counted(len(recipients) + withdrawn, 'student')}: {listed(parts)}."

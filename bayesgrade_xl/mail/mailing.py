@@ -1,5 +1,6 @@
 """A folder's messages, rendered and checked, and what can then be done with them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -93,13 +94,7 @@ class Mailing:
     def describe(self) -> str:
         """Return who is to get a message, who is not, and why."""
         outbox = self._folder.outbox
-        lines = [
-            *listing.recipient_lines("To send", self.owed),
-            *listing.held_lines(self.recipients),
-            *listing.no_address_lines(self.recipients),
-            *listing.failure_lines(self.recipients),
-            f"{outbox.title}, {listing.tally_line(self.recipients, len(outbox.withdrawn))}",
-        ]
+        lines = list(listing.standing_lines(self.recipients, outbox.title, len(outbox.withdrawn)))
         if self._other_title:
             lines.append(
                 f"Note: these scores were sent before as '{self._other_title}'. If that is this "
@@ -110,8 +105,11 @@ class Mailing:
     def question(self) -> str:
         """Return what to ask before sending. Raises MailError if no account is set up."""
         through, sender = self._transport(_ignore, None).name, self._required_sender().address
+        # The addresses are counted by domain, so that a stray one stands out.
+        tally = Counter(each.address.partition("@")[2].lower() for each in self.owed)
+        domains = ", ".join(f"{count:,} at {domain}" for domain, count in tally.most_common())
         count = counted(len(self.owed), "message")
-        return f"Send {count} ({listing.domains(self.owed)}) from {sender} through {through}?"
+        return f"Send {count} ({domains}) from {sender} through {through}?"
 
     def remember_account(self) -> None:
         """Save the sender and the server for later runs. Previewing, testing and sending do so."""

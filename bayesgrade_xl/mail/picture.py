@@ -25,11 +25,10 @@ _PALETTE = bytes.fromhex("ffffff dce2e8 cfe4f4 17608f 55626f a34a0b")
 
 
 class Picture(NamedTuple):
-    """One student's chart."""
+    """One student's chart, and the words that the template puts around it."""
 
     png: bytes
     words: dict[str, object]
-    """What the template puts around it."""
 
 
 def draw(chart: Chart, row: int) -> Picture | None:

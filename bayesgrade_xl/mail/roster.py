@@ -119,9 +119,8 @@ def _student_names(
 
     def holds_whole_names(cells: Sequence[str]) -> bool:
         sample = [name_words(cells[row]) for row in rows]
-        return is_half(
-            [any(words == own or len(words & own) > 1 for own in in_class) for words in sample]
-        )
+        fits = [any(words == own or len(words & own) > 1 for own in in_class) for words in sample]
+        return is_half(fits)
 
     def holds_parts_of_names(cells: Sequence[str]) -> bool:
         sample = [{word for word in name_words(cells[row]) if len(word) > 1} for row in rows]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.composing import Spooled
@@ -40,7 +40,7 @@ class Reply(NamedTuple):
     """The refusal says that the recipient's mailbox is at fault."""
 
 
-class Transport(Protocol):
+class Transport:
     """A way of sending."""
 
     name: Place
@@ -51,25 +51,19 @@ class Transport(Protocol):
 
     def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
         """Try once. `handing_over` is called before the service can have the message."""
+        raise NotImplementedError
 
     def close(self) -> None:
         """Disconnect."""
 
 
-class ByHand:
+class ByHand(Transport):
     """Sends nothing, for messages that the instructor sent as drafts or by mail merge."""
 
     name = Place("your own mail program")
 
-    def open(self) -> None:
-        """There is nothing to connect to."""
-
     def deliver(self, address: str, message: bytes, handing_over: Callable[[], None]) -> Reply:
-        """Take the message as sent."""
         return Reply("sent", "marked as sent by hand")
-
-    def close(self) -> None:
-        """There is nothing to disconnect from."""
 
 
 class Parcel(NamedTuple):

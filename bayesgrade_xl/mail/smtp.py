@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.addresses import one_line
-from bayesgrade_xl.mail.sending import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply
+from bayesgrade_xl.mail.sending import LAST_ANSWER_SECONDS, TIMEOUT_SECONDS, Reply, Transport
 
 PASSWORD_VARIABLE = "BAYESGRADE_SMTP_PASSWORD"
 
@@ -39,7 +39,7 @@ def read_server(text: str) -> tuple[str, int, bool]:
     raise MailError.at(Place.of_argument("smtp"), f"'{text}' is not a server and a port.", fix)
 
 
-class Smtp:
+class Smtp(Transport):
     """One connection, which is made again if it is lost."""
 
     def __init__(

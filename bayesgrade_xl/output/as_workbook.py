@@ -16,10 +16,9 @@ from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.output.live_sheets import ALL_WELL, PROBLEM
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.spreadsheet.addresses import Area, address, letters
-from bayesgrade_xl.spreadsheet.archive import Archive
-from bayesgrade_xl.spreadsheet.editing.book import Book, unused_name
-from bayesgrade_xl.spreadsheet.editing.cells import Value, after_address
-from bayesgrade_xl.spreadsheet.editing.new_sheet import lay_out, row_xml, with_rows
+from bayesgrade_xl.spreadsheet.archive import guarded
+from bayesgrade_xl.spreadsheet.editing.book import Book, lay_out, unused_name
+from bayesgrade_xl.spreadsheet.editing.cells import Value, after_address, row_xml
 from bayesgrade_xl.spreadsheet.editing.styles import HEADING, TEXT, Look
 from bayesgrade_xl.spreadsheet.grid import Grid, Tab
 from bayesgrade_xl.spreadsheet.reading import tabs_of
@@ -35,17 +34,13 @@ _NO_LONGER_LIVE = f"{PROBLEM}this sheet has lost its formulas. Export it again."
 def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tuple[Book, str]:
     """Return the gradebook's own workbook or a new one, and the name of its sheet there.
 
-    Args:
-        sheet: The gradebook.
-        name: What to call the sheet of a text file, which has no name of its own.
-        rows_below: How many empty rows under the students a new filter takes in.
+    `name` is for a text file's sheet. A new filter takes in `rows_below` rows under the students.
     """
     grid = sheet.grid
     if grid.format == "xlsx":
         return Book(grid.data), grid.sheet or ""
-    tabs = (
-        {name: Tab(True, lambda: grid)} if grid.format == "csv" else tabs_of(grid.path, grid.data)
-    )
+    is_text = grid.format == "csv"
+    tabs = {name: Tab(True, lambda: grid)} if is_text else tabs_of(grid.path, grid.data)
     workbook, grids = openpyxl.Workbook(), {}
     workbook.remove(workbook.worksheets[0])
     for title, tab in tabs.items():
@@ -68,7 +63,7 @@ def as_workbook(sheet: Sheet, name: str = "Grades", rows_below: int = 0) -> tupl
 
 def reporting_damage(grid: Grid) -> AbstractContextManager[None]:
     """Explain a fault in a part of the workbook that reading the scores did not touch."""
-    return Archive(grid.path, grid.data).guarded() if grid.format == "xlsx" else nullcontext()
+    return guarded(grid.path) if grid.format == "xlsx" else nullcontext()
 
 
 def what_is_lost(grid: Grid) -> list[str]:
@@ -131,10 +126,9 @@ def _fill(
         text = _NO_LONGER_LIVE if text == ALL_WELL else text  # only values are taken over
         value, number_format = (text, TEXT) if is_text else _typed(text, mark, grid.format == "csv")
         is_centred = bool(looks) and not is_text and (len(text) < 13 or value != text)
-        look = look._replace(
-            number_format=number_format, align="center" if is_centred else look.align
-        )
-        return after_address(value, book.styles.of(look), book.shared_strings)
+        align = "center" if is_centred else look.align
+        style = book.styles.of(look._replace(number_format=number_format, align=align))
+        return after_address(value, style, book.shared_strings)
 
     columns = [(letters(at), at in texts) for at in range(max(map(len, grid.rows), default=0))]
     rows = []
@@ -146,9 +140,9 @@ def _fill(
             if text or look is not plain
         ]
         height = 62 if look is HEADING and max(map(len, row)) > 18 else 34
-        rows.append(row_xml(at, cells, height if look is HEADING else None))
+        rows.append(row_xml(at, cells, height if look is HEADING else 0))
     frame = book.package.read(book.sheets[name] or "")
-    book.put_sheet(name, with_rows(frame, len(rows), len(columns), lambda: rows))
+    book.put_sheet(name, frame, (len(rows), len(columns)), lambda: rows)
 
 
 def _typed(text: str, decimal_mark: str, is_csv: bool) -> tuple[Value, str]:

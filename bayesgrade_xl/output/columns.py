@@ -32,14 +32,12 @@ def cell_texts(column: NewColumn, decimal_mark: str = ".") -> list[str]:
     if column.decimals is None:
         texts = {value: as_text(str(value)) for value in distinct}
     else:
-        texts = {
-            value: f"{value:.{column.decimals}f}".replace(".", decimal_mark) for value in distinct
-        }
+        spec = f".{column.decimals}f"
+        texts = {value: format(value, spec).replace(".", decimal_mark) for value in distinct}
     return [texts.get(value, "") for value in column.values]
 
 
 def result_columns(results: Results) -> list[NewColumn]:
-    """Return the columns of a graded class, from left to right."""
     plan, belief, decimals = results.plan, results.belief, results.plan.policy.round
     by_category = belief.by_category(belief.estimator)
     columns = [

@@ -21,44 +21,20 @@ def course_copies(
         if found := {student for student in unwritten if sheet.rows[student] >= 0}:
             yield copy_with(sheet, columns, notify)
             if xlsx and sheet.grid.format == "csv":
-                yield workbook_with(sheet, columns)
+                yield copy_with(sheet, columns, xlsx=True)
             unwritten -= found
 
 
 def copy_with(
-    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None
+    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None, xlsx: bool = False
 ) -> tuple[str, bytes]:
-    """Return the copy's file name and contents."""
-    if sheet.grid.format == "csv":
+    """Return the copy's name and contents. `xlsx` makes a workbook of a text file too."""
+    if sheet.grid.format == "csv" and not xlsx:
         return sheet.grid.path.name, _csv_with(sheet, columns)
+    # This imports openpyxl, which the copy of a text file should not wait for.
+    from bayesgrade_xl.output.workbook_columns import workbook_with
+
     return workbook_with(sheet, columns, notify)
-
-
-def workbook_with(
-    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None = None
-) -> tuple[str, bytes]:
-    """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
-    # These import openpyxl, which the copy of a text file should not wait for.
-    from bayesgrade_xl.output.as_workbook import as_workbook, reporting_damage, what_is_lost
-    from bayesgrade_xl.output.live_sheets import support_of
-    from bayesgrade_xl.output.workbook_columns import write_columns
-
-    with reporting_damage(sheet.grid):
-        book, tab = as_workbook(sheet)
-        policy = support_of(book, tab).policy
-        notices = [*what_is_lost(sheet.grid), *write_columns(book, tab, sheet, columns)]
-        data = book.package.save()
-    if policy:
-        notices.append(
-            f"{sheet.grid.path.name} is a live workbook. Its copy holds values from the policy "
-            f"file, and no longer follows the scores or the sheet '{policy}'."
-        )
-    if notify:
-        for notice in notices:
-            notify(notice)
-    path = sheet.grid.path
-    keeps_name = path.suffix.lower() == book.suffix
-    return path.name if keeps_name else path.stem + book.suffix, data
 
 
 def _csv_with(sheet: Sheet, columns: Sequence[NewColumn]) -> bytes:

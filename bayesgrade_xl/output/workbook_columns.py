@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.gradebook.model import Role, Sheet
 from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.output.as_workbook import as_workbook, reporting_damage, what_is_lost
 from bayesgrade_xl.output.columns import NewColumn, place_columns
+from bayesgrade_xl.output.live_sheets import support_of
+from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS, Area, address, letters
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.cells import Formula, Value, literal
 from bayesgrade_xl.spreadsheet.editing.ranges import tables_of, widen_ranges
-from bayesgrade_xl.spreadsheet.editing.styles import Look, with_decimals
+from bayesgrade_xl.spreadsheet.editing.styles import Look
 from bayesgrade_xl.spreadsheet.editing.worksheet import Worksheet
 from bayesgrade_xl.spreadsheet.grid import UNCALCULATED
 
@@ -36,12 +39,10 @@ class ColumnWriter:
         graded = [each for each in theirs if each.role is Role.ASSIGNMENT] or theirs
         self._model_column = max([each.position for each in graded] or layout.identity.values())
         """The column whose formatting ours take over."""
-        self._last_row = len(sheet.grid.rows) + (
-            MOST_SPARE_ROWS if sheet.own_columns else spare_rows
-        )
-        self.worksheet = Worksheet(
-            book, name, min([self._model_column, *sheet.own_columns]), self._last_row
-        )
+        below = MOST_SPARE_ROWS if sheet.own_columns else spare_rows
+        self._last_row = len(sheet.grid.rows) + below
+        first_column = min([self._model_column, *sheet.own_columns])
+        self.worksheet = worksheet = Worksheet(book, name, first_column, self._last_row)
         self.bottom = max(layout.student_rows, default=len(sheet.grid.rows) - 1)
         """The last student's row."""
         positions, self._left_over = place_columns(sheet, headings)
@@ -52,37 +53,30 @@ class ColumnWriter:
         if self.beyond not in self._left_over:
             self.beyond = max(self.beyond, free)
         if self.beyond + 1 >= MOST_COLUMNS:
-            raise OutputError.at(
-                sheet.grid.place(layout.header_row),
-                "There is no room for more columns on the right.",
-                "Unmerge or clear the cells at the sheet's right edge.",
-            )
+            problem = "There is no room for more columns on the right."
+            fix = "Unmerge or clear the cells at the sheet's right edge."
+            raise OutputError.at(sheet.grid.place(layout.header_row), problem, fix)
         # Bands of colour carry over to our cells; a highlight on one student's score does not.
-        looks = Counter(
-            self.worksheet.style(row, self._model_column) for row in layout.student_rows
-        )
-        self._usual_styles = [
-            style for style, rows in looks.most_common() if 5 * rows >= 2 * looks.total()
-        ] or [looks.most_common(1)[0][0] if looks else 0]
+        looks = Counter(worksheet.style(row, self._model_column) for row in layout.student_rows)
+        ranked = [style for style, _ in looks.most_common()] or [0]
+        common = [style for style in ranked if 5 * looks[style] >= 2 * looks.total()]
+        self._usual_styles = common or ranked[:1]
         self._values: dict[tuple[int, int], tuple[float | str, int]] = {}
-        self._clear_earlier_run()
+        if sheet.own_columns:
+            self._clear_earlier_run()
 
     def fill(
-        self,
-        number: int,
-        cells: Mapping[int, Value],
-        decimals: int | None,
-        width: float = 0,
-        align: str = "center",
+        self, number: int, cells: Mapping[int, Value], decimals: int | None, is_prose: bool = False
     ) -> None:
-        """Write one of the columns: its heading, and its cells by row."""
+        """Write one of the columns: its heading, and its cells by row. Prose gets a wide one."""
         worksheet, layout, at = self.worksheet, self.sheet.layout, self.positions[number]
         styles, heading = worksheet.book.styles, self.headings[number]
+        width, align = (52, "left") if is_prose else (min(max(len(heading) + 4, 12), 40), "center")
         is_replaced = at < self._width
         model = at if is_replaced else self._model_column
-        number_format = with_decimals(decimals)
+        number_format = "General" if decimals is None else f"{0:.{decimals}f}"
         # A workbook that we made has no style to match, so there our columns stand out.
-        own_look = styles.of(_OURS) if worksheet.book.is_new else None
+        own_look = styles.of(_OURS) if worksheet.book.shared_strings is not None else None
         for row, value in cells.items():
             like = worksheet.style(row, model) if own_look is None else own_look
             if own_look is None and not is_replaced and like not in self._usual_styles:
@@ -91,19 +85,17 @@ class ColumnWriter:
             worksheet.write(row, at, value, style)
             if value is not None and not isinstance(value, Formula):
                 self._values[row, at] = value, style
-        header = layout.header_row
-        worksheet.write(
-            header, at, heading, styles.like(worksheet.style(header, model), "General", align)
-        )
-        if (points := layout.points_row) is not None and points not in cells:
+        labels: dict[int, Value] = {layout.header_row: heading}
+        if layout.points_row is not None and layout.points_row not in cells:
             # The LMS's import then passes over the column, and makes no assignment of it.
             mark = lms_of(self.sheet).read_only_mark
             if mark or not is_replaced:
-                worksheet.write(
-                    points, at, mark, styles.like(worksheet.style(points, model), "General", align)
-                )
-        if not is_replaced or self.sheet.grid.rows[header][at].strip() != heading:
-            worksheet.show_column(at, width or min(max(len(heading) + 4, 12), 40))
+                labels[layout.points_row] = mark
+        for row, label in labels.items():
+            style = styles.like(worksheet.style(row, model), "General", align)
+            worksheet.write(row, at, label, style)
+        if not is_replaced or self.sheet.grid.rows[layout.header_row][at].strip() != heading:
+            worksheet.show_column(at, width)
 
     def shown(self, row: int, column: int) -> str:
         """Return what a cell showed. A formula with no stored value showed nothing."""
@@ -111,41 +103,34 @@ class ColumnWriter:
         text = rows[row][column] if row < len(rows) and column < self._width else ""
         return "" if text == UNCALCULATED else text
 
-    def typed_over(self) -> Iterator[tuple[int, int]]:
+    def typed_over(self) -> list[tuple[int, int]]:
         """Find the values that were typed among a live sheet's formulas, by row and column."""
         sheet, header = self.sheet, self.sheet.layout.header_row
         if not any(self.shown(header, at) == CHECK for at in sheet.own_columns):
-            return
-        cells = {
-            (row, at): stored
+            return []
+        has_formula = {
+            (row, at): stored.has_formula
             for row in sheet.layout.student_rows
             for at, stored in sorted(self.worksheet.cells(row).items())
             if at in sheet.own_columns
         }
-        if any(stored.has_formula for stored in cells.values()):
-            yield from (
-                cell
-                for cell, stored in cells.items()
-                if self.shown(*cell) and not stored.has_formula
-            )
+        typed = [cell for cell in has_formula if self.shown(*cell) and not has_formula[cell]]
+        return typed if any(has_formula.values()) else []
 
     def finish(self) -> list[str]:
         """Take the columns into the filter or table, and return any notice."""
         layout = self.sheet.layout
-        names = dict.fromkeys(self._left_over, "") | dict(
-            zip(self.positions, self.headings, strict=True)
-        )
+        names = dict.fromkeys(self._left_over, "")
+        names.update(zip(self.positions, self.headings, strict=True))
         header = self.sheet.grid.rows[layout.header_row]
         last = max(at for at, heading in enumerate(header) if heading.strip() and at not in names)
         roster = Area(layout.header_row, min(layout.identity.values()), self.bottom, last)
-        notices, unwidened = widen_ranges(
-            self.worksheet, roster, names, max(self.positions, default=0)
-        )
+        right = max(self.positions, default=0)
+        notices, unwidened = widen_ranges(self.worksheet, roster, names, right)
         if unwidened and self._values:
             for (row, at), (value, style) in self._values.items():
-                self.worksheet.write(
-                    row, at, _only_beside_its_student(self.sheet, row, value), style
-                )
+                formula = _only_beside_its_student(self.sheet, row, value)
+                self.worksheet.write(row, at, formula, style)
             notices.append(
                 f"The {unwidened} cannot take in the new columns. If it is sorted in the copy, "
                 "they say 'Grade again'. To avoid that, move what is on its right to another sheet."
@@ -164,10 +149,7 @@ class ColumnWriter:
 
     def _clear_earlier_run(self) -> None:
         """Empty our own columns, but for what the instructor put above or below the students."""
-        sheet, worksheet = self.sheet, self.worksheet
-        if not sheet.own_columns:
-            return
-        layout = sheet.layout
+        sheet, layout, worksheet = self.sheet, self.sheet.layout, self.worksheet
         ours = {layout.header_row, *layout.student_rows}
         for row in range(layout.header_row, self._last_row + 1):
             for at, stored in worksheet.cells(row).items():
@@ -177,19 +159,34 @@ class ColumnWriter:
         worksheet.book.recalculate_on_opening()
 
 
-def write_columns(book: Book, name: str, sheet: Sheet, columns: Sequence[NewColumn]) -> list[str]:
-    """Write columns of values into the sheet called `name`, and return any notice."""
-    writer = ColumnWriter(book, name, sheet, [column.heading for column in columns])
-    for number, column in enumerate(columns):
-        pairs = zip(sheet.rows, column.values, strict=True)
-        writer.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
-    notices = writer.finish()
+def workbook_with(
+    sheet: Sheet, columns: Sequence[NewColumn], notify: Notify | None
+) -> tuple[str, bytes]:
+    """Return the name and contents of a copy that is a workbook, whatever the gradebook is."""
+    path = sheet.grid.path
+    with reporting_damage(sheet.grid):
+        book, tab = as_workbook(sheet)
+        policy = support_of(book, tab).policy
+        writer = ColumnWriter(book, tab, sheet, [column.heading for column in columns])
+        for number, column in enumerate(columns):
+            pairs = zip(sheet.rows, column.values, strict=True)
+            writer.fill(number, {row: value for row, value in pairs if row >= 0}, column.decimals)
+        notices = [*what_is_lost(sheet.grid), *writer.finish()]
+        data = book.package.save()
     if typed := [address(*cell) for cell in writer.typed_over()]:
         notices.append(
-            f"{sheet.grid.path.name}: What was typed over the results in {listed(typed)} is no "
+            f"{path.name}: What was typed over the results in {listed(typed)} is no "
             "part of any grade. To change a grade, use an adjustments file."
         )
-    return notices
+    if policy:
+        notices.append(
+            f"{path.name} is a live workbook. Its copy holds values from the policy "
+            f"file, and no longer follows the scores or the sheet '{policy}'."
+        )
+    if notify:
+        for notice in notices:
+            notify(notice)
+    return path.name if path.suffix.lower() == book.suffix else path.stem + book.suffix, data
 
 
 def _only_beside_its_student(sheet: Sheet, row: int, value: float | str) -> Formula:

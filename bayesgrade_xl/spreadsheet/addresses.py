@@ -2,13 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from openpyxl.utils import (
-    absolute_coordinate,
-    column_index_from_string,
-    get_column_letter,
-    quote_sheetname,
-    range_boundaries,
-)
+from openpyxl import utils
 
 MOST_COLUMNS = 16_384
 MOST_ROWS = 1_048_576
@@ -25,23 +19,21 @@ class Area(NamedTuple):
     @classmethod
     def at(cls, reference: str) -> Self:
         """Read a reference such as `B2`, `$A$1:$C$9` or `A:C`."""
-        left, top, right, bottom = range_boundaries(reference)
+        left, top, right, bottom = utils.range_boundaries(reference)
         ends = top or 1, left or 1, bottom or MOST_ROWS, right or MOST_COLUMNS
         return cls(*(end - 1 for end in ends))
 
     @classmethod
     def cell(cls, row: int, column: int) -> Self:
-        """Return the area of one cell."""
         return cls(row, column, row, column)
 
     def meets_rows(self, first: int, last: int) -> bool:
-        """Say whether any of its rows lies from `first` to `last`."""
         return self.top <= last and self.bottom >= first
 
     @property
     def fixed(self) -> str:
         """The reference with dollar signs."""
-        return absolute_coordinate(str(self))
+        return utils.absolute_coordinate(str(self))
 
     def __str__(self) -> str:
         corners = (address(self.top, self.left), address(self.bottom, self.right))
@@ -49,23 +41,21 @@ class Area(NamedTuple):
 
 
 def letters(column: int) -> str:
-    """Return A for column 0."""
-    return get_column_letter(column + 1)
+    return utils.get_column_letter(column + 1)
 
 
 def address(row: int, column: int) -> str:
-    """Return A1 for row 0, column 0."""
     return f"{letters(column)}{row + 1}"
 
 
 def column_of(address: str) -> int:
     """Return 0 for A1."""
-    return column_index_from_string(address.rstrip("0123456789")) - 1
+    return utils.column_index_from_string(address.rstrip("0123456789")) - 1
 
 
 def on_sheet(sheet: str, reference: str) -> str:
     """Return a reference that other sheets can use."""
-    return f"{quote_sheetname(sheet)}!{reference}"
+    return f"{utils.quote_sheetname(sheet)}!{reference}"
 
 
 def sheet_of(reference: str) -> str:

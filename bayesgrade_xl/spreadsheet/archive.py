@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,9 +13,7 @@ from xml.parsers import expat
 
 from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.progress import progress
-from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, MOST_UNPACKED_MEGABYTES, too_large
-
-Attributes = dict[str, str]
+from bayesgrade_xl.spreadsheet.grid import MOST_CELLS, MOST_UNPACKED_MEGABYTES, too_large
 
 _CHUNK_BYTES = 1 << 15
 _PROLOG_BYTES = 1 << 13
@@ -30,8 +28,18 @@ _DAMAGE = (
 )
 
 
-def damaged(path: Path) -> GradebookError:
-    """Make the error for a workbook that cannot be opened."""
+@contextmanager
+def guarded(path: Path, faults: tuple[type[Exception], ...] = _DAMAGE) -> Iterator[None]:
+    """Report a missing part or a senseless value as damage to the workbook."""
+    try:
+        yield
+    except GradebookError:
+        raise
+    except faults:
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> GradebookError:
     problem = "Is damaged, protected by a password, or not an xlsx, xlsm, xls or ods workbook."
     return GradebookError.at(path, problem, "Open it, and save a copy as xlsx or CSV.")
 
@@ -49,7 +57,7 @@ class Archive:
 
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.data = path, data
-        with self.guarded():
+        with guarded(self.path):
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         parts = self._zip.infolist()
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
@@ -58,16 +66,7 @@ class Archive:
             problem = f"Unpacks to more than the limit of {MOST_UNPACKED_MEGABYTES} MB."
             raise GradebookError.at(path, problem, "Save the gradebook's sheet alone, as CSV.")
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Report a missing part or a senseless value as damage."""
-        try:
-            yield
-        except _DAMAGE:
-            raise damaged(self.path) from None
-
     def has(self, part: str) -> bool:
-        """Say whether the part exists."""
         return part.lower() in self._parts
 
     def tree(self, part: str) -> Element:
@@ -77,19 +76,8 @@ class Archive:
             parser.feed(chunk)
         return parser.close()
 
-    def parse(
-        self,
-        part: str,
-        start: Callable[[str, Attributes], object],
-        text: Callable[[str], object],
-        end: Callable[[str], object],
-    ) -> None:
-        """Stream a part's tags and text to the handlers."""
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = start, end
-        parser.CharacterDataHandler = text
-        with self.guarded():
+    def feed(self, part: str, parser: expat.XMLParserType) -> None:
+        with guarded(self.path):
             for chunk in self._chunks(part, _MOST_TAGS):
                 parser.Parse(chunk)
             parser.Parse(b"", True)
@@ -132,7 +120,7 @@ class Archive:
                 unclosed += opened - 2 * chunk.count(b"</") - chunk.count(b"/>")
                 untagged = 0 if opened else untagged + len(chunk)
                 if tags > most_tags:
-                    raise too_large(self.path, MOST_CELLS, "cells")
+                    raise too_large(self.path)
                 if max(unclosed, untagged) > _MOST_TAGS_IN_SMALL_PARTS:
                     self._refuse()
                 yield chunk
@@ -148,4 +136,4 @@ class Archive:
             self._refuse()
 
     def _refuse(self, *_: object) -> None:
-        raise damaged(self.path)
+        raise _damaged(self.path)

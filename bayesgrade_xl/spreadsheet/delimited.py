@@ -9,9 +9,8 @@ from pathlib import Path
 
 from bayesgrade_xl.errors import GradebookError, Place
 from bayesgrade_xl.progress import progress
-from bayesgrade_xl.spreadsheet import limits
 from bayesgrade_xl.spreadsheet.encodings import decode_table
-from bayesgrade_xl.spreadsheet.grid import Dialect, Grid, squared
+from bayesgrade_xl.spreadsheet.grid import Dialect, Grid, check_size, squared
 
 _SAMPLE_CHARACTERS = 1 << 16
 _SAMPLE_ROWS = 30
@@ -22,14 +21,12 @@ _SAVE_AS = "Open it in a spreadsheet program, and save it as xlsx or CSV."
 
 
 def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid:
-    """Read the file, and note how it was written."""
     if data.startswith(b"%PDF"):
         raise GradebookError.at(path, "Is a PDF.", "Export the gradebook as CSV or xlsx.")
     text, encoding = decode_table(data, path, declared)
     if "\0" in text:
-        raise GradebookError.at(
-            path, "Holds NUL bytes, so is neither text nor a workbook.", _SAVE_AS
-        )
+        problem = "Holds NUL bytes, so is neither text nor a workbook."
+        raise GradebookError.at(path, problem, _SAVE_AS)
     if text[:200].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
         raise GradebookError.at(path, "Is a web page or XML, whatever its name says.", _SAVE_AS)
     hint = re.match(_SEPARATOR_LINE, text)
@@ -38,14 +35,9 @@ def read_delimited(path: Path, data: bytes, declared: str | None = None) -> Grid
     delimiter = hint[1] if hint else max(",;\t|", key=lambda each: _clean_cells(sample, each))
     rows = _rows(path, _without_padding(text, delimiter), delimiter, _is_spaced(sample, delimiter))
     widths = list(map(len, rows))
-    newline = re.search(r"\r\n|\n|\r", re.sub(r'"[^"]*"', "", sample))
-    dialect = Dialect(
-        delimiter,
-        encoding,
-        newline[0] if newline else "\r\n",
-        _quotes_all(sample, rows, delimiter),
-        hint[0] if hint else "",
-    )
+    line_end = re.search(r"\r\n|\n|\r", re.sub(r'"[^"]*"', "", sample))
+    newline, preamble = line_end[0] if line_end else "\r\n", hint[0] if hint else ""
+    dialect = Dialect(delimiter, encoding, newline, _quotes_all(sample, rows, delimiter), preamble)
     uneven = widths if len(set(widths)) > 1 else ()
     return Grid(path, data, "csv", squared(path, rows), dialect=dialect, widths=uneven)
 
@@ -71,9 +63,8 @@ def as_text(text: str) -> str:
     return f"'{text}" if len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") else text
 
 
-def _first_rows(sample: str, delimiter: str, is_spaced: bool = False) -> list[list[str]]:
-    lines = io.StringIO(sample, newline="")
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced)
+def _first_rows(sample: str, delimiter: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
     return list(islice(filter(None, rows), _SAMPLE_ROWS))
 
 
@@ -85,13 +76,8 @@ def _clean_cells(sample: str, delimiter: str) -> int:
 
 def _is_spaced(sample: str, delimiter: str) -> bool:
     """Say whether quotes open after a space, as in `7, "Lee, Sam"`."""
-    if ' "' not in sample:
-        return False
-    return any(
-        cell.startswith(" ") and cell.lstrip().startswith('"')
-        for row in _first_rows(sample, delimiter)
-        for cell in row
-    )
+    rows = _first_rows(sample, delimiter) if ' "' in sample else []
+    return any(cell[:1] == " " and cell.lstrip()[:1] == '"' for row in rows for cell in row)
 
 
 def _quotes_all(sample: str, rows: list[list[str]], delimiter: str) -> bool:
@@ -107,15 +93,13 @@ def _without_padding(text: str, delimiter: str) -> str:
         text = text[: line_end.end() if line_end else end]
     if delimiter * 1000 in text[:_SAMPLE_CHARACTERS]:
         lines = io.StringIO(text, newline="")
-        text = "\n".join(line.rstrip(delimiter + "\r\n") for line in islice(lines, len(text)))
+        text = "\n".join(line.rstrip(delimiter + "\r\n") for line in lines)
     return text
 
 
 def _rows(path: Path, text: str, delimiter: str, is_spaced: bool) -> list[list[str]]:
     lines = max(text.count("\n"), text.count("\r"))
-    limits.check_size(path, lines, 1)
-    if text.count(delimiter) > limits.MOST_CELLS:
-        raise limits.too_large(path, limits.MOST_CELLS, "cells")
+    check_size(path, lines, 1, text.count(delimiter))
 
     def read(strict: bool) -> Iterator[list[str]]:
         source = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")

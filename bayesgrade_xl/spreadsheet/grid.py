@@ -1,19 +1,23 @@
-"""Any file as a rectangle of text, with what is needed to write it back the same way."""
+"""Any file as a rectangle of text: how large it may be, and how to write it back the same way."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.errors import Place
-from bayesgrade_xl.spreadsheet.limits import check_size
+from bayesgrade_xl.errors import GradebookError, Place
 
 UNCALCULATED = "#UNCALCULATED!"
 """The text of a workbook's formula that has no stored value."""
 
+# Each limit is far above any real class.
+MOST_MEGABYTES = 200
+MOST_UNPACKED_MEGABYTES = 1000
+MOST_ROWS = 500_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 10_000_000
+
 
 class Dialect(NamedTuple):
-    """How a delimited text file is stored."""
-
     delimiter: str = ","
     encoding: str = "utf_8"
     newline: str = "\r\n"
@@ -72,3 +76,18 @@ def squared(path: Path, rows: list[list[str]]) -> list[list[str]]:
     width = max(map(len, rows), default=0)
     check_size(path, len(rows), width)
     return [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+
+
+def check_size(path: Path, rows: int, columns: int, cells: int = 0) -> None:
+    """Refuse a table that is past a limit. `cells` may give a higher count than its area."""
+    if rows > MOST_ROWS:
+        raise too_large(path, MOST_ROWS, "rows")
+    if columns > MOST_COLUMNS:
+        raise too_large(path, MOST_COLUMNS, "columns")
+    if max(rows * columns, cells) > MOST_CELLS:
+        raise too_large(path)
+
+
+def too_large(path: Path, limit: int = MOST_CELLS, unit: str = "cells") -> GradebookError:
+    fix = "Delete stray entries far below or to the right of the scores, or split the file."
+    return GradebookError.at(path, f"Reaches past the limit of {limit:,} {unit}.", fix)

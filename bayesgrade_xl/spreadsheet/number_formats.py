@@ -63,10 +63,13 @@ def _date(days: float, from_1904: bool) -> str:
     if not 0 <= days < 2.9e6:
         return "#NUM!"
     # Before day 1, openpyxl would give a time of day and no date.
-    moment = from_excel(
-        max(round(days * 86400) / 86400, 1), MAC_EPOCH if from_1904 else WINDOWS_EPOCH
-    )
-    return str(moment).removesuffix(" 00:00:00")
+    days = max(round(days * 86400) / 86400, 1)
+    return iso_date(str(from_excel(days, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)))
+
+
+def iso_date(moment: str) -> str:
+    """Write a stored moment to the second, and without its time if that is midnight."""
+    return moment[:19].replace("T", " ").removesuffix(" 00:00:00")
 
 
 def _padded(mask: str, value: float) -> str:

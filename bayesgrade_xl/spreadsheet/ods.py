@@ -2,11 +2,11 @@
 
 import re
 from functools import partial
+from xml.parsers import expat
 
-from bayesgrade_xl.spreadsheet.archive import Archive, Attributes
-from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
-from bayesgrade_xl.spreadsheet.limits import MOST_CELLS, check_size, too_large
-from bayesgrade_xl.spreadsheet.number_formats import duration, percentage, plain
+from bayesgrade_xl.spreadsheet.archive import Archive
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, check_size, squared
+from bayesgrade_xl.spreadsheet.number_formats import duration, iso_date, percentage, plain
 
 CONTENT = "content.xml"
 
@@ -18,17 +18,19 @@ _PADDED = re.compile(r"0\d+")
 
 
 def tabs(archive: Archive) -> dict[str, Tab]:
-    """Return the workbook's sheets by name, in order."""
     book = _Book(archive)
-    archive.parse(CONTENT, book.start, book.pieces.append, book.end)
+    parser = expat.ParserCreate()
+    parser.buffer_text, parser.CharacterDataHandler = True, book.pieces.append
+    parser.StartElementHandler, parser.EndElementHandler = book.start, book.end
+    archive.feed(CONTENT, parser)
     return {name: Tab(name not in book.hidden, partial(book.grid, name)) for name in book.rows}
 
 
-def _count(attributes: Attributes, name: str) -> int:
+def _count(attributes: dict[str, str], name: str) -> int:
     return max(int(attributes.get(f"table:number-{name}", 1)), 1)
 
 
-def _text(cell: Attributes, shown: str) -> str:
+def _text(cell: dict[str, str], shown: str) -> str:
     """Return a cell's text, from its stored value and not from the rounded one on show."""
     kind = cell.get("office:value-type")
     if cell.get("calcext:value-type") == "error":
@@ -43,7 +45,7 @@ def _text(cell: Attributes, shown: str) -> str:
             return f"{plain(value)}%"
         return shown if _PADDED.fullmatch(shown) and float(shown) == value else plain(value)
     if kind == "date":
-        return cell["office:date-value"][:19].replace("T", " ").removesuffix(" 00:00:00")
+        return iso_date(cell["office:date-value"])
     if kind == "time" and (time := _TIME.fullmatch(cell["office:time-value"])):
         return duration((int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3])) / 86400)
     if kind == "boolean":
@@ -55,24 +57,23 @@ class _Book:
     """Collects every sheet's cells. Empty ones take no room, however often they repeat."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+        self._path, self._data = archive.path, archive.data
         self.rows: dict[str, list[list[str]]] = {}
         self.hidden: set[str] = set()
         self.pieces: list[str] = []
         self._merged: dict[str, list[tuple[range, range]]] = {}
         self._hiding_styles: set[str] = set()
         self._style = self._sheet = ""
-        self._cell: Attributes = {}
+        self._cell: dict[str, str] = {}
         self._cells: list[str] = []
         self._paragraphs: list[str] = []
         self._row = self._column = self._repeats = self._drawing_depth = self._stored = 0
 
     def grid(self, name: str) -> Grid:
-        path, data = self._archive.path, self._archive.data
-        rows = squared(path, self.rows[name])
-        return Grid(path, data, "ods", rows, name, merged=self._merged[name])
+        rows = squared(self._path, self.rows[name])
+        return Grid(self._path, self._data, "ods", rows, name, merged=self._merged[name])
 
-    def start(self, tag: str, attributes: Attributes) -> None:
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in _NOTES_AND_DRAWINGS or self._drawing_depth:
             self._drawing_depth += tag in _NOTES_AND_DRAWINGS
         elif tag in _CELLS:
@@ -104,15 +105,14 @@ class _Book:
         elif tag == "table:table-row":
             self._end_row()
 
-    def _end_cell(self, cell: Attributes) -> None:
+    def _end_cell(self, cell: dict[str, str]) -> None:
         repeats = _count(cell, "columns-repeated")
         text = _text(cell, "\n".join(self._paragraphs))
-        if "table:formula" in cell and not (
-            text or self._paragraphs or "office:value-type" in cell
-        ):
+        has_value = text or self._paragraphs or "office:value-type" in cell
+        if "table:formula" in cell and not has_value:
             text = UNCALCULATED
         if text:
-            check_size(self._archive.path, 1, self._column + repeats)
+            check_size(self._path, 1, self._column + repeats)
             self._cells += [""] * (self._column - len(self._cells)) + [text] * repeats
             high, wide = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
             if high * wide > 1:
@@ -123,11 +123,9 @@ class _Book:
     def _end_row(self) -> None:
         if self._cells:
             rows = self.rows[self._sheet]
-            check_size(self._archive.path, self._row + self._repeats, len(self._cells))
             # All the sheets are held at once, so they share the limit.
             self._stored += (self._row - len(rows)) * 8 + self._repeats * len(self._cells)
-            if self._stored > MOST_CELLS:
-                raise too_large(self._archive.path, MOST_CELLS, "cells")
+            check_size(self._path, self._row + self._repeats, len(self._cells), self._stored)
             rows += ([] for _ in range(self._row - len(rows)))
             rows += (self._cells.copy() for _ in range(self._repeats))
         self._row += self._repeats

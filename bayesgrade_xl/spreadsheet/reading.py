@@ -7,8 +7,7 @@ from bayesgrade_xl.errors import GradebookError, did_you_mean, listed
 from bayesgrade_xl.files import read_bytes
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.delimited import read_delimited
-from bayesgrade_xl.spreadsheet.grid import Grid, Tab
-from bayesgrade_xl.spreadsheet.limits import MOST_MEGABYTES
+from bayesgrade_xl.spreadsheet.grid import MOST_MEGABYTES, Grid, Tab
 
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -24,10 +23,7 @@ def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None)
 
 
 def read_grids(path: Path, sheet: str | None = None, encoding: str | None = None) -> Iterator[Grid]:
-    """Yield the named sheet, or each that shows anything.
-
-    `encoding` is that of a text file that is not Unicode.
-    """
+    """Yield the named sheet, or each that shows anything. `encoding` is for non-Unicode text."""
     data = read_bytes(path, MOST_MEGABYTES, GradebookError)
     is_empty = True
     for tab in _chosen(path, data, sheet, encoding):
@@ -53,7 +49,6 @@ def _chosen(path: Path, data: bytes, sheet: str | None, encoding: str | None) ->
 
 
 def tabs_of(path: Path, data: bytes) -> Mapping[str, Tab]:
-    """Return a workbook's sheets by name, in order."""
     # These readers import openpyxl and xlrd, which a text file should not wait for.
     if data.startswith(_OLD_EXCEL):
         from bayesgrade_xl.spreadsheet import xls

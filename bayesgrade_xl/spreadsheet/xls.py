@@ -1,23 +1,21 @@
 """Reads the binary workbooks of Excel 97 to 2003."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
 import olefile
 import xlrd
 
-from bayesgrade_xl.errors import GradebookError
-from bayesgrade_xl.spreadsheet.archive import damaged
+from bayesgrade_xl.spreadsheet.archive import guarded
 from bayesgrade_xl.spreadsheet.grid import Grid, Tab, squared
 from bayesgrade_xl.spreadsheet.number_formats import Writer, writer_for
 
+_ANY_ERROR = (Exception,)  # On a damaged file xlrd raises errors of every kind.
+
 
 def tabs(path: Path, data: bytes) -> dict[str, Tab]:
-    """Return the workbook's sheets by name, in order."""
-    with _guarded(path):
+    with guarded(path, _ANY_ERROR):
         # xlrd can unwrap the file too, but follows a loop in a damaged one until memory runs out.
         container = olefile.OleFileIO(io.BytesIO(data))
         stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
@@ -28,16 +26,6 @@ def tabs(path: Path, data: bytes) -> dict[str, Tab]:
         sheet.name: Tab(sheet.visibility == 0, partial(_grid, path, data, book, sheet))
         for sheet in book.sheets()
     }
-
-
-@contextmanager
-def _guarded(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except GradebookError:
-        raise
-    except Exception:  # on a damaged file xlrd raises errors of every kind
-        raise damaged(path) from None
 
 
 def _grid(path: Path, data: bytes, book: xlrd.Book, sheet: xlrd.sheet.Sheet) -> Grid:
@@ -56,7 +44,7 @@ def _grid(path: Path, data: bytes, book: xlrd.Book, sheet: xlrd.sheet.Sheet) -> 
         return writer(sheet.cell_xf_index(row, column))(float(value))
 
     rows = []
-    with _guarded(path):
+    with guarded(path, _ANY_ERROR):
         for row in range(sheet.nrows):
             stored = enumerate(zip(sheet.row_types(row), sheet.row_values(row), strict=True))
             cells = [text(row, column, *cell) for column, cell in stored]

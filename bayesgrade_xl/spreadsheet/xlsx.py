@@ -10,10 +10,9 @@ from functools import cache, cached_property, partial
 from xml.etree.ElementTree import Element
 
 from bayesgrade_xl.spreadsheet.addresses import Area, column_of
-from bayesgrade_xl.spreadsheet.archive import Archive
-from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, squared
-from bayesgrade_xl.spreadsheet.limits import check_size
-from bayesgrade_xl.spreadsheet.number_formats import Writer, plain, writer_for
+from bayesgrade_xl.spreadsheet.archive import Archive, guarded
+from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, check_size, squared
+from bayesgrade_xl.spreadsheet.number_formats import Writer, iso_date, plain, writer_for
 
 # openpyxl's `unescape` would also make half of a surrogate pair, which cannot be written out.
 _ESCAPE = re.compile(r"_x((?!d[89a-f])[0-9a-f]{4})_", re.IGNORECASE)
@@ -21,9 +20,8 @@ _TRUE = ("1", "true")
 
 
 def tabs(archive: Archive) -> dict[str, Tab]:
-    """Return the workbook's sheets by name, in order."""
     found = {}
-    with archive.guarded():
+    with guarded(archive.path):
         book = _Book(archive)
         for sheet in book.root.iterfind("{*}sheets/{*}sheet"):
             name, is_visible = sheet.attrib["name"], sheet.get("state", "visible") == "visible"
@@ -94,7 +92,6 @@ class _Book:
         return writers | {None: writers.get("0", plain)}
 
     def text(self, kind: str | None, style: str | None, value: str) -> str:
-        """Return the text of a cell's stored value."""
         if kind in ("str", "inlineStr"):
             return _unescaped(value)
         value = value.strip()
@@ -105,14 +102,14 @@ class _Book:
         if kind == "b":
             return "TRUE" if value in _TRUE else "FALSE"
         if kind == "d":
-            return value[:19].replace("T", " ").removesuffix(" 00:00:00")
+            return iso_date(value)
         writer = self.writers.get(style, plain)
         return value if writer is plain and value.isdigit() else writer(float(value))
 
     def read(self, name: str, part: str) -> Grid:
         path, sheet = self.archive.path, _Sheet(self)
         merged = []
-        with self.archive.guarded():
+        with guarded(path):
             for element in self.archive.branches(part, 2):
                 if element.tag.endswith("}row"):
                     sheet.add(element)

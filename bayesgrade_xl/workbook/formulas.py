@@ -4,11 +4,6 @@ from collections.abc import Iterable
 
 from bayesgrade_xl.spreadsheet.editing.cells import literal
 
-BLANK, PENDING, EXCUSED, TYPO = '"blank"', '"pending"', '"excused"', '"typo"'
-"""What the working holds in the place of a score."""
-UNCLEAR = '"unclear"'
-"""A number such as 0.8, in a program that cannot see whether it was typed as 80%."""
-
 
 def cases(*branches: tuple[str, str], otherwise: str) -> str:
     """Return the result that goes with the first true condition."""
@@ -18,7 +13,6 @@ def cases(*branches: tuple[str, str], otherwise: str) -> str:
 
 
 def total(terms: Iterable[str]) -> str:
-    """Add terms up."""
     return f"({'+'.join(terms) or 0})"
 
 
@@ -28,12 +22,10 @@ def ratio(top: str, bottom: str) -> str:
 
 
 def clipped(value: str) -> str:
-    """Keep a value from 0 to 1."""
     return f"MAX(0,MIN(1,{value}))"
 
 
 def number(value: float) -> str:
-    """Spell a number."""
     return f"({literal(value)})" if value < 0 else literal(value)
 
 

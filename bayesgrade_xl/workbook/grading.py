@@ -1,44 +1,35 @@
-"""Grades a row of the gradebook: every rule, in its order."""
+"""Grades a row of the gradebook: every rule in its order, then the average and the estimate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bayesgrade_xl import headings
-from bayesgrade_xl.workbook.belief import believe
-from bayesgrade_xl.workbook.formulas import cases, total
-from bayesgrade_xl.workbook.overrides import Override
-from bayesgrade_xl.workbook.posterior import Quadrature
-from bayesgrade_xl.workbook.rules.average import Mark, Tally
+from bayesgrade_xl.workbook.formulas import cases, clipped, total
+from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
+from bayesgrade_xl.workbook.roster import Roster
+from bayesgrade_xl.workbook.rules.average import Mark, Tally, Totals
 from bayesgrade_xl.workbook.rules.curves import curved
+from bayesgrade_xl.workbook.rules.extra_credit import above_full_marks
 from bayesgrade_xl.workbook.rules.letters import as_shown, letter_of
 from bayesgrade_xl.workbook.rules.minimums import best_letter_allowed
 from bayesgrade_xl.workbook.rules.missing import judge_blanks
 from bayesgrade_xl.workbook.rules.replace import after_replacements
-from bayesgrade_xl.workbook.scores import Scores
-from bayesgrade_xl.workbook.students import Students
+from bayesgrade_xl.workbook.rules.weightings import NO_GRADE, Shares, best_of, shares_under_each
+from bayesgrade_xl.workbook.scores import Override, Scores
 from bayesgrade_xl.workbook.working import Working
 
 TO_CHECK = "Check "
 """Every message beside a student who has no grade starts with this."""
 
 
-class Outcome(NamedTuple):
-    """The steps that the gradebook shows."""
-
-    figures: dict[str, str]
-    """By the column's heading."""
-    message: str
-
-
 def grade_row(
     working: Working,
-    quadrature: Quadrature,
-    students: Students,
+    roster: Roster,
     scores: Scores,
     override: Override | None,
     decimals: Mapping[str, int | None],
-) -> Outcome:
-    """Add the steps from scores to grades. `decimals` is by heading, for the columns shown."""
+) -> tuple[dict[str, str], str]:
+    """Return the step for each heading in `decimals`, and the one that says why there is none."""
     plan, settings, steps, _ = working
     tallies = [Tally(working, at) for at in range(len(plan.categories))]
     counted, settled = judge_blanks(working, scores.of_items, scores.section)
@@ -48,24 +39,21 @@ def grade_row(
     }
     marks = after_replacements(working, tallies, scores.of_items, settled, marks)
     totals = [tally.totals(marks) for tally in tallies]
-    belief = believe(working, quadrature, tallies, totals)
+    belief = _believe(working, tallies, totals)
     best_allowed = best_letter_allowed(working, marks, settled, totals)
 
     unsettled = total(cell for tally in tallies if tally.drops for cell in tally.drops.unsettled)
     has_failed = f"ISERROR({belief.traditional}+{belief.estimate}+{belief.sd}+{best_allowed})"
-    message = steps.step(
-        "Message",
-        cases(
-            (scores.needs_formats, f'"{TO_CHECK}the status."'),
-            (f'{students.repeat}<>""', f'"{TO_CHECK}"&{students.repeat}'),
-            (f'{scores.typo}<>""', f'"{TO_CHECK}"&{scores.typo}'),
-            *_override_faults(override, headings.OFFICIAL in decimals),
-            (has_failed, f'"{TO_CHECK}the policy: this grade cannot be worked out."'),
-            (f"{unsettled}>0", f'"{TO_CHECK}the drops: formulas cannot work them out."'),
-            otherwise='""',
-        ),
-        elsewhere=students.remark,
+    fault = cases(
+        (scores.needs_formats, f'"{TO_CHECK}the status."'),
+        (f'{roster.repeat}<>""', f'"{TO_CHECK}"&{roster.repeat}'),
+        (f'{scores.typo}<>""', f'"{TO_CHECK}"&{scores.typo}'),
+        *([_override_fault(override, headings.OFFICIAL in decimals)] if override else []),
+        (has_failed, f'"{TO_CHECK}the policy: this grade cannot be worked out."'),
+        (f"{unsettled}>0", f'"{TO_CHECK}the drops: formulas cannot work them out."'),
+        otherwise='""',
     )
+    message = steps.step("Message", fault, elsewhere=roster.remark)
     figures: dict[str, str] = {}
 
     def show(heading: str, fraction: str, exists: str = belief.has_grade) -> None:
@@ -99,13 +87,65 @@ def grade_row(
         if override:
             letter = f'IF(AND({is_set},{override.letter}<>""),{override.letter},{letter})'
         show_letter(headings.OFFICIAL_LETTER, headings.OFFICIAL, letter)
-    return Outcome(figures, message)
+    return figures, message
 
 
-def _override_faults(override: Override | None, is_shown: bool) -> list[tuple[str, str]]:
-    if override is None:
-        return []
+def _override_fault(override: Override, is_shown: bool) -> tuple[str, str]:
+    is_typed = f'{override.score}<>""'
     if not is_shown:
-        return [(f'{override.score}<>""', f'"{TO_CHECK}the override: export again to show it."')]
-    is_fault = f'AND(ISTEXT({override.score}),{override.score}<>"")'
-    return [(is_fault, f'"{TO_CHECK}the override: type a number such as 70."')]
+        return is_typed, f'"{TO_CHECK}the override: export again to show it."'
+    is_text = f"AND(ISTEXT({override.score}),{is_typed})"
+    return is_text, f'"{TO_CHECK}the override: type a number such as 70."'
+
+
+class _Belief(NamedTuple):
+    """A student's figures: unrounded, and from 0 to 1."""
+
+    has_grade: str
+    traditional: str
+    estimate: str
+    sd: str
+    by_category: list[str]
+
+
+def _believe(working: Working, tallies: Sequence[Tally], totals: Sequence[Totals]) -> _Belief:
+    plan, settings, steps, _ = working
+    weightings = list(shares_under_each(working, tallies, totals))
+    estimator = plan.policy.estimator
+
+    def figure(posterior: Posterior) -> str:
+        if estimator in ("mean", "mode"):
+            return posterior.mean if estimator == "mean" else posterior.mode
+        return posterior.quantile(settings.quantile)
+
+    extra_credit = [above_full_marks(each) for each in totals]
+    evidence, abilities = [], {}
+    for at, (category, own) in enumerate(zip(plan.categories, settings.categories, strict=True)):
+        if tallies[at].has_points:
+            cells = CategoryCells(own.sigma, totals[at].n, clipped(totals[at].fraction))
+            abilities[at] = Posterior(steps, category.name, own.prior, [cells])
+            # When pooled, a category that every weighting gives a weight of 0 counts no scores.
+            is_weighed = f"*({total(own.weights)}>0)" if own.weights else ""
+            evidence.append(cells._replace(n=cells.n + is_weighed))
+    by_category = [
+        f"({figure(abilities[at])}+{extra})" if at in abilities else "0"
+        for at, extra in enumerate(extra_credit)
+    ]
+    if plan.policy.combine == "pooled":
+        course = Posterior(steps, "Course", settings.prior, evidence)
+        ability = figure(course)
+        estimates = [f"{shares.weigh(extra_credit)}+{ability}" for shares in weightings]
+        sds = [course.sd] * len(weightings)
+    else:
+        estimates = [shares.weigh(by_category) for shares in weightings]
+        sds = [_combined_sd(shares, abilities) for shares in weightings]
+    averages = [shares.weigh([each.fraction for each in totals]) for shares in weightings]
+    traditional, _ = best_of(steps, "Traditional", weightings, averages)
+    estimate, chosen = best_of(steps, "Estimate", weightings, estimates)
+    sd = f"INDEX({steps.steps('Course sd', sds)},{chosen})"
+    return _Belief(f"{estimate}>{NO_GRADE}", traditional, estimate, sd, by_category)
+
+
+def _combined_sd(shares: Shares, abilities: Mapping[int, Posterior]) -> str:
+    squares = (f"({shares.of_categories[at]}*{each.sd})^2" for at, each in abilities.items())
+    return f"SQRT{total(squares)}"

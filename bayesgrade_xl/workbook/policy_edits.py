@@ -3,10 +3,10 @@
 import io
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import Place, Problem, listed
+from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.headings import CHECK
@@ -16,13 +16,11 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import Area
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
-from bayesgrade_xl.spreadsheet.editing.stored_formulas import formulas_in
 from bayesgrade_xl.spreadsheet.grid import Grid
 from bayesgrade_xl.spreadsheet.reading import tabs_of
-from bayesgrade_xl.workbook.form import Form
-from bayesgrade_xl.workbook.hidden_sheets import Tables
-from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, WIDTHS, write_policy
-from bayesgrade_xl.workbook.refusals import WorkbookError
+from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, Form, Settings
+from bayesgrade_xl.workbook.refusals import WorkbookError, refuse
+from bayesgrade_xl.workbook.working import Tables
 
 _TABLES = ("Course", "Category", "Letter", "Item", "Other rules")
 _RECORD = ("Policy cell", "Its text at the export")
@@ -48,34 +46,28 @@ def refuse_forgotten_edits(plan: Plan, sheet: Sheet, *, only_if_sure: bool = Fal
     """Stop if the sheet's Policy sheet was changed and the policy was not changed to match.
 
     Without a record of the export, a difference may be a change to the policy file instead.
-    With `only_if_sure`, that is let through.
-
-    Returns:
-        A notice of anything else that was typed there, which a new Policy sheet would lack.
+    With `only_if_sure`, that is let through. Return a notice of anything else that was typed there.
     """
     grid = sheet.grid
     page, before, following = _policy_sheet_of(sheet)
     if page is None or (only_if_sure and not before):
         return []
-    form = Form("", WIDTHS)
-    write_policy(form, plan, {})
+    form = Settings("", plan, {}).form
     wanted = _cells(form.texts())
     problems, others = [], []
     for key, cell in _cells(page.rows).items():
         known = [before.get(key, ""), *([wanted[key].text] if key in wanted else [])]
         if cell.area in following or any(_is_same(cell.text, each) for each in known):
             continue
-        place = page.place(cell.area.top, cell.area.left)
         if cell.label in ONLY_ON_THE_SHEET and cell.heading:
             continue
         if cell.heading and key in wanted and (before or wanted[key].area in form.inputs):
-            problems.append(_disagreement(place, cell, f"has {wanted[key].text}"))
+            problems.append(_disagreement(page, cell, f"has {wanted[key].text}"))
         elif cell.heading and key not in wanted and cell.table == "Letter":
-            problems.append(_disagreement(place, cell, "has no such letter"))
+            problems.append(_disagreement(page, cell, "has no such letter"))
         elif before and cell.text:
             others.append(f"{cell.area} ('{cell.text[:40]}')")
-    if problems:
-        raise WorkbookError(problems)
+    refuse(problems)
     if grid.format != "xlsx" or (before and not others):  # other formats keep the old sheet
         return []
     lacking = f"what was typed in {listed(others)}" if before else "any notes that you typed there"
@@ -105,7 +97,7 @@ def _policy_sheet_of(sheet: Sheet) -> tuple[Grid | None, Mapping[str, str], set[
         support = support_of(book, grid.sheet or "")
         if not support.policy:
             return None, {}, set()
-        following = {area for area, text in formulas_in(book, support.policy) if "$" in text}
+        following = {area for area, text in book.formulas_in(support.policy) if "$" in text}
     record = _recorded(tabs[support.tables].read().rows if support.tables else [])
     # Release 0.1.0 kept no record, but wrote its one Policy sheet anew before it sealed a file.
     if not record and len(supports_in(book)) == 1 and seal_of(io.BytesIO(grid.data)) is not None:
@@ -113,13 +105,11 @@ def _policy_sheet_of(sheet: Sheet) -> tuple[Grid | None, Mapping[str, str], set[
     return tabs[support.policy].read(), record, following
 
 
-def _disagreement(place: Place, cell: _Cell, in_the_policy: str) -> Problem:
+def _disagreement(page: Grid, cell: _Cell, in_the_policy: str) -> Problem:
     setting = cell.label if cell.table == "Course" else f"{cell.heading} for {cell.label}"
-    return Problem(
-        place,
-        f"'{setting}' is {cell.text[:40] or 'empty'} here, but the policy {in_the_policy}.",
-        "Change the policy file or this cell, so that the two agree.",
-    )
+    problem = f"'{setting}' is {cell.text[:40] or 'empty'} here, but the policy {in_the_policy}."
+    fix = "Change the policy file or this cell, so that the two agree."
+    return Problem(page.place(cell.area.top, cell.area.left), problem, fix)
 
 
 def _recorded(rows: Sequence[Sequence[str]]) -> Mapping[str, str]:
@@ -131,14 +121,6 @@ def _cells(rows: Sequence[Sequence[str]]) -> dict[str, _Cell]:
     """Name each cell by its table, row label and heading, which hold when rows are added."""
     seen: Counter[str] = Counter()
     cells = {}
-    for cell in _placed(rows):
-        name = f"{cell.table} / {cell.label[:150]} / {cell.heading or cell.area.left}"
-        seen[name] += 1
-        cells[f"{name} / {seen[name]}"] = cell
-    return cells
-
-
-def _placed(rows: Sequence[Sequence[str]]) -> Iterator[_Cell]:
     table, headings = "", dict[int, str]()
     for at, row in enumerate(rows):
         if at and row and row[0] in _TABLES and not any(rows[at - 1]):
@@ -147,7 +129,11 @@ def _placed(rows: Sequence[Sequence[str]]) -> Iterator[_Cell]:
         for column, text in enumerate(row):
             heading = headings.get(column, "") if row[0] else ""
             if text or heading:
-                yield _Cell(Area.cell(at, column), text, table, row[0], heading)
+                name = f"{table} / {row[0][:150]} / {heading or column}"
+                seen[name] += 1
+                cell = _Cell(Area.cell(at, column), text, table, row[0], heading)
+                cells[f"{name} / {seen[name]}"] = cell
+    return cells
 
 
 def _is_same(one: str, other: str) -> bool:
@@ -158,6 +144,5 @@ def _is_same(one: str, other: str) -> bool:
 def _number_in(text: str) -> float:
     """Return a cell's number, or NaN. A dash is a drop that is not in use, and so counts as 0."""
     entry = read_entry("0" if text == "–" else text, ".")
-    return (
-        entry.amount / (100 if entry.is_percent else 1) if entry.state is State.SCORED else math.nan
-    )
+    amount = entry.amount / (100 if entry.is_percent else 1)
+    return amount if entry.state is State.SCORED else math.nan

@@ -5,28 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from bayesgrade_xl.grading.posterior import WINDOW_DEPTH, gauss_legendre
+from bayesgrade_xl.grading.posterior import WINDOW_DEPTH
 from bayesgrade_xl.workbook.formulas import clipped, number, total
-from bayesgrade_xl.workbook.hidden_sheets import Cells, Steps, Tables
+from bayesgrade_xl.workbook.working import Steps
 
 _MODE_STEPS = 6
 _WINDOW_STEPS = 2
 _QUANTILE_STEPS = 8
 _ROOT_TWO_PI = number(math.sqrt(2 * math.pi))
 _DEPTH = number(WINDOW_DEPTH)
-
-
-class Quadrature(NamedTuple):
-    """The Gauss-Legendre nodes and weights on 0 to 1."""
-
-    nodes: Cells
-    weights: Cells
-
-    @classmethod
-    def on(cls, tables: Tables) -> "Quadrature":
-        """Store them."""
-        nodes, weights = gauss_legendre()
-        return cls(tables.row("Nodes", nodes.tolist()), tables.row("Weights", weights.tolist()))
 
 
 class CategoryCells(NamedTuple):
@@ -46,30 +33,13 @@ class CategoryCells(NamedTuple):
         return f"EXP(-0.5*MIN(200,({distance}/{self.sigma})^2))/{self.sigma}/{_ROOT_TWO_PI}"
 
 
-class _Point(NamedTuple):
-    """The log density's slope and curvature at one ability."""
-
-    slope: str
-    curvature: str
-
-
 class Posterior:
     """One posterior in each row. The steps for a figure are added when it is first asked for."""
 
     def __init__(
-        self,
-        steps: Steps,
-        quadrature: Quadrature,
-        name: str,
-        prior: tuple[str, str],
-        evidence: Sequence[CategoryCells],
+        self, steps: Steps, name: str, prior: tuple[str, str], evidence: Sequence[CategoryCells]
     ) -> None:
-        self._steps, self._quadrature, self._name, self._evidence = (
-            steps,
-            quadrature,
-            name,
-            evidence,
-        )
+        self._steps, self._name, self._evidence = steps, name, evidence
         mean, sd = prior
         precision = total(f"{each.n}/{each.sigma}^2" for each in evidence)
         pull = total(f"{each.n}*{each.fraction}/{each.sigma}^2" for each in evidence)
@@ -78,22 +48,19 @@ class Posterior:
 
     @cached_property
     def mode(self) -> str:
-        """The most probable ability."""
         ability = self._centre
         for _ in range(_MODE_STEPS):
-            slope, curvature = self._at(ability)
+            slope, curvature = self._slope_and_curvature(ability)
             ability = self._step("mode", clipped(f"{ability}+{slope}/{curvature}"))
         return ability
 
     @cached_property
     def mean(self) -> str:
-        """The expected ability."""
         low, high = self._window
         return self._step("mean", f"{low}+({high}-{low})*{self._moment(1)}")
 
     @cached_property
     def sd(self) -> str:
-        """The standard deviation of ability."""
         low, high = self._window
         variance = f"({high}-{low})^2*{self._moment(2)}-({self.mean}-{low})^2"
         return self._step("sd", f"SQRT({variance})")
@@ -113,8 +80,10 @@ class Posterior:
 
     @cached_property
     def _window(self) -> tuple[str, str]:
-        steepness = self._step("steepness", f"ABS({self._at(self.mode).slope})")
-        root = f"SQRT({steepness}^2+2*{self._at('0').curvature}*{_DEPTH})"
+        slope, _ = self._slope_and_curvature(self.mode)
+        steepness = self._step("steepness", f"ABS({slope})")
+        _, curvature = self._slope_and_curvature("0")
+        root = f"SQRT({steepness}^2+2*{curvature}*{_DEPTH})"
         reach = self._step("reach", f"2*{_DEPTH}/({steepness}+{root})")
         return self._end(f"{self.mode}-{reach}"), self._end(f"{self.mode}+{reach}")
 
@@ -122,8 +91,8 @@ class Posterior:
         end = self._step("window's end", clipped(guess))
         for _ in range(_WINDOW_STEPS):
             spare = self._step("depth to spare", f"{self._log_density(end)}-{self._peak}+{_DEPTH}")
-            nearer = f"{end}-{spare}/{self._at(end).slope}"
-            end = self._step("window's end", f"IF({spare}<0,{nearer},{end})")
+            slope, _ = self._slope_and_curvature(end)
+            end = self._step("window's end", f"IF({spare}<0,{end}-{spare}/{slope},{end})")
         return end
 
     @cached_property
@@ -135,11 +104,12 @@ class Posterior:
         return self._step("area", self._integral(*self._window))
 
     def _moment(self, power: int) -> str:
-        return f"{self._integral(*self._window, f'*{self._quadrature.nodes}^{power}')}/{self._area}"
+        factor = f"*{self._steps.tables.nodes}^{power}"
+        return f"{self._integral(*self._window, factor)}/{self._area}"
 
     def _integral(self, start: str, end: str, factor: str = "") -> str:
-        abilities = f"({start}+({end}-{start})*{self._quadrature.nodes})"
-        return f"SUMPRODUCT({self._quadrature.weights}*{self._density(abilities)}{factor})"
+        abilities = f"({start}+({end}-{start})*{self._steps.tables.nodes})"
+        return f"SUMPRODUCT({self._steps.tables.weights}*{self._density(abilities)}{factor})"
 
     def _density(self, ability: str) -> str:
         return f"EXP({self._log_density(ability)}-{self._peak})"
@@ -148,22 +118,17 @@ class Posterior:
         lift = total(f"{each.n}*LN{each.mass(ability)}" for each in self._evidence)
         return f"-0.5*{self._precision}*({ability}-{self._centre})^2-{lift}"
 
-    def _at(self, ability: str) -> _Point:
+    def _slope_and_curvature(self, ability: str) -> tuple[str, str]:
         lifts, bends = [], []
         for each in self._evidence:
-            near, far, mass = (
-                each.height(ability),
-                each.height(f"(1-{ability})"),
-                each.mass(ability),
-            )
+            near, far = each.height(ability), each.height(f"(1-{ability})")
+            mass = each.mass(ability)
             lift = self._step("slope of log q", f"({near}-{far})/{mass}")
             bend = f"({ability}*{near}+(1-{ability})*{far})/{each.sigma}^2/{mass}+{lift}^2"
             lifts.append(f"{each.n}*{lift}")
             bends.append(f"{each.n}*({bend})")
-        return _Point(
-            f"({self._precision}*({self._centre}-{ability})-{total(lifts)})",
-            f"({self._precision}-{total(bends)})",
-        )
+        slope = f"({self._precision}*({self._centre}-{ability})-{total(lifts)})"
+        return slope, f"({self._precision}-{total(bends)})"
 
     def _step(self, label: str, formula: str) -> str:
         return self._steps.step(f"{self._name}: {label}", formula)

@@ -1,6 +1,6 @@
 """What a live workbook cannot do. It is refused or announced, and never left out in silence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import BayesgradeError, Problem
@@ -11,6 +11,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
+from bayesgrade_xl.workbook.roster import score_columns
 from bayesgrade_xl.workbook.rules import drops, has_formulas, words
 from bayesgrade_xl.workbook.working import Working
 
@@ -24,8 +25,12 @@ class WorkbookError(BayesgradeError):
     """A policy or a gradebook cannot be made into a live workbook."""
 
 
+def refuse(problems: Iterable[Problem]) -> None:
+    if found := list(problems):
+        raise WorkbookError(found)
+
+
 def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
-    """Find the rules and the cells that formulas cannot follow."""
     policy, (sheet, *others) = plan.policy, gradebook.sheets
     for key in (rule.key for rule in plan.rules if not has_formulas(rule)):
         yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
@@ -34,9 +39,8 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     for category in plan.categories:
         if fold(headings.CATEGORY_PREFIX + category.name) == fold(headings.CHECK):
             problem = f"A live workbook has a column called '{headings.CHECK}' already."
-            yield Problem(
-                policy.place("categories", category.name), problem, "Rename the category."
-            )
+            place = policy.place("categories", category.name)
+            yield Problem(place, problem, "Rename the category.")
     if others:
         yield Problem(others[0].grid.whole, "A live workbook is made from one gradebook.")
     if not plan.possible[plan.has_column].any():
@@ -47,56 +51,43 @@ def beyond_decisions(results: Results) -> Iterator[Problem]:
     """Find the decisions about single students that the formulas would forget."""
     policy, sheet = results.plan.policy, results.gradebook.sheets[0]
     if policy.adjustments:
-        yield Problem(
-            policy.place("adjustments"),
-            f"Formulas cannot follow 'adjustments', and would forget all of {policy.adjustments}.",
-            "Use `grade`, or type the excusals and scores into the gradebook and remove the key.",
-        )
+        path = policy.adjustments
+        problem = f"Formulas cannot follow 'adjustments', and would forget all of {path}."
+        fix = "Use `grade`, or type the excusals and scores into the gradebook and remove the key."
+        yield Problem(policy.place("adjustments"), problem, fix)
     for student, status in list(lms_of(sheet).statuses(sheet).items())[:1]:
         problem = f"Formulas cannot follow the status '{status[:60]}' in {sheet.layout.lms}."
         yield Problem(sheet.grid.place(sheet.rows[student]), problem, _USE_GRADE)
     if results.is_overridden.any() and not lms_of(sheet).override_columns(sheet):
-        yield Problem(
-            sheet.grid.place(sheet.rows[int(results.is_overridden.argmax())]),
-            f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}.",
-            _USE_GRADE,
-        )
+        row = sheet.rows[int(results.is_overridden.argmax())]
+        problem = f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}."
+        yield Problem(sheet.grid.place(row), problem, _USE_GRADE)
 
 
 def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
-    """Find what stands in the way of formulas for these students."""
     sheet = gradebook.sheets[0]
     if len(sheet.grid.rows) > MOST_ROWS:
         problem = f"Has more rows than a live workbook's limit of {MOST_ROWS:,}."
         yield Problem(sheet.grid.whole, problem, "Use `grade` with `xlsx`.")
-    read = {
-        gradebook.columns[item.column].position for item in plan.items if item.column is not None
-    }
-    read.add(sheet.layout.identity.get("section", -1))
+    read = {*score_columns(plan, gradebook).values(), sheet.layout.identity.get("section", -1)}
     students = set(sheet.layout.student_rows)
     for down, across in sheet.grid.merged:
         if down.start in students and any(at in across for at in read):
-            yield Problem(
-                sheet.grid.place(down.start, across.start),
-                "Is merged, and formulas see a merged value in its first cell only.",
-                "Unmerge the cells, and fill each in.",
-            )
+            problem = "Is merged, and formulas see a merged value in its first cell only."
+            fix = "Unmerge the cells, and fill each in."
+            yield Problem(sheet.grid.place(down.start, across.start), problem, fix)
 
 
 def beyond_excel(working: Working) -> Iterator[Problem]:
-    """Find a policy that is too large for Excel's limits."""
     plan, _, steps, tables = working
     formulas = [formula for _, formula in steps.columns]
-    formulas += [
-        each.text for _, row, _ in tables.rows for each in row if isinstance(each, Formula)
-    ]
+    values = (value for _, row, _ in tables.rows for value in row)
+    formulas += [value.text for value in values if isinstance(value, Formula)]
     width = max(len(steps.columns), tables.width)
     if width > MOST_COLUMNS or max(map(len, formulas)) > LONGEST_FORMULA:
-        yield Problem(
-            plan.policy.place("categories"),
-            "These 'categories' need more columns, or longer formulas, than Excel allows.",
-            "Use fewer categories or items, or `grade`.",
-        )
+        problem = "These 'categories' need more columns, or longer formulas, than Excel allows."
+        fix = "Use fewer categories or items, or `grade`."
+        yield Problem(plan.policy.place("categories"), problem, fix)
 
 
 def not_shown(plan: Plan) -> Iterator[str]:

@@ -11,13 +11,12 @@ from bayesgrade_xl.output.workbook_columns import ColumnWriter
 from bayesgrade_xl.spreadsheet.addresses import Area, address
 from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
-from bayesgrade_xl.spreadsheet.editing.package import Element
-from bayesgrade_xl.spreadsheet.editing.styles import highlight_where
 from bayesgrade_xl.workbook.grading import TO_CHECK
 from bayesgrade_xl.workbook.policy_sheet import STATUS_LOOK
-from bayesgrade_xl.workbook.status import IS_A_COPY
 
-_CHECK_WIDTH, _STATUS_WIDTH = 52, 85
+IS_A_COPY = f"{PROBLEM}this sheet is a copy"
+
+_STATUS_WIDTH = 85
 _GREYED_OUT = ("D9D9D9", "D9D9D9")
 
 
@@ -27,7 +26,7 @@ class LiveColumns:
     def __init__(
         self, book: Book, tab: str, sheet: Sheet, columns: Sequence[NewColumn], spare_rows: int
     ) -> None:
-        self._book, self._sheet, self._columns = book, sheet, columns
+        self._sheet, self._columns = sheet, columns
         names = [*(column.heading for column in columns), CHECK]
         self._writer = writer = ColumnWriter(book, tab, sheet, names, spare_rows)
         self.positions, self.status = writer.positions, writer.beyond
@@ -44,10 +43,10 @@ class LiveColumns:
     def typed_over(self) -> Iterator[Problem]:
         """Find what was typed into an earlier export's columns, which this one would replace."""
         for row, at in self._writer.typed_over():
+            typed = self._writer.shown(row, at)[:40]
             yield Problem(
                 self._sheet.grid.place(row, at),
-                f"'{self._writer.shown(row, at)[:40]}' was typed into a column of results, "
-                "and new formulas would replace it.",
+                f"'{typed}' was typed into a column of results, and new formulas would replace it.",
                 "Move it to a column of your own, or delete it.",
             )
 
@@ -63,15 +62,15 @@ class LiveColumns:
             writer.fill(number, cells, column.decimals)
         uncovered = f'"{TO_CHECK}the status: this row is not covered."'
         message = Formula(f"IFERROR(INDEX({messages},ROW()*{watcher}),{uncovered})", "")
-        writer.fill(len(results), dict.fromkeys(self.rows, message), None, _CHECK_WIDTH, "left")
-        header, at = self._sheet.layout.header_row, self.positions[-1]
-        worksheet.write(header, self.status, verdict, self._book.styles.of(STATUS_LOOK))
+        writer.fill(len(results), dict.fromkeys(self.rows, message), None, is_prose=True)
+        header, styles = self._sheet.layout.header_row, worksheet.book.styles
+        worksheet.write(header, self.status, verdict, styles.of(STATUS_LOOK))
         worksheet.show_column(self.status, _STATUS_WIDTH)
-        redden(self._book, worksheet.frame, Area(header + 1, at, max(self.rows), at), TO_CHECK)
-        status = Area.cell(header, self.status)
-        redden(self._book, worksheet.frame, status, PROBLEM)
-        ours = " ".join(str(Area(header + 1, k, max(self.rows), k)) for k in self.positions)
-        _colour(self._book, worksheet.frame, ours, status.fixed, IS_A_COPY, _GREYED_OUT)
+        ours = [str(Area(header + 1, at, max(self.rows), at)) for at in self.positions]
+        frame, status = worksheet.frame, Area.cell(header, self.status)
+        styles.highlight(frame, ours[-1], address(header + 1, self.positions[-1]), TO_CHECK)
+        styles.highlight(frame, str(status), str(status), PROBLEM)
+        styles.highlight(frame, " ".join(ours), status.fixed, IS_A_COPY, _GREYED_OUT)
         return writer.finish()
 
     def _is_free(self, row: int) -> bool:
@@ -82,19 +81,3 @@ class LiveColumns:
             or any(writer.shown(row, at) for at in looked_at)
             or any(area.meets_rows(row, row) for area in self._merges)
         )
-
-
-def redden(book: Book, frame: Element, cells: Area, start: str) -> None:
-    """Turn cells red while their text begins with `start`."""
-    _colour(book, frame, str(cells), address(cells.top, cells.left), start, ("FFFFFF", "C00000"))
-
-
-def _colour(
-    book: Book, frame: Element, cells: str, watched: str, start: str, colours: tuple[str, str]
-) -> None:
-    """Colour cells while the watched one starts with a text, replacing an earlier such rule."""
-    test = f',{len(start)})="{start}"'
-    for group in frame.findall("{*}conditionalFormatting"):
-        if all((each.text or "").endswith(test) for each in group.findall("*/*") or [group]):
-            frame.remove(group)
-    highlight_where(frame, cells, f"LEFT({watched}{test}", book.styles.highlight(*colours))

@@ -5,21 +5,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import posterior
 from bayesgrade_xl.output.live_sheets import ALL_WELL, PROBLEM
 from bayesgrade_xl.policy.model import Prior
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS, on_sheet
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
-from bayesgrade_xl.workbook.form import Form
 from bayesgrade_xl.workbook.formulas import number, total
-from bayesgrade_xl.workbook.hidden_sheets import Steps, Tables
-from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior, Quadrature
+from bayesgrade_xl.workbook.policy_sheet import DropCounts
+from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
+from bayesgrade_xl.workbook.result_columns import IS_A_COPY
 from bayesgrade_xl.workbook.roster import Roster, whole_columns
 from bayesgrade_xl.workbook.rules.drops import Dropper
-from bayesgrade_xl.workbook.working import DropCounts, Working
-
-IS_A_COPY = f"{PROBLEM}this sheet is a copy"
+from bayesgrade_xl.workbook.working import Steps, Tables, Working
 
 Check = tuple[str, str]
 """A condition that means trouble, and what to say then."""
@@ -64,79 +61,63 @@ def header_around(roster: Roster, status: int) -> tuple[str, str]:
     return roster.heading(0, status - 1), roster.heading(status + 1, beyond)
 
 
-def known_answers(test: Steps, tables: Tables, quadrature: Quadrature) -> Check:
+def known_answers(test: Steps) -> Check:
     """Run a drop and a posterior that do not depend on the policy, through the same formulas."""
     # Dropping 1/2, the lowest percentage, would leave 149/184. The best is 91/102, without 59/84.
     earned = test.steps("Earned", ["90", "59", "1"])
     counted = test.steps("Counts", ["1"] * 3)
-    possible = tables.row("Test: points possible", [100, 84, 2])
-    drops = Dropper(test, tables, "Test", DropCounts("1"), possible, [True] * 3)
+    possible = test.tables.row("Test: points possible", [100, 84, 2])
+    drops = Dropper(test, "Test", DropCounts("1"), possible, [True] * 3)
     figures = [(f"SUMPRODUCT({earned}*{drops.kept(earned, counted)})", 91.0)]
     # Nine scores of 90% and a zero.
-    live = Posterior(
-        test, quadrature, "Test", ("0.7", "0.3"), [CategoryCells("0.06", "10", "0.81")]
-    )
+    live = Posterior(test, "Test", ("0.7", "0.3"), [CategoryCells("0.06", "10", "0.81")])
     evidence = posterior.Evidence(0.06, np.array([10.0]), np.array([0.81]))
     known = posterior.Posterior(Prior(mean=0.7, sd=0.3), [evidence])
     figures += [(live.mean, known.mean[0]), (live.sd, known.sd[0])]
     figures += [(live.quantile("0.6"), known.quantile(0.6)[0])]
     errors = total(f"ABS({cell}-{number(round(value, 8))})" for cell, value in figures)
-    return (
-        f"SUM({test.down(test.step('Error', errors))})>1E-6",
-        "this program gets the built-in test wrong. Use no grade from it.",
-    )
+    is_wrong = f"SUM({test.down(test.step('Error', errors))})>1E-6"
+    return is_wrong, "this program gets the built-in test wrong. Use no grade from it."
 
 
 def columns_added(working: Working, roster: Roster, headed: Sequence[int], status: int) -> Check:
     """Notice a new heading, or a column that was inserted before the status cell."""
-    known = working.tables.formulas(
-        "Heading known",
-        (f"IF(ISREF({cell}),COUNTA({cell}),0)" for cell in map(roster.heading, headed)),
-    )
+    filled = (f"IF(ISREF({cell}),COUNTA({cell}),0)" for cell in map(roster.heading, headed))
+    known = working.tables.formulas("Heading known", filled)
     left, right = header_around(roster, status)
     new_headings = f"COUNTA({left})+COUNTA({right})-SUM({known})"
     new_columns = f"COLUMN({roster.heading(status + 1)})-{status + 2}"
-    return (
-        f"MAX({new_headings},{new_columns})>{working.settings.other_columns}",
-        "a column has been added that the formulas do not cover. Export again.",
-    )
+    is_added = f"MAX({new_headings},{new_columns})>{working.settings.other_columns}"
+    return is_added, "a column has been added that the formulas do not cover. Export again."
 
 
-def headings_retyped(working: Working, roster: Roster, gradebook: Gradebook) -> Check:
+def headings_retyped(tables: Tables, roster: Roster) -> Check:
     """Notice an item's new name, as the formulas would go on counting it in its old category."""
-    plan, _, _, tables = working
     header = roster.sheet.grid.rows[roster.sheet.layout.header_row]
-    columns = (gradebook.columns[item.column] for item in plan.items if item.column is not None)
+    columns = roster.score_columns.values()
     # Numbers, dates and line breaks read differently from one program to the next.
-    worded = [
-        column.position
-        for column in columns
-        if header[column.position][:1].isalpha() and header[column.position].isprintable()
-    ]
+    worded = [at for at in columns if header[at][:1].isalpha() and header[at].isprintable()]
     before = tables.row("Heading at the export", ["", *(header[at] for at in worded)]).each[1:]
     tests = (
         f"IF(ISREF({now}),1*(TRIM({now})<>TRIM({then})),0)"
         for now, then in zip(map(roster.heading, worded), before, strict=True)
     )
-    return (
-        f"SUM({tables.formulas('Heading retyped', ['0', *tests])})>0",
-        "an item's heading has changed. Change it back, or export again.",
-    )
+    is_retyped = f"SUM({tables.formulas('Heading retyped', ['0', *tests])})>0"
+    return is_retyped, "an item's heading has changed. Change it back, or export again."
 
 
-def policy_checks(working: Working, form: Form) -> Iterator[Check]:
+def policy_checks(working: Working) -> Iterator[Check]:
     """Test the Policy sheet's cells again, as pasting gets past their validation."""
     plan, settings, _, tables = working
+    form = settings.form
     for area, allowed in form.inputs.items():
         cell = on_sheet(form.name, area.fixed)
         yield f"NOT({allowed.allows(cell)})", f"{form.name}, cell {area}, must be {allowed}."
     shown = tables.row("Policy cell that is only shown", list(form.fixed.values())).each
     pairs = zip(form.fixed, shown, strict=True)
     retyped = (f"1*({on_sheet(form.name, area.fixed)}<>{then})" for area, then in pairs)
-    yield (
-        f"SUM({tables.formulas('Policy cell retyped', retyped)})>0",
-        f"on {form.name}, only yellow cells change the grades. Undo the other change.",
-    )
+    is_retyped = f"SUM({tables.formulas('Policy cell retyped', retyped)})>0"
+    yield is_retyped, f"on {form.name}, only yellow cells change the grades. Undo the other change."
     for at, weighting in enumerate(plan.weightings):
         weighed = [k for k, category in enumerate(plan.categories) if not category.on_top]
         wanted = sum(weighting.weights[k] for k in weighed)
@@ -144,10 +125,8 @@ def policy_checks(working: Working, form: Form) -> Iterator[Check]:
         yield f"ABS({now}-{number(wanted)})>0.05", f"the weights must add up to {wanted:g}."
     cutoffs = [f"INDEX({settings.cutoffs},{at + 1})" for at in range(len(plan.letters))]
     faults = [*(f"1*({a}<={b})" for a, b in pairwise(cutoffs)), f"1*({cutoffs[-1]}<>0)"]
-    yield (
-        f"SUM({tables.formulas('Cut-off out of order', faults)})>0",
-        "the letters' lowest scores must fall from the top, and end at 0.",
-    )
+    is_disordered = f"SUM({tables.formulas('Cut-off out of order', faults)})>0"
+    yield is_disordered, "the letters' lowest scores must fall from the top, and end at 0."
 
 
 def roster_checks(
@@ -160,12 +139,8 @@ def roster_checks(
     )
     yield f"{beyond}>0", "there are more rows than the formulas cover. Export again."
     differs = total(f'({roster.cell(at)}&""<>{step}&"")' for at, step in shown.items())
-    yield (
-        f"SUM({steps.down(steps.step('Results not shown', differs))})>0",
-        "a student's row lacks our formulas. Copy them from another student's row.",
-    )
-    has_message = steps.step("Has a message", f'IF({message}="",0,1)')
-    yield (
-        f"SUM({steps.down(has_message)})>0",
-        "a student has no grade, for the reason in the column Bayes Check.",
-    )
+    is_lacking = f"SUM({steps.down(steps.step('Results not shown', differs))})>0"
+    yield is_lacking, "a student's row lacks our formulas. Copy them from another student's row."
+    has_message = steps.down(steps.step("Has a message", f'IF({message}="",0,1)'))
+    advice = "a student has no grade, for the reason in the column Bayes Check."
+    yield f"SUM({has_message})>0", advice

@@ -29,7 +29,8 @@ def without_students(plan: Plan, gradebook: Gradebook) -> Gradebook:
     kept = {*columns, *layout.identity.values()}
     kept |= {at for at, heading in enumerate(header) if notes and fold(heading) == notes}
     if layout.lms != "plain":  # an LMS is recognised by its other headings too
-        kept |= set(range(len(header))) - {*sheet.own_columns, *_added_by_hand(gradebook)}
+        added_by_hand = (each.position for each in gradebook.columns if each.role is Role.OPTIONAL)
+        kept |= set(range(len(header))) - {*sheet.own_columns, *added_by_hand}
     place = {at: number for number, at in enumerate(sorted(kept))}
     rows = [[columns[at].heading if at in columns else header[at] for at in place]]
     if layout.points_row is not None:
@@ -54,16 +55,7 @@ def without_students(plan: Plan, gradebook: Gradebook) -> Gradebook:
             if at in columns
         },
     )
-    return replace(
-        gradebook,
-        sheets=(Sheet(Grid(grid.path, b"", "csv", rows), bare, (), sheet.decimal_mark, ()),),
-        students=(),
-        columns=tuple(
-            each._replace(position=place.get(each.position, -1)) for each in gradebook.columns
-        ),
-        cells=gradebook.cells[:0],
-    )
-
-
-def _added_by_hand(gradebook: Gradebook) -> list[int]:
-    return [each.position for each in gradebook.columns if each.role is Role.OPTIONAL]
+    headings = Sheet(Grid(grid.path, b"", "csv", rows), bare, (), sheet.decimal_mark, ())
+    placed = (each._replace(position=place.get(each.position, -1)) for each in gradebook.columns)
+    nobody = replace(gradebook, students=(), cells=gradebook.cells[:0])
+    return replace(nobody, sheets=(headings,), columns=tuple(placed))

@@ -1,6 +1,7 @@
 """A cell's value, as a sheet's XML holds it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -24,7 +25,6 @@ def escaped(text: str) -> str:
 
 
 def text_xml(text: str) -> str:
-    """Return the element that holds a text."""
     space = ' xml:space="preserve"' if text != text.strip() or "\n" in text else ""
     return f"<t{space}>{escaped(text)}</t>"
 
@@ -52,6 +52,11 @@ def after_address(value: Value, style: int, shared_strings: dict[str, int] | Non
     if isinstance(value.stored, str):
         return f'{look} t="str">{formula}<v>{escaped(value.stored)}</v></c>'
     return f"{look}>{formula}<v>{number_text(value.stored)}</v></c>"
+
+
+def row_xml(row: int, cells: Iterable[str], height: float = 0) -> str:
+    tall = f' ht="{height}" customHeight="1"' if height else ""
+    return f'<row r="{row + 1}"{tall}>{"".join(cells)}</row>'
 
 
 def number_text(number: float) -> str:

@@ -4,6 +4,7 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -18,6 +19,7 @@ Content = Callable[[], Iterable[bytes]]
 
 CONTENT_TYPES = "[Content_Types].xml"
 _SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+_ROWS_GO_HERE = "ROWS-7f3a9c1e-GO-HERE"
 _CHUNK = 1 << 20
 _QUICK_COMPRESSION = 3  # a third of the default's time, for a file that is a tenth larger
 
@@ -28,7 +30,6 @@ def parse(xml: bytes) -> Element:
 
 
 def serialise(root: Element) -> bytes:
-    """Return a part's bytes."""
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, standalone=True)
 
 
@@ -53,27 +54,29 @@ def ensure_child(parent: Element, tag: str, after: str = "") -> Element:
     return place_child(parent, tag, after) if found is None else found
 
 
-class Package:
-    """The parts of a workbook, with the edits made so far."""
+def around_rows(frame: Element) -> tuple[bytes, bytes]:
+    """Return the XML that comes before a sheet's rows, and after them."""
+    rows = ensure_child(frame, "sheetData")
+    rows[:], rows.text = [], _ROWS_GO_HERE
+    head, _, tail = serialise(frame).partition(_ROWS_GO_HERE.encode())
+    return head, tail
 
+
+class Package:
     def __init__(self, data: bytes) -> None:
         archive = zipfile.ZipFile(io.BytesIO(data))
-        self._parts = {
-            name.replace("\\", "/"): _stored(archive, name)
+        self.parts: dict[str, Content] = {
+            name.replace("\\", "/"): partial(_chunks, archive, name)
             for name in archive.namelist()
             if not name.endswith("/")
         }
         self._parsed: dict[str, Element] = {}
         self._edited: dict[str, Element] = {}
 
-    def content(self, name: str) -> Content:
-        """Return a part as it is now."""
-        return self._parts[name]
-
     def read(self, name: str) -> Element:
         """Return a part's XML, to look at."""
         if name not in self._parsed:
-            self._parsed[name] = parse(b"".join(self._parts[name]()))
+            self._parsed[name] = parse(b"".join(self.parts[name]()))
         return self._parsed[name]
 
     def edit(self, name: str) -> Element:
@@ -82,15 +85,15 @@ class Package:
 
     def put(self, name: str, content: Content) -> None:
         """Replace a part, or add one that needs no entry in the package's lists."""
-        self._parts[name] = content
+        self.parts[name] = content
         self._parsed.pop(name, None)
         self._edited.pop(name, None)
 
     def related(self, source: str, kind: str) -> dict[str, str]:
         """Return the parts of one kind, such as `table`, that a part refers to, by their ids."""
-        if links_of(source) not in self._parts:
+        if links_of(source) not in self.parts:
             return {}
-        spellings = {name.casefold(): name for name in self._parts}
+        spellings = {name.casefold(): name for name in self.parts}
         targets = {
             link.get("Id", ""): linked_part(source, link.get("Target", ""))
             for link in self.read(links_of(source))
@@ -104,7 +107,7 @@ class Package:
 
     def add(self, source: str, kind: str, content: Content) -> tuple[str, str]:
         """Add a part that `source` refers to. Return the link's id and the part's name."""
-        taken = {name.casefold() for name in self._parts}
+        taken = {name.casefold() for name in self.parts}
         folder = posixpath.dirname(source)
         # Some readers look for the formats by their usual name, and not through the links.
         usual = [] if kind == "worksheet" else [f"{kind}.xml"]
@@ -112,28 +115,21 @@ class Package:
         target = next(each for each in choices if posixpath.join(folder, each) not in taken)
         name = posixpath.join(folder, target)
         self.put(name, content)
-        types = self.edit(CONTENT_TYPES)
-        new_child(
-            types, "Override", PartName=f"/{name}", ContentType=f"{_SPREADSHEET_TYPE}.{kind}+xml"
-        )
+        media_type = f"{_SPREADSHEET_TYPE}.{kind}+xml"
+        new_child(self.edit(CONTENT_TYPES), "Override", PartName=f"/{name}", ContentType=media_type)
         links = self.edit(links_of(source))
         ids = {link.get("Id") for link in links}
         key = next(key for number in count(1) if (key := f"rId{number}") not in ids)
-        new_child(
-            links, "Relationship", Id=key, Type=f"{self.link_namespace}/{kind}", Target=target
-        )
+        link_type = f"{self.link_namespace}/{kind}"
+        new_child(links, "Relationship", Id=key, Type=link_type, Target=target)
         return key, name
 
     def remove(self, source: str, kind: str) -> None:
-        """Remove the parts of one kind that `source` refers to."""
         for key, name in self.related(source, kind).items():
-            del self._parts[name]
-            for listing, attribute, value in (
-                (links_of(source), "Id", key),
-                (CONTENT_TYPES, "PartName", f"/{name}"),
-            ):
-                root = self.edit(listing)
-                root[:] = [entry for entry in root if entry.get(attribute) != value]
+            del self.parts[name]
+            links, types = self.edit(links_of(source)), self.edit(CONTENT_TYPES)
+            links[:] = [link for link in links if link.get("Id") != key]
+            types[:] = [each for each in types if each.get("PartName") != f"/{name}"]
 
     @property
     def link_namespace(self) -> str:
@@ -144,12 +140,11 @@ class Package:
     def save(self, *, seal: str | None = None) -> bytes:
         """Return the file. It holds no time of writing, so the same input gives the same bytes.
 
-        Args:
-            seal: A text that `seal_of` returns until another program saves the file.
+        `seal` is a text that `seal_of` returns until another program saves the file.
         """
         out = io.BytesIO()
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, True, _QUICK_COMPRESSION) as archive:
-            for name, content in self._parts.items():
+            for name, content in self.parts.items():
                 with archive.open(name, "w") as part:
                     edited = self._edited.get(name)
                     part.writelines(content() if edited is None else [serialise(edited)])
@@ -171,10 +166,7 @@ def _checksum(archive: zipfile.ZipFile) -> bytes:
     return b"bayesgrade %x" % sum(part.CRC for part in archive.infolist())
 
 
-def _stored(archive: zipfile.ZipFile, name: str) -> Content:
-    def chunks() -> Iterator[bytes]:
-        with archive.open(name) as part:
-            while chunk := part.read(_CHUNK):
-                yield chunk
-
-    return chunks
+def _chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    with archive.open(name) as part:
+        while chunk := part.read(_CHUNK):
+            yield chunk

@@ -15,28 +15,18 @@ from bayesgrade_xl.spreadsheet.editing.worksheet import Worksheet
 
 
 def tables_of(worksheet: Worksheet) -> dict[str, Area]:
-    """Return the cells of each of the sheet's tables, by its part."""
     package = worksheet.book.package
-    return {
-        part: Area.at(package.read(part).get("ref", ""))
-        for part in package.related(worksheet.part, "table").values()
-    }
+    parts = package.related(worksheet.part, "table").values()
+    return {part: _area_of(package.read(part)) for part in parts}
 
 
 def widen_ranges(
     worksheet: Worksheet, roster: Area, names: Mapping[int, str], right: int
 ) -> tuple[list[str], str]:
-    """Widen them to column `right`.
+    """Widen them to column `right`. Return any notices, and what could not be widened, if any.
 
-    Args:
-        worksheet: The gradebook.
-        roster: The header and the students, from their first identity column to the last heading.
-        names: The headings that this run changes, by column. "" is a column that it clears.
-        right: Our last column.
-
-    Returns:
-        What the instructor must know before sorting, and the filter or table that could not be
-        widened, if there is one.
+    `roster` is the header and the students, from their first identity column to the last heading.
+    `names` are the headings that this run changes, by column; "" is a column that it clears.
     """
 
     def holds_students(area: Area) -> bool:
@@ -45,7 +35,7 @@ def widen_ranges(
 
     notices, unwidened = [], ""
     for sheet_filter in worksheet.frame.iterfind("{*}autoFilter"):
-        if holds_students(area := Area.at(sheet_filter.get("ref", ""))):
+        if holds_students(area := _area_of(sheet_filter)):
             between = {
                 at
                 for row in range(roster.top, roster.bottom + 1)
@@ -75,12 +65,11 @@ def widen_ranges(
     tables = tables_of(worksheet)
     for part, area in tables.items():
         if holds_students(area):
-            in_the_way = [
-                other
+            is_blocked = any(
+                other.meets_rows(area.top, area.bottom) and area.right < other.left <= right
                 for other in (*worksheet.merges, *tables.values())
-                if other.meets_rows(area.top, area.bottom) and area.right < other.left <= right
-            ]
-            if _widen_table(worksheet, part, names, area.right if in_the_way else right) < right:
+            )
+            if _widen_table(worksheet, part, names, area.right if is_blocked else right) < right:
                 unwidened = f"table at {area}"
     return notices, unwidened
 
@@ -88,13 +77,10 @@ def widen_ranges(
 def _widen_table(worksheet: Worksheet, part: str, names: Mapping[int, str], right: int) -> int:
     """Return the table's new last column. Its columns must be named as its header cells are."""
     table = worksheet.book.package.edit(part)
-    area = Area.at(table.get("ref", ""))
+    area = _area_of(table)
     header = worksheet.cells(area.top)
-    is_foreign = any(
-        at not in names and at in header and header[at].is_filled
-        for at in range(area.right + 1, right + 1)
-    )
-    if is_foreign or table.get("tableType") == "queryTable":
+    foreign = [at for at, cell in header.items() if cell.is_filled and at not in names]
+    if any(area.right < at <= right for at in foreign) or table.get("tableType") == "queryTable":
         right = area.right
     while area.right > right and names.get(area.right) == "":
         area = area._replace(right=area.right - 1)
@@ -103,20 +89,18 @@ def _widen_table(worksheet: Worksheet, part: str, names: Mapping[int, str], righ
     columns = listing.findall("{*}tableColumn")[: right - area.left + 1]
     listing[:] = columns
     numbers = count(max(int(column.get("id", 0)) for column in columns) + 1)
-    columns += [
-        new_child(listing, "tableColumn", id=next(numbers)) for _ in range(area.right, right)
-    ]
+    for _ in range(area.right, right):
+        columns.append(new_child(listing, "tableColumn", id=next(numbers)))
     listing.set("count", str(len(columns)))
-    ours = {
-        at: each for at, each in enumerate(columns, area.left) if at in names or at > area.right
-    }
+    placed = enumerate(columns, area.left)
+    ours = {at: column for at, column in placed if at in names or at > area.right}
     taken = {each.get("name", "").casefold() for each in columns if each not in ours.values()}
     for at, column in ours.items():
         stem = names.get(at) or "Column"
         choices = (f"{stem}{number if number > 1 else ''}" for number in count(1))
         name = next(choice for choice in choices if choice.casefold() not in taken)
         taken.add(name.casefold())
-        column.set("name", _as_attribute(name))
+        column.set("name", unescape(escaped(name)).replace("\n", "_x000a_"))
         column[:] = column.findall("{*}totalsRowFormula")
         if table.get("headerRowCount") != "0" and worksheet.written.get((area.top, at)) != name:
             worksheet.write(area.top, at, name, worksheet.style(area.top, area.right))
@@ -129,10 +113,10 @@ def _stretch(owner: Element, area: Area, right: int) -> None:
     """Move the right edge of a sheet's or a table's filter and of its last sort."""
     for path in ("{*}autoFilter", "{*}sortState", "{*}autoFilter/{*}sortState"):
         for each in owner.iterfind(path):
-            own = Area.at(each.get("ref", ""))
+            own = _area_of(each)
             if own.left == area.left:
                 each.set("ref", str(own._replace(right=right)))
 
 
-def _as_attribute(name: str) -> str:
-    return unescape(escaped(name)).replace("\n", "_x000a_")
+def _area_of(element: Element) -> Area:
+    return Area.at(element.get("ref", ""))

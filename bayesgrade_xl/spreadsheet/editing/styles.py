@@ -14,6 +14,7 @@ _BEFORE_RULES = (
     "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState "
     "dataConsolidate customSheetViews mergeCells phoneticPr"
 )
+_RED = ("FFFFFF", "C00000")  # text, then fill
 
 TEXT = "@"
 
@@ -31,11 +32,6 @@ class Look(NamedTuple):
 
 
 HEADING = Look(bold=True, colour="FFFFFF", fill="1F3864", align="center", wrap=True)
-
-
-def with_decimals(decimals: int | None) -> str:
-    """Return the number format that shows so many decimals; None is for text."""
-    return "General" if decimals is None else f"{0:.{decimals}f}"
 
 
 class Styles:
@@ -56,18 +52,10 @@ class Styles:
             new_child(font, "name", val="Calibri")
             new_child(font, "family", val=2)
             fill = self._position_of(_solid(self._list("fills"), look.fill)) if look.fill else 0
-            style = new_child(
-                self._list("cellXfs"), "xf", fontId=self._position_of(font), fillId=fill
-            )
-            style.attrib.update({"borderId": "0", "applyFont": "1", "applyFill": "1"})
-            vertical = "center" if look.wrap else "bottom"
-            new_child(
-                style,
-                "alignment",
-                horizontal=look.align,
-                vertical=vertical,
-                wrapText=int(look.wrap),
-            )
+            ids = {"fontId": self._position_of(font), "fillId": fill, "borderId": 0}
+            style = new_child(self._list("cellXfs"), "xf", **ids, applyFont=1, applyFill=1)
+            sides = {"horizontal": look.align, "vertical": "center" if look.wrap else "bottom"}
+            new_child(style, "alignment", **sides, wrapText=int(look.wrap))
             style.set("applyAlignment", "1")
             self._known[look] = self._with_number_format(style, look.number_format)
         return self._known[look]
@@ -88,12 +76,23 @@ class Styles:
             self._known[key] = self._with_number_format(style, number_format)
         return self._known[key]
 
-    def highlight(self, colour: str, fill: str) -> int:
-        """Return the number of a format that a conditional rule can lay over a cell."""
+    def highlight(
+        self, frame: Element, cells: str, watched: str, start: str, colours: tuple[str, str] = _RED
+    ) -> None:
+        """Colour cells while the watched one starts with a text, replacing an earlier such rule."""
+        test, (colour, fill) = f',{len(start)})="{start}"', colours
+        for group in frame.findall("{*}conditionalFormatting"):
+            if all((each.text or "").endswith(test) for each in group.findall("*/*") or [group]):
+                frame.remove(group)
         overlay = new_child(self._list("dxfs"), "dxf")
         new_child(new_child(overlay, "font"), "color", rgb=f"FF{colour}")
         _solid(overlay, fill)
-        return self._position_of(overlay)
+        priorities = [int(rule.get("priority", 0)) for rule in frame.iter("{*}cfRule")]
+        group = place_child(frame, "conditionalFormatting", after=_BEFORE_RULES)
+        group.set("sqref", cells)
+        number, priority = self._position_of(overlay), max(priorities, default=0) + 1
+        rule = new_child(group, "cfRule", type="expression", dxfId=number, priority=priority)
+        new_child(rule, "formula").text = f"LEFT({watched}{test}"
 
     def put_fonts_in_order(self) -> None:
         """Order the parts of openpyxl's default font as Excel does, which validators ask for."""
@@ -119,7 +118,8 @@ class Styles:
         """Return the position of a list's last entry, merged into an equal one if there is any."""
         entries = added.getparent()
         assert entries is not None
-        contents = [_contents(each) for each in entries.iterchildren(etree.Element)]
+        children = entries.iterchildren(etree.Element)
+        contents = [[(each.tag, dict(each.attrib)) for each in entry.iter()] for entry in children]
         position = contents.index(contents[-1])
         if position < len(contents) - 1:
             entries.remove(added)
@@ -128,23 +128,9 @@ class Styles:
         return position
 
 
-def highlight_where(frame: Element, cells: str, formula: str, highlight: int) -> None:
-    """Add a conditional format to a sheet."""
-    priorities = [int(rule.get("priority", 0)) for rule in frame.iter("{*}cfRule")]
-    group = place_child(frame, "conditionalFormatting", after=_BEFORE_RULES)
-    group.set("sqref", cells)
-    priority = max(priorities, default=0) + 1
-    rule = new_child(group, "cfRule", type="expression", dxfId=highlight, priority=priority)
-    new_child(rule, "formula").text = formula
-
-
 def _solid(parent: Element, colour: str) -> Element:
     fill = new_child(parent, "fill")
     pattern = new_child(fill, "patternFill", patternType="solid")
     for side in ("fgColor", "bgColor"):  # cells go by the first, conditional rules by the second
         new_child(pattern, side, rgb=f"FF{colour}")
     return fill
-
-
-def _contents(entry: Element) -> list[object]:
-    return [(each.tag, dict(each.attrib)) for each in entry.iter()]

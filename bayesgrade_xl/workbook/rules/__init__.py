@@ -11,6 +11,5 @@ from bayesgrade_xl.course.rule import Rule
 
 
 def has_formulas(rule: Rule) -> bool:
-    """Say whether a live workbook can follow a rule."""
     modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
     return any(getattr(module, "RULE", None) is type(rule) for module in modules)

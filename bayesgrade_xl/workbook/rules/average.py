@@ -17,8 +17,6 @@ class Mark(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """A student's cells for one category."""
-
     earned: str
     possible: str
     n: str
@@ -26,8 +24,6 @@ class Totals(NamedTuple):
 
 
 class Tally:
-    """Adds up one category."""
-
     def __init__(self, working: Working, number: int) -> None:
         plan, settings, steps, tables = working
         self._steps = steps
@@ -35,33 +31,23 @@ class Tally:
         scales = worth_of_a_point(working, number)
         self.on_offer = total(f"{settings.points[at]}*{scale}" for at, scale in scales.items())
         """The points of all its items, which a category that is added on top is a share of."""
-        self._scales = {
-            index: scale for index, scale in scales.items() if plan.items[index].column is not None
-        }
+        self._scales = {at: scale for at, scale in scales.items() if plan.has_column[at]}
         items = [plan.items[index] for index in self._scales]
         self.has_points = any(item.possible for item in items)
         self.drops = None
         self._own_points = None
         if not items:
             return
-        self._possible = tables.formulas(
-            f"{name}: points possible",
-            (
-                f"{settings.points[index]}*{scale}" if plan.items[index].possible else "0"
-                for index, scale in self._scales.items()
-            ),
-        )
+        points = {at: settings.points[at] for at in self._scales if plan.items[at].possible}
+        scaled = (f"{points[at]}*{scales[at]}" if at in points else "0" for at in self._scales)
+        self._possible = tables.formulas(f"{name}: points possible", scaled)
         if plan.keeps_own_points(number):
-            points = (
-                settings.points[at] if plan.items[at].possible else "0" for at in self._scales
-            )
-            self._own_points = tables.formulas(f"{name}: own points", points)
+            own = (points.get(at, "0") for at in self._scales)
+            self._own_points = tables.formulas(f"{name}: own points", own)
         if any(counts := settings.categories[number].drops):
             droppable = [not item.never_drop for item in items]
             needs_anchor = has_zero_point_items(plan, number)
-            self.drops = Dropper(
-                steps, tables, name, counts, self._possible, droppable, needs_anchor
-            )
+            self.drops = Dropper(steps, name, counts, self._possible, droppable, needs_anchor)
 
     def totals(self, marks: Mapping[int, Mark]) -> Totals:
         """Add the steps that total these marks, after any drops."""
@@ -69,9 +55,8 @@ class Tally:
             return Totals("0", "0", "0", "0")
         steps, name = self._steps, self._name
         counted = steps.steps(f"{name}: counts", (marks[at].counted for at in self._scales))
-        earned = steps.steps(
-            f"{name}: earned", (f"{marks[at].earned}*{scale}" for at, scale in self._scales.items())
-        )
+        scaled = (f"{marks[at].earned}*{scale}" for at, scale in self._scales.items())
+        earned = steps.steps(f"{name}: earned", scaled)
         kept = self.drops.kept(earned, counted) if self.drops else counted
         top = steps.step(f"{name}: earned in all", f"SUMPRODUCT({earned}*{kept})")
         bottom = steps.step(f"{name}: possible in all", f"SUMPRODUCT({self._possible}*{kept})")

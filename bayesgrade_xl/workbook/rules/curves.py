@@ -9,7 +9,6 @@ RULE = Curves
 
 
 def curved(working: Working, item: int, score: str) -> str:
-    """Return a marked score after the item's curve, if it has one."""
     rule, points = working.plan.rule(Curves), working.settings.points[item]
     if not (rule and (curve := rule.by_item.get(item))):
         return score

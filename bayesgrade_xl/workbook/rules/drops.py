@@ -6,8 +6,8 @@ from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.drops import Drops
 from bayesgrade_xl.workbook.formulas import cases
-from bayesgrade_xl.workbook.hidden_sheets import Cells, Steps, Tables
-from bayesgrade_xl.workbook.working import DropCounts
+from bayesgrade_xl.workbook.policy_sheet import DropCounts
+from bayesgrade_xl.workbook.working import Cells, Steps
 
 RULE = Drops
 ROUNDS = 12
@@ -17,12 +17,11 @@ _TIE = "1E-12"
 
 
 class Dropper:
-    """Dropper scores in one category. `unsettled` collects the cells that say it could not."""
+    """Drops scores in one category. `unsettled` collects the cells that say it could not."""
 
     def __init__(
         self,
         steps: Steps,
-        tables: Tables,
         name: str,
         counts: DropCounts,
         possible: Cells,
@@ -30,18 +29,16 @@ class Dropper:
         needs_anchor: bool = False,
     ) -> None:
         self._steps, self._name, self._counts, self._possible = steps, name, counts, possible
-        self._needs_anchor = needs_anchor
+        self._needs_anchor, tables = needs_anchor, steps.tables
         self._droppable = tables.row(f"{name}: droppable", list(map(int, droppable)))
         # No two items may tie, so each gets its own tiny bonus, larger for more points.
         order = tables.row(f"{name}: order", range(len(droppable)))
         self._nudge = tables.formula(f"{name}: nudge", f"{_TIE}*MAX(1,{possible})")
-        self._ties = tables.formulas(
-            f"{name}: tie-break",
-            (
-                f"{self._nudge}*SUMPRODUCT(({possible}<{own})+({possible}={own})*({order}<{at}))"
-                for at, own in enumerate(possible.each)
-            ),
+        ranks = (
+            f"SUMPRODUCT(({possible}<{own})+({possible}={own})*({order}<{at}))"
+            for at, own in enumerate(possible.each)
         )
+        self._ties = tables.formulas(f"{name}: tie-break", (f"{self._nudge}*{n}" for n in ranks))
         self.unsettled: list[str] = []
 
     def kept(self, earned: Cells, counted: Cells) -> Cells:
@@ -60,15 +57,18 @@ class Dropper:
     def _best_subset(self, earned: Cells, counted: Cells, drops: str, direction: str) -> Cells:
         possible, slack = self._possible, f"{self._nudge}/2"
 
+        def part(cells: Cells, at: int | None) -> str:
+            return cells.all if at is None else cells.each[at]
+
         def ratio_of(kept: str) -> str:
             return f"IFERROR(SUMPRODUCT({earned}*{kept})/SUMPRODUCT({possible}*{kept}),0)"
 
         def worth(ratio: str, at: int | None = None) -> str:
-            top, bottom, tie = (_part(cells, at) for cells in (earned, possible, self._ties))
+            top, bottom, tie = (part(cells, at) for cells in (earned, possible, self._ties))
             return f"({direction}*({top}-{ratio}*{bottom})+{tie})"
 
         def merit(ratio: str, anchor: str | None, at: int | None = None) -> str:
-            is_safe = f"1-{_part(counted, at)}*{_part(self._droppable, at)}"
+            is_safe = f"1-{part(counted, at)}*{part(self._droppable, at)}"
             if anchor:
                 is_safe += f"+(ABS({worth(ratio, at)}-{anchor})<{slack})"
             return f"({worth(ratio, at)}+{_OUT_OF_REACH}*({is_safe}))"
@@ -106,7 +106,6 @@ def has_zero_point_items(plan: Plan, category: int) -> bool:
 
 
 def refusals(plan: Plan) -> Iterator[Problem]:
-    """Find the categories whose drops formulas cannot follow."""
     for number, category in enumerate(plan.categories):
         drops_twice = category.drop_highest and (category.drop_lowest or category.keep_best)
         if drops_twice and has_zero_point_items(plan, number):
@@ -115,7 +114,3 @@ def refusals(plan: Plan) -> Iterator[Problem]:
                 "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
                 "List those items under 'extra_credit' or 'never_drop'.",
             )
-
-
-def _part(cells: Cells, at: int | None) -> str:
-    return cells.all if at is None else cells.each[at]

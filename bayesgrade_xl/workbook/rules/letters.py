@@ -2,7 +2,7 @@
 
 from bayesgrade_xl.rules.letters import FLOAT_SLACK
 from bayesgrade_xl.workbook.formulas import number
-from bayesgrade_xl.workbook.working import Settings
+from bayesgrade_xl.workbook.policy_sheet import Settings
 
 
 def as_shown(fraction: str, decimals: int) -> str:
@@ -12,6 +12,5 @@ def as_shown(fraction: str, decimals: int) -> str:
 
 
 def letter_of(settings: Settings, shown: str, best_allowed: str) -> str:
-    """Return the letter of a grade as it is shown."""
     above = f"MIN(SUMPRODUCT(1*({settings.cutoffs}>{shown})),ROWS({settings.cutoffs})-1)"
     return f"INDEX({settings.letters},1+MAX({above},{best_allowed}))"

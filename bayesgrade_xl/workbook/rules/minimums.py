@@ -1,6 +1,6 @@
 """Minimums: a score under the minimum on an item or a category caps the letter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bayesgrade_xl.rules.minimums import Minimum, Minimums
 from bayesgrade_xl.workbook.formulas import number
@@ -12,10 +12,7 @@ RULE = Minimums
 
 
 def best_letter_allowed(
-    working: Working,
-    marks: Mapping[int, Mark],
-    settled: Mapping[int, str],
-    totals: Sequence[Totals],
+    working: Working, marks: dict[int, Mark], settled: dict[int, str], totals: Sequence[Totals]
 ) -> str:
     """Return how many letters the student is barred from by the minimums that they are under.
 

@@ -1,27 +1,21 @@
 """Decides which scores and blanks count, and which work is still to come."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from bayesgrade_xl.rules.missing import SMALLEST_SECTION, Missing
-from bayesgrade_xl.workbook.formulas import BLANK, PENDING, cases, position
-from bayesgrade_xl.workbook.hidden_sheets import Steps
-from bayesgrade_xl.workbook.working import Working
+from bayesgrade_xl.workbook.formulas import cases, position
+from bayesgrade_xl.workbook.working import BLANK, PENDING, Steps, Working
 
 RULE = Missing
 
 
-class Counting(NamedTuple):
-    """For each item, a formula that is 1 or 0."""
+def judge_blanks(
+    working: Working, scores: Mapping[int, str], section: str | None
+) -> tuple[dict[int, str], dict[int, str]]:
+    """Return formulas, 1 or 0, for whether each item is counted and whether it is settled.
 
-    counted: dict[int, str]
-    """The student has a score, or a blank that counts as 0."""
-    settled: dict[int, str]
-    """It counts, and is not still to come, as a blank can be under `missing: zero`."""
-
-
-def judge_blanks(working: Working, scores: Mapping[int, str], section: str | None) -> Counting:
-    """Say what each of the student's cells means today."""
+    Under `missing: zero` a blank counts while it is still to come, and so is not yet settled.
+    """
     plan, settings, steps, tables = working
     group = None if section is None else _own_group(steps, section)
     counted = {index: f"IF(ISNUMBER({score}),1,0)" for index, score in scores.items()}
@@ -31,10 +25,8 @@ def judge_blanks(working: Working, scores: Mapping[int, str], section: str | Non
         column = steps.down(score)
         counts = [f"COUNT({column})", *(f"COUNTIF({column},{word})" for word in (BLANK, PENDING))]
         in_class = tables.formulas(f"{item.name}: scored, blank, pending", counts).each
-        is_marked, has_begun = (
-            _among_peers(verdict, steps, group, column, in_class)
-            for verdict in (_plainly_marked, _has_begun)
-        )
+        is_marked = _among_peers(_plainly_marked, steps, group, column, in_class)
+        has_begun = _among_peers(_has_begun, steps, group, column, in_class)
         for flags, if_zero in ((counted, "1"), (settled, "1" if item.is_closed else has_begun)):
             flags[index] = cases(
                 (f"ISNUMBER({score})", "1"),
@@ -42,7 +34,7 @@ def judge_blanks(working: Working, scores: Mapping[int, str], section: str | Non
                 (f'{rule}="auto"', is_marked),
                 otherwise=f'IF({rule}="zero",{if_zero},0)',
             )
-    return Counting(counted, settled)
+    return counted, settled
 
 
 def _among_peers(
@@ -58,9 +50,8 @@ def _among_peers(
 
 def _own_group(steps: Steps, section: str) -> str:
     """Return a number for the student's section, or 0 if it is not judged on its own."""
-    first = steps.step(
-        "Section's first row", f'IF({section}="",0,{position(section, steps.down(section))})'
-    )
+    found = position(section, steps.down(section))
+    first = steps.step("Section's first row", f'IF({section}="",0,{found})')
     is_large = f"COUNTIF({steps.down(first)},{first})>={SMALLEST_SECTION}"
     return steps.step("Judged with", f"IF({is_large},{first},0)")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bayesgrade_xl.rules.replace import Replacement, Replacements
+from bayesgrade_xl.rules.replace import Replacements
 from bayesgrade_xl.workbook.rules.average import Mark, Tally
 from bayesgrade_xl.workbook.working import Working
 
@@ -17,45 +17,33 @@ def after_replacements(
     marks: Mapping[int, Mark],
 ) -> dict[int, Mark]:
     """Make each replacement in turn, and return every item's mark."""
-    plan, _, steps, _ = working
-    rule, marks = plan.rule(Replacements), dict(marks)
-    for each in rule.replacements if rule else ():
-        for at in (each.by, *each.items):
-            marks[at] = Mark(*steps.steps(f"{plan.items[at].name}: mark", marks[at]).each)
-        marks |= _replaced(working, each, tallies, scores, settled, marks)
-    return marks
-
-
-def _replaced(
-    working: Working,
-    rule: Replacement,
-    tallies: Sequence[Tally],
-    scores: Mapping[int, str],
-    settled: Mapping[int, str],
-    marks: Mapping[int, Mark],
-) -> dict[int, Mark]:
     plan, settings, steps, _ = working
-    name, points = plan.items[rule.by].name, settings.points
-    offered = {at: f"{marks[rule.by].earned}/{points[rule.by]}*{points[at]}" for at in rule.items}
+    rule, marks, points = plan.rule(Replacements), dict(marks), settings.points
 
-    def is_eligible(at: int) -> str:
-        helps = f"{offered[at]}>{marks[at].earned}+1E-9"
-        return f"IF(AND(ISNUMBER({scores[rule.by]}),{helps}),{settled[at]}=1,FALSE)"
+    def offer(by: int, at: int) -> str:
+        return f"{marks[by].earned}/{points[by]}*{points[at]}"
 
-    def swapped(at: int, where: str) -> Mark:
-        earned, counted = marks[at]
-        return Mark(f"IF({where},{offered[at]},{earned})", counted)
+    def is_eligible(by: int, at: int) -> str:
+        helps = f"{offer(by, at)}>{marks[at].earned}+1E-9"
+        return f"IF(AND(ISNUMBER({scores[by]}),{helps}),{settled[at]}=1,FALSE)"
 
-    places = steps.steps(f"{name}: may replace", map(is_eligible, rule.items)).each
-    if rule.which == "one" and len(rule.items) > 1:
-        # The lowest score may be dropped anyway, so each choice is tried through the drops.
-        tally = tallies[plan.items[rule.items[0]].category or 0]
-        totals = (tally.totals({**marks, at: swapped(at, "TRUE")}) for at in rule.items)
-        tried = [
-            f"IF({where},ROUND({each.fraction},12),-1E+9)"
-            for each, where in zip(totals, places, strict=True)
-        ]
-        outcomes = steps.steps(f"{name}: outcome", tried)
-        best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
-        places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
-    return {at: swapped(at, where) for at, where in zip(rule.items, places, strict=True)}
+    def swapped(by: int, at: int, where: str) -> Mark:
+        return Mark(f"IF({where},{offer(by, at)},{marks[at].earned})", marks[at].counted)
+
+    for each in rule.replacements if rule else ():
+        by, items, name = each.by, each.items, plan.items[each.by].name
+        for at in (by, *items):
+            marks[at] = Mark(*steps.steps(f"{plan.items[at].name}: mark", marks[at]).each)
+        places = steps.steps(f"{name}: may replace", (is_eligible(by, at) for at in items)).each
+        if each.which == "one" and len(items) > 1:
+            # The lowest score may be dropped anyway, so each choice is tried through the drops.
+            tally = tallies[plan.items[items[0]].category or 0]
+            tried = []
+            for at, where in zip(items, places, strict=True):
+                totals = tally.totals({**marks, at: swapped(by, at, "TRUE")})
+                tried.append(f"IF({where},ROUND({totals.fraction},12),-1E+9)")
+            outcomes = steps.steps(f"{name}: outcome", tried)
+            best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
+            places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
+        marks |= {at: swapped(by, at, where) for at, where in zip(items, places, strict=True)}
+    return marks

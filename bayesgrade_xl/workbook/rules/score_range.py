@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayesgrade_xl.workbook.formulas import TYPO, UNCLEAR
-from bayesgrade_xl.workbook.hidden_sheets import Cells
-from bayesgrade_xl.workbook.working import Working
+from bayesgrade_xl.workbook.working import TYPO, UNCLEAR, Cells, Working
 
 
 def first_typo(working: Working, scores: Cells, points: Sequence[str]) -> str:
@@ -12,12 +10,9 @@ def first_typo(working: Working, scores: Cells, points: Sequence[str]) -> str:
     _, settings, steps, tables = working
     low, high = settings.score_range
     # A zero-point item has no upper limit.
-    lows = tables.formulas(
-        "Lowest score", (f"IF(OR({each}>0,{low}>=0),{low}*{each}-1E-9,-1E+99)" for each in points)
-    )
-    highs = tables.formulas(
-        "Highest score", (f"IF({each}>0,{high}*{each}+1E-9,1E+99)" for each in points)
-    )
+    lowest = (f"IF(OR({each}>0,{low}>=0),{low}*{each}-1E-9,-1E+99)" for each in points)
+    highest = (f"IF({each}>0,{high}*{each}+1E-9,1E+99)" for each in points)
+    lows, highs = tables.formulas("Lowest score", lowest), tables.formulas("Highest score", highest)
     from_right = tables.row("Place from the right", range(len(points), 0, -1))
     is_outside = f"ISNUMBER({scores})*(({scores}<{lows})+({scores}>{highs}))"
     is_typo = f"({scores}={TYPO})+({scores}={UNCLEAR})+{is_outside}"

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from bayesgrade_xl.rules.weightings import Weightings
 from bayesgrade_xl.workbook.formulas import ratio, total
-from bayesgrade_xl.workbook.hidden_sheets import Steps
 from bayesgrade_xl.workbook.rules.average import Tally, Totals
 from bayesgrade_xl.workbook.rules.extra_credit import bonus_on_top
-from bayesgrade_xl.workbook.working import Working
+from bayesgrade_xl.workbook.working import Steps, Working
 
 RULE = Weightings
 NO_GRADE = "-1E+9"
@@ -21,7 +20,6 @@ class Shares(NamedTuple):
     bonus: str
 
     def weigh(self, figures: Sequence[str]) -> str:
-        """Return the weighted sum of a figure for each category."""
         pairs = zip(self.of_categories, figures, strict=True)
         return total([*(f"{share}*{figure}" for share, figure in pairs), self.bonus])
 

@@ -13,9 +13,7 @@ def worth_of_a_point(working: Working, number: int) -> dict[int, str]:
     category, members = plan.categories[number], plan.counting_order[number]
     if category.within == "points" or not members:
         return dict.fromkeys(members, "1")
-    required = [
-        at for at in members if plan.items[at].column is not None and plan.items[at].possible
-    ] or members
+    required = [at for at in members if plan.has_column[at] and plan.items[at].possible] or members
     points, shares = settings.points, settings.shares
     unit = f"{total(points[at] for at in required)}/{total(shares[at] for at in required)}"
     unit = tables.formula(f"{category.name}: points to a share", unit)

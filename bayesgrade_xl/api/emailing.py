@@ -8,9 +8,8 @@ from bayesgrade_xl.mail.account import Account
 from bayesgrade_xl.mail.addresses import find_addresses, read_sender
 from bayesgrade_xl.mail.graded_folder import read_folder
 from bayesgrade_xl.mail.graph import check_registration
-from bayesgrade_xl.mail.history import Answers
 from bayesgrade_xl.mail.mailing import Mailing
-from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Choices, chosen_ids
+from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Request, chosen_ids
 from bayesgrade_xl.mail.roster import read_roster
 from bayesgrade_xl.mail.smtp import read_server
 
@@ -67,13 +66,12 @@ def prepare_email(
     given = Account(sender, smtp, user, graph, tenant)
     release, resend = _among("release", release, list(HOLDS)), _among("resend", resend, RESENDS)
     graded = read_folder(Path(folder))
-    students = [message.student for message in graded.outbox.messages]
-    everyone = [*students, *graded.outbox.withdrawn]
+    everyone, size = graded.students(), len(graded.outbox.messages)
     in_roster = {} if roster is None else read_roster(Path(roster), everyone)
     found = find_addresses(everyone, address, in_roster)
-    ids = None if only is None else chosen_ids(_as_list(only), students, found[: len(students)])
-    choices, answers = Choices(ids, release, resend), Answers(_as_list(formerly), separate)
-    return Mailing(graded, answers, found, choices, given, Path(templates) if templates else None)
+    ids = None if only is None else chosen_ids(_as_list(only), everyone[:size], found[:size])
+    request = Request(graded, found, ids, release, resend, _as_list(formerly), separate)
+    return Mailing(request, given, Path(templates) if templates else None)
 
 
 def _as_list(words: str | Sequence[str]) -> list[str]:

@@ -35,7 +35,6 @@ class Account(NamedTuple):
 
 
 def remembered_account() -> Account:
-    """Return the account that was last used."""
     path = settings_folder() / SETTINGS
     try:
         stored = json.loads(path.read_bytes())

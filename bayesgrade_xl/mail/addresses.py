@@ -29,8 +29,6 @@ class AddressLookup(NamedTuple):
 
 
 class Sender(NamedTuple):
-    """The name and address that the messages come from."""
-
     name: str
     address: str
 
@@ -71,13 +69,10 @@ def find_addresses(
     students: Sequence[Student], pattern: str | None, roster: Mapping[str, AddressLookup]
 ) -> list[AddressLookup]:
     """Take each address from the roster, or else the pattern if given, or else the gradebook."""
-    if pattern is not None:
-        _check_pattern(pattern)
-    return [
-        roster.get(student.id)
-        or (read_address(student.email) if pattern is None else _from_pattern(pattern, student))
-        for student in students
-    ]
+    if pattern is None:
+        return [roster.get(each.id) or read_address(each.email) for each in students]
+    _check_pattern(pattern)
+    return [roster.get(each.id) or _from_pattern(pattern, each) for each in students]
 
 
 def _check_pattern(pattern: str) -> None:

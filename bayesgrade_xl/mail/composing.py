@@ -89,17 +89,13 @@ class _Header(NamedTuple):
 
 
 class Composer:
-    """Renders the messages of one folder."""
-
-    def __init__(self, folder: GradedFolder, templates: Path | None, signature: str) -> None:
-        self._folder, self._signature = folder, signature
-        if templates is None and folder.outbox.templates:
-            templates = Path(folder.outbox.templates)
-        self._templates = Templates(templates)
+    def __init__(self, folder: GradedFolder, templates: Path | None, sender: Sender | None) -> None:
+        self._folder, self._signature = folder, sender.name if sender else ""
+        own = templates or folder.outbox.templates
+        self._templates = Templates(Path(own) if own else None)
         self._spool = Spool()
 
     def content(self, row: int) -> Content:
-        """Render one student's message."""
         outbox, message = self._folder.outbox, self._folder.outbox.messages[row]
         drawn = picture.draw(outbox.chart, row) if outbox.chart else None
         variables = {
@@ -123,14 +119,10 @@ class Composer:
             problem = f"The message is over {MOST_HTML_BYTES // 1000} KB, so Gmail would cut it."
             place = Place(name_and_id(message.student), self._folder.path / message.page)
             raise MailError.at(place, problem, "Shorten the note or template.")
-        keep = self._spool.keep
-        return Content(
-            one_line(subject)[:200],
-            keep(text.encode()),
-            keep(html.encode()),
-            keep(drawn.png) if drawn and f"cid:{_CHART_ID}" in html else None,
-            keep(self._folder.page(row)),
-        )
+        keep, subject = self._spool.keep, one_line(subject)[:200]
+        chart = keep(drawn.png) if drawn and f"cid:{_CHART_ID}" in html else None
+        report = keep(self._folder.page(row))
+        return Content(subject, keep(text.encode()), keep(html.encode()), chart, report)
 
     def _chances(self, row: int) -> dict[str, object] | None:
         if (chances := self._folder.outbox.chances) is None:

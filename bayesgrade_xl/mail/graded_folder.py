@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Problem
+from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.output.folder import REPORTS, read_manifest
 from bayesgrade_xl.output.outbox import FORMAT_VERSION, OUTBOX, Outbox, parse_outbox
 
@@ -19,6 +20,10 @@ class GradedFolder(NamedTuple):
     outbox: Outbox
     checksums: dict[str, int]
     written_at: float
+
+    def students(self) -> list[Student]:
+        """Return the student of each message, and then those who are withdrawn."""
+        return [*(message.student for message in self.outbox.messages), *self.outbox.withdrawn]
 
     def page(self, row: int) -> bytes:
         """Return a message's page, checked again in case it has changed meanwhile."""

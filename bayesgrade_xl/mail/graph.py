@@ -78,10 +78,12 @@ class Graph(Transport):
             from msal.exceptions import MsalError  # type: ignore[import-untyped]
 
             try:
-                is_renewed = self._renew()
+                account = next(iter(self._app.get_accounts()), None)
+                answer = self._app.acquire_token_silent(SCOPES, account, force_refresh=True) or {}
             except (MsalError, OSError, ValueError, RuntimeError) as error:
                 return Reply("deferred", _sign_in_failure(error), stop=TRY_LATER)
-            if is_renewed:
+            self._token = answer.get("access_token", "")
+            if self._token:
                 status, said, wait = self._post(message)
         if status == 202:
             return Reply("sent", said)
@@ -96,12 +98,6 @@ class Graph(Transport):
     def close(self) -> None:
         """Forget the sign-in."""
         self._app, self._token = None, ""
-
-    def _renew(self) -> bool:
-        account = next(iter(self._app.get_accounts()), None)
-        answer = self._app.acquire_token_silent(SCOPES, account, force_refresh=True) or {}
-        self._token = answer.get("access_token", "")
-        return bool(self._token)
 
     def _post(self, message: bytes) -> tuple[int | None, str, float]:
         """Return the status (0 if the request never left, None if unanswered), text and wait."""

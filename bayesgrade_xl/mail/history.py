@@ -1,21 +1,12 @@
 """Finds the rounds of one course in the record of all that was sent."""
 
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from bayesgrade_xl.mail.course import Course
-from bayesgrade_xl.mail.record import Round, read_rounds
+from bayesgrade_xl.mail.record import Course, Round, read_rounds
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.same_class import Comparison, Verdict, compare
-
-
-class Answers(NamedTuple):
-    """What the instructor has said of earlier rounds."""
-
-    formerly: Collection[str] = ()
-    """The titles under which this course was sent."""
-    separate: bool = False
-    """The other rounds that are in doubt were another course's."""
 
 
 class Past(NamedTuple):
@@ -48,22 +39,23 @@ class History(NamedTuple):
         return self._replace(own=rounds, unclear=[])
 
 
-def read_history(course: Course, answers: Answers) -> History:
-    """Return all that the record holds on the course."""
-    rounds, formerly = read_rounds(), {fold(title) for title in answers.formerly}
+def read_history(course: Course, former_titles: Collection[str], *, separate: bool) -> History:
+    """Return all that the record holds on the course, given the instructor's answers."""
+    rounds, formerly = read_rounds(), {fold(title) for title in former_titles}
     course = _with_former_titles(course, rounds, formerly)
     compared = {each.name: _compare(each.course, course) for each in rounds}
+    verdicts = {name: comparison.verdict for name, comparison in compared.items()}
     # The instructor's word, or a chain of rounds, can overrule the scores but nothing else.
     possible = [
         each
         for each in reversed(rounds)
-        if compared[each.name].verdict is not Verdict.OTHER or compared[each.name].rests_on_scores
+        if verdicts[each.name] is not Verdict.OTHER or compared[each.name].rests_on_scores
     ]
 
     # The surest go first, since each round that is taken rules out those that were set apart.
     own: list[Round] = []
     for each in sorted(possible, key=lambda each: compared[each.name].rests_on_scores):
-        if compared[each.name].verdict is Verdict.SAME and not _is_apart(each, own):
+        if verdicts[each.name] is Verdict.SAME and not _is_apart(each, own):
             own.append(each)
     is_answered = False
     for each in possible:
@@ -76,26 +68,22 @@ def read_history(course: Course, answers: Answers) -> History:
             is_answered = True
     others = [each for each in rounds if each not in own]
     apart = [each for each in others if _is_apart(each, own)]
-    unclear = [
-        each
-        for each in others
-        if compared[each.name].verdict is Verdict.UNCLEAR and each not in apart
-    ]
-    if answers.separate and unclear:
+    doubtful = [each for each in others if verdicts[each.name] is Verdict.UNCLEAR]
+    unclear = [each for each in doubtful if each not in apart]
+    if separate and unclear:
         apart, unclear, is_answered = apart + unclear, [], True
     retitled = (
         each.course.title
         for each in reversed(rounds)
         if _compare(each.course._replace(given_titles=()), course).verdict is Verdict.SAME
     )
-    return History(
-        course,
-        [_past(each, compared[each.name]) for each in rounds if each in own],
-        [_past(each, compared[each.name]) for each in unclear],
-        apart,
-        is_answered,
-        None if own or apart or unclear else next(retitled, None),
-    )
+    other_title = None if own or apart or unclear else next(retitled, None)
+
+    def paired(chosen: Sequence[Round]) -> list[Past]:
+        pairs = ((each, compared[each.name]) for each in rounds if each in chosen)
+        return [Past(each, comparison.students, comparison.items) for each, comparison in pairs]
+
+    return History(course, paired(own), paired(unclear), apart, is_answered, other_title)
 
 
 def _compare(earlier: Course, later: Course) -> Comparison:
@@ -105,10 +93,6 @@ def _compare(earlier: Course, later: Course) -> Comparison:
         # Release 0.1.0 and growth studies record no file, but name their folders after it.
         before, now = (each._replace(file=later.folder, sheet="") for each in (before, now))
     return compare(before, now)
-
-
-def _past(round_: Round, comparison: Comparison) -> Past:
-    return Past(round_, comparison.students, comparison.items)
 
 
 def _with_former_titles(course: Course, rounds: Sequence[Round], formerly: set[str]) -> Course:
@@ -122,17 +106,13 @@ def _with_former_titles(course: Course, rounds: Sequence[Round], formerly: set[s
 def _is_apart(round_: Round, own: Sequence[Round]) -> bool:
     its = {round_.name, *round_.continues}
     ours = {name for each in own for name in (each.name, *each.continues)}
-    return not ours.isdisjoint(round_.apart_from) or any(
-        not its.isdisjoint(each.apart_from) for each in own
-    )
+    apart_from_ours = {name for each in own for name in each.apart_from}
+    return not (ours.isdisjoint(round_.apart_from) and its.isdisjoint(apart_from_ours))
 
 
 def _is_continued(round_: Round, own: Sequence[Round]) -> bool:
     """Follow the course from round to round, as corrections add up over a term."""
     if any(round_.name in each.continues or each.name in round_.continues for each in own):
         return True
-    later = [each for each in own if each.number > round_.number]
-    following = min(later, key=lambda each: each.number, default=None)
-    return (
-        following is not None and _compare(round_.course, following.course).verdict is Verdict.SAME
-    )
+    later = sorted((each for each in own if each.number > round_.number), key=attrgetter("number"))
+    return bool(later) and _compare(round_.course, later[0].course).verdict is Verdict.SAME

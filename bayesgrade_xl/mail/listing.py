@@ -19,7 +19,6 @@ _FAILURES: dict[Status, str] = {
 
 
 def with_status(status: Status, recipients: Sequence[Recipient]) -> list[Recipient]:
-    """Return the recipients who have this status."""
     return [each for each in recipients if each.status == status]
 
 
@@ -58,7 +57,6 @@ def _no_address_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
 
 
 def failure_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
-    """List those whose message was refused, or may not have arrived."""
     for status, heading in _FAILURES.items():
         if failed := with_status(status, recipients):
             yield from recipient_lines(heading, failed)

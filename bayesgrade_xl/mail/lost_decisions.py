@@ -7,9 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from bayesgrade_xl.errors import listed
-from bayesgrade_xl.mail.course import Course
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import Past
+from bayesgrade_xl.mail.record import Course
 from bayesgrade_xl.output.outbox import EXCUSED, Decided
 
 _IN_WORDS = {

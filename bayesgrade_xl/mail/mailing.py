@@ -4,20 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import NOWHERE, MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.account import Account, remember, remembered_account
-from bayesgrade_xl.mail.addresses import AddressLookup, Sender, read_sender
+from bayesgrade_xl.mail.addresses import Sender, read_sender
 from bayesgrade_xl.mail.composing import Composer, Spool, build_message
-from bayesgrade_xl.mail.course import course_of
-from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.graph import Graph
-from bayesgrade_xl.mail.history import Answers, History, read_history
-from bayesgrade_xl.mail.recipients import Choices, Recipient, name_and_id, standings
+from bayesgrade_xl.mail.history import History, read_history
+from bayesgrade_xl.mail.recipients import Recipient, Request, Standings, name_and_id
 from bayesgrade_xl.mail.sending import ByHand, Courier, Parcel, Transport, with_retries
 from bayesgrade_xl.mail.smtp import Smtp
 from bayesgrade_xl.output.folder import keep_edits, write_folder
@@ -29,7 +26,6 @@ from bayesgrade_xl.spreadsheet.grid import Dialect
 AskPassword = Callable[[str], str]
 
 PER_MINUTE = 30
-MERGE_SHEET = "mail-merge.csv"
 
 
 def _ignore(notice: str) -> None:
@@ -61,23 +57,14 @@ class Delivery(NamedTuple):
 class Mailing:
     """Every message is rendered when this is made, so no fault can stop a round half way."""
 
-    def __init__(
-        self,
-        folder: GradedFolder,
-        answers: Answers,
-        found: Sequence[AddressLookup],
-        choices: Choices,
-        given_account: Account,
-        templates: Path | None,
-    ) -> None:
-        self._given_account = given_account
+    def __init__(self, request: Request, given_account: Account, templates: Path | None) -> None:
+        self._request, self._folder, self._given_account = request, request.folder, given_account
         self.account = account = remembered_account().updated(given_account)
-        self._folder, self._answers, self._found, self._choices = folder, answers, found, choices
-        self._course = course_of(folder, found)
+        self._course = record.course_of(self._folder, [each.address for each in request.found])
         self._sender = read_sender(account.sender) if account.sender else None
         history, self.recipients = self._standings()
         self._other_title = history.other_title
-        self._composer = Composer(folder, templates, self._sender.name if self._sender else "")
+        self._composer = Composer(self._folder, templates, self._sender)
         rows = [row for row, each in enumerate(self.recipients) if each.status in ("owed", "held")]
         self._contents = {row: self._composer.content(row) for row in progress(rows, "Building")}
 
@@ -197,47 +184,39 @@ class Mailing:
             report = str((self._folder.path / message.page).absolute())
             rows.append([*who, content.subject, message.headline, *figures, text, report])
         sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
-        yield MERGE_SHEET, sheet
+        yield "mail-merge.csv", sheet
 
     def _standings(self) -> tuple[History, list[Recipient]]:
         """Read the record. Stop if a round that may be another course's affects who is mailed."""
-        history = read_history(self._course, self._answers)
-        recipients = standings(self._folder, self._found, history, self._choices)
-        if history.unclear:
-            if_own = standings(self._folder, self._found, history.with_unclear(), self._choices)
-            pairs = zip(recipients, if_own, strict=True)
-            if affected := [
-                name_and_id(one.student) for one, other in pairs if one.status != other.status
-            ]:
-                latest = history.unclear[-1].round
-                problem = (
-                    f"It is not clear whether this is the course of the round '{latest.path.name}'."
-                    f" That decides whether {listed(affected, 4)} should get a message."
-                )
-                fix = (
-                    f'If it is, add `formerly="{latest.course.title}"`. If it is another, add '
-                    "`separate`. A 'course' title of its own in each policy settles it for good."
-                )
-                raise MailError.at(self._folder.path, problem, fix)
+        request = self._request
+        history = read_history(self._course, request.formerly, separate=request.separate)
+        recipients = Standings(request, history).recipients
+        if not history.unclear:
+            return history, recipients
+        pairs = zip(recipients, Standings(request, history.with_unclear()).recipients, strict=True)
+        affected = [name_and_id(one.student) for one, other in pairs if one.status != other.status]
+        if affected:
+            latest = history.unclear[-1].round
+            problem = (
+                f"It is not clear whether this is the course of the round '{latest.path.name}'."
+                f" That decides whether {listed(affected, 4)} should get a message."
+            )
+            fix = (
+                f'If it is, add `formerly="{latest.course.title}"`. If it is another, add '
+                "`separate`. A 'course' title of its own in each policy settles it for good."
+            )
+            raise MailError.at(self._folder.path, problem, fix)
         return history, recipients
 
     def _start_round(self, history: History, parcels: Sequence[Parcel]) -> Path:
-        outbox = self._folder.outbox
-        files = chain(
-            ((parcel.name, parcel.message()) for parcel in parcels),
-            [("policy.yaml", outbox.policy_text.encode())],
-        )
+        copies = ((parcel.name, parcel.message()) for parcel in parcels)
+        own = [past.round for past in history.own]
         return record.start_round(
-            history.course,
-            self._folder.written_at,
-            outbox.final,
-            files,
-            continues=[past.round for past in history.own],
-            apart_from=history.apart,
+            history.course, self._folder, copies, continues=own, apart_from=history.apart
         )
 
     def _deliver(self, transport: Transport, per_minute: float, notify: Notify) -> Delivery:
-        folder, kept_in, spool = self._folder, None, Spool()
+        kept_in, spool = None, Spool()
         stopped_by: MailError | KeyboardInterrupt | None = None
         if not self.owed:
             self.keep_decisions(notify=notify)
@@ -253,7 +232,7 @@ class Mailing:
                 if parcels := [self._parcel(row, spool) for row in rows]:
                     transport.open()
                     kept_in = self._start_round(history, parcels)
-                    clear_preview(folder.path)
+                    clear_preview(self._folder.path)
                     Courier(transport, kept_in, per_minute).send(parcels, notify)
             except (MailError, KeyboardInterrupt) as error:
                 if kept_in is None:
@@ -262,7 +241,7 @@ class Mailing:
             finally:
                 transport.close()
             logged = {entry.id: entry for entry in record.read_log(kept_in)} if kept_in else {}
-        after = standings(folder, self._found, history, self._choices._replace(resend=()))
+        after = Standings(self._request._replace(resend=()), history).recipients
         for row in rows:
             entry = logged.get(now[row].student.id)
             if entry is None or entry.outcome == "deferred":

@@ -65,12 +65,9 @@ def draw(chart: Chart, row: int) -> Picture | None:
     out = io.BytesIO()
     image.save(out, "PNG", compress_type=zlib.Z_RLE)
     is_few = len(steps) <= MOST_LABELS
-    words = {
-        "title": chart.title,
-        "labels": [chart.steps[step] for step in (steps if is_few else steps[[0, -1]])],
-        "has_every_label": is_few,
-        "mark": chart.mark.label if chart.mark else "",
-    }
+    labels = [chart.steps[step] for step in (steps if is_few else steps[[0, -1]])]
+    mark = chart.mark.label if chart.mark else ""
+    words = {"title": chart.title, "labels": labels, "has_every_label": is_few, "mark": mark}
     return Picture(out.getvalue(), words | chart.legend._asdict())
 
 

@@ -7,11 +7,10 @@ from typing import Literal, NamedTuple
 from bayesgrade_xl.errors import MailError, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.mail.addresses import AddressLookup, one_line
-from bayesgrade_xl.mail.course import fingerprint
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import History, Past
 from bayesgrade_xl.mail.lost_decisions import PastDecisions, find_loss
-from bayesgrade_xl.mail.record import Entry, Round
+from bayesgrade_xl.mail.record import Entry, Round, fingerprint
 from bayesgrade_xl.names import fold
 
 HOLDS = {
@@ -58,13 +57,18 @@ class _Attempt(NamedTuple):
     """Today's items under the names that they had in that round, which its digest rests on."""
 
 
-class Choices(NamedTuple):
-    """What the instructor asked for."""
+class Request(NamedTuple):
+    """What the instructor asked to have mailed, in the terms of `prepare_email`."""
 
-    only: Collection[str] | None = None
+    folder: GradedFolder
+    found: Sequence[AddressLookup]
+    """For each of the folder's `students`."""
+    only: Collection[str] | None
     """The ids of the students to mail, or None for everyone."""
-    release: Collection[str] = ()
-    resend: Collection[str] = ()
+    release: Collection[str]
+    resend: Collection[str]
+    formerly: Collection[str]
+    separate: bool
 
 
 def name_and_id(student: Student) -> str:
@@ -99,50 +103,37 @@ def chosen_ids(
     return chosen
 
 
-def standings(
-    folder: GradedFolder, found: Sequence[AddressLookup], history: History, choices: Choices
-) -> list[Recipient]:
-    """Return a recipient for each message.
-
-    `found` has the address of each message's student, and then of each withdrawn student.
-    """
-    course = _Standings(folder, found, history, choices)
-    return [course.recipient(row) for row in range(len(folder.outbox.messages))]
-
-
-class _Standings:
+class Standings:
     """Compares each student's message with the record of their course."""
 
-    def __init__(
-        self,
-        folder: GradedFolder,
-        found: Sequence[AddressLookup],
-        history: History,
-        choices: Choices,
-    ) -> None:
-        self._outbox, self._graded_at = folder.outbox, folder.written_at
-        self._found, self._choices = found, choices
+    def __init__(self, request: Request, history: History) -> None:
+        folder = request.folder
+        self._request, self._outbox, self._everyone = request, folder.outbox, folder.students()
         self._items = [fold(item) for item in folder.outbox.items]
-        self._everyone = [
-            *(each.student for each in self._outbox.messages),
-            *self._outbox.withdrawn,
-        ]
         self._rows_at: dict[str, list[int]] = defaultdict(list)
-        for row, each in enumerate(found):
+        for row, each in enumerate(request.found):
             self._rows_at[each.address.lower()].append(row)
         self._attempts_at: dict[str, list[_Attempt]] = defaultdict(list)
         self._last_round: dict[int | None, int] = {}
+        self._decisions: list[tuple[int, PastDecisions]] = []
         for past in history.own:
-            for attempt in _attempts(past, self._items):
-                self._attempts_at[attempt.entry.address.lower()].append(attempt)
-                if attempt.entry.outcome in _MAY_HAVE_ARRIVED:
-                    self._last_round[attempt.row] = past.round.number
-        self._decisions = [
-            (past.round.number, PastDecisions(folder, history.course, past)) for past in history.own
-        ]
+            self._note_attempts(past)
+            self._decisions.append((past.round.number, PastDecisions(folder, history.course, past)))
+        self.recipients = list(map(self._recipient, range(len(folder.outbox.messages))))
 
-    def recipient(self, row: int) -> Recipient:
-        message, (address, problem, fix) = self._outbox.messages[row], self._found[row]
+    def _note_attempts(self, past: Past) -> None:
+        earlier = past.round.course
+        rows = {id_: past.students.get(at) for at, id_ in enumerate(earlier.ids)}
+        renamed = {new: fold(earlier.items[old]) for old, new in past.items.items()}
+        names = [renamed.get(at, item) for at, item in enumerate(self._items)]
+        for entry in past.round.entries:
+            row = rows.get(entry.id)
+            self._attempts_at[entry.address.lower()].append(_Attempt(past.round, entry, row, names))
+            if entry.outcome in _MAY_HAVE_ARRIVED:
+                self._last_round[row] = past.round.number
+
+    def _recipient(self, row: int) -> Recipient:
+        message, (address, problem, fix) = self._outbox.messages[row], self._request.found[row]
         attempts = self._attempts_at[address.lower()]
         settled = [each for each in attempts if each.entry.outcome != "deferred"]
         own = [each for each in settled if each.row in (row, None)]
@@ -150,16 +141,16 @@ class _Standings:
         status, detail = self._status(row, own, reached)
 
         holds = dict(message.holds or {})
-        if address and (sharers := self._sharers(row, [] if own else settled)):
+        if address and (sharers := self._sharers(row, address, [] if own else settled)):
             holds["shared"] = f"{address}, with {listed(sharers, 4)}"
-        if reached and self._graded_at < reached[-1].round.graded_at:
+        if reached and self._request.folder.written_at < reached[-1].round.graded_at:
             holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
         since = [each for number, each in self._decisions if number >= self._last_round.get(row, 0)]
         if status == "owed" and not problem and (loss := find_loss(row, since)):
             holds["undone"], fix = loss
-        holds = {reason: holds[reason] for reason in holds if reason not in self._choices.release}
+        holds = {reason: holds[reason] for reason in holds if reason not in self._request.release}
 
-        if self._choices.only is not None and message.student.id not in self._choices.only:
+        if self._request.only is not None and message.student.id not in self._request.only:
             status, detail = "not chosen", ""
         elif problem:
             status, detail = "no address", problem
@@ -186,7 +177,7 @@ class _Standings:
         for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
             if entry.results != fingerprint(message, item_names, scores):
                 continue
-            if entry.outcome in self._choices.resend:
+            if entry.outcome in self._request.resend:
                 return "owed", "again"
             if self._outbox.final and not round_.final:
                 return "owed", "now final"
@@ -196,16 +187,8 @@ class _Standings:
             return "owed", "changed"
         return "owed", "new address" if row in self._last_round else "first report"
 
-    def _sharers(self, row: int, earlier: Sequence[_Attempt]) -> list[str]:
+    def _sharers(self, row: int, address: str, earlier: Sequence[_Attempt]) -> list[str]:
         """Name the classmates who have this student's address, or had it in those attempts."""
-        rows = [*self._rows_at[self._found[row].address.lower()], *(each.row for each in earlier)]
+        rows = [*self._rows_at[address.lower()], *(each.row for each in earlier)]
         others = (each for each in dict.fromkeys(rows) if each is not None and each != row)
         return [name_and_id(self._everyone[each]) for each in others]
-
-
-def _attempts(past: Past, items: Sequence[str]) -> list[_Attempt]:
-    earlier = past.round.course
-    rows = {id_: past.students.get(at) for at, id_ in enumerate(earlier.ids)}
-    renamed = {new: fold(earlier.items[old]) for old, new in past.items.items()}
-    names = [renamed.get(at, item) for at, item in enumerate(items)]
-    return [_Attempt(past.round, each, rows.get(each.id), names) for each in past.round.entries]

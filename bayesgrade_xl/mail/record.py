@@ -1,23 +1,29 @@
 """The record of what was sent: a folder for each round, with a log that only grows."""
 
 import datetime
+import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import MailError
-from bayesgrade_xl.mail.course import Course, Person
+from bayesgrade_xl.gradebook import Student
+from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import write_folder
-from bayesgrade_xl.output.outbox import Decided, Origin, unpacked, with_field_names
+from bayesgrade_xl.output.outbox import Decided, Message, Origin, StoredArray, with_field_names
+from bayesgrade_xl.output.same_class import Identity
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.user_folders import data_folder
 from bayesgrade_xl.version import __version__
@@ -26,6 +32,45 @@ FORMAT_VERSION = 1
 ROUND, LOG = "round.json", "log.jsonl"
 
 Outcome = Literal["unknown", "sent", "refused", "deferred"]
+
+
+class Person(NamedTuple):
+    """What a student is recognised by."""
+
+    id: str
+    name: str
+    address: str
+
+
+class Course(NamedTuple):
+    """What a course is recognised by. Release 0.1.0 recorded it as far as `scores`."""
+
+    title: str
+    given_titles: Sequence[str]
+    """The policy's title and its former ones; none if the title is only a file's name."""
+    folder: str
+    ids: Sequence[str]
+    names: Sequence[str]
+    items: Sequence[str]
+    scores: StoredArray
+    addresses: Sequence[str] = ()
+    withdrawn: Sequence[Person] = ()
+    origin: Origin = Origin()
+    decisions: Mapping[str, Sequence[Decided]] | None = None
+    """By student id. None where they were not recorded."""
+
+    def people(self) -> list[Person]:
+        """Return those who have a row of scores, and then those who are withdrawn."""
+        return [*map(Person, self.ids, self.names, self.addresses), *self.withdrawn]
+
+    def identity(self) -> Identity:
+        """Return it in the form in which two classes are compared."""
+        students = [Student(each.id, each.name, email=each.address) for each in self.people()]
+        known = Identity(students, len(students), self.items, self.scores, titles=self.given_titles)
+        return known._replace(**self.origin._asdict())
+
+
+_COURSE = TypeAdapter(Course)
 
 
 class Entry(NamedTuple):
@@ -60,18 +105,46 @@ class Round:
 
     @property
     def number(self) -> int:
-        """Its place in the record."""
         return _number(self.path)
 
 
-def record_folder() -> Path:
-    """Return the folder that holds the record."""
+def course_of(folder: GradedFolder, addresses: Sequence[str]) -> Course:
+    """Describe the folder's course, given the address of each of its `students`."""
+    outbox, size = folder.outbox, len(folder.outbox.messages)
+    ids, names = [each.id for each in folder.students()], [each.name for each in folder.students()]
+    return Course(
+        outbox.title,
+        [fold(outbox.title)] * outbox.title_is_given,
+        str(folder.path.resolve()),
+        ids[:size],
+        names[:size],
+        outbox.items,
+        outbox.scores,
+        addresses[:size],
+        list(map(Person, ids, names, addresses))[size:],
+        outbox.origin,
+        outbox.decisions,
+    )
+
+
+def fingerprint(message: Message, items: Sequence[str], scores: Floats) -> str:
+    """Return a digest of a student's own results. The items' names must be folded.
+
+    The record holds these, so a change to this function would mail every class again.
+    """
+    pairs = zip(items, scores.tolist(), strict=True)
+    marked = sorted((item, f"{score + 0:.6g}") for item, score in pairs if score == score)
+    results = json.dumps([marked, message.own_results, message.note.split()])
+    return hashlib.sha256(results.encode()).hexdigest()[:32]
+
+
+def _record_folder() -> Path:
     return data_folder() / "sent"
 
 
 def read_rounds() -> list[Round]:
     """Return the whole record, oldest first."""
-    with _reading(record_folder()):
+    with _reading(_record_folder()):
         folders = [path for path in _numbered_folders() if (path / LOG).exists()]
     return [_read_round(path) for path in sorted(folders, key=_number)]
 
@@ -81,25 +154,22 @@ def sending_lock(notify: Notify) -> Iterator[None]:
     """Wait until no other run is sending. The system frees the lock if a run is killed."""
     from filelock import FileLock, Timeout
 
-    with _writing(record_folder()):
-        record_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(record_folder() / ".lock")
+    with _writing(_record_folder()):
+        _record_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(_record_folder() / ".lock")
         try:
-            lock.acquire(timeout=0)
+            held = lock.acquire(timeout=0)
         except Timeout:
             notify("Another run is sending mail. Waiting for it to finish.")
-            lock.acquire()
-    try:
+            held = lock.acquire()
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def start_round(
     course: Course,
-    graded_at: float,
-    final: bool,
-    files: Iterable[tuple[str, bytes]],
+    graded: GradedFolder,
+    messages: Iterable[tuple[str, bytes]],
     *,
     continues: Sequence[Round],
     apart_from: Sequence[Round],
@@ -107,20 +177,20 @@ def start_round(
     """Keep a round's messages and policy, and return its folder. The caller must hold the lock."""
     number = max(map(_number, _numbered_folders()), default=0) + 1
     (title,) = file_stems([course.title[:40]])
-    folder = record_folder() / f"{number:04d} {datetime.date.today()} {title}"
+    folder = _record_folder() / f"{number:04d} {datetime.date.today()} {title}"
     described = {
         "format_version": FORMAT_VERSION,
         "product_version": __version__,
-        "graded_at": graded_at,
-        "final": final,
+        "graded_at": graded.written_at,
+        "final": graded.outbox.final,
         "course": with_field_names(course),
         "name": secrets.token_hex(8),
         "continues": [each.name for each in continues],
         "apart_from": [each.name for each in apart_from],
     }
+    others = [("policy.yaml", graded.outbox.policy_text.encode()), (ROUND, to_json(described))]
+    write_folder(folder, chain(messages, others), (), with_reports=False)
     # The log comes last, so a round that has one is whole.
-    contents = chain(files, [(ROUND, to_json(described))])
-    write_folder(folder, contents, (), with_reports=False)
     with _writing(folder):
         _flush(folder / ROUND, os.O_RDWR)
         (folder / LOG).touch(0o600)
@@ -130,8 +200,7 @@ def start_round(
     return folder
 
 
-def log(folder: Path, entry: Entry) -> None:
-    """Add a line to a round's log."""
+def add_to_log(folder: Path, entry: Entry) -> None:
     with _writing(folder / LOG), (folder / LOG).open("ab") as file:
         file.write(to_json(entry._asdict()) + b"\n")
         # 'unknown' is written before a message leaves. If a power cut loses only the line after
@@ -154,8 +223,8 @@ def _number(folder: Path) -> int:
 
 
 def _numbered_folders() -> list[Path]:
-    with _reading(record_folder()):
-        found = list(record_folder().iterdir()) if record_folder().exists() else []
+    with _reading(_record_folder()):
+        found = list(_record_folder().iterdir()) if _record_folder().exists() else []
     return [path for path in found if path.name.partition(" ")[0].isdecimal()]
 
 
@@ -164,28 +233,14 @@ def _read_round(folder: Path) -> Round:
         stored = json.loads((folder / ROUND).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise MailError.at(folder, "Was written by a later release.", "Upgrade bayesgrade-xl.")
-        entries, fields = read_log(folder), stored["course"]
-        # Release 0.1.0 recorded addresses only in the log, and none of the fields after them.
-        mailed = {entry.id: entry.address for entry in entries}
-        if decisions := fields.get("decisions"):
-            decisions = {id_: [Decided(**each) for each in own] for id_, own in decisions.items()}
-        course = Course(**fields)._replace(
-            scores=unpacked(fields["scores"]),
-            addresses=fields.get("addresses") or [mailed.get(id_, "") for id_ in fields["ids"]],
-            withdrawn=[Person(**each) for each in fields.get("withdrawn", ())],
-            origin=Origin(**fields.get("origin", {})),
-            decisions=decisions,
-        )
-        return Round(
-            folder,
-            stored.get("name", folder.name),
-            course,
-            stored["graded_at"],
-            stored["final"],
-            entries,
-            stored.get("continues", ()),
-            stored.get("apart_from", ()),
-        )
+        entries, course = read_log(folder), _COURSE.validate_python(stored["course"])
+        # Release 0.1.0 recorded addresses only in the log, and gave a round no name or links.
+        if not course.addresses:
+            mailed = {entry.id: entry.address for entry in entries}
+            course = course._replace(addresses=[mailed.get(id_, "") for id_ in course.ids])
+        name, graded_at = stored.get("name", folder.name), stored["graded_at"]
+        links = stored.get("continues", ()), stored.get("apart_from", ())
+        return Round(folder, name, course, graded_at, stored["final"], entries, *links)
 
 
 def read_log(folder: Path) -> list[Entry]:

@@ -247,9 +247,11 @@ def _refuse_another_class(
         name, own = rows[at].name, students[student].name
         if at in conflicts:
             continue
+        one, other = Name.of(name), Name.of(own)
+        same_alphabet = "".join(one.words).isascii() == "".join(other.words).isascii()
         if own == students[student].id or agree(name, own):
             in_favour += 1
-        elif _share_nothing(Name.of(name), Name.of(own)):
+        elif same_alphabet and not any(name_fit.fit(one, other)):
             # One Bill for a William is a nickname, but a class of them is not.
             against[at] = "has their id beside another name"
     if len(against) > max(in_favour, 1):
@@ -266,8 +268,3 @@ def _refuse_another_class(
             who = name_and_id(students[rows[at].students[0]])
             problems.append(Problem(rows[at].place, f"For {who}, it {reason}."))
         raise MailError(problems)
-
-
-def _share_nothing(one: Name, other: Name) -> bool:
-    same_alphabet = "".join(one.words).isascii() == "".join(other.words).isascii()
-    return same_alphabet and not any(name_fit.fit(one, other))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail.composing import Spooled
 from bayesgrade_xl.mail.recipients import Recipient
-from bayesgrade_xl.mail.record import Entry, Outcome, log
+from bayesgrade_xl.mail.record import Entry, Outcome, add_to_log
 from bayesgrade_xl.progress import Notify, progress
 
 TIMEOUT_SECONDS = 60
@@ -41,8 +41,6 @@ class Reply(NamedTuple):
 
 
 class Transport:
-    """A way of sending."""
-
     name: Place
     """What the service is called, and the argument that chose it."""
 
@@ -67,8 +65,6 @@ class ByHand(Transport):
 
 
 class Parcel(NamedTuple):
-    """A message that is ready to go."""
-
     recipient: Recipient
     name: str
     """The path of its copy in the round's folder."""
@@ -143,7 +139,7 @@ class Courier:
         now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         to = parcel.recipient
         entry = Entry(now, to.student.id, to.address, to.results, outcome, detail, parcel.name)
-        log(self._folder, entry)
+        add_to_log(self._folder, entry)
 
 
 def with_retries(attempt: Callable[[], Reply], transport: Transport, notify: Notify) -> Reply:

@@ -76,13 +76,9 @@ def _decisions(results: Results) -> dict[str, list[Decided]]:
 
 def _own_results(results: Results) -> list[str]:
     # The record of sent mail holds digests of this text. Any change would mail every class again.
-    figures = (results.official, results.traditional, results.estimate)
-    return [
-        f"{letter} {official:.8g} {traditional:.8g} {estimate:.8g}"
-        for letter, official, traditional, estimate in zip(
-            results.official_letter, *(each.tolist() for each in figures), strict=True
-        )
-    ]
+    grades = np.column_stack([results.official, results.traditional, results.estimate]).tolist()
+    rows = zip(results.official_letter, grades, strict=True)
+    return [" ".join([str(letter), *(f"{grade:.8g}" for grade in own)]) for letter, own in rows]
 
 
 def _chart(results: Results, rows: Flags) -> Chart:

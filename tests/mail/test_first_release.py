@@ -8,7 +8,15 @@ from pathlib import Path
 import pytest
 
 from bayesgrade_xl import prepare_email
-from bayesgrade_xl.output.outbox import EXCUSED, parse_outbox
+from bayesgrade_xl.output.outbox import (
+    EXCUSED,
+    Chances,
+    Chart,
+    Legend,
+    Level,
+    Message,
+    parse_outbox,
+)
 from tests.mail.conftest import ANA, BEN, CY, rounds, written
 from tests.mail.servers import parsed
 
@@ -44,6 +52,20 @@ def test_an_outbox_of_version_1_gets_the_names_of_version_2():
     assert outbox.chart.dots[0].tolist() == [100, 90, 96]
     assert (outbox.chart.legend.band, outbox.chart.mark.value) == ("its likely range", 75)
     assert (outbox.withdrawn[0].name, outbox.decisions) == ("Ed Fox", None)
+
+
+@pytest.mark.parametrize(
+    ("record", "order"),
+    [
+        (Message, "student page headline sentences figures own_results note holds"),
+        (Chances, "title labels values explanation"),
+        (Chart, "title steps legend dots line low high mark"),
+        (Legend, "dots line band"),
+        (Level, "label value"),
+    ],
+)
+def test_the_records_begin_with_the_fields_that_version_1_stored_by_position(record, order):
+    assert list(record._fields[: len(order.split())]) == order.split()
 
 
 def test_an_old_folder_can_be_previewed_and_sent(send, server):

@@ -1,5 +1,6 @@
 """The `bayesgrade` command. Each subcommand is a few calls to the public API."""
 
+import gc
 import io
 import os
 import signal
@@ -49,6 +50,8 @@ def run() -> None:
     """Run the command as a process of its own."""
     # Our arrays are too small to gain from the threads that numpy would start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A run is short and makes few cycles, and looking for them often takes a tenth of its time.
+    gc.set_threshold(1_000_000)
     for number in _INTERRUPTS:
         signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):

@@ -19,6 +19,7 @@ _ITEM = re.compile(
 _TOTAL = re.compile(
     r"(Total|Weighted Total|Overall Grade) \[Total Pts: up to .* (Score|Percentage)\].*"
 )
+_PLACES = {"last_name": 0, "first_name": 1, "login": 2, "school_id": 3}
 _PERCENT = re.compile(r"percent|porcent|pourcent|pro[zc]ent", re.IGNORECASE)
 
 
@@ -49,13 +50,14 @@ class Blackboard(ImportingLms):
         }
         if not items:
             return None
-        if "login" not in table.identity and min(items) >= 6:
-            table.identify(last_name=0, first_name=1, login=2, school_id=3)
+        # In another language, the columns that say who a student is are known by their places.
+        is_in_place = table.identity.get("school_id", _PLACES["school_id"]) == _PLACES["school_id"]
+        if "login" not in table.identity and is_in_place and min(items) >= 6:
+            table.identify(**_PLACES)
+        rows = table.rows  # Finding the rows may show that the login column holds scores.
         if "login" in table.identity:
-            logins = zip(table.rows.students, table.texts(table.identity["login"]), strict=True)
-            table.rows.students = [
-                at for at, text in logins if not text.lower().endswith("_previewuser")
-            ]
+            logins = zip(rows.students, table.texts(table.identity["login"]), strict=True)
+            rows.students = [at for at, text in logins if not text.lower().endswith("_previewuser")]
         columns, companions = [], {}
         for at, found in items.items():
             points, role = table.number(found["points"]), Role.ASSIGNMENT

@@ -253,3 +253,12 @@ def test_classroom_gives_due_dates_and_may_be_translated():
     assert read(EXPORTS / "google_classroom.csv").columns[1].due == datetime.date(2026, 3, 5)
     book = read("姓,名,メール,宿題\n日付,,,2026/03/02\n点数,,,10\n山田,花子,h@example.edu,8\n")
     assert (items(book), scores(book)) == ({"宿題": 10}, {"h@example.edu": [8]})
+
+
+def test_one_column_pasted_from_blackboard_leaves_a_plain_sheets_scores_as_scores():
+    sheet = """ID,Student,HW 0,HW 1,HW 2,HW 3,Quiz [Total Pts: 20 Score] |2
+Points Possible,,10,10,10,10,20
+1,Ann Lee,8,8,8,8,10
+2,Bo Ray,7,7,7,7,20
+"""
+    assert averages(sheet) == {"1": 70, "2": 80}  # 42 and 48 of 60

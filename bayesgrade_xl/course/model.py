@@ -86,7 +86,7 @@ class Course:
     """
 
     policy: Policy
-    course: str
+    title: str
     items: tuple[Item, ...]
     """The gradebook's items in file order, then the expected ones."""
     categories: tuple[Category, ...]

@@ -20,7 +20,7 @@ def results_json(results: Results, reports: Sequence[str | None] | None = None) 
     document = {
         "format_version": FORMAT_VERSION,
         "product_version": __version__,
-        "course": plan.course,
+        "course": plan.title,
         "provisional": results.provisional,
         "open_items": [plan.items[index].name for index in results.open_items],
         "policy": plan.policy.model_dump(mode="json", exclude_none=True),

@@ -40,7 +40,7 @@ def compile_plan(
         raise PlanError(binding.problems)
     return Plan(
         policy=policy,
-        course=policy.course or course,
+        title=policy.course or course,
         items=tuple(binding.items),
         categories=categories,
         weightings=binding.weightings,

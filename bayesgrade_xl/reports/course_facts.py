@@ -58,7 +58,7 @@ def course_facts(results: Results) -> CourseFacts:
         return CategoryFacts(category.name, drops.in_brief(category), *figures)
 
     return CourseFacts(
-        name=plan.course,
+        name=plan.title,
         final=results.final,
         official=policy.official,
         estimator=which if isinstance(which, str) else f"{short(100 * which)}% quantile",

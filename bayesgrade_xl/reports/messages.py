@@ -37,7 +37,7 @@ def course_outbox(
     uncounted = np.where(results.states == State.EXCUSED, outbox.EXCUSED, np.nan)
     chances = letter_chances(results)
     return Outbox(
-        title=plan.course,
+        title=plan.title,
         title_is_given=plan.policy.course is not None,
         subject="your final grade report" if results.final else "your grade report",
         messages=messages,

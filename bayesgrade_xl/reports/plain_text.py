@@ -28,7 +28,7 @@ def class_summary(results: Results) -> str:
     """Return the class's grades in brief."""
     plan, graded = results.plan, ~np.isnan(results.traditional)
     items = counted(int(plan.has_column.sum()), "item")
-    lines = [f"{plan.course}: {counted(len(graded), 'student')}, {items}."]
+    lines = [f"{plan.title}: {counted(len(graded), 'student')}, {items}."]
     if graded.any():
         rows = [["", "Lowest", "Mean", "Highest"]]
         both = {"Traditional": results.traditional, "Bayes Estimate": results.estimate}
@@ -70,7 +70,7 @@ def _course(results: Results) -> Iterator[str]:
     stated = policy.estimator
     estimator = stated if isinstance(stated, str) else f"{stated.quantile:g} quantile"
     scope = "each category" if policy.combine == "weighted" else "one pooled ability"
-    yield f"{plan.course}: {counted(len(results.students), 'student')} in {', '.join(files)}"
+    yield f"{plan.title}: {counted(len(results.students), 'student')} in {', '.join(files)}"
     yield f"  Official grade: {OFFICIAL_NAMES[policy.official]}"
     yield f"  Estimate: the posterior {estimator} of {scope}"
     yield f"  Interval: the central {policy.interval * 100:g}%"

@@ -199,7 +199,7 @@ class Settings:
         """`points_cells` are the gradebook's own, for the items that have one."""
         self.form = form = Form(name)
         policy = plan.policy
-        form.paragraph(f"{plan.course}: grading policy", Look(bold=True, size=16, align="left"), 2)
+        form.paragraph(f"{plan.title}: grading policy", Look(bold=True, size=16, align="left"), 2)
         self.status = form.paragraph(None, STATUS_LOOK, 2)
         form.paragraph(_INSTRUCTIONS, lines=3)
 

@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
 from .api.drafting import draft_policy as draft_policy
+from .api.editing import edit_policy as edit_policy
 from .api.emailing import prepare_email as prepare_email
 from .api.exporting import copy_example as copy_example
 from .api.exporting import copy_templates as copy_templates

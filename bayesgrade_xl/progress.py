@@ -41,7 +41,7 @@ def report_progress(listener: Callable[[Progress], object]) -> Iterator[None]:
 def progress(steps: Iterable[_Step], label: str, total: int | None = None) -> Iterator[_Step]:
     """Yield the steps, and tell the listener of each if there is one."""
     listener = _listener.get()
-    if listener is None:
+    if listener is None or (isinstance(steps, Sized) and not len(steps)):
         yield from steps
         return
     if total is None and isinstance(steps, Sized):

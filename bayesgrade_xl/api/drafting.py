@@ -62,7 +62,7 @@ def _fit(results: Results) -> Fit:
     if skips_blanks := _gives_neither_total(comparison):
         notes.append(
             f"Work that looks missed is left out for {zeroed}, as in Canvas's Current Score. "
-            "To count it as 0 from now on, change `missing` to auto."
+            "To count it as 0 from now on, change 'missing' to auto."
         )
     elif results.work.zeroed.any():
         titles = comparison.totals.titles

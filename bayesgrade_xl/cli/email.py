@@ -8,7 +8,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
-from bayesgrade_xl.cli.terminal import done_waiting, printable, say, typed
+from bayesgrade_xl.cli.terminal import done_waiting, printable, say, show, typed
 
 if TYPE_CHECKING:
     from bayesgrade_xl.mail.mailing import Mailing
@@ -78,7 +78,7 @@ def command(
     again = ["email", folder, *_repeated(asked), *["--separate"] * asked["separate"]]
     if test:
         say(mailing.send_test(notify=say, ask_password=_ask_password))
-        say(f"Next, if it looks right:\n  {typed(*again, '--send')}")
+        show(f"Next, if it looks right:\n  {typed(*again, '--send')}")
         return
     say(mailing.describe())
     if send or mark_sent:
@@ -91,7 +91,7 @@ def command(
         again += [] if account.sender else ["--from", "you@example.edu"]
         again += [] if account.smtp or account.graph else ["--smtp", "smtp.example.edu:587"]
         say("Next: send one to yourself, and then send them all.")
-        say(f"  {typed(*again, '--test')}\n  {typed(*again, '--send')}")
+        show(f"  {typed(*again, '--test')}\n  {typed(*again, '--send')}")
 
 
 def _send(mailing: "Mailing", per_minute: float, *, by_hand: bool, yes: bool) -> None:

@@ -39,9 +39,9 @@ def upload(inputs: Inputs, output: Path, column: str | None, **choices: bool) ->
     results = inputs.graded(for_export=True)
     written = api.export_upload(results, output, column=column, notify=note, **choices)
     students = counted(written.students, "student")
-    say(f"Wrote the official grades of {students} to {output}, under '{written.heading}'.")
+    show(f"Wrote the official grades of {students} to {output}, under '{written.heading}'.")
     warn([*results.warnings, *written.notes])
-    say(f"\nNext: {written.how_to_import}")
+    show(f"\nNext: {written.how_to_import}")
 
 
 @export.command()
@@ -78,7 +78,7 @@ def schema(output: Path | None) -> None:
     if output is None:
         show(text.rstrip())
     else:
-        say(f"Wrote {output}. For an editor with the YAML language server, start a policy with")
+        show(f"Wrote {output}. For an editor with the YAML language server, start a policy with")
         say(f"  # yaml-language-server: $schema={output.as_posix()}")
 
 
@@ -112,7 +112,7 @@ def workbook(
         results.gradebook, rules, output, blank=blank, spare_rows=spare_rows, notify=notices.append
     )
     warn(notices)
-    say(f"Wrote {output}.")
+    show(f"Wrote {output}.")
     say("Next: open it and type scores. The Bayesian columns and the status cell are on the right.")
 
 
@@ -124,6 +124,6 @@ def templates(output: Path) -> None:
     A file that is there already is left as it is.
     """
     for path, is_new in api.copy_templates(output).items():
-        say(f"Copied {path}" if is_new else f"Kept your {path}")
+        show(f"Copied {path}" if is_new else f"Kept your {path}")
     say("\nNext: edit the files that you want to change, delete the others, and run")
-    say(f"  {typed('grade', 'GRADEBOOK', '-p', 'POLICY', '--templates', output)}")
+    show(f"  {typed('grade', 'GRADEBOOK', '-p', 'POLICY', '--templates', output)}")

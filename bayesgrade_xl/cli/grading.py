@@ -16,7 +16,7 @@ from bayesgrade_xl.cli.terminal import say, show, typed, warn
 def demo(context: click.Context, output: Path) -> None:
     """Copy an invented course and its policy, and grade it."""
     gradebook, policy = api.copy_example(output)
-    say(f"Copied the example to {gradebook} and {policy}.\n")
+    show(f"Copied the example to {gradebook} and {policy}.\n")
     inputs = Inputs((gradebook,), policy, no_adjustments=True)
     context.invoke(grade, **inputs._asdict(), output=output / "grades-bayes")
 
@@ -48,7 +48,7 @@ def init(
     if draft.problems:
         say(f"\nTo correct before grading: {api.BayesgradeError(draft.problems)}")
     next_step = typed("growth" if draft.is_study else "grade", *gradebooks, "-p", output)
-    say(f"\nNext: read it over, above all what is marked as guessed, then\n  {next_step}")
+    show(f"\nNext: read it over, above all what is marked as guessed, then\n  {next_step}")
 
 
 @click.command()
@@ -101,11 +101,16 @@ def grade(
     if (comparison := api.reconcile(results)) and comparison.all_agree:
         say(comparison.summary, err=as_json)
     warn([*results.warnings, *notices], err=as_json)
+    if comparison and not comparison.all_agree:
+        say(
+            "`describe_plan` explains every difference, and `draft_policy` drafts a policy.",
+            err=as_json,
+        )
     if no_reports:
-        say(f"\nWrote the gradebook's copy to {folder}.", err=as_json)
+        show(f"\nWrote the gradebook's copy to {folder}.", err=as_json)
         say("Next: run this again without --no-reports, for the students' reports.", err=as_json)
     else:
-        say(f"\nWrote the gradebook's copy and the reports to {folder}.", err=as_json)
+        show(f"\nWrote the gradebook's copy and the reports to {folder}.", err=as_json)
         say(_after_reports(folder / "class.html"), err=as_json)
 
 
@@ -149,9 +154,9 @@ def growth(
     show(api.growth_summary(results), err=as_json)
     warn([*results.warnings, *notices], err=as_json)
     if no_reports:
-        say(f"\nWrote the forecasts to {folder}.", err=as_json)
+        show(f"\nWrote the forecasts to {folder}.", err=as_json)
     else:
-        say(f"\nWrote the forecasts and the children's pages to {folder}.", err=as_json)
+        show(f"\nWrote the forecasts and the children's pages to {folder}.", err=as_json)
         say(_after_reports(folder / "study.html"), err=as_json)
 
 

@@ -7,7 +7,7 @@ import click
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
 from bayesgrade_xl.cli.options import require_policy
-from bayesgrade_xl.cli.terminal import note, say, typed, warn
+from bayesgrade_xl.cli.terminal import note, say, show, typed, warn
 
 _past = click.argument("past", metavar="PAST...", type=options.PATH, nargs=-1, required=True)
 
@@ -50,8 +50,8 @@ def backtest(
         click.echo(api.backtest_json(record), nl=False)
     say(api.describe_backtest(record), err=as_json)
     warn(record.warnings, err=as_json)
-    say(f"\nWrote the plot to {plot}. To fit the prior and sigmas to these courses:", err=as_json)
-    say(f"  {typed('calibrate', *past, *(['-p', policy] if policy else []))}", err=as_json)
+    show(f"\nWrote the plot to {plot}. To fit the prior and sigmas to these courses:", err=as_json)
+    show(f"  {typed('calibrate', *past, *(['-p', policy] if policy else []))}", err=as_json)
 
 
 @click.command()
@@ -74,7 +74,7 @@ def calibrate(
         click.echo(api.calibration_json(calibration), nl=False)
     say(api.describe_calibration(calibration), err=as_json)
     warn(calibration.warnings, err=as_json)
-    say(f"\nWrote {written}. Before you use it, see how it treats steady students:", err=as_json)
+    show(f"\nWrote {written}. Before you use it, see how it treats steady students:", err=as_json)
     # The policy's adjustments are this term's, and would not fit a past course.
     unadjusted = ["--no-adjustments"] * bool(calibration.policy.adjustments)
-    say(f"  {typed('check', past[-1], '-p', written, *unadjusted)}", err=as_json)
+    show(f"  {typed('check', past[-1], '-p', written, *unadjusted)}", err=as_json)

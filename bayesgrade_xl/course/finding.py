@@ -84,13 +84,16 @@ class Finder:
         return Problem(place, f"'{pattern}' matches no item.", fix.strip())
 
     def values(
-        self, by_pattern: Mapping[str, _Value], place: Place, conflicts: list[Problem]
+        self,
+        by_pattern: Mapping[str, _Value],
+        place_of: Callable[[str], Place],
+        conflicts: list[Problem],
     ) -> dict[int, _Value]:
         """Return each thing's value from a map. A full name wins over a pattern."""
         values: dict[int, _Value] = {}
         settled_by: dict[int, str] = {}
         for pattern in sorted(by_pattern, key=lambda pattern: "*" in pattern):
-            for index in self.find([pattern], place):
+            for index in self.find([pattern], place := place_of(pattern)):
                 earlier = settled_by.setdefault(index, pattern)
                 differs = values.setdefault(index, by_pattern[pattern]) != by_pattern[pattern]
                 if differs and ("*" in earlier) == ("*" in pattern):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import NOWHERE, MailError, Place, counted, listed
+from bayesgrade_xl.errors import MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.account import Account, remember, remembered_account
 from bayesgrade_xl.mail.addresses import Sender, read_sender
@@ -262,7 +262,7 @@ class Mailing:
     def _required_sender(self) -> Sender:
         if self._sender is None:
             fix = 'Add `sender="Your Name <you@example.edu>"`. It is remembered.'
-            raise MailError.at(NOWHERE, "There is no sender yet.", fix)
+            raise MailError.at(Place("", argument="sender"), "There is no sender yet.", fix)
         return self._sender
 
     def _transport(self, notify: Notify, ask_password: AskPassword | None) -> Transport:
@@ -272,4 +272,4 @@ class Mailing:
         if account.smtp:
             return Smtp(account.smtp, sender, account.user or sender, ask_password)
         fix = "Add `smtp=HOST:PORT` or, for Microsoft 365, `graph=CLIENT_ID`. It is remembered."
-        raise MailError.at(NOWHERE, "There is no mail server yet.", fix)
+        raise MailError.at(Place("", argument="smtp"), "There is no mail server yet.", fix)

@@ -53,10 +53,13 @@ def _bind_dates_and_points(binding: Binding) -> None:
     """Both may be given for items that this week's export does not have."""
     policy = binding.policy
     dates = binding.lenient_finder(binding.items)
-    for index, day in dates.values(policy.due, policy.place("due"), binding.problems).items():
+    for index, day in dates.values(
+        policy.due, partial(policy.place, "due"), binding.problems
+    ).items():
         binding.mark([index], due=day)
     everything = binding.lenient_finder([*binding.columns, *binding.items])
-    everything.find(policy.points, policy.place("points"))
+    for name in policy.points:
+        everything.find([name], policy.place("points", name))
 
 
 def _category(binding: Binding, number: int, name: str) -> Category:

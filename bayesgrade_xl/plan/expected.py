@@ -1,5 +1,6 @@
 """Plans the items that a category expects, and that the gradebook has no column for yet."""
 
+from functools import partial
 from itertools import count, islice
 
 from bayesgrade_xl.course import Item
@@ -75,7 +76,7 @@ def expected_items(
         Item(name, name, usual, None, number, is_promised=are_promised or name in promised)
         for name in names
     ]
-    given = Finder(coming).values(policy.points, policy.place("points"), binding.problems)
+    given = Finder(coming).values(policy.points, partial(policy.place, "points"), binding.problems)
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
 
 

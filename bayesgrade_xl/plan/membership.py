@@ -1,5 +1,6 @@
 """Decides which columns are items, what they are out of, and which category each is in."""
 
+from functools import partial
 from itertools import chain
 
 from bayesgrade_xl.course import Item
@@ -21,7 +22,7 @@ class Membership:
         self._finder = binding.lenient_finder(columns)
         self._ignored = set(self._finder.find(policy.ignore, policy.place("ignore")))
         self._stated_points = Finder(columns).values(
-            policy.points, policy.place("points"), binding.problems
+            policy.points, partial(policy.place, "points"), binding.problems
         )
         self._stand_ins = stand_ins(policy, self._finder)
         self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}

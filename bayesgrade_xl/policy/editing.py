@@ -124,7 +124,7 @@ def _as_read(value: object) -> object:
     if isinstance(value, Commented):
         return _as_read(value.value)
     if isinstance(value, Mapping):
-        return {key.strip(): _as_read(each) for key, each in value.items()}
+        return {str(key).strip(): _as_read(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_as_read, value))
     if isinstance(value, str):

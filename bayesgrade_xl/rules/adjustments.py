@@ -87,7 +87,7 @@ def _decisions(
 ) -> Iterator[Decision]:
     for index in finder.find(entry.excuse, place):
         yield Decision(student, "excuse", index)
-    for index, score in finder.values(entry.scores, place, problems).items():
+    for index, score in finder.values(entry.scores, lambda _: place, problems).items():
         item = course.items[index]
         if item.column is None:
             problems.append(Problem(place, f"'{item.name}' is not in the gradebook yet."))

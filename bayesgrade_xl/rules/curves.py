@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -28,13 +29,14 @@ class Curves(ScoreRule):
 
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
-        policy, place = binding.policy, binding.policy.place(cls.key)
-        by_item = binding.finder().values(policy.curves, place, binding.problems)
+        policy, place_of = binding.policy, partial(binding.policy.place, cls.key)
+        by_item = binding.finder().values(policy.curves, place_of, binding.problems)
         for index, curve in by_item.items():
             item = binding.items[index]
             if item.points and item.column is not None and not binding.is_example:
                 for problem, fix in _in_another_unit(policy, item, curve):
-                    binding.refuse(place, problem, fix)
+                    name = next(key for key, each in policy.curves.items() if each is curve)
+                    binding.refuse(place_of(name), problem, fix)
         return cls(tuple(sorted(by_item)), by_item) if by_item else None
 
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 from bayesgrade_xl.course import Course
@@ -55,7 +56,9 @@ def _set_scales(binding: Binding, name: str, members: list[int]) -> None:
     items = [binding.items[index] for index in members]
     stated: dict[int, float] = {}
     if isinstance(within, dict):
-        stated = binding.finder(members).values(within, place, binding.problems)
+        stated = binding.finder(members).values(
+            within, partial(binding.policy.place, *place.key), binding.problems
+        )
         unweighed = (item for at, item in enumerate(items) if at not in stated)
         if names := [item.name for item in unweighed if item.column is not None]:
             problem = f"'within' gives no weight for: {listed(names)}."

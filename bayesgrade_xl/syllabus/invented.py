@@ -51,7 +51,7 @@ def invented_plan(policy: Policy) -> Plan:
     changes = {
         "categories": {title: narrowed(title) for title in categories},
         **dict.fromkeys(("open", "closed", "ignore"), ()),
-        **{key: _by_item(getattr(policy, key), names) for key in ("points", "due", "curves")},
+        **{key: _by_item(getattr(policy, key), names) for key in ("points", "due")},
     }
     return compile_plan(policy.model_copy(update=changes), columns, is_example=True)
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bayesgrade_xl import headings
+from bayesgrade_xl.course.rule import ScoreRule
 from bayesgrade_xl.workbook.formulas import cases, clipped, total
 from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
 from bayesgrade_xl.workbook.roster import Roster
-from bayesgrade_xl.workbook.rules.average import Mark, Tally, Totals
-from bayesgrade_xl.workbook.rules.curves import curved
+from bayesgrade_xl.workbook.rules import formulas_of
+from bayesgrade_xl.workbook.rules.average import Mark, Row, Tally, Totals
 from bayesgrade_xl.workbook.rules.extra_credit import above_full_marks
 from bayesgrade_xl.workbook.rules.letters import as_shown, letter_of
 from bayesgrade_xl.workbook.rules.minimums import best_letter_allowed
 from bayesgrade_xl.workbook.rules.missing import judge_blanks
-from bayesgrade_xl.workbook.rules.replace import after_replacements
 from bayesgrade_xl.workbook.rules.weightings import NO_GRADE, Shares, best_of, shares_under_each
 from bayesgrade_xl.workbook.scores import Override, Scores
 from bayesgrade_xl.workbook.working import Working
@@ -33,11 +33,11 @@ def grade_row(
     plan, settings, steps, _ = working
     tallies = [Tally(working, at) for at in range(len(plan.categories))]
     counted, settled = judge_blanks(working, scores.of_items, scores.section)
-    marks = {
-        at: Mark(f"IF(ISNUMBER({score}),{curved(working, at, score)},0)", counted[at])
-        for at, score in scores.of_items.items()
-    }
-    marks = after_replacements(working, tallies, scores.of_items, settled, marks)
+    cells = scores.of_items
+    marks = {at: Mark(f"IF(ISNUMBER({each}),{each},0)", counted[at]) for at, each in cells.items()}
+    for rule in plan.rules:
+        if isinstance(rule, ScoreRule) and (formulas := formulas_of(rule)):
+            formulas.apply(working, rule, Row(cells, settled, tallies), marks)
     totals = [tally.totals(marks) for tally in tallies]
     belief = _believe(working, tallies, totals)
     best_allowed = best_letter_allowed(working, marks, settled, totals)

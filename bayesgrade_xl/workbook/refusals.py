@@ -12,7 +12,7 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.roster import score_columns
-from bayesgrade_xl.workbook.rules import drops, has_formulas, words
+from bayesgrade_xl.workbook.rules import drops, formulas_of, words
 from bayesgrade_xl.workbook.working import Working
 
 MOST_ROWS = 10_000
@@ -32,7 +32,7 @@ def refuse(problems: Iterable[Problem]) -> None:
 
 def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     policy, (sheet, *others) = plan.policy, gradebook.sheets
-    for key in (rule.key for rule in plan.rules if not has_formulas(rule)):
+    for key in (rule.key for rule in plan.rules if not formulas_of(rule)):
         yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
     yield from words.refusals(plan)
     yield from drops.refusals(plan)

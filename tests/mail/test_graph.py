@@ -139,7 +139,8 @@ def test_an_outage_of_the_sign_in_is_explained_and_leaves_everyone_owed(
     )
     service.tokens = {"token-2"}
     result = send()
-    assert "sign-in is not working (HTTP Error: 503)" in result.output
+    assert "sign-in is not working" in result.output
+    assert "HTTP Error: 503" in result.output
     assert (result.exit_code, service.recipients) == (1, [])
     call.side_effect = None
     send()

@@ -1,6 +1,6 @@
 """The ordinary average of each category: points earned over points possible, as in Canvas."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bayesgrade_xl.workbook.formulas import ratio, total
@@ -14,6 +14,16 @@ class Mark(NamedTuple):
 
     earned: str
     counted: str
+
+
+class Row(NamedTuple):
+    """What the rules that change scores can look at, for the student of one row."""
+
+    scores: Mapping[int, str]
+    """Each item's cell, as a number or a word."""
+    settled: Mapping[int, str]
+    """1 if the item counts and is no longer to come, or else 0."""
+    tallies: "Sequence[Tally]"
 
 
 class Totals(NamedTuple):

@@ -1,24 +1,15 @@
 """Replacement: the percentage on one item stands in for a lower one on others."""
 
-from collections.abc import Mapping, Sequence
-
 from bayesgrade_xl.rules.replace import Replacements
-from bayesgrade_xl.workbook.rules.average import Mark, Tally
+from bayesgrade_xl.workbook.rules.average import Mark, Row
 from bayesgrade_xl.workbook.working import Working
 
 RULE = Replacements
 
 
-def after_replacements(
-    working: Working,
-    tallies: Sequence[Tally],
-    scores: Mapping[int, str],
-    settled: Mapping[int, str],
-    marks: Mapping[int, Mark],
-) -> dict[int, Mark]:
-    """Make each replacement in turn, and return every item's mark."""
+def apply(working: Working, rule: Replacements, row: Row, marks: dict[int, Mark]) -> None:
     plan, settings, steps, _ = working
-    rule, marks, points = plan.rule(Replacements), dict(marks), settings.points
+    (scores, settled, tallies), points = row, settings.points
 
     def offer(by: int, at: int) -> str:
         return f"{marks[by].earned}/{points[by]}*{points[at]}"
@@ -30,7 +21,7 @@ def after_replacements(
     def swapped(by: int, at: int, where: str) -> Mark:
         return Mark(f"IF({where},{offer(by, at)},{marks[at].earned})", marks[at].counted)
 
-    for each in rule.replacements if rule else ():
+    for each in rule.replacements:
         by, items, name = each.by, each.items, plan.items[each.by].name
         for at in (by, *items):
             marks[at] = Mark(*steps.steps(f"{plan.items[at].name}: mark", marks[at]).each)
@@ -46,4 +37,3 @@ def after_replacements(
             best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
             places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
         marks |= {at: swapped(by, at, where) for at, where in zip(items, places, strict=True)}
-    return marks

@@ -87,6 +87,12 @@ class Column(NamedTuple):
         """All the files that have this item."""
         return [self.sheet, *(sheet for sheet, _ in self.also)]
 
+    @property
+    def looks_like_scores(self) -> bool:
+        """Whether the file alone suggests that it holds scores, and not notes."""
+        is_marked = self.role is Role.ASSIGNMENT or self.points is not None
+        return is_marked or self.holds in ("numbers", "percentages")
+
 
 class Companions(NamedTuple):
     """The columns that say more about a score column's cells."""

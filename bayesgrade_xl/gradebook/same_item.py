@@ -31,9 +31,7 @@ def is_item(column: Column, policy: Policy) -> bool:
     """Say whether a column may come to count in the grade."""
     if column.role is Role.SUMMARY or is_named(column, policy.ignore):
         return False
-    if column.role is Role.ASSIGNMENT or column.points is not None:
-        return True
-    return column.holds in ("numbers", "percentages") or is_named(column, policy.points)
+    return column.looks_like_scores or is_named(column, policy.points)
 
 
 def item_key(name: str) -> tuple[str, ...]:

@@ -69,9 +69,7 @@ class Membership:
         column = self._columns[at]
         if column.role is Role.SUMMARY:
             return False
-        if column.role is Role.ASSIGNMENT or column.points is not None:
-            return True
-        return at in self._stated_points or column.holds in ("numbers", "percentages")
+        return column.looks_like_scores or at in self._stated_points
 
     def _is_graded(self, at: int) -> bool:
         column = self._columns[at]

@@ -32,10 +32,6 @@ class Penalty(NamedTuple):
     undated: frozenset[int]
     """The items whose place in that order is not known."""
 
-    def in_spending_order(self, course: Course) -> list[int]:
-        """Optional work gets only the slip days that are left, so that it never costs anything."""
-        return sorted(self.items, key=lambda index: not course.is_owed[index])
-
     def days_late(self, minutes: Floats) -> Floats:
         """Return the days or parts of a day after the grace period."""
         return np.ceil(np.maximum(minutes - self.terms.grace_minutes, 0) / MINUTES_A_DAY)
@@ -75,13 +71,16 @@ class LatePenalties(ScoreRule):
         minutes, extra = work.lateness.minutes * work.scored, work.lateness.extra_slip_days
         days, slips, shares = np.zeros((3, *minutes.shape))
         for penalty in self.penalties:
-            terms, items = penalty.terms, penalty.in_spending_order(course)
+            terms, items = penalty.terms, list(penalty.items)
+            is_owed, allowance = course.is_owed[items], terms.slip_days + extra[:, None]
             late = penalty.days_late(minutes[:, items])
-            spent = np.minimum(late.cumsum(axis=1), terms.slip_days + extra[:, None])
-            slips[:, items] = np.diff(spent, prepend=0)
+            spent = np.minimum((late * is_owed).cumsum(axis=1), allowance)
+            # The days that are left cover each optional item, so that doing one never costs.
+            covered = np.minimum(late, allowance - spent[:, -1:])
+            slips[:, items] = np.where(is_owed, np.diff(spent, prepend=0), covered)
             days[:, items] = late - slips[:, items]
             shares[:, items] = np.minimum(days[:, items] * terms.per_day, terms.at_most)
-            on_owed_work = slips[:, items] @ course.is_owed[items]
+            on_owed_work = slips[:, items] @ is_owed
             extra = extra - np.maximum(on_owed_work - terms.slip_days, 0)
         lowered = np.maximum(earned - shares * course.points, np.minimum(earned, 0))
 

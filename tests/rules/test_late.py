@@ -85,6 +85,19 @@ def test_late_optional_work_takes_no_slip_day_from_work_that_is_owed(graded):
     assert graded(gradescope({"Retake": retake, "Project": project}), policy).traditional == [100]
 
 
+def test_a_late_retake_takes_no_slip_day_from_other_optional_work(graded):
+    work = {
+        "Quiz": (70, 100, SEPTEMBER, "00:00:00"),
+        "Retake": (1, 100, SEPTEMBER, "47:00:00"),
+        "Bonus": (10, 10, NOVEMBER, "47:00:00"),
+    }
+    policy = (
+        "categories: {All: {items: [Quiz, Bonus], extra_credit: [Bonus]}}\n"
+        "late: {per_day: 10%, slip_days: 2}\nreplace: {items: Quiz, by: Retake}"
+    )
+    assert graded(gradescope(work), policy).traditional == [80]
+
+
 @pytest.mark.parametrize("name", ["HW", "Worksheet"])
 def test_of_two_items_due_together_the_weightier_gets_the_slip_days(graded, name):
     book = two_late_items(SEPTEMBER, SEPTEMBER).replace("HW", name)

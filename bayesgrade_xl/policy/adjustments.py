@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from pydantic import Field, model_validator
 
 from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.policy.durations import Duration
 from bayesgrade_xl.policy.loading import read_text, validate
 from bayesgrade_xl.policy.rules import TypedScore
 from bayesgrade_xl.policy.source import Source, read_yaml
@@ -20,6 +21,8 @@ class Adjustment(Section):
     excuse: Names = key((), "Items that are left out.")
     scores: dict[Name, TypedScore] = key({}, "New scores: points or percentages.")
     on_time: Names = key((), "Items whose lateness is forgiven.")
+    extension: dict[Name, Duration] = key({}, "Later deadlines, like `{HW 3: 2 days}`.")
+    keep: Names = key((), "Items that are never dropped, replaced or lifted to a floor.")
     slip_days: Count = key(0, "Slip days on top of the policy's.")
     letter: Name | None = key(None, "The official letter, whatever the grade.")
     keep_override: bool = key(

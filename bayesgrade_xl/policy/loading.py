@@ -77,6 +77,8 @@ def _place(location: KeyPath, source: Source) -> Place:
 
 def _reword(found: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
     kind, typed, location = found["type"], found["input"], found["loc"]
+    if location[-1:] == ("[key]",):  # a fault in a map's key is one of the map
+        location = location[:-2]
     key = next((step for step in reversed(location) if isinstance(step, str)), "the file")
     if kind == "extra_forbidden":
         return f"'{key}' is not a key here.", _key_fix(key, _keys_at(model, location[:-1]))

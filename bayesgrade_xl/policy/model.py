@@ -15,7 +15,7 @@ from pydantic import (
 from bayesgrade_xl.errors import Place, did_you_mean
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
-from bayesgrade_xl.policy.rules import Curve, Late, Meaning, Minimum, Replace
+from bayesgrade_xl.policy.rules import Ceiling, Curve, Floor, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
 from bayesgrade_xl.policy.values import (
     AnyCase,
@@ -129,6 +129,11 @@ class CategoryPolicy(Section):
         "Items that add points but no points possible; or `true`, for a category "
         "that is added on top of the others.",
     )
+    floor: Floor | None = key(None, "Overrides the course's floor.")
+    full_credit: Annotated[Fraction, Field(gt=0, le=1)] | None = key(
+        None, "The percentage that counts as 100%. Lower ones are scaled up to match."
+    )
+    at_most: Ceiling | None = key(None, "Its percentage goes no higher, even with extra credit.")
     expected: Count | None = key(
         None, "How many items it will have by the end of term, besides extra credit."
     )
@@ -191,6 +196,9 @@ class Policy(Section):
     curves: dict[Name, Curve] = key({}, "A curve for each item named.")
     late: OneOrMany[Late] = key((), "Late penalties.")
     replace: OneOrMany[Replace] = key((), "Retakes, and finals that replace a lower score.")
+    floor: Floor | None = key(
+        None, "No counted score is lower than this. `{missing: 50%}` lifts only blanks."
+    )
     weightings: dict[Name, dict[Name, Percentage]] = key(
         {}, "Other sets of category weights, by name. Each student gets their best."
     )

@@ -40,6 +40,7 @@ categories:
 | probability | `0.9`, `90%` or `90` |
 | score | Points (`5`), or a share of the item's points (`50%`) |
 | date | `2027-03-15` |
+| length of time | `3 days`, `36 hours`, `1 week` or `1 day 12 hours` |
 | names | One name, or a list |
 
 In the names of items, `*` stands for any text, and case and extra spaces do not matter. Put quotes
@@ -71,6 +72,7 @@ _BY_READER = {
     "_score": "score",
     "_meaning": "score, `blank`, `excused`, `pending` or `not assigned`",
     "_date": "date",
+    "_minutes": "length of time",
     "_moment": "number or date",
 }
 _BY_TYPE = {bool: "`true` or `false`", int: "whole number", float: "number", str: "text"}
@@ -114,7 +116,7 @@ def _kind(kind: Any) -> str:
     if origin in (Union, UnionType):
         return ", or ".join(_kind(part) for part in parts if part is not NoneType)
     if origin is dict:
-        return f"map of name to {_kind(parts[1])}"
+        return f"map of {_kind(parts[0]).replace('text', 'name')} to {_kind(parts[1])}"
     if origin is tuple and parts[1] is not ...:
         return "`[from, to]`"
     if origin is tuple:

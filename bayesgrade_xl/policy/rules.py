@@ -2,14 +2,30 @@
 
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    PlainValidator,
+    Tag,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
+from bayesgrade_xl.policy.durations import Duration
 from bayesgrade_xl.policy.values import (
     AnyCase,
     Count,
+    Date,
+    Fraction,
     Name,
     Names,
     Number,
+    OneOrMany,
     Percentage,
     Points,
     Section,
@@ -53,6 +69,8 @@ TypedScore = Annotated[Score, PlainValidator(_score, json_schema_input_type=floa
 Meaning = Annotated[
     Score | str, PlainValidator(_meaning, json_schema_input_type=float | str), _AS_TEXT
 ]
+Ceiling = Annotated[Fraction, Field(gt=0, le=2)]
+"""The highest percentage that counts. Extra credit can take one over 100%."""
 
 
 class Curve(Section):
@@ -75,24 +93,69 @@ class Curve(Section):
         return self
 
 
+_NEEDS_A_PENALTY: JsonValue = {
+    "anyOf": [{"required": [name]} for name in ("per_day", "per_hour", "steps", "zero_after")]
+}
+
+
 class Late(Section):
     """A penalty for late work, where the export has lateness."""
 
+    model_config = ConfigDict(json_schema_extra={"allOf": [_NEEDS_A_PENALTY]})
+
     items: Names = key(("*",), "The items that it applies to.")
-    per_day: Share = Field(
-        description="The share of the item's points lost for each day or part of a day."
+    per_day: Share | None = key(None, "The share that is lost for each day or part of a day.")
+    per_hour: Share | None = key(None, "Or for each hour or part of an hour.")
+    steps: dict[Duration, Share] = key(
+        {},
+        "Or what lateness up to each length costs, like `{1 day: 10%, 7 days: 50%}`. "
+        "Past the last step the score is 0.",
     )
-    at_most: Share = key(1, "The largest share that an item can lose.")
+    prorate: bool = key(False, "Part of a day or an hour costs only its part.")
+    of: AnyCase[Literal["points", "score"]] = key(
+        "points", "The penalty is a share of the item's `points`, or of the `score` earned."
+    )
+    at_most: Share = key(1, "The largest share that an item can lose, short of scoring 0.")
+    zero_after: Duration | None = key(None, "Work that is later than this scores 0.")
     grace_minutes: Points = key(0, "Lateness that is overlooked on each item.")
-    slip_days: Count = key(
-        0, "Free late days for the term, spent on the earliest late items first."
+    working_days: bool = key(False, "Saturdays, Sundays and `holidays` do not count as lateness.")
+    holidays: OneOrMany[Date] = key((), "Other days that do not count, under `working_days`.")
+    slip_days: Count = key(0, "Free late days for the term.")
+    slip_days_per_item: Count | None = key(None, "The most slip days that one item can take.")
+    spend: AnyCase[Literal["earliest", "best"]] = key(
+        "earliest", "Slip days go to the `earliest` late work, or where they help most."
     )
 
+    @property
+    def rate(self) -> float | None:
+        """The share that is lost in each day or hour, unless there are steps or only a cut-off."""
+        return self.per_day if self.per_hour is None else self.per_hour
+
+    @field_validator("steps", mode="wrap")
+    @classmethod
+    def _in_order(cls, typed: object, read: ValidatorFunctionWrapHandler) -> dict[float, float]:
+        steps: dict[float, float] = dict(sorted(read(typed).items()))
+        if isinstance(typed, dict) and len(steps) < len(typed):
+            raise ValueError("Two steps are of the same length. Keep one of them.")
+        if list(steps.values()) != sorted(steps.values()):
+            raise ValueError("Later work would lose less. Give what each step costs in all.")
+        return steps
+
     @model_validator(mode="after")
-    def _can_cost_something(self) -> Self:
-        if self.per_day and not self.at_most:
+    def _has_one_meaning(self) -> Self:
+        ways = (self.per_day is not None) + (self.per_hour is not None) + bool(self.steps)
+        if ways > 1 or (not ways and self.zero_after is None):
+            raise ValueError("Give one of 'per_day', 'per_hour' and 'steps', or just 'zero_after'.")
+        if (self.rate or self.steps) and not self.at_most:
             fix = "For no limit, leave it out."
             raise ValueError(f"With 'at_most: 0', late work loses nothing. {fix}")
+        if not ways and self.at_most < 1:
+            raise ValueError("'at_most' limits a penalty, and there is none. Remove it.")
+        if self.prorate and self.rate is None:
+            raise ValueError("'prorate' needs 'per_day' or 'per_hour'. Give one, or remove it.")
+        if self.holidays and "working_days" not in self.model_fields_set:
+            fix = "Add 'working_days: true', which also leaves out Saturdays and Sundays."
+            raise ValueError(f"'holidays' are left out only of working time. {fix}")
         return self
 
 
@@ -104,6 +167,39 @@ class Replace(Section):
     which: AnyCase[Literal["one", "all"]] = key(
         "one", "`one` replaces the score where it helps most; `all` every lower one."
     )
+    up_to: Ceiling | None = key(None, "The stand-in counts as this percentage at most.")
+    share: Annotated[Fraction, Field(gt=0, le=1)] = key(
+        1, "The part of the gap to the stand-in that is made up."
+    )
+    if_attempted: bool = key(False, "Only a score that exists is replaced, and not a blank.")
+    by_standing: bool = key(
+        False, "The stand-in is the score with the same z in the class, not the same percentage."
+    )
+
+
+def _under_full_marks(floor: float) -> float:
+    if not 0 <= floor < 1:
+        raise ValueError(f"A floor is under 100%, and this is {100 * floor:g}%. Write it like 50%.")
+    return floor
+
+
+_Lowest = Annotated[Fraction, AfterValidator(_under_full_marks)]
+
+
+class MissingFloor(Section):
+    """A floor under missing work alone."""
+
+    missing: _Lowest = Field(description="What a blank counts as, in the place of 0.")
+
+
+def _form_of_floor(typed: object) -> str:
+    return "map" if isinstance(typed, dict | MissingFloor) else "floor"
+
+
+Floor = Annotated[
+    Annotated[_Lowest, Tag("floor")] | Annotated[MissingFloor, Tag("map")],
+    Discriminator(_form_of_floor),
+]
 
 
 class Minimum(Section):
@@ -112,6 +208,9 @@ class Minimum(Section):
     item: Name | None = key(None, "The item, or a pattern for several.")
     category: Name | None = key(None, "Or the category.")
     score: Percentage = Field(description="The percentage that must be reached.")
+    count: Annotated[Count, Field(ge=1)] | None = key(
+        None, "Asks for this many items at `score` or above, in the place of an average or all."
+    )
     cap: Name = Field(description="The best letter for a student who is under it.")
 
     @model_validator(mode="after")

@@ -40,8 +40,8 @@ def _widened(schema: Schema, may_be_empty: bool = False) -> Schema:
 def _choices(schema: Schema) -> list[Schema]:
     """Return the forms in which an editor may see a value."""
     kind = schema.get("type")
-    if "anyOf" in schema:
-        choices = [choice for each in schema["anyOf"] for choice in _choices(each)]
+    if branches := schema.get("anyOf") or schema.get("oneOf"):
+        choices = [choice for each in branches for choice in _choices(each)]
         return [choice for at, choice in enumerate(choices) if choice not in choices[:at]]
     if words := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
         plurals = [f"{word}s" for word in words if word in MONTHS_IN]

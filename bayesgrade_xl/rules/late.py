@@ -79,7 +79,7 @@ class LatePenalties(ScoreRule):
             covered = np.minimum(late, allowance - spent[:, -1:])
             slips[:, items] = np.where(is_owed, np.diff(spent, prepend=0), covered)
             days[:, items] = late - slips[:, items]
-            shares[:, items] = np.minimum(days[:, items] * terms.per_day, terms.at_most)
+            shares[:, items] = np.minimum(days[:, items] * (terms.rate or 0), terms.at_most)
             on_owed_work = slips[:, items] @ is_owed
             extra = extra - np.maximum(on_owed_work - terms.slip_days, 0)
         lowered = np.maximum(earned - shares * course.points, np.minimum(earned, 0))
@@ -129,7 +129,7 @@ class LatePenalties(ScoreRule):
     def describe(cls, policy: Policy) -> Iterator[str]:
         for late in policy.late:
             text = (
-                f"Late work on {named(late.items)} loses {percent(late.per_day)} of its points "
+                f"Late work on {named(late.items)} loses {percent(late.rate or 0)} of its points "
                 "possible for each day or part of a day"
             )
             text += f", up to {percent(late.at_most)}." if late.at_most < 1 else "."

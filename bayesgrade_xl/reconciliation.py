@@ -84,10 +84,11 @@ class Reconciliation:
         return Scores(scores.earned * (states == State.SCORED), states)
 
     def _recount(self, blanks_count: bool) -> Belief:
-        """Grade the scores as the file has them, with no rule that changes a score."""
+        """Grade the scores as the file has them, with no cap or rule that changes a score."""
         counts = self.scores.states <= (State.PENDING if blanks_count else State.SCORED)
         work = Work.finished(self.scores.earned, counts)
-        return evaluate(self.results.plan.counting_only(), work).belief
+        plan = self.results.plan.counting_only()
+        return Belief(plan, evaluate(plan, work).uncapped)
 
     @cached_property
     def differing(self) -> Ints:
@@ -212,13 +213,17 @@ class _Explainer:
         if added.any():
             yield f"Scored in another file, and not in {self.lms}: {self._names(added)}."
         own = [each for each in self.results.decisions if each.student == student]
-        for kind, words in (("excuse", "Excused"), ("score", "Changed")):
+        for kind, words in (("excuse", "Excused"), ("score", "Changed"), ("keep", "Kept")):
             if items := [each.item for each in own if each.kind == kind and each.item is not None]:
                 names = [self.plan.items[at].name for at in items]
                 yield f"{words} in the adjustments: {listed(names, _MOST_NAMED)}."
         for rule, change in self.results.evaluation.changes:
             if change.after is not None and change.where[student].any():
                 yield f"{rule.label} by the policy: {self._names(change.where[student])}."
+        graded = self.results.evaluation
+        is_capped = ~np.isclose(graded.totals.earned[student], graded.uncapped.earned[student])
+        if names := [self.plan.categories[at].name for at in np.flatnonzero(is_capped)]:
+            yield f"Under the policy's full_credit or at_most: {listed(names, _MOST_NAMED)}."
 
     def _other_rules(self, student: int) -> list[str]:
         """Say how the policy's items, drops or weights differ from the LMS's for a student."""

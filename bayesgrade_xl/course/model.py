@@ -39,6 +39,10 @@ class Item(NamedTuple):
     has_minimum: bool = False
     stands_in: bool = False
     """Its score can replace another."""
+    floor: float | None = None
+    """The least share of its points that a score counts as."""
+    missing_floor: float | None = None
+    """The same for a blank."""
 
     @property
     def is_graded(self) -> bool:
@@ -69,6 +73,8 @@ class Category(NamedTuple):
     """It is all extra credit: it is added to the grade, and has no posterior."""
     kind: Literal["coursework", "exam"]
     expected: int | None
+    full_credit: float | None = None
+    at_most: float | None = None
 
 
 class Weighting(NamedTuple):

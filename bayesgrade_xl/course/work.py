@@ -1,6 +1,7 @@
 """Students' work, as the gradebook holds it, as the rules find it, and added up."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,7 +27,21 @@ class Lateness(NamedTuple):
 
     def of(self, students: Ints) -> "Lateness":
         """Return the rows of some students."""
-        return Lateness(self.minutes[students], self.extra_slip_days[students])
+        return self._replace(**_rows(self._asdict(), students))
+
+
+class ClassFigures(NamedTuple):
+    """The whole class's scores on one item, in points."""
+
+    marked: int
+    mean: float
+    sd: float
+    to_come: int
+
+    @property
+    def is_mostly_marked(self) -> bool:
+        """Whether more scores are in than are still to come."""
+        return self.marked > self.to_come
 
 
 class Work(NamedTuple):
@@ -41,6 +56,14 @@ class Work(NamedTuple):
     to_come: Flags
     """Work whose score is still to come, even if it counts as 0 today."""
     lateness: Lateness | None = None
+    locked: Flags | None = None
+    """Scores and blanks that the instructor keeps from being dropped, replaced or floored."""
+    supposed: Flags | None = None
+    """Scores that are only tried out, and so are not among the `class_figures`."""
+    class_figures: tuple[Mapping[int, ClassFigures], ...] = ()
+    """For each replacement, by item: the real class's, whichever rows this work has."""
+    final: bool = False
+    """The grades are final, so not even an item that nobody has named can still come."""
 
     @classmethod
     def finished(cls, earned: Floats, scored: Flags, zeroed: Flags | None = None) -> Self:
@@ -53,16 +76,27 @@ class Work(NamedTuple):
         """The scores and blanks that count, before any is dropped."""
         return self.scored | self.zeroed
 
+    @property
+    def changeable(self) -> Flags:
+        """Those of them that a replacement or a floor can lift."""
+        return self.counted if self.locked is None else self.counted & ~self.locked
+
     def of(self, students: Ints) -> "Work":
         """Return the rows of some students."""
-        return Work(
-            self.earned[students],
-            self.scored[students],
-            self.zeroed[students],
-            self.waiting[students],
-            self.to_come[students],
-            self.lateness and self.lateness.of(students),
-        )
+        rows = self._replace(**_rows(self._asdict(), students))
+        return rows._replace(lateness=self.lateness and self.lateness.of(students))
+
+    def ending(self, students: Ints, earned: Floats, scored: Flags, zeroed: Flags) -> "Work":
+        """Return finished work for some students, with their lateness and what is decided."""
+        carried = {name: getattr(self, name) for name in Work._field_defaults}
+        carried |= _rows(carried, students)
+        carried["lateness"] = self.lateness and self.lateness.of(students)
+        return Work.finished(earned, scored, zeroed)._replace(**carried)
+
+
+def _rows(fields: Mapping[str, Any], students: Ints) -> dict[str, Any]:
+    """Return some students' rows of each field that is an array."""
+    return {name: each[students] for name, each in fields.items() if isinstance(each, np.ndarray)}
 
 
 class Totals(NamedTuple):

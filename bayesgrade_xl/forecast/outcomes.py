@@ -19,7 +19,7 @@ from bayesgrade_xl.forecast.term import scores_to_come
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
-from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.grading.evaluation import evaluate, with_class_figures
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.rules import letters
 from bayesgrade_xl.rules.late import LatePenalties
@@ -140,7 +140,7 @@ class _Futures:
         stop = rates.stop[items, None] + doubts.stop[items] @ errors + rates.slopes[3] * wander
         self._stop = np.exp(stop) * steps
 
-    def draw(self, rows: slice) -> tuple[NDArray[np.float32], Flags]:
+    def draw(self, rows: slice | Ints) -> tuple[NDArray[np.float32], Flags]:
         """Return, as items by students by draws, each score and whether it is handed in."""
         model, term, abilities = self.model, self.model.term, self.model.abilities
         slopes = model.handing_in.rates.slopes.tolist()
@@ -201,12 +201,23 @@ class _Simulation:
         self.take_up = np.where(is_pending, 1.0, own[:, None])
         self.usual_fraction = ratio(work.earned.sum(axis=1), (work.earned > 0) @ plan.points)
         self.luck = _EvenDraws(futures.draws, seed=1).uniform(len(self.optional)).T
+        if not plan.rule(LatePenalties):
+            self.work = work._replace(lateness=None)
+        self._foresee_class_figures(results.belief.official)
 
     def tallies(self, block: slice) -> tuple[_Tallied, _Tallied, Flags]:
         """Return the totals of every draw, and the totals if all the work to come is handed in.
 
         The second are only for the draws with a new miss, which the flags mark.
         """
+        student, points, done, missed = self._drawn(block)
+        differs = np.asarray(missed.any(axis=1))
+        complete = self._tallied(student[differs], points[differs], done[differs])
+        points *= ~missed
+        return self._tallied(student, points, done & ~missed), complete, differs
+
+    def _drawn(self, block: slice | Ints) -> tuple[Ints, Floats, Flags, Flags]:
+        """Return each draw's student, its points and scores if all is handed in, and its misses."""
         plan, draws = self.plan, self.futures.draws
         rows = self.futures.model.term.students[block]
         fraction, handed_in = self.futures.draw(block)
@@ -227,15 +238,24 @@ class _Simulation:
 
         flat = (len(plan.items), -1)
         points, done, missed = earned.reshape(flat).T, scored.reshape(flat).T, lost.reshape(flat).T
-        student, differs = np.repeat(rows, draws), np.asarray(missed.any(axis=1))
-        complete = self._tallied(student[differs], points[differs], done[differs])
-        points *= ~missed
-        return self._tallied(student, points, done & ~missed), complete, differs
+        return np.repeat(rows, draws), points, done, missed
 
     def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
-        earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
-        work = Work.finished(earned, scored, self.owed[student] & ~scored)
-        if self.work.lateness and self.plan.rule(LatePenalties):
-            work = work._replace(lateness=self.work.lateness.of(student))
-        ending = evaluate(self.plan, work)
+        ending = evaluate(self.plan, self._ending(student, earned, scored))
         return *ending.totals, ending.minimums.best_letter_allowed
+
+    def _ending(self, student: Ints, earned: Floats, scored: Flags) -> Work:
+        earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
+        return self.work.ending(student, earned, scored, self.owed[student] & ~scored)
+
+    def _foresee_class_figures(self, grades: Floats) -> None:
+        """Take the class's mean and sd from the draws, if the scores are mostly still to come."""
+        if all(each.is_mostly_marked for own in self.work.class_figures for each in own.values()):
+            return
+        # A large class is represented by students of every rank.
+        ranked = np.argsort(grades[self.futures.model.term.students], kind="stable")
+        step = -(-len(ranked) * self.futures.draws * len(self.plan.items) // _CELLS_IN_ALL)
+        student, points, done, missed = self._drawn(ranked[step // 2 :: step])
+        drawn = self._ending(student, points * ~missed, done & ~missed)
+        figures = with_class_figures(self.plan, drawn).class_figures
+        self.work = self.work._replace(class_figures=figures)

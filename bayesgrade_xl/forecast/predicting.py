@@ -100,8 +100,9 @@ def _concerns(
     # Missed work is named on its own, so it is left out of the averages here.
     categories = np.array([item.category for item in plan.items])
     belongs = categories[:, None] == np.arange(len(plan.categories))
-    possible = ((results.earned > 0) * plan.possible) @ belongs
-    percent = 100 * ratio((results.earned * plan.scale) @ belongs, possible)
+    earned = results.earned * (results.work.scored | results.made_up)
+    possible = ((earned > 0) * plan.possible) @ belongs
+    percent = 100 * ratio((earned * plan.scale) @ belongs, possible)
 
     def reasons(at: int, row: int) -> Iterator[str]:
         minimums = list(_minimums_at_stake(results, row))
@@ -136,13 +137,13 @@ def _concerns(
 def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
     """Name each minimum that fails the student as things stand, or that they have yet to meet."""
     standing = results.evaluation.minimums
-    is_under, percent = standing.is_under[row], standing.percent[row]
+    is_under, figure = standing.is_under[row], standing.figure[row]
     for number, each in enumerate(standing.minimums):
         if each.letter != len(results.plan.letters) - 1:
             continue
-        minimum = f"the minimum of {each.score:g}% {each.where}"
+        minimum = f"the minimum of {each.demand}"
         to_come = results.to_come[row, each.items]
         if is_under[number] and not to_come.all():
-            yield f"Is under {minimum}, with {percent[number]:g}%."
-        elif to_come.any():
+            yield f"Is under {minimum}, with {figure[number]:g}{'' if each.count else '%'}."
+        elif each.is_open(results.to_come[row, None], figure[number, None])[0]:
             yield f"Must still meet {minimum} to pass."

@@ -1,5 +1,6 @@
 """Runs the Plan's rules on some work: today's, or any that a feature imagines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,13 +9,14 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.course import Change, Totals, Work
 from bayesgrade_xl.course.reasons import Reasons
-from bayesgrade_xl.course.rule import ScoreRule
+from bayesgrade_xl.course.rule import Rule, ScoreRule
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import drops, extra_credit, weightings
+from bayesgrade_xl.rules import caps, drops, extra_credit, weightings
 from bayesgrade_xl.rules.average import tally
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.rules.minimums import Minimums, Standing, judge
+from bayesgrade_xl.rules.replace import Replacements
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,13 @@ class Evaluation:
     changes: tuple[tuple[ScoreRule, Change], ...]
     kept: Flags
     """The scores that are in the grade, after drops."""
-    totals: Totals
+    uncapped: Totals
+    """The points of the scores that are kept, before `full_credit` and `at_most`."""
+
+    @cached_property
+    def totals(self) -> Totals:
+        """Each category's points as they count."""
+        return caps.capped(self.plan, self.uncapped)
 
     @cached_property
     def belief(self) -> Belief:
@@ -38,12 +46,30 @@ class Evaluation:
     @cached_property
     def minimums(self) -> Standing:
         """Who is under each minimum."""
-        return judge(self.plan.rule(Minimums), self.plan, self.work, self.earned, self.totals)
+        plan, work = self.plan, self.work
+        rule, replacements = plan.rule(Minimums), plan.rule(Replacements)
+        standing = judge(rule, plan, work, self.earned, self.totals)
+        if not (replacements and standing.is_under.any()):
+            return standing
+        # Nobody is under a minimum while a stand-in that is still to come could lift them over it.
+        hoped = replacements.at_best(plan, work, self.earned)
+        if hoped is self.earned:
+            return standing
+        at_best = judge(rule, plan, work, hoped, caps.capped(plan, tally(plan, work, hoped)[1]))
+        return standing._replace(is_under=standing.is_under & at_best.is_under)
 
     @property
     def letter(self) -> Ints:
         """The official grade's letter, as an index into Plan.letters."""
         return letters_of(self.plan, self.belief.official, self.minimums.best_letter_allowed)
+
+    def changed_by(self, rule: str) -> Flags:
+        """Return the scores that were changed in one way, as `results.json` names it."""
+        changed = np.zeros_like(self.kept)
+        for _, change in self.changes:
+            if change.rule == rule:
+                changed |= change.where
+        return changed
 
     def reasons(self) -> Reasons:
         """Yield what the rules did to the scores, and which weighting each student was given."""
@@ -52,6 +78,7 @@ class Evaluation:
             yield from change.reasons()
         yield from drops.reasons(plan, self.work, self.kept)
         yield from extra_credit.reasons(plan, self.earned, self.kept)
+        yield from caps.reasons(plan, self.uncapped, self.totals)
         if len(plan.weightings) > 1:
             is_estimate = belief.official == belief.estimate.grade
             chosen = np.where(is_estimate, belief.estimate.weighting, belief.traditional.weighting)
@@ -61,9 +88,25 @@ class Evaluation:
 
 def evaluate(plan: Plan, work: Work) -> Evaluation:
     """Apply every rule, in its order."""
+    earned, changes = _scores(plan, work, plan.rules)
+    return Evaluation(plan, work, earned, changes, *tally(plan, work, earned))
+
+
+def with_class_figures(plan: Plan, work: Work) -> Work:
+    """Return a whole class's work, with the figures that a replacement by standing needs."""
+    rule = plan.rule(Replacements)
+    if not (rule and rule.compares_students):
+        return work
+    earned, _ = _scores(plan, work, plan.rules[: plan.rules.index(rule)])
+    return work._replace(class_figures=rule.class_figures(plan, work, earned))
+
+
+def _scores(
+    plan: Plan, work: Work, rules: Sequence[Rule]
+) -> tuple[Floats, tuple[tuple[ScoreRule, Change], ...]]:
     earned, changes = work.earned, []
-    for rule in plan.rules:
+    for rule in rules:
         if isinstance(rule, ScoreRule):
             earned, made = rule.apply(plan, work, earned)
             changes += [(rule, change) for change in made]
-    return Evaluation(plan, work, earned, tuple(changes), *tally(plan, earned, work.counted))
+    return earned, tuple(changes)

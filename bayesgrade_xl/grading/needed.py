@@ -80,6 +80,7 @@ def _outcome(results: Results, remaining: Flags, rows: Ints, percent: Ints) -> t
         zeroed=work.zeroed & ~remaining,
         waiting=work.waiting & ~remaining,
         to_come=work.to_come & ~remaining,
+        supposed=remaining,
     )
     outcome = evaluate(plan, completed)
     return outcome.belief.official, outcome.letter

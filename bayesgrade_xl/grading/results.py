@@ -20,6 +20,7 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import adjustments, letters, missing, score_range
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.minimums import capped_chances
+from bayesgrade_xl.rules.replace import REPLACED
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +151,7 @@ class Results:
     @property
     def made_up(self) -> Flags:
         """Students by items: missed work for which a make-up or another item stands in."""
-        return self.missed & (self.earned > 0)
+        return self.missed & self.evaluation.changed_by(REPLACED)
 
     @cached_property
     def open_items(self) -> tuple[int, ...]:

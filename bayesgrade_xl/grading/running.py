@@ -8,6 +8,7 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.course import Totals
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.caps import capped
 
 _CELLS_AT_A_TIME = 150_000
 
@@ -65,4 +66,4 @@ def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Float
             points = np.cumsum(kept[:, own] * plan.points[own] * (plan.possible[own] > 0), axis=1)
             sums[:, :, 1:] = np.array(Totals(*sums[:, :, 1:]).out_of(points))
         totals[:, number] = sums.take(belongs.cumsum(), axis=2)
-    return Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1))
+    return capped(plan, Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1)))

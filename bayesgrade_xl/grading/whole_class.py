@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayesgrade_xl.course import Lateness, Scores, Work
 from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.gradebook import Gradebook, State
-from bayesgrade_xl.grading.evaluation import evaluate
+from bayesgrade_xl.grading.evaluation import evaluate, with_class_figures
 from bayesgrade_xl.grading.final import obstacles
 from bayesgrade_xl.grading.results import Results
 from bayesgrade_xl.plan import Plan
@@ -34,7 +34,9 @@ def grade_course(
         lateness = Lateness(minutes_late * handed_in, extra_days)
     sections = [student.section for student in gradebook.students]
     blanks = judge_blanks(plan, states, sections, enrolled, final)
-    work = Work(earned * scored, scored, *blanks, lateness)
+    locked = adjustments.locked(decisions, states.shape)
+    work = Work(earned * scored, scored, *blanks, lateness, locked=locked, final=final)
+    work = with_class_figures(plan, work)
 
     evaluation = evaluate(plan, work)
     grades = evaluation.belief.traditional.grade

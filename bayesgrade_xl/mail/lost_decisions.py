@@ -16,6 +16,8 @@ _IN_WORDS = {
     "excuse": "the excusal",
     "score": "the changed score",
     "on_time": "the forgiven lateness",
+    "extension": "the extension",
+    "keep": "the score that must count as it is",
     "slip_days": "the extra slip days",
     "letter": "the letter that you set",
     "override": "the LMS's override",

@@ -89,4 +89,6 @@ def _category(binding: Binding, number: int, name: str) -> Category:
         on_top=on_top,
         kind=stated.kind,
         expected=stated.expected,
+        full_credit=stated.full_credit,
+        at_most=stated.at_most,
     )

@@ -41,10 +41,13 @@ class CourseFacts(NamedTuple):
     guesses_points: bool
     """Whether some items have no column yet."""
     penalises_lateness: bool
+    has_floor: bool
+    compares_students: bool
+    """Whether a score is replaced by standing in the class."""
     has_optional_work: bool
     """Whether there is extra credit or a retake."""
     score_rules: tuple[str, ...]
-    """The curves, late penalties and replacements, as the syllabus text has them."""
+    """The curves, late penalties, replacements and floor, as the syllabus text has them."""
 
 
 def course_facts(results: Results) -> CourseFacts:
@@ -73,6 +76,8 @@ def course_facts(results: Results) -> CourseFacts:
         lists_all_work=all(each.expected is not None for each in required),
         guesses_points=not plan.has_column.all(),
         penalises_lateness=bool(policy.late),
+        has_floor=any(item.missing_floor for item in plan.items),
+        compares_students=any(each.by_standing for each in policy.replace),
         has_optional_work=any(item.extra_credit or item.category is None for item in plan.items),
         score_rules=tuple(describe(policy, "scores")),
     )

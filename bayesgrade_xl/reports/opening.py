@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
-from bayesgrade_xl.course.phrases import short
+from bayesgrade_xl.course.phrases import percent, short
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.render.numbers import fixed
 from bayesgrade_xl.rules.adjustments import reasons_on_grade
+from bayesgrade_xl.rules.floors import FLOORED
 from bayesgrade_xl.rules.letters import letters_of
 
 AVERAGE, ESTIMATE = "Ordinary average", "Estimate"
@@ -137,6 +138,11 @@ def counts_as_zero(results: Results) -> Flags:
     return is_zero
 
 
+def counts_as_floor(results: Results) -> Flags:
+    """Students by items: missed work that is in the grade at its floor."""
+    return results.missed & results.kept & results.evaluation.changed_by(FLOORED)
+
+
 def openings(results: Results) -> list[Opening]:
     decimals = results.plan.policy.round
     figures = (results.official, results.traditional, results.estimate)
@@ -254,23 +260,30 @@ def _certainties(results: Results) -> Iterator[str]:
 
 
 def _missing(results: Results) -> list[str]:
-    names: dict[int, list[str]] = {}
-    for student, item in np.argwhere(counts_as_zero(results)).tolist():
-        names.setdefault(student, []).append(results.plan.items[item].name)
+    # Each student's missed items, by the share of their points that they count as.
+    names: dict[int, dict[float, list[str]]] = {}
+    for student, at in np.argwhere(counts_as_zero(results) | counts_as_floor(results)).tolist():
+        item = results.plan.items[at]
+        share = round(results.earned.item(student, at) / item.points, 9)
+        names.setdefault(student, {}).setdefault(share, []).append(item.name)
     said = [""] * len(results.students)
-    for student, own in names.items():
-        verbs = "has no score and counts" if len(own) == 1 else "have no score and count"
-        subject = listed(own, _MOST_NAMED) if len(own) > 2 else " and ".join(own)
-        said[student] = f"{subject} {verbs} as 0. If that is a surprise, ask your instructor."
+    for student, by_share in names.items():
+        for share, own in sorted(by_share.items()):
+            verbs = "has no score and counts" if len(own) == 1 else "have no score and count"
+            subject = listed(own, _MOST_NAMED) if len(own) > 2 else " and ".join(own)
+            said[student] += f"{subject} {verbs} as {percent(share) if share else 0}. "
+        said[student] += "If that is a surprise, ask your instructor."
     return said
 
 
 def _provisional(results: Results) -> Iterator[str]:
     to_come = results.to_come & ~results.is_overridden[:, None]
     zeros = (to_come & results.work.zeroed & results.kept).sum(axis=1)
+    has_floor = any(item.missing_floor for item in results.plan.items)
+    as_what = "as missing" if has_floor else "as 0"
     for count, zeroed in zip(to_come.sum(axis=1).tolist(), zeros.tolist(), strict=True):
         work = f"{counted(count, 'item')} still to come or to be marked"
-        meanwhile = " For now, this course counts blanks on that work as 0." * bool(zeroed)
+        meanwhile = f" For now, this course counts blanks on that work {as_what}." * bool(zeroed)
         yield f"This grade is provisional, with {work}.{meanwhile}" if count else ""
 
 

@@ -74,8 +74,8 @@ def _course(results: Results) -> Iterator[str]:
     yield f"  Official grade: {OFFICIAL_NAMES[policy.official]}"
     yield f"  Estimate: the posterior {estimator} of {scope}"
     yield f"  Interval: the central {policy.interval * 100:g}%"
-    blanks = describe(policy, "blanks")
-    yield _WRAPPER.fill(f"Blanks: {'They all count as 0.' if results.final else blanks[0]}")
+    blanks, all_count = describe(policy, "blanks"), f"They all count as 0{_before_floor(plan)}."
+    yield _WRAPPER.fill(f"Blanks: {all_count if results.final else blanks[0]}")
     letters = ", ".join(f"{name} {low:g}" for name, low in policy.letters.items())
     yield _WRAPPER.fill(f"Letters: {letters}")
 
@@ -124,8 +124,12 @@ def _open_items(results: Results) -> Iterator[str]:
         yield f"  {plan.items[index].name}: {blank[index]} blank{unmarked}"
     if zeroed.any():
         counts = (f"{plan.items[index].name} ({zeroed[index]})" for index in np.flatnonzero(zeroed))
-        yield "Blanks that count as 0"
+        yield f"Blanks that count as 0{_before_floor(plan)}"
         yield _WRAPPER.fill(", ".join(counts))
+
+
+def _before_floor(plan: Plan) -> str:
+    return ", before the floor" * any(item.missing_floor for item in plan.items)
 
 
 def _steady(results: Results) -> Iterator[str]:

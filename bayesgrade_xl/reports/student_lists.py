@@ -13,7 +13,7 @@ from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.render.listing import Cell, Columns, Groups, Listing, linked_names, listing
 from bayesgrade_xl.render.numbers import NOTHING, chance, fixed
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.reports.opening import counts_as_zero
+from bayesgrade_xl.reports.opening import counts_as_floor, counts_as_zero
 from bayesgrade_xl.rules import letters
 from bayesgrade_xl.rules.replace import REPLACED
 
@@ -115,6 +115,8 @@ class StudentLists:
         if forecast := results.forecast:
             columns["Forecast"] = _with_ranges(forecast.mean, forecast.low, forecast.high)
         columns["Counted as 0"] = list(map(str, counts_as_zero(results).sum(axis=1).tolist()))
+        if (floored := counts_as_floor(results).sum(axis=1)).any():
+            columns["Blanks at the floor"] = list(map(str, floored.tolist()))
         optional = {
             "ID": [each.id if each.id != each.name else "" for each in results.students],
             "Section": [each.section for each in results.students],
@@ -153,9 +155,7 @@ def _missed_runs(results: Results) -> tuple[Flags, Ints, Ints]:
     order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
     handed_in = (work.scored & (work.earned > 0)) | (results.states == State.PENDING)
     # Work that stands in for a blank or a 0, such as a make-up, was handed in too.
-    for _, change in results.evaluation.changes:
-        if change.rule == REPLACED:
-            handed_in |= change.where
+    handed_in |= results.evaluation.changed_by(REPLACED)
     handed_in &= results.enrolled[:, None]
     absent = ((work.scored & ~handed_in) | overdue(results)) & results.enrolled[:, None]
     is_due = handed_in.sum(axis=0) > (absent | results.to_come & ~handed_in).sum(axis=0)

@@ -14,7 +14,7 @@ from bayesgrade_xl.render.numbers import chance, fixed
 from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.reports import student_charts
 from bayesgrade_xl.reports.course_facts import course_facts
-from bayesgrade_xl.reports.opening import Opening, counts_as_zero, letter_chances
+from bayesgrade_xl.reports.opening import Opening, counts_as_floor, counts_as_zero, letter_chances
 from bayesgrade_xl.reports.student_tables import category_rows, score_tables
 from bayesgrade_xl.rules.letters import letters_of
 
@@ -48,6 +48,8 @@ class NextSteps(NamedTuple):
 
     zeros: str
     """Blanks that are in the grade as 0."""
+    floored: str
+    """Blanks that are in the grade at their floor."""
     forgiven: str
     """Blanks that were dropped or made up."""
     unmarked: str
@@ -118,8 +120,10 @@ def _next_steps(results: Results) -> Iterator[NextSteps]:
     plan, needed = results.plan, needed_scores(results)
     zeros, remaining = counts_as_zero(results), remaining_work(results)
     unmarked = remaining & (results.states == State.PENDING)
-    forgiven = results.missed & ~zeros
-    named = (_names(results, each) for each in (zeros, forgiven, unmarked, remaining & ~unmarked))
+    floored = counts_as_floor(results)
+    forgiven = results.missed & ~zeros & ~floored
+    kinds = (zeros, floored, forgiven, unmarked, remaining & ~unmarked)
+    named = (_names(results, each) for each in kinds)
     figures = zip(*(each.tolist() for each in needed), strict=True)
     bests = fixed(needed.best, plan.policy.round)
     stated = _minimums(results, remaining, needed.best)
@@ -140,12 +144,12 @@ def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[st
     said: list[tuple[str, ...]] = [()] * len(results.students)
     uncapped = letters_of(plan, best)
     for number, minimum in enumerate(standing.minimums):
-        is_open = remaining[:, minimum.items].any(axis=1)
+        is_open = minimum.is_open(remaining, standing.figure[:, number])
         for student in np.flatnonzero(is_open).tolist():
             said[student] += (minimum.warning(plan),)
         is_limit = standing.is_under[:, number] & ~is_open & (minimum.letter > uncapped)
         for student in np.flatnonzero(is_limit).tolist():
-            said[student] += (minimum.reason(plan, standing.percent[student, number]).text,)
+            said[student] += (minimum.reason(plan, standing.figure[student, number]).text,)
     return said
 
 

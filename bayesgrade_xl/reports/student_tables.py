@@ -16,9 +16,10 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.render.numbers import NOTHING, fixed
 from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.reports.opening import evidence_shares
-from bayesgrade_xl.rules import describe_category, drops
+from bayesgrade_xl.rules import caps, describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
+from bayesgrade_xl.rules.floors import FLOORED
 from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.missing import MISSED
 from bayesgrade_xl.rules.replace import REPLACED
@@ -78,11 +79,13 @@ def category_rows(results: Results) -> Iterator[tuple[CategoryRow, ...]]:
 
     def rows_for(at: int, category: Category) -> list[CategoryRow]:
         on_offer = float((plan.points * plan.scale)[list(category.items)].sum())
-        totals = (each[:, at].tolist() for each in belief.totals)
+        totals = (each[:, at].tolist() for each in results.evaluation.uncapped)
+        effects = caps.effects(plan, results.evaluation.uncapped, belief.totals, at)
         own_shares = (each[:, at].round(_DECIMALS).tolist() for each in shares)
         return [
-            CategoryRow(category.name, said, *weight, *figures)
-            for said, weight, *figures in zip(
+            CategoryRow(category.name, f"{said}. {effect}" if effect else said, *weight, *figures)
+            for effect, said, weight, *figures in zip(
+                effects,
                 map(partial(_counted, category, on_offer), *totals),
                 map(cache(partial(_weight, category.on_top)), *own_shares),
                 fixed(average[:, at], _DECIMALS),
@@ -191,8 +194,8 @@ def _remark(
     results: Results, at: int, has_score: bool, how_late: str, reasons: tuple[Reason, ...]
 ) -> str:
     plan, rules = results.plan, {each.rule for each in reasons}
-    # A blank that was dropped or replaced must not be said to count as 0.
-    is_forgiven = DROPPED in rules or REPLACED in rules
+    # A blank that was dropped, replaced or floored must not be said to count as 0.
+    is_forgiven = not rules.isdisjoint((DROPPED, REPLACED, FLOORED))
     said = ["No score." if is_forgiven and each.rule == MISSED else each.text for each in reasons]
     if not has_score and rules.isdisjoint(_SAYS_WHY_NO_SCORE):
         said.append(_why_no_score(plan.items[at], plan.is_owed[at], results.final))

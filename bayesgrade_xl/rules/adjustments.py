@@ -13,11 +13,21 @@ from bayesgrade_xl.errors import Place, PlanError, Problem
 from bayesgrade_xl.gradebook.model import State, Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
+from bayesgrade_xl.policy.durations import in_words
 from bayesgrade_xl.rules.letters import as_shown
 from bayesgrade_xl.rules.score_range import out_of_range, typo
 
 Kind = Literal[
-    "excuse", "score", "on_time", "slip_days", "letter", "withdrawn", "override", "keep_override"
+    "excuse",
+    "score",
+    "on_time",
+    "extension",
+    "slip_days",
+    "keep",
+    "letter",
+    "withdrawn",
+    "override",
+    "keep_override",
 ]
 
 WITHOUT_A_SCORE = {
@@ -34,7 +44,7 @@ class Decision(NamedTuple):
     kind: Kind
     item: int | None = None
     amount: float = 0
-    """The points of a score, a number of slip days, or the grade of an override."""
+    """The points of a score, minutes of extension, slip days, or the grade of an override."""
     letter: str = ""
     note: str = ""
     """The instructor's own words."""
@@ -70,6 +80,7 @@ def bind_adjustments(
             earlier = decisions.setdefault(key, decision._replace(note=entry.reason))
             if earlier._replace(note="") != decision:
                 what = "letter" if decision.item is None else course.items[decision.item].name
+                what = f"extension on {what}" if decision.kind == "extension" else what
                 problem = f"The {what} of '{entry.student}' is decided twice."
                 problems.append(Problem(place, problem, "Keep one of the entries."))
     if problems:
@@ -100,6 +111,10 @@ def _decisions(
         yield Decision(student, "score", index, score.points(item.points))
     for index in finder.find(entry.on_time, place):
         yield Decision(student, "on_time", index)
+    for index, minutes in finder.values(entry.extension, lambda _: place, problems).items():
+        yield Decision(student, "extension", index, minutes)
+    for index in finder.find(entry.keep, place):
+        yield Decision(student, "keep", index)
     if entry.slip_days:
         yield Decision(student, "slip_days", amount=entry.slip_days)
     if entry.keep_override:
@@ -124,6 +139,21 @@ def amounts(decisions: Sequence[Decision], kind: Kind, students: int) -> Floats:
     for each in decisions:
         totals[each.student] += each.amount * (each.kind == kind)
     return totals
+
+
+def on_items(decisions: Sequence[Decision], kind: Kind, shape: tuple[int, ...]) -> Floats:
+    """Return, as students by items, the amount of each decision of one kind; NaN elsewhere."""
+    found = np.full(shape, np.nan)
+    for each in decisions:
+        if each.kind == kind:
+            found[each.student, each.item] = each.amount
+    return found
+
+
+def locked(decisions: Sequence[Decision], shape: tuple[int, ...]) -> Flags | None:
+    """Return the scores that must stay as they are, if there are any."""
+    has_any = any(each.kind == "keep" for each in decisions)
+    return ~np.isnan(on_items(decisions, "keep", shape)) if has_any else None
 
 
 def adjusted(scores: Scores, decisions: Sequence[Decision]) -> Scores:
@@ -158,6 +188,12 @@ def reasons_on_scores(scores: Scores, states: States, decisions: Sequence[Decisi
             yield _noted(each, Reason("score_changed", text, before=before, after=each.amount))
         elif each.kind == "on_time":
             yield _noted(each, Reason("lateness_forgiven", "Counted as on time."))
+        elif each.kind == "extension":
+            text = f"Your deadline was extended by {in_words(each.amount)}."
+            yield _noted(each, Reason("extension", text))
+        elif each.kind == "keep":
+            text = "Your instructor keeps this from being dropped, replaced or raised to a floor."
+            yield _noted(each, Reason("kept", text))
     for state, reason in WITHOUT_A_SCORE.items():
         yield from reasons_where(as_read & (states == state), reason.rule, reason.text)
 

@@ -3,28 +3,31 @@
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.course import Course, Totals
+from bayesgrade_xl.course import Course, Totals, Work
 from bayesgrade_xl.rules.drops import kept_after_drops
 
 
-def tally(course: Course, earned: Floats, counted: Flags) -> tuple[Flags, Totals]:
-    """Return which scores are kept after drops, and the totals. Inputs are students by items."""
+def tally(course: Course, work: Work, earned: Floats) -> tuple[Flags, Totals]:
+    """Return which scores are kept after drops, and the totals. `earned` is after the rules."""
+    counted = work.counted
     kept = np.zeros_like(counted)
     totals = np.zeros((3, len(course.categories), len(earned)))
     for number, members in enumerate(course.counting_order):
-        kept[:, members], sums = tally_category(course, number, earned, counted)
+        kept[:, members], sums = tally_category(course, number, earned, counted, work.locked)
         totals[:, number] = np.array(sums)
     return kept, Totals(*totals.transpose(0, 2, 1))
 
 
 def tally_category(
-    course: Course, number: int, earned: Floats, counted: Flags
+    course: Course, number: int, earned: Floats, counted: Flags, locked: Flags | None
 ) -> tuple[Flags, Totals]:
     """Return which of one category's scores are kept, in its counting order, and its totals."""
     members = course.counting_order[number]
     possible, counted = course.possible[members], counted.take(members, axis=1)
     earned = earned.take(members, axis=1) * course.scale[members]
     protected = np.array([course.items[index].never_drop for index in members], dtype=bool)
+    if locked is not None:
+        protected = protected | locked.take(members, axis=1)
     kept = counted
     if members:
         kept = kept_after_drops(course.categories[number], earned, possible, counted, protected)

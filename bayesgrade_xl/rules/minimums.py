@@ -11,62 +11,87 @@ from bayesgrade_xl.course import Course, Reason, Totals, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.rule import Rule
+from bayesgrade_xl.errors import Place, counted, listed
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.rules import Minimum as Stated
 from bayesgrade_xl.rules.letters import as_shown
 
 
-class Minimum(NamedTuple):
-    """A percentage under `score`, on one item or in a category, caps the letter."""
+@dataclass(frozen=True)
+class Minimum:
+    """A percentage under `score` caps the letter, as do fewer than `count` items that reach it."""
 
     subject: str
-    """The name of the item or the category."""
+    """The name of the item or the category, or with a `count` the items' pattern in words."""
     items: tuple[int, ...]
-    """The item, or the category's graded items."""
+    """The item, the items to be counted, or the category's graded items."""
     category: int | None
     score: float
     letter: int
     """An index into the course's letters."""
+    count: int | None = None
 
     @property
-    def where(self) -> str:
-        """`on Final`, or `in Labs`."""
-        return f"{'on' if self.category is None else 'in'} {self.subject}"
+    def demand(self) -> str:
+        """`40% on Final`, `50% in Labs`, or `4 items at 100% or above in Targets`."""
+        if self.count:
+            where = f"{'among' if self.category is None else 'in'} {self.subject}"
+            return f"{counted(self.count, 'item')} at {self.score:g}% or above {where}"
+        return f"{self.score:g}% {'on' if self.category is None else 'in'} {self.subject}"
 
-    def percent(self, course: Course, earned: Floats, is_judged: Flags, totals: Totals) -> Floats:
-        """Return each student's percentage, or NaN while none of the work `is_judged`."""
-        if self.category is None:
-            [item] = self.items
-            top, bottom = earned[:, item], course.points[item] * is_judged[:, item]
-        else:
-            has_begun = (is_judged & (course.possible > 0))[:, self.items].any(axis=1)
-            top = totals.earned[:, self.category]
-            bottom = totals.possible[:, self.category] * has_begun
-        return np.where(bottom > 0, 100 * ratio(top, bottom), np.nan)
+    def judge(
+        self, course: Course, work: Work, earned: Floats, totals: Totals
+    ) -> tuple[Flags, Floats]:
+        """Return who is under it, and each student's percentage as shown, or else their count."""
+        items = list(self.items)
+        is_judged = work.counted[:, items] & ~work.to_come[:, items]
 
-    def reason(self, course: Course, percent: float) -> Reason:
+        def shown(top: Floats, bottom: Floats) -> Floats:
+            percent = np.where(bottom > 0, 100 * ratio(top, bottom), np.nan)
+            return as_shown(percent, course.policy.round)
+
+        if self.category is not None and not self.count:
+            has_begun = (is_judged & (course.possible[items] > 0)).any(axis=1)
+            top, bottom = totals.earned[:, self.category], totals.possible[:, self.category]
+            percent = shown(top, bottom * has_begun)
+            return percent < self.score, percent
+        percents = shown(earned[:, items], course.points[items] * is_judged)
+        if not self.count:
+            return percents[:, 0] < self.score, percents[:, 0]
+        met = (percents >= self.score).sum(axis=1)
+        is_out_of_reach = met + work.to_come[:, items].sum(axis=1) < self.count
+        # If the course has too few items so far, more must be on their way.
+        is_known = work.final or len(items) >= self.count
+        return is_out_of_reach & work.counted.any(axis=1) & is_known, met.astype(float)
+
+    def is_open(self, to_come: Flags, figure: Floats) -> Flags:
+        """Say for whom the work to come still bears on it. A count that is reached stays so."""
+        is_open: Flags = to_come[:, self.items].any(axis=1) & ~(figure >= (self.count or np.inf))
+        return is_open
+
+    def reason(self, course: Course, figure: float) -> Reason:
         """Tell a student that they are under it."""
-        return Reason(
-            "letter_capped",
-            f"{self.subject} is at {round(percent, 2):g}%, under the minimum of {self.score:g}%, "
-            f"so the letter can be {course.letters[self.letter]} at best.",
-            before=percent,
-        )
+        text = f"{self.subject} is at {round(figure, 2):g}%, under the minimum of {self.score:g}%"
+        if self.count:
+            text = f"The minimum is {self.demand}. You have {figure:g} and cannot reach it"
+        text += f", so the letter can be {course.letters[self.letter]} at best."
+        return Reason("letter_capped", text, before=figure)
 
     def warning(self, course: Course) -> str:
         """Tell a student what the work that is still to come must reach."""
         return (
-            f"With under {self.score:g}% {self.where}, "
+            f"With {'fewer than' if self.count else 'under'} {self.demand}, "
             f"your letter is {course.letters[self.letter]} at best."
         )
 
 
 class Standing(NamedTuple):
-    """Students by minimums: who is under each, and with what percentage as shown."""
+    """Students by minimums: who is under each, and their percentage as shown, or count."""
 
     minimums: tuple[Minimum, ...]
     is_under: Flags
-    percent: Floats
+    figure: Floats
 
     @property
     def best_letter_allowed(self) -> Ints:
@@ -78,7 +103,7 @@ class Standing(NamedTuple):
     def reasons(self, course: Course, student: int, below: int = -1) -> list[Reason]:
         """Return the minimums that a student is under, and that cap them below a letter."""
         return [
-            minimum.reason(course, float(self.percent[student, number]))
+            minimum.reason(course, float(self.figure[student, number]))
             for number, minimum in enumerate(self.minimums)
             if self.is_under[student, number] and minimum.letter > below
         ]
@@ -99,16 +124,13 @@ class Minimums(Rule):
         policy, minimums = binding.policy, []
         for number, stated in enumerate(policy.minimums):
             place, letter = policy.place(cls.key, number), list(policy.letters).index(stated.cap)
-            for at, name in enumerate(binding.categories):
-                if fold(name) == fold(stated.category or ""):
-                    graded = (each for each in binding.members(at) if binding.items[each].is_graded)
-                    minimums.append(Minimum(name, tuple(graded), at, stated.score, letter))
-            for index in binding.find([stated.item] if stated.item else [], place):
-                item = binding.items[index]
-                minimums.append(Minimum(item.name, (index,), None, stated.score, letter))
-                if not item.points:
-                    problem = f"A minimum is a share of points, and there are none: {item.name}."
-                    binding.refuse(place, problem, "Give the item 'points'.")
+            own = [
+                Minimum(subject, tuple(items), category, stated.score, letter, stated.count)
+                for subject, items, category in _subjects(binding, stated, place)
+            ]
+            for each in own:
+                _check(binding, each, place)
+            minimums += own
         judged = tuple(sorted({index for each in minimums for index in each.items}))
         binding.mark(judged, has_minimum=True)
         return cls(judged, tuple(minimums)) if minimums else None
@@ -116,10 +138,29 @@ class Minimums(Rule):
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         for each in policy.minimums:
-            yield (
-                f"If you are under {each.score:g}% {'on' if each.item else 'in'} "
-                f"{named([each.item or each.category or ''])}, your letter is {each.cap} at best."
-            )
+            subject = named([each.item or each.category or ""])
+            if each.count:
+                how = f"have fewer than {counted(each.count, 'item')} at {each.score:g}% or above"
+                where = "among" if each.item else "in"
+            else:
+                how, where = f"are under {each.score:g}%", "on" if each.item else "in"
+            yield f"If you {how} {where} {subject}, your letter is {each.cap} at best."
+
+    def notes(self, course: Course, work: Work) -> Iterator[str]:
+        for each in self.minimums:
+            is_sized = all(course.category_of(at).expected is not None for at in each.items)
+            if not each.count or work.final:
+                continue
+            if each.count > len(each.items):
+                yield (
+                    f"The minimum of {each.demand} caps no letter until the grades are final, "
+                    f"since the course has only {len(each.items)} of them so far."
+                )
+            elif not is_sized:
+                yield (
+                    f"The minimum of {each.demand} takes the {len(each.items)} in the gradebook "
+                    "to be all. If more will be set, give their category its 'expected' number."
+                )
 
     @classmethod
     def named_items(cls, policy: Policy) -> Iterator[str]:
@@ -128,16 +169,47 @@ class Minimums(Rule):
     promised_items = named_items
 
 
+def _subjects(
+    binding: Binding, stated: Stated, place: Place
+) -> Iterator[tuple[str, list[int], int | None]]:
+    """Yield the name, the items and the category of each thing that an entry judges."""
+    for at, name in enumerate(binding.categories):
+        if fold(name) == fold(stated.category or ""):
+            members = ((index, binding.items[index]) for index in binding.members(at))
+            graded = [
+                index
+                for index, item in members
+                if (item.points if stated.count else item.is_graded)
+            ]
+            yield name, graded, at
+    found = binding.find([stated.item] if stated.item else [], place)
+    if stated.item and stated.count:
+        # A retake that the pattern happens to fit would count its item a second time.
+        own = [index for index in found if binding.items[index].category is not None]
+        yield named([stated.item]), own, None
+    else:
+        yield from ((binding.items[index].name, [index], None) for index in found)
+
+
+def _check(binding: Binding, minimum: Minimum, place: Place) -> None:
+    items = [binding.items[index] for index in minimum.items]
+    if minimum.category is None and (names := [item.name for item in items if not item.points]):
+        problem = f"A minimum is a share of points, and there are none: {listed(names)}."
+        binding.refuse(place, problem, "Give the item 'points'.")
+    if items and all(100 * (item.floor or 0) >= minimum.score for item in items):
+        binding.note(place, f"The floor lifts every score to the minimum of {minimum.demand}.")
+
+
 def judge(
     rule: Minimums | None, course: Course, work: Work, earned: Floats, totals: Totals
 ) -> Standing:
     """Compare each student's scores, after the other rules, with the course's minimums."""
     minimums = rule.minimums if rule else ()
-    percent = np.empty((len(earned), len(minimums)))
+    figure = np.empty((len(earned), len(minimums)))
+    is_under = np.empty(figure.shape, dtype=bool)
     for number, minimum in enumerate(minimums):
-        percent[:, number] = minimum.percent(course, earned, work.counted & ~work.to_come, totals)
-    percent = as_shown(percent, course.policy.round)
-    return Standing(minimums, percent < [each.score for each in minimums], percent)
+        is_under[:, number], figure[:, number] = minimum.judge(course, work, earned, totals)
+    return Standing(minimums, is_under, figure)
 
 
 def capped_chances(chances: Floats, best_allowed: Ints) -> Floats:

@@ -1,9 +1,9 @@
 """Replacement: a retake, or the final, stands in for a lower score."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,16 +11,24 @@ from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Change, Course, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
-from bayesgrade_xl.course.phrases import named
+from bayesgrade_xl.course.phrases import named, percent, short
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.errors import listed
+from bayesgrade_xl.course.work import ClassFigures
+from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.rules import Replace
+from bayesgrade_xl.rules import standing
 from bayesgrade_xl.rules.average import tally_category
+from bayesgrade_xl.rules.floors import floored
+from bayesgrade_xl.rules.missing import SMALLEST_SECTION
 
 REPLACED = "replaced"
 SECOND_CHANCE = r"(?<![a-z])(?:re-?(?:take|sit|do|test)s?|make[- ]?ups?)(?![a-z])"
+
+
+Figures = Mapping[int, ClassFigures]
 
 
 class Replacement(NamedTuple):
@@ -28,32 +36,68 @@ class Replacement(NamedTuple):
 
     items: tuple[int, ...]
     by: int
-    which: Literal["one", "all"]
+    terms: Replace
 
-    def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, Change]:
-        """Return the new scores, and what changed."""
-        by = course.items[self.by]
-        offered = earned[:, self.by, None] / by.points * course.points
-        is_eligible = work.counted & ~work.to_come & (offered > earned + 1e-9)
-        where = np.zeros_like(is_eligible)
-        where[:, self.items] = is_eligible[:, self.items] & work.scored[:, self.by, None]
-        if self.which == "one" and len(self.items) > 1:
+    def apply(
+        self, course: Course, work: Work, earned: Floats, figures: Figures
+    ) -> tuple[Floats, Change]:
+        """Return the new scores, and what changed. `figures` are the class's, for its standing."""
+        terms, items = self.terms, list(self.items)
+        stand_ins = self._stand_ins(course, work, earned, figures)
+        capped = np.minimum(stand_ins, (terms.up_to or np.inf) * course.points[items])
+        offered = earned.copy()
+        offered[:, items] = terms.share * capped + (1 - terms.share) * earned[:, items]
+        is_eligible = work.changeable & ~work.to_come & (offered > earned + 1e-9)
+        where = is_eligible & work.scored[:, self.by, None]
+        if terms.if_attempted:
+            where &= work.scored
+        if terms.which == "one" and len(items) > 1:
             where &= self._most_helpful(course, work, earned, offered, where)
 
-        def wording(*cell: int) -> str:
-            change = from_to(earned.item(cell), offered.item(cell))
-            return f"Raised {change} by your result on {by.name}."
+        def wording(student: int, item: int) -> str:
+            change = from_to(earned.item(student, item), offered.item(student, item))
+            whole, limited = (each.item(student, items.index(item)) for each in (stand_ins, capped))
+            basis = "standing" if terms.by_standing else "result"
+            text = f"Raised {change} by your {basis} on {course.items[self.by].name}."
+            if terms.by_standing:
+                text += self._standing(course, figures, item, whole)
+            if limited < whole:
+                text += f" That counts as {percent(terms.up_to or 0)} at most."
+            if terms.share < 1:
+                text += f" It makes up {percent(terms.share)} of the gap to {round(limited, 2):g}."
+            return text
 
         return np.where(where, offered, earned), Change(REPLACED, where, wording, earned, offered)
+
+    def _stand_ins(self, course: Course, work: Work, earned: Floats, figures: Figures) -> Floats:
+        """Return what `by` is worth on each item, in its points; NaN if that is unknown."""
+        if not self.terms.by_standing:
+            share: Floats = earned[:, self.by, None] / course.points[self.by]
+            return share * course.points[list(self.items)]
+        if not figures:
+            return np.full((len(earned), len(self.items)), np.nan)
+        source = self.by, figures[self.by]
+        return np.column_stack(
+            [standing.same_standing(work, earned, source, (at, figures[at])) for at in self.items]
+        )
+
+    def _standing(self, course: Course, figures: Figures, item: int, stand_in: float) -> str:
+        text = f" The same standing here is {round(stand_in, 2):g}."
+        # In a smaller class, these figures would give away a classmate's score.
+        if min(figures[self.by].marked, figures[item].marked) >= SMALLEST_SECTION:
+            text += f" {_in_figures(course, figures, (self.by, item))}"
+        return text
 
     def _most_helpful(
         self, course: Course, work: Work, earned: Floats, offered: Floats, where: Flags
     ) -> Flags:
-        """The lowest score may be dropped anyway, so each choice is tried through the drops."""
-        every_item, counted, outcomes = np.arange(len(course.items)), work.counted, []
+        """The lowest score may be floored or dropped anyway, so each choice is tried in full."""
+        earned, offered = floored(course, work, earned), floored(course, work, offered)
+        every_item, counts, outcomes = np.arange(len(course.items)), work.counted, []
         for target in self.items:
             tried = np.where(where & (every_item == target), offered, earned)
-            _, totals = tally_category(course, course.items[target].category or 0, tried, counted)
+            category = course.items[target].category or 0
+            _, totals = tally_category(course, category, tried, counts, work.locked)
             outcomes.append(np.where(where[:, target], totals.fraction.round(12), -np.inf))
         best = np.array(self.items)[np.column_stack(outcomes).argmax(axis=1)]
         is_best: Flags = every_item == best[:, None]
@@ -85,7 +129,7 @@ class Replacements(ScoreRule):
                 problem = "To replace one score, the items must share a category."
                 binding.refuse(place, problem, "Write a rule for each category.")
             elif sources and targets:
-                replacements.append(Replacement(tuple(targets), sources[0], rule.which))
+                replacements.append(Replacement(tuple(targets), sources[0], rule))
                 binding.mark(sources, stands_in=True)
             elif sources:
                 report = binding.note if binding.may_come_later(rule.by) else binding.refuse
@@ -93,17 +137,49 @@ class Replacements(ScoreRule):
         replaced = sorted({index for each in replacements for index in each.items})
         return cls(tuple(replaced), tuple(replacements)) if replacements else None
 
+    @property
+    def compares_students(self) -> bool:
+        """Whether any replacement goes by standing in the class."""
+        return any(each.terms.by_standing for each in self.replacements)
+
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
         changes = []
-        for replacement in self.replacements:
-            earned, change = replacement.apply(course, work, earned)
+        for replacement, figures in self._with_figures(work):
+            earned, change = replacement.apply(course, work, earned, figures)
             changes.append(change)
         return earned, changes
 
+    def class_figures(self, course: Course, work: Work, earned: Floats) -> tuple[Figures, ...]:
+        """Measure a whole class's scores, as each replacement finds them in its turn."""
+        found = []
+        for each in self.replacements:
+            measured = (each.by, *each.items) if each.terms.by_standing else ()
+            found.append({at: standing.measure(work, earned, at) for at in measured})
+            earned, _ = each.apply(course, work, earned, found[-1])
+        return tuple(found)
+
+    def at_best(self, course: Course, work: Work, earned: Floats) -> Floats:
+        """Return the scores as they would be raised by full marks on the stand-ins to come."""
+        for each in self.replacements:
+            if (is_awaited := work.to_come[:, each.by]).any():
+                hoped, scored = earned.copy(), work.scored.copy()
+                hoped[:, each.by], scored[:, each.by] = course.points[each.by], is_awaited
+                plain = each._replace(terms=each.terms.model_copy(update={"by_standing": False}))
+                raised, change = plain.apply(course, work._replace(scored=scored), hoped, {})
+                earned = np.where(change.where, raised, earned)
+        return earned
+
+    def _with_figures(self, work: Work) -> Iterator[tuple[Replacement, Figures]]:
+        unmeasured: list[Figures] = [{}] * len(self.replacements)
+        return zip(self.replacements, work.class_figures or unmeasured, strict=True)
+
     def notes(self, course: Course, work: Work) -> Iterator[str]:
-        for targets, by, _ in self.replacements:
+        for each, figures in self._with_figures(work):
+            if figures:
+                yield _about_standing(course, each.by, figures)
+        for targets, by, terms in self.replacements:
             is_waiting = work.waiting[:, targets].all(axis=1) & work.scored[:, by]
-            if course.items[by].category is None and is_waiting.any():
+            if course.items[by].category is None and is_waiting.any() and not terms.if_attempted:
                 names = listed([course.items[at].name for at in targets])
                 yield (
                     f"{course.items[by].name} fills a blank only once that blank counts as 0. "
@@ -121,7 +197,20 @@ class Replacements(ScoreRule):
             if len(rule.items) == 1 and "*" not in rule.items[0]:
                 which = "your score"
             items = named(rule.items)
-            yield f"If it is higher, your percentage on {rule.by} replaces {which} on {items}."
+            stand_in = f"your percentage on {rule.by}"
+            if rule.by_standing:
+                stand_in = f"the score that matches your standing on {rule.by}"
+            if rule.up_to:
+                stand_in += f", counted as {percent(rule.up_to)} at most,"
+            text = f"If it is higher, {stand_in} replaces {which} on {items}."
+            if rule.share < 1:
+                text += f" It makes up only {percent(rule.share)} of the difference."
+            if rule.by_standing:
+                text += (
+                    " That score lies as many standard deviations from the class's mean as you "
+                    f"do on {rule.by}, so here your classmates' scores affect your grade."
+                )
+            yield text + " Work that you missed is not replaced." * rule.if_attempted
         if policy.replace:
             yield "Nothing stands in for work that is still to come."
 
@@ -135,6 +224,28 @@ class Replacements(ScoreRule):
             yield from rule.items
             if not _is_named_like_a_retake(rule.by, rule.items):
                 yield rule.by
+
+
+def _about_standing(course: Course, by: int, figures: Figures) -> str:
+    text = (
+        f"Standing on {course.items[by].name} replaces scores, so classmates' scores affect a "
+        "grade, and a student's own higher score can lower it."
+    )
+    marked = [at for at, each in figures.items() if each.marked]
+    text += f" {_in_figures(course, figures, marked)}" * bool(marked)
+    if not (figures[by].sd > standing.NO_SPREAD and len(marked) > 1):
+        return f"{text} There is no standing yet, so nothing is replaced."
+    if awaited := sum(each.to_come for each in figures.values()):
+        text += f" These figures will move with the {counted(awaited, 'score')} still to come."
+    return text
+
+
+def _in_figures(course: Course, figures: Figures, items: Iterable[int]) -> str:
+    return " ".join(
+        f"On {course.items[at].name}, the {counted(figures[at].marked, 'score')} in the class "
+        f"had a mean of {short(figures[at].mean)} and an sd of {short(figures[at].sd)}."
+        for at in items
+    )
 
 
 def stand_ins(policy: Policy, columns: Finder) -> set[int]:

@@ -98,7 +98,10 @@ def _model(policy: Policy, plan: Plan) -> Iterator[Block]:
         "Credit above 100% in a category is added afterwards.",
         f"Your report gives a range that holds your level with {percent(policy.interval)} "
         "probability. It describes your work so far, and does not predict your final grade.",
-        "There is no quota of letters, and your classmates' scores do not enter your estimate.",
+        "There is no quota of letters, and your classmates' scores do not enter your estimate"
+        + ", except where your standing replaces a score"
+        * any(r.by_standing for r in policy.replace)
+        + ".",
         *["A forecast of your final grade may be shown too. It is never part of your grade."]
         * bool(policy.forecast),
     ]

@@ -10,6 +10,7 @@ from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
 from bayesgrade_xl.workbook.roster import Roster
 from bayesgrade_xl.workbook.rules import formulas_of
 from bayesgrade_xl.workbook.rules.average import Mark, Row, Tally, Totals
+from bayesgrade_xl.workbook.rules.caps import capped
 from bayesgrade_xl.workbook.rules.extra_credit import above_full_marks
 from bayesgrade_xl.workbook.rules.letters import as_shown, letter_of
 from bayesgrade_xl.workbook.rules.minimums import best_letter_allowed
@@ -35,12 +36,13 @@ def grade_row(
     counted, settled = judge_blanks(working, scores.of_items, scores.section)
     cells = scores.of_items
     marks = {at: Mark(f"IF(ISNUMBER({each}),{each},0)", counted[at]) for at, each in cells.items()}
+    row = Row(cells, settled, tallies)
     for rule in plan.rules:
         if isinstance(rule, ScoreRule) and (formulas := formulas_of(rule)):
-            formulas.apply(working, rule, Row(cells, settled, tallies), marks)
-    totals = [tally.totals(marks) for tally in tallies]
+            formulas.apply(working, rule, row, marks)
+    totals = [capped(working, at, tally, tally.totals(marks)) for at, tally in enumerate(tallies)]
     belief = _believe(working, tallies, totals)
-    best_allowed = best_letter_allowed(working, marks, settled, totals)
+    best_allowed = best_letter_allowed(working, row, marks, totals)
 
     unsettled = total(cell for tally in tallies if tally.drops for cell in tally.drops.unsettled)
     has_failed = f"ISERROR({belief.traditional}+{belief.estimate}+{belief.sd}+{best_allowed})"

@@ -12,7 +12,7 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.roster import score_columns
-from bayesgrade_xl.workbook.rules import drops, formulas_of, words
+from bayesgrade_xl.workbook.rules import drops, formulas_of, minimums, replace, words
 from bayesgrade_xl.workbook.working import Working
 
 MOST_ROWS = 10_000
@@ -34,6 +34,8 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     policy, (sheet, *others) = plan.policy, gradebook.sheets
     for key in (rule.key for rule in plan.rules if not formulas_of(rule)):
         yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
+    for keys in (*replace.not_followed(plan), *minimums.not_followed(plan)):
+        yield Problem(policy.place(*keys), f"Formulas cannot follow '{keys[-1]}'.", _USE_GRADE)
     yield from words.refusals(plan)
     yield from drops.refusals(plan)
     for category in plan.categories:

@@ -52,6 +52,7 @@ CHANGES = {
     ),
     "late": ("{per_day: 5%}", "loses 5% of its points possible for each day"),
     "replace": ('{items: "HW *", by: Exam 1, which: all}', "on Exam 1 replaces each score on"),
+    "floor": ("50%", "No score counts as less than 50%"),
     "weightings": ("{Alt: {Exams: 100}}", "| Standard | Alt |"),
     "minimums": ("{category: Exams, score: 90, cap: C}", "under 90% in Exams, your letter is C"),
     "forecast": ("true", "A forecast of your final grade may be shown"),

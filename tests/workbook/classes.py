@@ -39,6 +39,7 @@ def random_course(seed, *, is_early=False):
         "score_range": ["-20%", "150%"],
     }
     _add_rules(dice, policy, points, is_weighted, is_early)
+    _add_limits(random.Random(-seed), policy)
     gaps = {item: dice.choice([0, 0.1, 0.2, 0.3, 0.7]) for item in points}
     if is_early:
         policy["missing"] = ["zero", "zero", "auto"][seed % 3]
@@ -102,6 +103,20 @@ def _add_rules(dice, policy, points, is_weighted, is_early):
             policy[key] = value
     if "replace" in policy:
         points["Retake"] = 20
+
+
+def _add_limits(dice, policy):
+    def sometimes(section, **choices):
+        section |= {key: dice.choice(each) for key, each in choices.items() if dice.random() < 0.3}
+
+    floors = ["50%", "0%", {"missing": "40%"}]
+    sometimes(policy, floor=floors)
+    for category in policy["categories"].values():
+        sometimes(category, full_credit=["80%", "50%"], at_most=["100%", "85%"])
+        if category.get("extra_credit") is not True:
+            sometimes(category, floor=floors)
+    for rule in policy.get("replace", ()):
+        sometimes(rule, up_to=["55%", "80%"], share=["50%"], if_attempted=[True])
 
 
 def _gradebook(dice, points, gaps):

@@ -1,39 +1,85 @@
 """Replacement: the percentage on one item stands in for a lower one on others."""
 
-from bayesgrade_xl.rules.replace import Replacements
+from collections.abc import Iterator
+
+from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.floors import Floors
+from bayesgrade_xl.rules.replace import Replacement, Replacements
+from bayesgrade_xl.workbook.formulas import number
+from bayesgrade_xl.workbook.rules import floors
 from bayesgrade_xl.workbook.rules.average import Mark, Row
-from bayesgrade_xl.workbook.working import Working
+from bayesgrade_xl.workbook.working import BLANK, PENDING, Working
 
 RULE = Replacements
 
 
 def apply(working: Working, rule: Replacements, row: Row, marks: dict[int, Mark]) -> None:
-    plan, settings, steps, _ = working
-    (scores, settled, tallies), points = row, settings.points
-
-    def offer(by: int, at: int) -> str:
-        return f"{marks[by].earned}/{points[by]}*{points[at]}"
-
-    def is_eligible(by: int, at: int) -> str:
-        helps = f"{offer(by, at)}>{marks[at].earned}+1E-9"
-        return f"IF(AND(ISNUMBER({scores[by]}),{helps}),{settled[at]}=1,FALSE)"
-
-    def swapped(by: int, at: int, where: str) -> Mark:
-        return Mark(f"IF({where},{offer(by, at)},{marks[at].earned})", marks[at].counted)
-
     for each in rule.replacements:
-        by, items, name = each.by, each.items, plan.items[each.by].name
-        for at in (by, *items):
-            marks[at] = Mark(*steps.steps(f"{plan.items[at].name}: mark", marks[at]).each)
-        places = steps.steps(f"{name}: may replace", (is_eligible(by, at) for at in items)).each
-        if each.which == "one" and len(items) > 1:
-            # The lowest score may be dropped anyway, so each choice is tried through the drops.
-            tally = tallies[plan.items[items[0]].category or 0]
-            tried = []
-            for at, where in zip(items, places, strict=True):
-                totals = tally.totals({**marks, at: swapped(by, at, "TRUE")})
-                tried.append(f"IF({where},ROUND({totals.fraction},12),-1E+9)")
-            outcomes = steps.steps(f"{name}: outcome", tried)
-            best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
-            places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
-        marks |= {at: swapped(by, at, where) for at, where in zip(items, places, strict=True)}
+        _settle(working, marks, each.by)
+        share = f"{marks[each.by].earned}/{working.settings.points[each.by]}"
+        _replace(working, each, row, marks, f"ISNUMBER({row.scores[each.by]})", share)
+
+
+def at_best(
+    working: Working, rule: Replacements, row: Row, marks: dict[int, Mark]
+) -> dict[int, Mark]:
+    """Return the marks as they would be raised by full marks on the stand-ins to come."""
+    hoped = marks.copy()
+    for each in rule.replacements:
+        score, is_awaited = row.scores[each.by], "FALSE"
+        if working.plan.is_required[each.by]:
+            is_awaited = f"AND({score}={BLANK},{row.settled[each.by]}=0)"
+        label = f"{working.plan.items[each.by].name}: to come"
+        is_awaited = working.steps.step(label, f"OR({score}={PENDING},{is_awaited})")
+        _replace(working, each, row, hoped, is_awaited, "1")
+    return hoped
+
+
+def not_followed(plan: Plan) -> Iterator[tuple[str, int, str]]:
+    """Yield the place in the policy of each key that has no formulas."""
+    for at, terms in enumerate(plan.policy.replace):
+        if terms.by_standing:
+            yield RULE.key, at, "by_standing"
+
+
+def _settle(working: Working, marks: dict[int, Mark], at: int) -> None:
+    """Give a mark steps of its own, so that formulas which repeat it stay short."""
+    marks[at] = Mark(*working.steps.steps(f"{working.plan.items[at].name}: mark", marks[at]).each)
+
+
+def _replace(
+    working: Working, each: Replacement, row: Row, marks: dict[int, Mark], exists: str, share: str
+) -> None:
+    """Let the `share` stand in, for a student whose stand-in `exists`."""
+    plan, settings, steps, _ = working
+    items, terms, name = each.items, each.terms, plan.items[each.by].name
+    share = f"MIN({share},{number(terms.up_to)})" if terms.up_to else share
+
+    def offer(at: int) -> str:
+        whole, own = f"{share}*{settings.points[at]}", marks[at].earned
+        return f"({own}+{number(terms.share)}*({whole}-{own}))" if terms.share < 1 else whole
+
+    def is_eligible(at: int) -> str:
+        tests = [exists, f"{offer(at)}>{marks[at].earned}+1E-9"]
+        tests += [f"ISNUMBER({row.scores[at]})"] * terms.if_attempted
+        return f"IF(AND({','.join(tests)}),{row.settled[at]}=1,FALSE)"
+
+    def swapped(at: int, where: str) -> Mark:
+        return Mark(f"IF({where},{offer(at)},{marks[at].earned})", marks[at].counted)
+
+    for at in items:
+        _settle(working, marks, at)
+    places = steps.steps(f"{name}: may replace", map(is_eligible, items)).each
+    if terms.which == "one" and len(items) > 1:
+        # The lowest score may be floored or dropped anyway, so each choice is tried through both.
+        tally = row.tallies[plan.items[items[0]].category or 0]
+        tried = []
+        for at, where in zip(items, places, strict=True):
+            trial = {**marks, at: swapped(at, "TRUE")}
+            if floor := plan.rule(Floors):
+                floors.apply(working, floor, row, trial)
+            tried.append(f"IF({where},ROUND({tally.totals(trial).fraction},12),-1E+9)")
+        outcomes = steps.steps(f"{name}: outcome", tried)
+        best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
+        places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
+    marks |= {at: swapped(at, where) for at, where in zip(items, places, strict=True)}

@@ -88,7 +88,7 @@ class Reconciliation:
         counts = self.scores.states <= (State.PENDING if blanks_count else State.SCORED)
         work = Work.finished(self.scores.earned, counts)
         plan = self.results.plan.counting_only()
-        return Belief(plan, evaluate(plan, work).uncapped)
+        return Belief(plan, evaluate(plan, work).uncapped, self.results.tracks)
 
     @cached_property
     def differing(self) -> Ints:
@@ -235,7 +235,7 @@ class _Explainer:
                 figures = f"{_shown(ours)} here and {_shown(theirs[student])} in {self.lms}"
                 causes.append(f"{name} is {figures}{': ' * bool(why)}{why}.")
         if weighting := self.recount.traditional.weighting[student]:
-            name = self.plan.weightings[weighting].name
+            name = self.results.track_of(student).weightings[weighting].name
             return [*causes, f"The policy's weighting '{name}' is used, which {self.lms} lacks."]
         return causes or [self._about_weights]
 

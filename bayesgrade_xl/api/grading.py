@@ -4,17 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from bayesgrade_xl.errors import PolicyError
+from bayesgrade_xl.errors import PlanError, PolicyError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.headings import CHECK
 from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.plan import compile_plan, read_scores
+from bayesgrade_xl.plan.terms import term_called
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.policy.adjustments import load_adjustments
 from bayesgrade_xl.reconciliation import reconcile
 from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
+from bayesgrade_xl.rules.tracks import unknown_sections
 from bayesgrade_xl.upload.overrides import with_lms_decisions
 
 
@@ -23,6 +25,7 @@ def grade(
     policy: str | Path | Policy | None = None,
     *,
     adjustments: str | Path | Literal[False] | None = None,
+    term: str | None = None,
     final: bool = False,
     forecast: bool = True,
 ) -> Results:
@@ -33,7 +36,9 @@ def grade(
         policy: The policy or its file. Without one, every item counts by its points.
         adjustments: A file of excusals, score changes, letter overrides and withdrawals. By
             default, the one that the policy names; False for none.
-        final: Close every item, and refuse if any work is still unmarked.
+        term: One of the policy's terms, to be reported in the place of the whole course.
+        final: Close every item, and refuse if any work is still unmarked. With `term`, close
+            that term and the earlier ones.
         forecast: Run the forecast, if the policy asks for one.
 
     Raises:
@@ -46,6 +51,10 @@ def grade(
     if not isinstance(gradebook, Gradebook):
         gradebook = read_gradebook(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
+    if problems := list(unknown_sections(policy, gradebook.students)):
+        raise PlanError(problems)
+    if term is not None:
+        plan = plan.for_term(term_called(plan, term))
     scores = read_scores(plan, gradebook)
     for sheet in gradebook.sheets:
         if sheet.grid.format == "xlsx" and CHECK in sheet.grid.rows[sheet.layout.header_row]:

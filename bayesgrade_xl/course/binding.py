@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from bayesgrade_xl.course.finding import Finder
-from bayesgrade_xl.course.model import Item, Weighting
+from bayesgrade_xl.course.model import Item
+from bayesgrade_xl.course.structure import Group, Track, Weighting
 from bayesgrade_xl.errors import Place, Problem
 from bayesgrade_xl.gradebook.model import Column
 from bayesgrade_xl.policy.model import CategoryPolicy, Policy
@@ -17,8 +18,14 @@ class Binding:
         self.policy, self.columns = policy, columns
         self.is_example = is_example
         """The columns and their points are invented, so a rule need not fit them."""
+        self._outline = policy.every_category
         self.categories: Mapping[str, CategoryPolicy] = policy.categories_or_all
+        """The categories that hold items. Under `terms`, one for each term: `Q1 Homework`."""
+        self.origins: list[tuple[int | None, str]] = [(None, name) for name in self.categories]
+        """The term of each, and its name in the policy."""
+        self.tree = Group("", None, (), range(0))
         self.items: list[Item] = []
+        self.tracks: tuple[Track, ...] = ()
         self.weightings: tuple[Weighting, ...] = ()
         self.problems: list[Problem] = []
         self.notes: list[Problem] = []
@@ -37,8 +44,36 @@ class Binding:
 
     def find(self, patterns: Iterable[str], place: Place, category: int | None = None) -> list[int]:
         """Return the items that the patterns fit, in the whole course or in one category."""
-        among = range(len(self.items)) if category is None else self.members(category)
-        return [among[at] for at in self.finder(among).find(patterns, place)]
+        if category is None:
+            return self.finder().find(patterns, place)
+        among = self.in_every_term(category)
+        found = (among[at] for at in self.finder(among).find(patterns, place))
+        return [index for index in found if self.items[index].category == category]
+
+    def place(self, category: int, *keys: str) -> Place:
+        """Name the place of a category in the policy, or of one of its keys."""
+        return self.policy.place(*self._outline[self.origins[category][1]].keys, *keys)
+
+    def path_to(self, category: int) -> tuple[Group, ...]:
+        """Return a category's parents, from the top level down, and then the category."""
+        return self.tree.path_to(category)[bool(self.policy.terms) :]
+
+    def categories_in(self, name: str) -> list[int]:
+        """Return the categories, of every term, that are the policy's `name` or lie beneath it."""
+        return [
+            number
+            for number in range(len(self.categories))
+            if any(group.name == name for group in self.path_to(number))
+        ]
+
+    def in_every_term(self, category: int) -> list[int]:
+        """Return a category's items, together with those that it has in the other terms."""
+        name = self.origins[category][1]
+        return [
+            index
+            for index, item in enumerate(self.items)
+            if item.category is not None and self.origins[item.category][1] == name
+        ]
 
     def members(self, category: int) -> list[int]:
         """Return a category's items."""

@@ -64,12 +64,23 @@ class Work(NamedTuple):
     """For each replacement, by item: the real class's, whichever rows this work has."""
     final: bool = False
     """The grades are final, so not even an item that nobody has named can still come."""
+    track: Ints | None = None
+    """Each student's index into Course.tracks. Read it as `tracks`."""
 
     @classmethod
-    def finished(cls, earned: Floats, scored: Flags, zeroed: Flags | None = None) -> Self:
+    def finished(
+        cls, earned: Floats, scored: Flags, zeroed: Flags | None = None, track: Ints | None = None
+    ) -> Self:
         """Return work of which nothing is still to come."""
         nothing = np.zeros_like(scored)
-        return cls(earned, scored, nothing if zeroed is None else zeroed, nothing, nothing)
+        return cls(
+            earned, scored, nothing if zeroed is None else zeroed, nothing, nothing, track=track
+        )
+
+    @property
+    def tracks(self) -> Ints:
+        """Each student's index into Course.tracks; by default 0, the course's own."""
+        return np.zeros(len(self.earned), dtype=np.intp) if self.track is None else self.track
 
     @property
     def counted(self) -> Flags:

@@ -127,7 +127,9 @@ def replay(
     # With nothing graded yet, as after an item of weight 0, the plain percentage stands in.
     plain = 100 * then.work.earned.sum(axis=1) / np.maximum(scored @ plan.points, 1e-9)
     averages = [
-        evaluate(plan.counting_only(), Work.finished(then.earned, counted)).belief.traditional.grade
+        evaluate(
+            plan.counting_only(), Work.finished(then.earned, counted, track=then.tracks)
+        ).belief.traditional.grade
         for counted in (scored, was_set)
     ]
     averages = [np.where(np.isnan(each), plain, each) for each in averages]

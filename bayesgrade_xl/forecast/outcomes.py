@@ -31,8 +31,8 @@ _CELLS_AT_A_TIME = 250_000
 _TOTALS_AT_A_TIME = 300_000
 _FRACTION_STEPS = 4000
 """Posteriors are shared among the draws whose category percentages agree to 0.025."""
-_Tallied = tuple[Floats, Floats, Floats, Ints]
-"""The fields of Totals and the best letter allowed, with a row for each draw."""
+_Tallied = tuple[Floats, Floats, Floats, Ints, Ints]
+"""The fields of Totals, the best letter allowed and the track, with a row for each draw."""
 _RETURNING_HABIT = 3
 _STILL_COMES = 6
 """The chance that a blank is yet filled is at most this many times its item's `unmarked` rate."""
@@ -54,20 +54,25 @@ def outcomes(results: Results, model: Model) -> Iterator[tuple[Ints, Floats, Int
         starts = range(start, start + len(rows), drawn_at_once)
         parts = [simulation.tallies(slice(at, at + drawn_at_once)) for at in starts]
         likely, complete, differs = zip(*parts, strict=True)
-        *totals, best_letter_allowed = map(np.concatenate, zip(*likely, *complete, strict=True))
-        grades, completed = np.split(_official(results, Totals(*totals)), [len(rows) * draws])
-        letter = letters.letters_of(plan, grades, best_letter_allowed[: len(grades)])
+        *totals, best_letter_allowed, tracks = map(
+            np.concatenate, zip(*likely, *complete, strict=True)
+        )
+        official = _official(results, Totals(*totals), tracks)
+        grades, completed = np.split(official, [len(rows) * draws])
+        letter = letters.letters_of(
+            plan, grades, tracks[: len(grades)], best_letter_allowed[: len(grades)]
+        )
         if_all = grades.copy()
         if_all[np.concatenate(differs)] = completed
         shape = (len(rows), draws)
         yield rows, grades.reshape(shape), letter.reshape(shape), if_all.reshape(shape)
 
 
-def _official(results: Results, totals: Totals) -> Floats:
+def _official(results: Results, totals: Totals, tracks: Ints) -> Floats:
     if results.plan.policy.official != "traditional":
         rounded = np.rint(totals.fraction * _FRACTION_STEPS) / _FRACTION_STEPS * totals.possible
         totals = totals._replace(earned=np.where(totals.possible > 0, rounded, totals.earned))
-    return Belief(results.plan, totals).official
+    return Belief(results.plan, totals, tracks).official
 
 
 class _EvenDraws:
@@ -242,7 +247,7 @@ class _Simulation:
 
     def _tallied(self, student: Ints, earned: Floats, scored: Flags) -> _Tallied:
         ending = evaluate(self.plan, self._ending(student, earned, scored))
-        return *ending.totals, ending.minimums.best_letter_allowed
+        return *ending.totals, ending.minimums.best_letter_allowed, ending.work.tracks
 
     def _ending(self, student: Ints, earned: Floats, scored: Flags) -> Work:
         earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)

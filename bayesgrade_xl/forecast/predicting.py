@@ -14,6 +14,7 @@ from bayesgrade_xl.forecast.term import Term, scores_to_come, term_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.forecast import QUANTILES, Forecast
 from bayesgrade_xl.grading.overdue import overdue
+from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import letters
 
 _EARLY = 0.2
@@ -29,14 +30,17 @@ def forecast_course(
 ) -> Forecast:
     """Forecast every student who has a grade. With nothing to come, the forecast is the grade."""
     plan, is_overridden = results.plan, results.is_overridden
-    grade = np.where(is_overridden, results.official, results.belief.official)
+    grade, tracks = np.where(is_overridden, results.official, results.unrounded), results.tracks
     tail = (1 - plan.policy.interval) / 2
     levels = np.array([tail, 1 - tail, *QUANTILES])
-    every_letter = np.arange(len(plan.letters))
+    every_letter = np.arange(plan.cutoffs.shape[1])
     figures = np.tile(grade[:, None], 1 + len(levels))
     if_all = figures[:, :3].copy()
-    letter = letters.letters_of(plan, grade, results.best_letter_allowed * ~is_overridden)
+    letter = letters.letters_of(
+        plan, results.unrounded, tracks, results.best_letter_allowed * ~is_overridden
+    )
     chances = 1.0 * (letter[:, None] == every_letter)
+    fail_chance = results.is_failing.astype(float)
 
     term, model = term_of(results), None
     is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade) & ~is_overridden
@@ -48,20 +52,23 @@ def forecast_course(
             figures[rows] = _summary(grades[wanted], levels)
             if_all[rows] = _summary(grades_if_all[wanted], levels[:2])
             chances[rows] = (drawn_letters[wanted, :, None] == every_letter).mean(axis=1)
+            fails = letters.fails(plan, grades, drawn_letters, tracks[block, None])
+            fail_chance[rows] = fails[wanted].mean(axis=1)
     for each in results.decisions:
-        if each.letter in plan.letters:
-            chances[each.student] = every_letter == plan.letters.index(each.letter)
-    chances[np.isnan(grade)] = np.nan
+        if each.letter and each.letter in (own := results.track_of(each.student).letters):
+            chances[each.student] = every_letter == own.index(each.letter)
+            fail_chance[each.student] = results.is_failing[each.student]
+    chances[np.isnan(grade)] = fail_chance[np.isnan(grade)] = np.nan
     return Forecast(
         mean=figures[:, 0],
         low=figures[:, 1],
         high=figures[:, 2],
         quantiles=figures[:, 3:],
         letter_probabilities=chances,
-        fail_chance=chances[:, -1],
+        fail_chance=fail_chance,
         if_all_handed_in=if_all,
-        concerns=_concerns(results, term, model, chances[:, -1], if_all[:, 1]),
-        for_students=all(category.expected is not None for category in plan.categories),
+        concerns=_concerns(results, term, model, fail_chance, if_all[:, 1]),
+        for_students=not _without_expected(plan),
         warnings=() if results.final else tuple(_warnings(results, term, bool(history))),
     )
 
@@ -72,9 +79,13 @@ def _summary(grades: Floats, levels: Floats) -> Floats:
     return np.column_stack([grades.mean(axis=1), *quantiles])
 
 
+def _without_expected(plan: Plan) -> list[str]:
+    return [name for name, each in plan.policy.categories_or_all.items() if each.expected is None]
+
+
 def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
     plan = results.plan
-    if unsized := [each.name for each in plan.categories if each.expected is None]:
+    if unsized := _without_expected(plan):
         yield (
             "The forecast takes the gradebook's columns for the whole course, and students do "
             f"not see it. To change that, give 'expected' for: {listed(unsized)}."
@@ -93,14 +104,15 @@ def _concerns(
 ) -> tuple[str, ...]:
     """Return a few short sentences for each student at risk, and nothing for the others."""
     plan = results.plan
-    pass_mark = letters.thresholds(plan)[max(len(plan.cutoffs) - 2, 0)]
+    pass_mark = letters.pass_marks(plan, results.tracks)
     is_overdue = overdue(results)[term.students][:, term.items]
     blank = (term.missed | (term.unsettled & is_overdue))[:, : term.reached]
     handed_in = term.handed_in[:, : term.reached]
     # Missed work is named on its own, so it is left out of the averages here.
     categories = np.array([item.category for item in plan.items])
     belongs = categories[:, None] == np.arange(len(plan.categories))
-    earned = results.earned * (results.work.scored | results.made_up)
+    counts = plan.bears_on_track[results.tracks] & plan.is_reported
+    earned = results.earned * ((results.work.scored | results.made_up) & counts)
     possible = ((earned > 0) * plan.possible) @ belongs
     percent = 100 * ratio((earned * plan.scale) @ belongs, possible)
 
@@ -116,11 +128,11 @@ def _concerns(
             yield f"Has handed in nothing since {last}, and may have stopped."
         elif len(gaps):
             yield f"Has a blank or a 0 on {len(gaps)} of {counted(len(gaps) + len(done), 'item')}."
-        is_low = (possible[row] > 0) & (percent[row] < pass_mark + _NEAR_FAILING)
+        is_low = (possible[row] > 0) & (percent[row] < pass_mark[row] + _NEAR_FAILING)
         shown = zip(compress(plan.categories, is_low), percent[row, is_low], strict=True)
         if low := [f"{category.name} ({figure:.0f}%)" for category, figure in shown]:
             yield f"Low scores in {listed(low, 4)}."
-        is_safe = low_if_all[row] >= pass_mark and plan.policy.interval >= _WIDE_INTERVAL
+        is_safe = low_if_all[row] >= pass_mark[row] and plan.policy.interval >= _WIDE_INTERVAL
         if is_safe and not minimums and term.remaining[at].any():
             yield "Is very likely to reach the pass mark with all remaining work handed in."
 
@@ -129,17 +141,17 @@ def _concerns(
         if results.has_set_letter[row]:
             source = "an override in the LMS" if results.is_overridden[row] else "an adjustment"
             said[row] = f"The letter was set by {source}." if fail_chance[row] > 0 else ""
-        elif fail_chance[row] >= _WORTH_EXPLAINING and len(plan.letters) > 1:
+        elif fail_chance[row] >= _WORTH_EXPLAINING:
             said[row] = " ".join(reasons(at, row)) or "The remaining work could still decide it."
     return tuple(said)
 
 
 def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
     """Name each minimum that fails the student as things stand, or that they have yet to meet."""
-    standing = results.evaluation.minimums
+    standing, track = results.evaluation.minimums, results.track_of(row)
     is_under, figure = standing.is_under[row], standing.figure[row]
     for number, each in enumerate(standing.minimums):
-        if each.letter != len(results.plan.letters) - 1:
+        if track.caps[each.letter] <= track.lowest_pass:
             continue
         minimum = f"the minimum of {each.demand}"
         to_come = results.to_come[row, each.items]

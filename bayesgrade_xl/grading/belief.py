@@ -1,21 +1,29 @@
 """From category totals to the traditional grade, the estimate and their uncertainty."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.course import Totals
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course import Group, Totals
 from bayesgrade_xl.grading.posterior import Ability, Evidence
 from bayesgrade_xl.grading.weighted_sum import WeightedSum
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.letters import thresholds
-from bayesgrade_xl.rules.weightings import Shares, Weighed, best_of, shares_under_each
+from bayesgrade_xl.rules.weightings import (
+    Shares,
+    Weighed,
+    across_terms,
+    best_of,
+    shares_in,
+    shares_under_each,
+)
 
 
 class Spread(NamedTuple):
-    """The posterior's central interval, and each letter's chance (students by letters)."""
+    """The central interval, and each letter's chance (students by their track's letters)."""
 
     low: Floats
     high: Floats
@@ -28,11 +36,11 @@ class Belief:
     Each figure is worked out when it is first asked for.
     """
 
-    def __init__(self, plan: Plan, totals: Totals) -> None:
-        self.plan, self.totals = plan, totals
+    def __init__(self, plan: Plan, totals: Totals, tracks: Ints) -> None:
+        self.plan, self.totals, self.tracks = plan, totals, tracks
         self._fraction = totals.fraction
         self._extra_credit = np.maximum(self._fraction - 1, 0)
-        self._weightings = list(shares_under_each(plan, totals))
+        self._weightings = [shares_under_each(plan, term, totals, tracks) for term in plan.reported]
         self._is_pooled = plan.policy.combine == "pooled"
         estimator = plan.policy.estimator
         self.estimator = estimator if isinstance(estimator, str) else estimator.quantile
@@ -41,12 +49,13 @@ class Belief:
     @cached_property
     def traditional(self) -> Weighed:
         """The weighted sum of the categories' percentages."""
-        return best_of(self._weightings, lambda shares: shares.weigh(self._fraction))
+        return self._best(lambda _, shares: shares.weigh(self._fraction))
 
     @cached_property
     def estimate(self) -> Weighed:
         """The Bayesian grade, by the policy's estimator."""
-        return best_of(self._weightings, lambda shares: self._location(shares, self.estimator))
+        each_alone = np.eye(len(self.plan.reported))
+        return self._best(lambda at, shares: self._location(shares, each_alone[at], self.estimator))
 
     @property
     def official(self) -> Floats:
@@ -58,7 +67,7 @@ class Belief:
 
     def location(self, which: str | float) -> Floats:
         """Return the course's `mean`, `mode`, `median` or quantile, as that estimator would."""
-        return 100 * self._location(self.estimate.shares, which)
+        return 100 * self._location(self.estimate.shares, self.estimate.of_terms, which)
 
     @cached_property
     def sd(self) -> Floats:
@@ -70,7 +79,7 @@ class Belief:
         """The interval and the letters' chances, before any cap on the letter."""
         added = self.estimate.shares.weigh(self._extra_credit)[:, None]
         tail = (1 - self.plan.policy.interval) / 2
-        limits = thresholds(self.plan)[:-1] / 100 - np.nan_to_num(added)
+        limits = thresholds(self.plan, self.tracks)[:, :-1] / 100 - np.nan_to_num(added)
         ends, under = self._sum.spread([tail, 1 - tail], limits)
         low, high = 100 * (ends + added).T
         chances = np.maximum(-np.diff(under, prepend=1, append=0), 0)
@@ -79,7 +88,15 @@ class Belief:
     def by_category(self, which: str | float) -> Floats:
         """Return a figure of each category's own posterior; NaN where no points are counted."""
         figures = self._figure(False, which) + (0 if which == "sd" else self._extra_credit)
-        return np.where(self.totals.possible > 0, 100 * figures, np.nan)
+        return np.where((self.totals.possible > 0) & self._is_reported, 100 * figures, np.nan)
+
+    def of_group(self, group: Group, which: str | float | None = None) -> Floats:
+        """Return the percentage of a category or a parent, or with `which` its estimate.
+
+        It is NaN where no points are counted. A term's figures are those of its own Belief.
+        """
+        figures = self.category_percent if which is None else self.by_category(which)
+        return 100 * shares_in(self.plan, group, self.totals).weigh(np.nan_to_num(figures) / 100)
 
     @property
     def category_percent(self) -> Floats:
@@ -97,38 +114,59 @@ class Belief:
 
     @cached_property
     def pooled_evidence(self) -> list[Evidence]:
-        """The same, with none from a category that every weighting gives a weight of 0."""
-        weightings = self.plan.weightings
-        return [
-            each._replace(
-                n=each.n * (not weightings or any(way.weights[number] for way in weightings))
-            )
-            for number, each in enumerate(self.evidence)
-        ]
+        """The same, with none from a category that has no weight for the student."""
+        counts = np.array([track.counts for track in self.plan.tracks])
+        counts = counts[self.tracks] if len(counts) > 1 else counts
+        return [each._replace(n=each.n * counts[:, at]) for at, each in enumerate(self.evidence)]
+
+    @cached_property
+    def _is_reported(self) -> Flags:
+        return np.isin(np.arange(len(self.plan.categories)), self.plan.reported_categories)
 
     @cached_property
     def _of_categories(self) -> list[Ability]:
-        pairs = zip(self.plan.categories, self.evidence, strict=True)
-        return [Ability.shown_by(category.prior, [evidence]) for category, evidence in pairs]
+        return [
+            Ability.shown_by(self.plan.categories[number].prior, [self.evidence[number]])
+            for number in self.plan.reported_categories
+        ]
 
     @cached_property
-    def _of_course(self) -> list[Ability]:
-        return [Ability.shown_by(self.plan.policy.prior, self.pooled_evidence)]
+    def _of_terms(self) -> list[Ability]:
+        """Under `pooled`, one for each term, or for a course without any."""
+        nothing = Evidence(self.plan.policy.sigma, *np.zeros((2, len(self.tracks))))
+        return [
+            Ability.shown_by(self.plan.policy.prior, self.pooled_evidence[term.span] or [nothing])
+            for term in self.plan.reported
+        ]
 
     @cached_property
     def _sum(self) -> WeightedSum:
-        shares = self.estimate.shares.of_categories
-        if self._is_pooled:
-            return WeightedSum(self._of_course, shares.any(axis=1, keepdims=True).astype(float))
+        if self._is_pooled or not self._of_categories:
+            return WeightedSum(self._of_terms, self.estimate.of_terms)
+        shares = self.estimate.shares.of_categories[:, self.plan.reported_categories]
         return WeightedSum(self._of_categories, shares)
 
+    def _best(self, grade_in: Callable[[int, Shares], Floats]) -> Weighed:
+        """Give each term its best weighting, and add up the terms."""
+        terms = [best_of(each, partial(grade_in, at)) for at, each in enumerate(self._weightings)]
+        return across_terms(self.plan.reported, terms)
+
     def _figure(self, pooled: bool, which: str | float) -> Floats:
+        """Return students by terms if `pooled`, and otherwise by categories."""
         if (pooled, which) not in self._figures:
-            abilities = self._of_course if pooled else self._of_categories
-            self._figures[pooled, which] = np.array([each.figure(which) for each in abilities]).T
+            if pooled:
+                figures = np.array([each.figure(which) for each in self._of_terms]).T
+            else:
+                figures = np.zeros(self._fraction.shape, order="F")
+                for at, each in zip(
+                    self.plan.reported_categories, self._of_categories, strict=True
+                ):
+                    figures[:, at] = each.figure(which)
+            self._figures[pooled, which] = figures
         return self._figures[pooled, which]
 
-    def _location(self, shares: Shares, which: str | float) -> Floats:
+    def _location(self, shares: Shares, of_terms: Floats, which: str | float) -> Floats:
         if self._is_pooled:
-            return shares.weigh(self._extra_credit) + self._figure(True, which)[:, 0]
+            ability: Floats = (of_terms * self._figure(True, which)).sum(axis=1)
+            return shares.weigh(self._extra_credit) + ability
         return shares.weigh(self._figure(False, which) + self._extra_credit)

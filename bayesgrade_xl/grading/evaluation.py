@@ -1,7 +1,7 @@
 """Runs the Plan's rules on some work: today's, or any that a feature imagines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,13 +41,14 @@ class Evaluation:
     @cached_property
     def belief(self) -> Belief:
         """The traditional grade, the estimate and their uncertainty."""
-        return Belief(self.plan, self.totals)
+        return Belief(self.plan, self.totals, self.work.tracks)
 
     @cached_property
     def minimums(self) -> Standing:
-        """Who is under each minimum."""
+        """Who is under each minimum. They are for the whole course, so a term has none."""
         plan, work = self.plan, self.work
-        rule, replacements = plan.rule(Minimums), plan.rule(Replacements)
+        rule = plan.rule(Minimums) if plan.term is None else None
+        replacements = plan.rule(Replacements)
         standing = judge(rule, plan, work, self.earned, self.totals)
         if not (replacements and standing.is_under.any()):
             return standing
@@ -60,8 +61,15 @@ class Evaluation:
 
     @property
     def letter(self) -> Ints:
-        """The official grade's letter, as an index into Plan.letters."""
-        return letters_of(self.plan, self.belief.official, self.minimums.best_letter_allowed)
+        """The official grade's letter, as an index into the letters of the student's track."""
+        cap = self.minimums.best_letter_allowed
+        return letters_of(self.plan, self.belief.official, self.work.tracks, cap)
+
+    @cached_property
+    def terms(self) -> tuple["Evaluation", ...]:
+        """The same for each of Plan.terms alone."""
+        numbers = range(len(self.plan.terms))
+        return tuple(replace(self, plan=self.plan.for_term(number)) for number in numbers)
 
     def changed_by(self, rule: str) -> Flags:
         """Return the scores that were changed in one way, as `results.json` names it."""
@@ -73,21 +81,28 @@ class Evaluation:
 
     def reasons(self) -> Reasons:
         """Yield what the rules did to the scores, and which weighting each student was given."""
-        plan, belief = self.plan, self.belief
+        plan = self.plan
         for _, change in self.changes:
             yield from change.reasons()
         yield from drops.reasons(plan, self.work, self.kept)
         yield from extra_credit.reasons(plan, self.earned, self.kept)
         yield from caps.reasons(plan, self.uncapped, self.totals)
         if len(plan.weightings) > 1:
-            is_estimate = belief.official == belief.estimate.grade
-            chosen = np.where(is_estimate, belief.estimate.weighting, belief.traditional.weighting)
-            for student in np.flatnonzero(~np.isnan(belief.traditional.grade)).tolist():
-                yield student, weightings.reason(plan.weightings[chosen[student]])
+            for each in self.terms if len(plan.reported) > 1 else (self,):
+                yield from each.weightings_given()
+
+    def weightings_given(self) -> Reasons:
+        """Yield the weighting of each student who has a choice, in one term or a course without."""
+        belief, tracks, [term] = self.belief, self.work.tracks, self.plan.reported
+        is_estimate = belief.official == belief.estimate.grade
+        chosen = np.where(is_estimate, belief.estimate.weighting, belief.traditional.weighting)
+        for student in np.flatnonzero(~np.isnan(belief.traditional.grade)).tolist():
+            if len(choices := self.plan.tracks[tracks[student]].weightings) > 1:
+                yield student, weightings.reason(choices[chosen[student]], term.name)
 
 
 def evaluate(plan: Plan, work: Work) -> Evaluation:
-    """Apply every rule, in its order."""
+    """Apply every rule, in its order. A score is the same whichever term is being reported."""
     earned, changes = _scores(plan, work, plan.rules)
     return Evaluation(plan, work, earned, changes, *tally(plan, work, earned))
 
@@ -107,6 +122,6 @@ def _scores(
     earned, changes = work.earned, []
     for rule in rules:
         if isinstance(rule, ScoreRule):
-            earned, made = rule.apply(plan, work, earned)
+            earned, made = rule.apply(plan.whole, work, earned)
             changes += [(rule, change) for change in made]
     return earned, tuple(changes)

@@ -12,11 +12,13 @@ from bayesgrade_xl.rules.missing import judged_together
 
 
 def obstacles(
-    plan: Plan, gradebook: Gradebook, states: States, enrolled: Flags
+    plan: Plan, gradebook: Gradebook, states: States, enrolled: Flags, tracks: Ints
 ) -> Iterator[Problem]:
     """Yield the items without scores, and each piece of work that is still unmarked."""
+    yield from _empty_terms(plan)
     yield from _unmarked_items(plan, gradebook, states, enrolled)
-    pending = (states == State.PENDING) & enrolled[:, None] & plan.bears_on_grade
+    pending = (states == State.PENDING) & enrolled[:, None] & plan.bears_on_track[tracks]
+    pending &= plan.is_due_by_end
     for student, item in np.argwhere(pending).tolist():
         column = plan.items[item].column or 0
         if gradebook.sheets[gradebook.columns[column].sheet].rows[student] < 0:
@@ -27,10 +29,22 @@ def obstacles(
         yield Problem(place, f"{problem}, so the grades cannot be final.", fix)
 
 
+def _empty_terms(plan: Plan) -> Iterator[Problem]:
+    if plan.terms and (
+        names := [each.name for each in plan.reported if each.weight and not each.parts]
+    ):
+        fix = "If it was cancelled, take it out of the policy."
+        if begun := [term.name for term in plan.terms if term.parts]:
+            fix = f"To close the terms so far, use `term={begun[-1]}`. {fix}"
+        problem = f"No item is in {listed(names)}, so the grades cannot be final."
+        yield Problem(plan.policy.place("terms"), problem, fix)
+
+
 def _unmarked_items(
     plan: Plan, gradebook: Gradebook, states: States, enrolled: Flags
 ) -> Iterator[Problem]:
     is_open = plan.is_owed & ~np.array([item.is_closed for item in plan.items], dtype=bool)
+    is_open &= plan.is_due_by_end
     unreported = is_open & plan.has_column
     for who, students in _groups(gradebook, enrolled):
         own = states[students]

@@ -17,9 +17,9 @@ class Forecast(NamedTuple):
     quantiles: Floats
     """Students by QUANTILES."""
     letter_probabilities: Floats
-    """Students by Plan.letters."""
+    """Students by their track's letters, and then zeros."""
     fail_chance: Floats
-    """The chance of the lowest letter."""
+    """The chance of ending under the pass mark."""
     if_all_handed_in: Floats
     """Students by three: the mean, low and high if no remaining work is missed."""
     concerns: tuple[str, ...]

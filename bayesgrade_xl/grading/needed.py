@@ -19,24 +19,26 @@ class Needed(NamedTuple):
     applies: Flags
     """Whether they have a letter that scores decide, and work remaining."""
     letter: Ints
-    """Their letter now, as an index into Plan.letters."""
+    """Their letter now, as an index into the letters of their track."""
     to_keep: Ints
     to_rise: Ints
     """For the next letter up. Both are OUT_OF_REACH if full marks are not enough."""
     best: Floats
-    """The official grade, as shown, with full marks."""
+    """The official grade, from 0 to 100 and unrounded, with full marks."""
     best_letter: Ints
 
 
 def remaining_work(results: Results) -> Flags:
     """Students by items: the work to come that they owe. Extra credit is not counted on."""
-    return results.to_come & results.plan.is_owed
+    return results.to_come & results.is_owed
 
 
 def needed_scores(results: Results) -> Needed:
     """Return what keeps each student's letter, and what earns the next one."""
     remaining = remaining_work(results)
-    letter = letters.letters_of(results.plan, results.official, results.best_letter_allowed)
+    letter = letters.letters_of(
+        results.plan, results.unrounded, results.tracks, results.best_letter_allowed
+    )
     applies = remaining.any(axis=1) & (letter != letters.NO_LETTER) & ~results.has_set_letter
     found = np.full((2, len(letter)), OUT_OF_REACH)
     best, best_letter = np.full(len(letter), np.nan), letter.copy()
@@ -45,7 +47,7 @@ def needed_scores(results: Results) -> Needed:
         best[rows], best_letter[rows] = ends[1]
         for step in (0, 1):
             found[step, rows] = _search(results, remaining, rows, letter[rows] - step, ends)
-    return Needed(applies, letter, found[0], found[1], results.as_shown(best), best_letter)
+    return Needed(applies, letter, found[0], found[1], best, best_letter)
 
 
 def _search(
@@ -53,7 +55,7 @@ def _search(
 ) -> Ints:
     """Narrow each student's bracket until `high` earns the target and one less does not."""
     (at_low, worst), (at_high, best) = ((grade.copy(), letter) for grade, letter in ends)
-    goal = letters.thresholds(results.plan)[target]
+    goal = letters.thresholds(results.plan, results.tracks)[rows, target]
     low = np.zeros(len(rows), dtype=np.intp)
     high = np.where(worst <= target, 0, 100)
     rounds = 0

@@ -1,14 +1,15 @@
 """Everything that is known about a graded class."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
-from bayesgrade_xl.course import Reason, Scores, Work
+from bayesgrade_xl.course import Reason, Scores, Track, Work
 from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import Gradebook, State, Student
@@ -17,24 +18,34 @@ from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
 from bayesgrade_xl.grading.running import Running, running_grades
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import adjustments, letters, missing, score_range
+from bayesgrade_xl.rules import adjustments, letters, missing, score_range, tracks
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.minimums import capped_chances
 from bayesgrade_xl.rules.replace import REPLACED
+
+
+class Shown(NamedTuple):
+    """The three grades as people see them: on the scale of `grade_out_of`, and rounded."""
+
+    traditional: Floats
+    estimate: Floats
+    official: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     """A graded class. Arrays have a row for each student, in the gradebook's order.
 
-    Grades are on the 0-100 scale, and NaN for a student who has none.
+    Grades are on the 0-100 scale, and NaN for a student who has none. `shown` has them on the
+    scale of `grade_out_of`. If `plan.term` is set, all is about that term alone.
     """
 
     plan: Plan
     gradebook: Gradebook
     scores: Scores
     """As they are in the gradebook."""
-    decisions: tuple[Decision, ...]
+    every_decision: tuple[Decision, ...]
+    """With the letters and overrides that are for another term, or for the whole course."""
     final: bool
     enrolled: Flags
     states: States
@@ -48,6 +59,35 @@ class Results:
     @property
     def students(self) -> tuple[Student, ...]:
         return self.gradebook.students
+
+    @cached_property
+    def decisions(self) -> tuple[Decision, ...]:
+        """What the instructor decided for single students, as far as it is for this grade."""
+        return adjustments.for_grade(self.plan, self.every_decision)
+
+    @cached_property
+    def terms(self) -> tuple["Results", ...]:
+        """The results of each of Plan.terms alone: its figures, letters and work to come."""
+        last_closed = len(self.plan.terms) if self.plan.term is None else self.plan.term
+        return tuple(
+            replace(
+                self,
+                plan=each.plan,
+                evaluation=each,
+                final=self.final and at <= last_closed,
+                forecast=None,
+            )
+            for at, each in enumerate(self.evaluation.terms)
+        )
+
+    @property
+    def tracks(self) -> Ints:
+        """Each student's index into Plan.tracks, where 0 is the course's own."""
+        return self.work.tracks
+
+    def track_of(self, student: int) -> Track:
+        """Return the weights and the letters by which a student is graded."""
+        return self.plan.tracks[int(self.tracks[student])]
 
     @property
     def work(self) -> Work:
@@ -71,19 +111,30 @@ class Results:
 
     @cached_property
     def traditional(self) -> Floats:
-        """The ordinary weighted average, as shown."""
+        """The ordinary weighted average, rounded."""
         return self.as_shown(self.belief.traditional.grade)
 
     @cached_property
     def estimate(self) -> Floats:
-        """The Bayesian estimate, as shown."""
+        """The Bayesian estimate, rounded."""
         return self.as_shown(self.belief.estimate.grade)
 
     @cached_property
     def official(self) -> Floats:
-        """The student's grade, as shown. An override in the LMS takes the place of ours."""
+        """The student's grade, rounded."""
+        return self.as_shown(self.unrounded)
+
+    @cached_property
+    def unrounded(self) -> Floats:
+        """The student's grade. An override in the LMS takes the place of ours."""
         overrides = adjustments.amounts(self.decisions, "override", len(self.students))
-        return self.as_shown(np.where(self.is_overridden, overrides, self.belief.official))
+        return np.where(self.is_overridden, overrides, self.belief.official)
+
+    @cached_property
+    def shown(self) -> Shown:
+        """The grades for pages and columns. The letters come from these."""
+        grades = (self.belief.traditional.grade, self.belief.estimate.grade, self.unrounded)
+        return Shown(*(letters.shown(self.plan, each) for each in grades))
 
     @cached_property
     def is_overridden(self) -> Flags:
@@ -99,44 +150,62 @@ class Results:
     @cached_property
     def letter(self) -> list[str | None]:
         """The estimate's letter."""
-        return self.letters_of(self.estimate)
+        return self.letters_of(self.belief.estimate.grade)
 
     @cached_property
     def traditional_letter(self) -> list[str | None]:
         """The traditional grade's letter."""
-        return self.letters_of(self.traditional)
+        return self.letters_of(self.belief.traditional.grade)
 
     @cached_property
     def official_letter(self) -> list[str | None]:
         """The student's letter, with any override."""
         cap = np.where(self.is_overridden, 0, self.best_letter_allowed)
-        official = self._letters_under(cap, self.official)
+        official = self._letters_under(cap, self.unrounded)
         for each in self.decisions:
             if each.kind == "letter":
                 official[each.student] = each.letter
         return official
 
     @cached_property
+    def is_failing(self) -> Flags:
+        """Who is under the pass mark as things stand. A mark such as Incomplete does not fail."""
+        cap = np.where(self.is_overridden, 0, self.best_letter_allowed)
+        letter = letters.letters_of(self.plan, self.unrounded, self.tracks, cap)
+        failing = letters.fails(self.plan, self.unrounded, letter, self.tracks)
+        for each in self.decisions:
+            if each.kind == "letter":
+                track = self.track_of(each.student)
+                at = track.letters.index(each.letter) if each.letter in track.letters else 0
+                failing[each.student] = at > track.lowest_pass
+        return failing
+
+    @cached_property
     def letter_probabilities(self) -> Floats:
-        """Students by Plan.letters: where the ability shown so far lies."""
+        """Students by their track's letters, then zeros: where the ability shown so far lies."""
         return capped_chances(self.belief.spread.letter_probabilities, self.best_letter_allowed)
 
     @cached_property
     def best_letter_allowed(self) -> Ints:
-        """An index into Plan.letters; 0 unless a minimum caps the letter."""
+        """An index into the letters of the student's track; 0 unless a minimum caps the letter."""
         return self.evaluation.minimums.best_letter_allowed
 
     @cached_property
     def running(self) -> Running:
         """The grade after each score."""
-        return running_grades(self.plan, self.earned, self.kept, self.belief.totals)
+        return running_grades(self.plan, self.earned, self.kept, self.belief.totals, self.tracks)
 
     @cached_property
     def to_come(self) -> Flags:
         """Students by items: the work still to come that can change the grade or the letter."""
         is_unmarked = self.states == State.PENDING
-        matters: Flags = np.where(is_unmarked, self.plan.bears_on_grade, self.plan.is_owed)
-        return self.work.to_come & matters
+        matters: Flags = np.where(is_unmarked, self.plan.bears_on_track[self.tracks], self.is_owed)
+        return self.work.to_come & matters & self.plan.is_reported
+
+    @cached_property
+    def is_owed(self) -> Flags:
+        """Students by items: the work that this grade asks of them, on their track."""
+        return self.plan.is_owed_on_track[self.tracks] & self.plan.is_reported
 
     @cached_property
     def outstanding(self) -> Flags:
@@ -146,7 +215,7 @@ class Results:
     @cached_property
     def missed(self) -> Flags:
         """Students by items: blanks that count as 0, on work that is over."""
-        return self.work.zeroed & self.plan.is_owed & ~self.to_come
+        return self.work.zeroed & self.is_owed & ~self.to_come
 
     @property
     def made_up(self) -> Flags:
@@ -161,7 +230,13 @@ class Results:
     @property
     def provisional(self) -> bool:
         """Whether any work is still to come."""
-        return bool(self.to_come.any())
+        return bool(self.to_come.any() or self.terms_to_come)
+
+    @property
+    def terms_to_come(self) -> list[str]:
+        """The terms in this grade that have no items yet."""
+        terms = self.plan.reported if self.plan.terms and not self.final else ()
+        return [term.name for term in terms if term.weight and not term.parts]
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -181,7 +256,8 @@ class Results:
         """For each student, what each rule did to their grade."""
         found: list[list[Reason]] = [[] for _ in self.students]
         for student, reason in self._reasons():
-            found[student].append(reason)
+            if reason.item is None or self.plan.is_reported[reason.item]:
+                found[student].append(reason)
         return found
 
     def as_shown(self, grades: Floats) -> Floats:
@@ -189,12 +265,12 @@ class Results:
         return letters.as_shown(grades, self.plan.policy.round)
 
     def letters_of(self, grades: Floats) -> list[str | None]:
-        """Return the letter for a grade of each student, under their cap."""
+        """Return the letter for an unrounded grade of each student, under their cap."""
         return self._letters_under(self.best_letter_allowed, grades)
 
     def _letters_under(self, cap: Ints, grades: Floats) -> list[str | None]:
-        names = (*self.plan.letters, None)
-        return [names[index] for index in letters.letters_of(self.plan, grades, cap).tolist()]
+        found = letters.letters_of(self.plan, grades, self.tracks, cap)
+        return letters.names_of(self.plan, found, self.tracks)
 
     def _about_overrides(self) -> Iterator[str]:
         overridden = [self.students[at] for at in np.flatnonzero(self.is_overridden)]
@@ -205,6 +281,8 @@ class Results:
         items = self.plan.items
         if names := [items[index].name for index in self.open_items]:
             yield f"The grades are provisional. Blanks do not count yet in: {listed(names, 100)}."
+        if names := self.terms_to_come:
+            yield f"The grades are provisional. These terms have no items yet: {listed(names)}."
         early_zeros = (self.to_come & self.work.zeroed).any(axis=0)
         if names := [items[index].name for index in np.flatnonzero(early_zeros)]:
             yield (
@@ -212,7 +290,7 @@ class Results:
                 f"that is still to come: {listed(names, 100)}."
             )
         yield from (note for rule in self.plan.rules for note in rule.notes(self.plan, self.work))
-        never_set = self.plan.is_owed & ~self.plan.has_column & self.final
+        never_set = self.plan.is_owed & ~self.plan.has_column & self.plan.is_reported & self.final
         if names := [items[index].name for index in np.flatnonzero(never_set)]:
             yield f"Fewer items were set than expected, so these are left out: {listed(names)}."
 
@@ -222,6 +300,7 @@ class Results:
         ):
             if self.enrolled[student] or reason.rule == "withdrawn":
                 yield student, reason
+        yield from tracks.reasons(self.plan, self.tracks, self.decisions)
         yield from missing.reasons(self.missed, self.to_come & self.work.zeroed)
         yield from self.evaluation.reasons()
         minimums = self.evaluation.minimums

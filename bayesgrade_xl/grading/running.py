@@ -30,15 +30,18 @@ class Running(NamedTuple):
     sd: Floats
 
 
-def running_grades(plan: Plan, earned: Floats, kept: Flags, totals: Totals) -> Running:
+def running_grades(
+    plan: Plan, earned: Floats, kept: Flags, totals: Totals, tracks: Ints
+) -> Running:
     """Return the grade after each kept score."""
-    graded = plan.has_column & (plan.scale > 0)
+    graded = plan.has_column & (plan.scale > 0) & plan.is_reported
     order = np.array([index for index in plan.time_order if graded[index]], dtype=np.intp)
     figures = np.empty((5, len(earned), len(order)))
     block = max(_CELLS_AT_A_TIME // max(len(order) * len(plan.categories), 1), 1)
     for start in range(0, len(earned) if len(order) else 0, block):
         rows = slice(start, start + block)
-        belief = Belief(plan, _so_far(plan, order, earned[rows], kept[rows], totals.n[rows]))
+        so_far = _so_far(plan, order, earned[rows], kept[rows], totals.n[rows])
+        belief = Belief(plan, so_far, tracks[rows].repeat(len(order)))
         shown = (
             belief.traditional.grade,
             belief.estimate.grade,

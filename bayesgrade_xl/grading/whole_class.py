@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from bayesgrade_xl.course import Lateness, Scores, Work
 from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.gradebook import Gradebook, State
@@ -11,7 +13,8 @@ from bayesgrade_xl.grading.results import Results
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import adjustments, score_range, words
 from bayesgrade_xl.rules.adjustments import Decision
-from bayesgrade_xl.rules.missing import judge_blanks
+from bayesgrade_xl.rules.missing import Blanks, judge_blanks
+from bayesgrade_xl.rules.tracks import tracks_of
 
 
 def grade_course(
@@ -22,10 +25,18 @@ def grade_course(
     *,
     final: bool = False,
 ) -> Results:
-    """Grade every student. With `final` every item is closed, and unmarked work is an error."""
+    """Grade every student. With `final` every item is closed, and unmarked work is an error.
+
+    If the plan is for one term, `final` closes that term and the earlier ones.
+    """
     size = len(gradebook.students)
     enrolled = ~adjustments.decided(decisions, "withdrawn", size)
     earned, states, minutes_late = adjustments.adjusted(scores, decisions)
+    tracks = tracks_of(plan, gradebook.students, decisions)
+    # Work that only other tracks are set is not missing, and its blanks keep no item open.
+    if (is_for_others := plan.is_owed & ~plan.is_owed_on_track).any():
+        is_not_set = is_for_others[tracks] & (states == State.BLANK)
+        states = np.where(is_not_set, np.int8(State.NOT_ASSIGNED), states)
     scored = (states == State.SCORED) & enrolled[:, None]
     lateness = None
     if minutes_late is not None:
@@ -34,14 +45,18 @@ def grade_course(
         lateness = Lateness(minutes_late * handed_in, extra_days)
     sections = [student.section for student in gradebook.students]
     blanks = judge_blanks(plan, states, sections, enrolled, final)
+    if final and not plan.is_due_by_end.all():
+        pairs = zip(blanks, judge_blanks(plan, states, sections, enrolled, False), strict=True)
+        blanks = Blanks(*(np.where(plan.is_due_by_end, *pair) for pair in pairs))
     locked = adjustments.locked(decisions, states.shape)
-    work = Work(earned * scored, scored, *blanks, lateness, locked=locked, final=final)
+    work = Work(earned * scored, scored, *blanks, lateness, locked=locked, track=tracks)
+    work = work._replace(final=final and bool(plan.is_due_by_end.all()))
     work = with_class_figures(plan, work)
 
     evaluation = evaluate(plan, work)
     grades = evaluation.belief.traditional.grade
     if problems := [
-        *(obstacles(plan, gradebook, states, enrolled) if final else ()),
+        *(obstacles(plan, gradebook, states, enrolled, tracks) if final else ()),
         *(problem for rule in plan.rules for problem in rule.problems(plan, work)),
         *words.meant_for_blanks(plan.policy, gradebook, work),
         *score_range.outsized_bonuses(plan, gradebook, evaluation.earned, grades),

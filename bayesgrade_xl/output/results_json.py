@@ -32,7 +32,7 @@ def results_json(results: Results, reports: Sequence[str | None] | None = None) 
 
 
 def _students(results: Results, reports: Sequence[str | None] | None) -> list[dict[str, Any]]:
-    belief, students, letters = results.belief, results.students, results.plan.letters
+    belief, students = results.belief, results.students
     has_grade = (~np.isnan(results.estimate)).tolist()
 
     def if_graded(values: list[Any]) -> list[Any]:
@@ -54,7 +54,7 @@ def _students(results: Results, reports: Sequence[str | None] | None) -> list[di
         **{which: belief.location(which).tolist() for which in locations},
         "sd": belief.sd.tolist(),
         "interval": if_graded(np.column_stack([belief.spread.low, belief.spread.high]).tolist()),
-        "letter_probabilities": if_graded(_keyed(letters, results.letter_probabilities)),
+        "letter_probabilities": if_graded(_by_letter(results, results.letter_probabilities)),
         "categories": _categories(results),
         "reasons": _reasons(results),
     }
@@ -99,13 +99,18 @@ def _forecasts(results: Results) -> list[dict[str, Any] | None]:
         "mean": forecast.mean.tolist(),
         "interval": np.column_stack([forecast.low, forecast.high]).tolist(),
         "quantiles": _keyed([f"{each:.2f}" for each in QUANTILES], forecast.quantiles),
-        "letter_probabilities": _keyed(results.plan.letters, forecast.letter_probabilities),
+        "letter_probabilities": _by_letter(results, forecast.letter_probabilities),
     }
     return [None if np.isnan(row["mean"]) else row for row in _records(fields)]
 
 
 def _records(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _by_letter(results: Results, chances: Floats) -> list[dict[str, float]]:
+    tracks, rows = results.plan.tracks, zip(results.tracks.tolist(), chances.tolist(), strict=True)
+    return [dict(zip(tracks[track].letters, row, strict=False)) for track, row in rows]
 
 
 def _keyed(keys: Sequence[str], rows: Floats) -> list[dict[str, float]]:

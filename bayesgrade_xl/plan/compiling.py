@@ -10,6 +10,8 @@ from bayesgrade_xl.gradebook import Column
 from bayesgrade_xl.plan.expected import may_come_later
 from bayesgrade_xl.plan.membership import Membership
 from bayesgrade_xl.plan.model import Plan
+from bayesgrade_xl.plan.terms import split_into_terms
+from bayesgrade_xl.plan.tree import tree_of
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.contradictions import contradictions
 from bayesgrade_xl.rules import RULES
@@ -23,7 +25,7 @@ def compile_plan(
     """Bind the policy to the columns. `course` is the title, if the policy gives none."""
     if problems := contradictions(policy):
         raise PlanError(problems)
-    if sum(category.expected or 0 for category in policy.categories.values()) > MOST_ITEMS:
+    if sum(category.expected or 0 for category in policy.categories_or_all.values()) > MOST_ITEMS:
         problem = f"More than {MOST_ITEMS:,} items are expected."
         raise PlanError.at(policy.place("categories"), problem)
 
@@ -34,6 +36,8 @@ def compile_plan(
     if policy.source.path and not policy.model_fields_set:
         binding.note(policy.place(), "Is empty, so the defaults apply.")
     _bind_dates_and_points(binding)
+    split_into_terms(binding)
+    binding.tree = tree_of(binding)
     rules = tuple(filter(None, [rule.bind(binding) for rule in RULES]))
     categories = tuple(_category(binding, *each) for each in enumerate(binding.categories))
     if binding.problems:
@@ -44,6 +48,8 @@ def compile_plan(
         items=tuple(binding.items),
         categories=categories,
         weightings=binding.weightings,
+        tree=binding.tree,
+        tracks=binding.tracks,
         rules=rules,
         warnings=tuple(map(str, dict.fromkeys(binding.notes))),
     )
@@ -65,16 +71,17 @@ def _bind_dates_and_points(binding: Binding) -> None:
 def _category(binding: Binding, number: int, name: str) -> Category:
     policy, stated, members = binding.policy, binding.categories[name], binding.members(number)
     weight = binding.weightings[0].weights[number] if binding.weightings else None
+    term, title = binding.origins[number]
     on_top = stated.extra_credit is True
     if weight and members and not on_top and not any(binding.items[at].possible for at in members):
         binding.note(
-            policy.place("categories", name),
+            binding.place(number),
             f"'{name}' has no points possible, so it adds nothing, as in Canvas.",
             "For a bonus, give its items 'points' and set 'extra_credit: true'.",
         )
     if stated.prior and policy.combine == "pooled":
         problem = f"Under pooled, this prior shapes only the column 'Bayes {name}'."
-        binding.note(policy.place("categories", name, "prior"), problem)
+        binding.note(binding.place(number, "prior"), problem)
     own_prior = stated.prior.model_dump(exclude_unset=True) if stated.prior else {}
     return Category(
         name=name,
@@ -91,4 +98,6 @@ def _category(binding: Binding, number: int, name: str) -> Category:
         expected=stated.expected,
         full_credit=stated.full_credit,
         at_most=stated.at_most,
+        title=title,
+        term=term,
     )

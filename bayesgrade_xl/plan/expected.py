@@ -40,9 +40,9 @@ def expected_items(
             problem = (
                 f"'{title}' has {len(members)} items, but only {category.expected} were expected."
             )
-            binding.note(policy.place("categories", title, "expected"), problem)
+            binding.note(binding.place(number, "expected"), problem)
     room = max((category.expected or 0) - len(members), 0)
-    binding.problems += (_no_match(binding, columns, title, each) for each in unmatched[room:])
+    binding.problems += (_no_match(binding, columns, number, each) for each in unmatched[room:])
     if not room:
         return []
 
@@ -80,10 +80,9 @@ def expected_items(
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
 
 
-def _no_match(binding: Binding, columns: Finder, title: str, pattern: str) -> Problem:
-    place, problem, fix = columns.no_match(
-        pattern, binding.policy.place("categories", title, "items")
-    )
+def _no_match(binding: Binding, columns: Finder, number: int, pattern: str) -> Problem:
+    _, title = binding.origins[number]
+    place, problem, fix = columns.no_match(pattern, binding.place(number, "items"))
     if passed_over := [columns.names[at] for at in columns.matching(pattern)]:
         problem = (
             f"'{pattern}' fits only totals, or columns that have no points possible yet: "

@@ -1,6 +1,7 @@
 """The Plan: a course, and the rules that are bound to it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from bayesgrade_xl.course import Course
@@ -26,6 +27,15 @@ class Plan(Course):
         if not self.bears_on_grade[item]:
             return "Not part of the grade."
         return " ".join(filter(None, (rule.remark(self, item) for rule in self.rules)))
+
+    def for_term(self, term: int) -> "Plan":
+        """Return the plan whose grade is that of one of `terms`."""
+        return replace(self, term=term)
+
+    @cached_property
+    def whole(self) -> "Plan":
+        """The plan whose grade is that of the whole course."""
+        return self if self.term is None else replace(self, term=None)
 
     def counting_only(self) -> "Plan":
         """Return the plan without the rules that change a score, as an LMS would count."""

@@ -25,6 +25,8 @@ class Adjustment(Section):
     keep: Names = key((), "Items that are never dropped, replaced or lifted to a floor.")
     slip_days: Count = key(0, "Slip days on top of the policy's.")
     letter: Name | None = key(None, "The official letter, whatever the grade.")
+    term: Name | None = key(None, "The term that `letter` is for; the whole course by default.")
+    track: Name | None = key(None, "Their track, whatever their section; `none` for no track.")
     keep_override: bool = key(
         False, "Their override in the LMS is your decision, and not an upload."
     )
@@ -34,6 +36,8 @@ class Adjustment(Section):
     def _decides_something(self) -> Self:
         if not self.model_fields_set - {"student", "reason"}:
             raise ValueError("Nothing is changed. Add excuse, scores, letter or withdrawn.")
+        if self.term and self.model_fields_set - {"student", "reason", "term"} != {"letter"}:
+            raise ValueError("'term' goes with 'letter' alone. Give the rest an entry of its own.")
         return self
 
 

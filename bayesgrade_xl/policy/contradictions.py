@@ -1,19 +1,22 @@
 """Finds the keys of a policy that are valid alone, and cannot hold together."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import Place, Problem, did_you_mean
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.model import Outline, Policy
+from bayesgrade_xl.policy.weights import are_equal_parts
 
 _MOST_WITH_EXTRA_CREDIT = 150
 _JUST_OVER_FULL_MARKS = 5
 
 
 def contradictions(policy: Policy) -> list[Problem]:
-    return [*_weights(policy), *_categories(policy), *_minimums(policy), *_letters(policy)]
+    checks = (_weights, _parts, _categories, _terms, _tracks, _minimums, _letters, _pass_mark)
+    return [problem for check in checks for problem in check(policy)]
 
 
 def _weights(policy: Policy) -> Iterator[Problem]:
@@ -22,19 +25,92 @@ def _weights(policy: Policy) -> Iterator[Problem]:
     if policy.weightings and not weights:
         problem = "Other weightings need a first one."
         yield Problem(policy.place("weightings"), problem, "Give each category a weight.")
-    for name in categories:
-        if weights and name not in weights:
-            problem = f"'{name}' has no weight, but other categories have."
-            yield Problem(policy.place("categories", name), problem, "Give it one; 0 is allowed.")
+    yield from _without_weights(policy, policy.outline)
     if not weights or len(weights) < len(categories):
         return
     yield from _total(policy, weights, policy.place("categories"))
     for title, other in policy.weightings.items():
-        place = policy.place("weightings", title)
-        for name in other:
-            if fold(name) not in map(fold, categories):
-                yield Problem(place, f"'{name}' is no category.", did_you_mean(name, categories))
-        yield from _total(policy, other, place)
+        yield from _other_weights(policy, other, policy.place("weightings", title))
+
+
+def _without_weights(policy: Policy, siblings: tuple[Outline, ...]) -> Iterator[Problem]:
+    unweighed = [each for each in siblings if each.category.weight is None]
+    for each in unweighed if len(unweighed) < len(siblings) else ():
+        problem = f"'{each.name}' has no weight, but other categories have."
+        yield Problem(policy.place(*each.keys), problem, "Give it one; 0 is allowed.")
+
+
+def _other_weights(policy: Policy, weights: dict[str, float], place: Place) -> Iterator[Problem]:
+    top = {each.name: each for each in policy.outline}
+    parents = {fold(each.keys[-1]): each.keys[1] for each in policy.every_category.values()}
+    for name in weights:
+        if fold(name) in map(fold, top):
+            continue
+        if parent := parents.get(fold(name)):
+            fix = f"These weights are for the top-level categories, so give '{parent}' one."
+            yield Problem(place, f"'{name}' is within '{parent}'.", fix)
+        else:
+            yield Problem(place, f"'{name}' is no category.", did_you_mean(name, top))
+    yield from _total(policy, weights, place)
+
+
+def _parts(policy: Policy) -> Iterator[Problem]:
+    for parent in (each for each in policy.every_category.values() if each.parts):
+        place = policy.place(*parent.keys, "categories")
+        yield from _without_weights(policy, parent.parts)
+        required = [
+            part.category for part in parent.parts if part.category.extra_credit is not True
+        ]
+        weights = [each.weight for each in required if each.weight is not None]
+        if not required:
+            problem = f"All of '{parent.name}' is extra credit, so there is nothing to add it to."
+            yield Problem(place, problem, f"Move these categories out of '{parent.name}'.")
+        elif len(weights) == len(required):
+            fix = f"They are percentages of '{parent.name}', and not of the course."
+            yield from _whole(weights, f"within '{parent.name}'", place, fix)
+
+
+def _whole(weights: list[float], where: str, place: Place, fix: str) -> Iterator[Problem]:
+    total = math.fsum(weights)
+    if not (math.isclose(total, 100) or math.isclose(total, 1) or are_equal_parts(weights)):
+        added = " + ".join(f"{part:g}" for part in weights)
+        yield Problem(place, f"The weights {where} add up to {total:.10g} ({added}), not 100.", fix)
+
+
+def _terms(policy: Policy) -> Iterator[Problem]:
+    terms = policy.terms
+    if terms:
+        fix = "List every term of the course, even those that have not begun."
+        weights = [term.weight for term in terms.values()]
+        yield from _whole(weights, "of the terms", policy.place("terms"), fix)
+    for (name, one), (later, other) in combinations(terms.items(), 2):
+        place = policy.place("terms", later)
+        if one.sheet and fold(one.sheet) == fold(other.sheet or ""):
+            problem = f"'{name}' and '{later}' have the same sheet."
+            yield Problem(place, problem, "Give one of them 'items' in its place.")
+        if one.due and other.due and other.due[0] <= one.due[1]:
+            problem = f"'{later}' must begin after '{name}' ends, on {one.due[1]}."
+            yield Problem(
+                place, problem, "Both days of 'due' are in the term, and terms are in order."
+            )
+
+
+def _tracks(policy: Policy) -> Iterator[Problem]:
+    for name, track in policy.tracks.items():
+        if track.weights:
+            yield from _other_weights(
+                policy, track.weights, policy.place("tracks", name, "weights")
+            )
+
+
+def _pass_mark(policy: Policy) -> Iterator[Problem]:
+    place, letters = policy.place("pass_mark"), list(policy.letters)
+    if policy.pass_mark and policy.pass_mark not in letters:
+        problem = f"The pass mark '{policy.pass_mark}' is not a letter."
+        yield Problem(place, problem, f"Use one of {', '.join(letters[:-1])}.")
+    elif policy.pass_mark == letters[-1]:
+        problem = f"'{policy.pass_mark}' is the lowest letter, so nobody could fail."
+        yield Problem(place, problem, "Give the lowest letter that passes.")
 
 
 def _total(policy: Policy, weights: dict[str, float], place: Place) -> Iterator[Problem]:
@@ -53,8 +129,8 @@ def _total(policy: Policy, weights: dict[str, float], place: Place) -> Iterator[
 
 
 def _categories(policy: Policy) -> Iterator[Problem]:
-    for name, category in policy.categories.items():
-        place = policy.place("categories", name)
+    for name, keys, category, _ in policy.every_category.values():
+        place = policy.place(*keys)
         if fold(headings.CATEGORY_PREFIX + name) in map(fold, headings.FIXED):
             yield Problem(place, f"'Bayes {name}' is the heading of another column.", "Rename it.")
         if category.keep_best and (category.drop_lowest or category.drop_highest):
@@ -73,20 +149,34 @@ def _minimums(policy: Policy) -> Iterator[Problem]:
         elif minimum.cap == next(iter(policy.letters)):
             problem = f"'{minimum.cap}' is the best letter, so this minimum caps nobody."
             yield Problem(place, problem, "Give the best letter for a student who is under it.")
-        names = policy.categories_or_all
+        names = policy.every_category
         if minimum.category and fold(minimum.category) not in map(fold, names):
             problem = f"'{minimum.category}' is no category."
             yield Problem(place, problem, did_you_mean(minimum.category, names))
 
 
 def _letters(policy: Policy) -> Iterator[Problem]:
+    yield from _over_full_marks(policy, policy.letters, policy.place("letters"))
+    for name, track in policy.tracks.items():
+        if track.letters:
+            yield from _over_full_marks(
+                policy, track.letters, policy.place("tracks", name, "letters")
+            )
+
+
+def _over_full_marks(
+    policy: Policy, letters: Mapping[str, float], place: Place
+) -> Iterator[Problem]:
     """Only the best letter can lie over full marks, where extra credit may earn it."""
-    full_marks = max(policy.total_weight, 100)
-    (best, top), *others = policy.letters.items()
-    has_extra_credit = any(each.extra_credit for each in policy.categories.values())
+    full_marks, out_of = max(policy.total_weight, 100), policy.grade_out_of
+    (best, top), *others = ((letter, low * 100 / out_of) for letter, low in letters.items())
+    has_extra_credit = any(each.extra_credit for each in policy.categories_or_all.values())
     is_an_honour = best.endswith(("+", "*")) or has_extra_credit
     ceiling = _MOST_WITH_EXTRA_CREDIT if is_an_honour else full_marks + _JUST_OVER_FULL_MARKS
     if top > full_marks and (top > ceiling or len(others) < 2 or others[0][1] > full_marks):
-        problem = f"letters: Cut-offs are percentages, and '{best}' would take {top:g}%."
-        fix = "If these are points, divide each by the course's points, and multiply by 100."
-        yield Problem(policy.place("letters"), problem, fix)
+        scale = "percentages" if out_of == 100 else f"out of {out_of:g}"
+        problem = f"letters: Cut-offs are {scale}, and '{best}' would take {top:g}%."
+        fix = "Write them on that scale, or with percent signs."
+        if out_of == 100:
+            fix = "If these are points, give the course's total, like 'grade_out_of: 1000'."
+        yield Problem(place, problem, fix)

@@ -1,22 +1,28 @@
 """The policy's keys, their defaults and their meanings."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
     PrivateAttr,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
 from bayesgrade_xl.errors import Place, did_you_mean
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.growth import GrowthSettings
-from bayesgrade_xl.policy.letters import CANVAS_LETTERS, best_first
+from bayesgrade_xl.policy.letters import CANVAS_LETTERS, read_letters
 from bayesgrade_xl.policy.rules import Ceiling, Curve, Floor, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
+from bayesgrade_xl.policy.structure import TermPolicy, TrackPolicy
 from bayesgrade_xl.policy.values import (
     AnyCase,
     Count,
@@ -24,6 +30,7 @@ from bayesgrade_xl.policy.values import (
     Fraction,
     Name,
     Names,
+    Number,
     OneOrMany,
     Percentage,
     Points,
@@ -102,6 +109,7 @@ def _word_or_map(words: tuple[str, ...], example: str) -> BeforeValidator:
 
 _WITHIN = _word_or_map(("points", "equal"), "a map like {Midterm: 40, Final: 60}")
 _ESTIMATOR = _word_or_map(("mean", "mode", "median"), "{quantile: 0.6}")
+_PASSED_ON = {"floor", "kind"}
 
 
 class CategoryPolicy(Section):
@@ -111,7 +119,10 @@ class CategoryPolicy(Section):
         None, "Item names or `*` patterns; the category's name plus `*` by default."
     )
     weight: Percentage | None = key(
-        None, "Its percentage of the course. With no weights, points decide."
+        None, "Its percentage of the course, or of its parent. With no weights, points decide."
+    )
+    categories: dict[Name, "CategoryPolicy"] = key(
+        {}, "Its parts, which have these same keys. It passes its `floor` and `kind` on to them."
     )
     sigma: Sigma | None = key(None, "Overrides the course's sigma.")
     prior: Prior | None = key(None, "Overrides the course's prior, or part of it.")
@@ -150,6 +161,52 @@ class CategoryPolicy(Section):
     def _switch_or_items(cls, typed: object) -> object:
         return one_or_many(typed) if is_switch(typed) is None else is_switch(typed)
 
+    @model_validator(mode="after")
+    def _leaves_items_to_its_parts(self) -> Self:
+        own = sorted(self.model_fields_set - {"weight", "categories", *_PASSED_ON})
+        if self.categories and own:
+            keys = " and ".join(f"'{name}'" for name in own)
+            raise ValueError(f"It has categories within it, so move {keys} to those.")
+        return self
+
+
+class Outline(NamedTuple):
+    """A category in its place among the others."""
+
+    name: str
+    """Its own or, if another has that too, one like `Lab / Quizzes`."""
+    keys: tuple[str, ...]
+    """The way to it in the policy."""
+    category: CategoryPolicy
+    """With what its parents pass on. One that has no parts always has its `items`."""
+    parts: tuple["Outline", ...]
+
+    def with_descendants(self) -> Iterator["Outline"]:
+        """Yield it, and then all that is beneath it."""
+        yield self
+        for part in self.parts:
+            yield from part.with_descendants()
+
+
+def _titles(categories: Mapping[str, CategoryPolicy]) -> Iterator[str]:
+    for title, category in categories.items():
+        yield from (fold(title), *_titles(category.categories))
+
+
+def _outline(
+    parent: CategoryPolicy, keys: tuple[str, ...], uses: Counter[str]
+) -> Iterator[Outline]:
+    for title, stated in parent.categories.items():
+        passed_on = (parent.model_fields_set - stated.model_fields_set) & _PASSED_ON
+        passed_on -= {"floor"} if stated.extra_credit is True else set()
+        category = stated.model_copy(
+            update={name: getattr(parent, name) for name in passed_on}
+            | {"items": stated.patterns(title)}
+        )
+        own = (*keys, "categories", title)
+        name = " / ".join(own[1::2]) if uses[fold(title)] > 1 else title
+        yield Outline(name, own, category, tuple(_outline(category, own, uses)))
+
 
 class Policy(Section):
     """How a course is graded or a study fitted. It is data only, with nothing on any student."""
@@ -174,8 +231,16 @@ class Policy(Section):
     )
     open: Names = key((), "Items whose blanks do not count yet.")
     closed: Names = key((), "Items whose blanks count as 0.")
-    letters: dict[Name, Percentage] = key(
-        CANVAS_LETTERS, "The lowest score of each letter; Canvas's by default."
+    grade_out_of: Annotated[Number, Field(ge=1, le=10_000)] = key(
+        100, "The scale on which cut-offs are written and grades are shown, such as 4 or 20."
+    )
+    letters: dict[Name, Percentage] = Field(
+        CANVAS_LETTERS,
+        validate_default=True,
+        description="The lowest score of each letter; Canvas's by default.",
+    )
+    pass_mark: Name | None = key(
+        None, "The lowest letter that passes; by default the second lowest."
     )
     round: Annotated[int, Field(ge=0, le=6)] = key(2, "Decimals shown.")
     total_weight: Percentage = key(100, "What the weights must add up to.")
@@ -185,6 +250,10 @@ class Policy(Section):
     categories: dict[Name, CategoryPolicy] = key(
         {}, "The categories; by default one, called All, with every item."
     )
+    terms: dict[Name, TermPolicy] = key(
+        {}, "Parts of the course that have grades of their own, in time order."
+    )
+    tracks: dict[Name, TrackPolicy] = key({}, "Other weights or letters for some students.")
     ignore: Names = key((), "Columns that do not count.")
     points: dict[Name, Points] = key(
         {}, "Points possible, where the file has none or to override it."
@@ -236,9 +305,22 @@ class Policy(Section):
     _source: Source = PrivateAttr(Source(None, "", {}))
 
     @property
+    def outline(self) -> tuple[Outline, ...]:
+        """The top-level categories or, if the policy has none, one with every item."""
+        top = self.categories or {"All": CategoryPolicy(items=("*",))}
+        return tuple(
+            _outline(CategoryPolicy.model_construct(categories=top), (), Counter(_titles(top)))
+        )
+
+    @property
+    def every_category(self) -> dict[str, Outline]:
+        """The categories at every depth, by name. A parent comes before its parts."""
+        return {each.name: each for top in self.outline for each in top.with_descendants()}
+
+    @property
     def categories_or_all(self) -> dict[str, CategoryPolicy]:
-        """The categories or, if the policy has none, one with every item."""
-        return self.categories or {"All": CategoryPolicy(items=("*",))}
+        """The categories that hold items, by name."""
+        return {name: each.category for name, each in self.every_category.items() if not each.parts}
 
     @property
     def source(self) -> Source:
@@ -262,9 +344,29 @@ class Policy(Section):
 
     @field_validator("letters", mode="wrap")
     @classmethod
-    def _letters(cls, typed: object, read: ValidatorFunctionWrapHandler) -> dict[str, float]:
-        has_signs = isinstance(typed, dict) and any("%" in str(each) for each in typed.values())
-        return best_first(read(typed), has_percent_signs=has_signs)
+    def _letters(
+        cls, typed: object, read: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> dict[str, float]:
+        if "grade_out_of" not in info.data:  # it is reported as wrong, and the scale is unknown
+            return dict(read(typed))
+        return read_letters(typed, read(typed), info.data["grade_out_of"])
+
+    @field_validator("tracks", mode="wrap")
+    @classmethod
+    def _letters_of_tracks(
+        cls, typed: object, read: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> dict[str, TrackPolicy]:
+        tracks: dict[str, TrackPolicy] = read(typed)
+        for name, track in tracks.items():
+            if track.letters and "grade_out_of" in info.data:
+                stated = typed.get(name) if isinstance(typed, dict) else None
+                as_typed = stated.get("letters") if isinstance(stated, dict) else None
+                try:
+                    letters = read_letters(as_typed, track.letters, info.data["grade_out_of"])
+                except ValueError as error:
+                    raise ValueError(f"In the letters of '{name}': {error}") from None
+                tracks[name] = track.model_copy(update={"letters": letters})
+        return tracks
 
     @field_validator("curves", mode="before")
     @classmethod

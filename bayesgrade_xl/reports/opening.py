@@ -184,7 +184,7 @@ def openings(results: Results) -> list[Opening]:
 def _letter_reasons(results: Results) -> list[str]:
     """Give the instructor's decision or else the minimums, but only those that cost a letter."""
     plan, said = results.plan, [""] * len(results.students)
-    uncapped = letters_of(plan, results.official)
+    uncapped = letters_of(plan, results.unrounded, results.tracks)
     for student in np.flatnonzero(results.best_letter_allowed > uncapped).tolist():
         if not results.has_set_letter[student]:
             capping = results.evaluation.minimums.reasons(plan, student, below=uncapped[student])

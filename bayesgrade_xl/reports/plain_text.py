@@ -99,7 +99,7 @@ def _category(plan: Plan, category: Category) -> Iterator[str]:
     for title, is_present in (("Items", True), ("Still to come", False)):
         if some := [described(item) for item in items if (item.column is not None) == is_present]:
             yield _WRAPPER.fill(f"{title}: {', '.join(some)}")
-    stated = plan.policy.categories_or_all[category.name]
+    stated = plan.stated(category)
     yield _WRAPPER.fill(" ".join(describe_category(stated)))
 
 

@@ -45,7 +45,7 @@ class StudentLists:
             return None
         is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
         # A set letter leaves nothing to chance, so it is a warning only if it is the lowest.
-        is_lowest = np.array(self._results.official_letter) == self._results.plan.letters[-1]
+        is_lowest = self._results.is_failing
         is_at_risk &= is_lowest | ~self._results.has_set_letter
         who = _ranked(is_at_risk, -forecast.fail_chance)
         names = [self._names[at]._replace(remark=forecast.concerns[at]) for at in who.tolist()]
@@ -72,11 +72,13 @@ class StudentLists:
     def close_calls(self) -> tuple[Listing, int]:
         """List those whose unrounded grade just misses the next letter, and count any left out."""
         results, plan, grade = self._results, self._results.plan, self._results.belief.official
-        letter = letters.letters_of(plan, grade) - 1
+        letter = letters.letters_of(plan, grade, results.tracks) - 1
         can_rise = (letter >= results.best_letter_allowed) & ~results.has_set_letter
         letter = letter.clip(0)
         # Rounded so that float error cannot part students who have the same grade.
-        short_by = np.round(letters.thresholds(plan)[letter] - grade, 9)
+        short_by = np.round(
+            letters.thresholds(plan, results.tracks)[np.arange(len(letter)), letter] - grade, 9
+        )
         is_close = can_rise & (short_by < CLOSE_POINTS)
         # In mid-term many of a large class happen to be near a cut-off, so only the closest stay.
         may_move = is_close & results.to_come.any(axis=1)

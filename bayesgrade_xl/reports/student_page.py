@@ -142,12 +142,12 @@ def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[st
     """State the minimums on remaining work, and the missed ones that full marks would not undo."""
     plan, standing = results.plan, results.evaluation.minimums
     said: list[tuple[str, ...]] = [()] * len(results.students)
-    uncapped = letters_of(plan, best)
+    uncapped = letters_of(plan, best, results.tracks)
     for number, minimum in enumerate(standing.minimums):
         is_open = minimum.is_open(remaining, standing.figure[:, number])
         for student in np.flatnonzero(is_open).tolist():
             said[student] += (minimum.warning(plan),)
-        is_limit = standing.is_under[:, number] & ~is_open & (minimum.letter > uncapped)
+        is_limit = standing.is_under[:, number] & ~is_open & (standing.caps[:, number] > uncapped)
         for student in np.flatnonzero(is_limit).tolist():
             said[student] += (minimum.reason(plan, standing.figure[student, number]).text,)
     return said

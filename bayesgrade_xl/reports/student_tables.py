@@ -229,6 +229,6 @@ def _is_bonus(item: Item) -> bool:
 
 def _category_rules(plan: Plan, category: Category) -> str:
     """Return what a student needs in order to get from a category's rows to its percentage."""
-    rules = describe_category(plan.policy.categories_or_all[category.name])
+    rules = describe_category(plan.stated(category))
     is_plain = len(rules) == 1 and category.within == "points"
     return "" if is_plain else " ".join([*rules, drops.how_chosen(category)]).strip()

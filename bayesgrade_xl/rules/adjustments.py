@@ -14,7 +14,7 @@ from bayesgrade_xl.gradebook.model import State, Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
 from bayesgrade_xl.policy.durations import in_words
-from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.letters import shown
 from bayesgrade_xl.rules.score_range import out_of_range, typo
 
 Kind = Literal[
@@ -28,6 +28,7 @@ Kind = Literal[
     "withdrawn",
     "override",
     "keep_override",
+    "track",
 ]
 
 WITHOUT_A_SCORE = {
@@ -44,10 +45,12 @@ class Decision(NamedTuple):
     kind: Kind
     item: int | None = None
     amount: float = 0
-    """The points of a score, minutes of extension, slip days, or the grade of an override."""
+    """The points of a score, minutes of extension, slip days, an override, or a track's index."""
     letter: str = ""
     note: str = ""
     """The instructor's own words."""
+    term: int | None = None
+    """The term that a letter is for, unless it is for the course."""
 
 
 def bind_adjustments(
@@ -76,10 +79,15 @@ def bind_adjustments(
             continue
         for decision in _decisions(course, min(found), entry, finder, place, problems):
             subject = "score" if decision.kind == "excuse" else decision.kind
-            key = decision.student, subject, number if subject == "slip_days" else decision.item
+            key = (
+                decision.student,
+                subject,
+                number if subject == "slip_days" else decision.item,
+                decision.term,
+            )
             earlier = decisions.setdefault(key, decision._replace(note=entry.reason))
             if earlier._replace(note="") != decision:
-                what = "letter" if decision.item is None else course.items[decision.item].name
+                what = decision.kind if decision.item is None else course.items[decision.item].name
                 what = f"extension on {what}" if decision.kind == "extension" else what
                 problem = f"The {what} of '{entry.student}' is decided twice."
                 problems.append(Problem(place, problem, "Keep one of the entries."))
@@ -121,11 +129,33 @@ def _decisions(
         yield Decision(student, "keep_override")
     if entry.withdrawn:
         yield Decision(student, "withdrawn")
+    if entry.track:
+        names = ["none", *course.policy.tracks]
+        track = _position(entry.track, names, "track", place, problems)
+        yield Decision(student, "track", amount=track)
     if entry.letter in course.letters_and_marks:
-        yield Decision(student, "letter", letter=entry.letter)
+        names = list(course.policy.terms)
+        term = _position(entry.term, names, "term", place, problems) if entry.term else None
+        yield Decision(student, "letter", letter=entry.letter, term=term)
     elif entry.letter:
         fix = f"Use one of {', '.join(course.letters_and_marks)}."
         problems.append(Problem(place, f"'{entry.letter}' is not a letter or a mark.", fix))
+
+
+def _position(name: str, names: list[str], kind: str, place: Place, problems: list[Problem]) -> int:
+    positions = {fold(each): at for at, each in enumerate(names)}
+    if fold(name) not in positions:
+        fix = f"Use one of {', '.join(names)}." if len(names) > 1 else f"Add it to '{kind}s' there."
+        problems.append(Problem(place, f"The policy has no {kind} called '{name}'.", fix))
+    return positions.get(fold(name), 0)
+
+
+def for_grade(course: Course, decisions: Sequence[Decision]) -> tuple[Decision, ...]:
+    """Leave out the letters and overrides that are for another term, or for the whole course."""
+    on_grade = ("letter", "override")
+    return tuple(
+        each for each in decisions if each.kind not in on_grade or each.term == course.term
+    )
 
 
 def decided(decisions: Sequence[Decision], kind: Kind, students: int) -> Flags:
@@ -202,7 +232,7 @@ def reasons_on_grade(course: Course, decisions: Sequence[Decision]) -> Reasons:
     """Yield the overrides and the letters that were set."""
     for each in decisions:
         if each.kind == "override":
-            grade = float(as_shown(np.array(each.amount), course.policy.round))
+            grade = float(shown(course, np.array(each.amount)))
             text = f"Your instructor set your grade {from_to(None, grade)}, with an override"
             yield _noted(each, Reason("overridden", f"{text} in the gradebook.", after=grade))
         elif each.kind == "letter":

@@ -24,12 +24,13 @@ class Caps(Rule):
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
         items: list[int] = []
-        for number, (name, category) in enumerate(binding.categories.items()):
+        for number, category in enumerate(binding.categories.values()):
+            _, name = binding.origins[number]
             if category.full_credit or category.at_most:
                 items += binding.members(number)
             if category.full_credit and (category.at_most or 0) > 1:
                 problem = f"With 'full_credit', '{name}' stops at 100%, and not at its 'at_most'."
-                binding.note(binding.policy.place("categories", name, cls.key), problem)
+                binding.note(binding.place(number, cls.key), problem)
         return cls(tuple(items)) if items else None
 
     @classmethod
@@ -71,7 +72,8 @@ def effects(course: Course, before: Totals, after: Totals, number: int) -> list[
 
 def reasons(course: Course, before: Totals, after: Totals) -> Reasons:
     """Yield a reason for each category whose percentage a cap has changed."""
-    for number, category in enumerate(course.categories):
+    for number in course.reported_categories:
+        category = course.categories[number]
         for student, reason in _changes(course, before, after, number):
             yield student, reason._replace(text=f"{category.name} {reason.text}")
 

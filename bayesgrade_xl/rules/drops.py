@@ -34,11 +34,8 @@ class Drops(Rule):
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
         droppable: list[int] = []
-        for number, (name, category) in enumerate(binding.categories.items()):
-            members, place = (
-                binding.members(number),
-                binding.policy.place("categories", name, "never_drop"),
-            )
+        for number, category in enumerate(binding.categories.values()):
+            members, place = binding.members(number), binding.place(number, "never_drop")
             binding.mark(binding.find(category.never_drop, place, number), never_drop=True)
             if category.keep_best:
                 # A zero-point bonus must not take the place of one of the scores that are kept.
@@ -51,13 +48,13 @@ class Drops(Rule):
                     for at in members
                     if binding.items[at].is_graded and not binding.items[at].never_drop
                 ]
-                _check(binding, name, own)
+                _check(binding, number, category, own)
                 droppable += own
         return cls(tuple(droppable)) if droppable else None
 
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
-        if any(map(_has_drops, policy.categories.values())):
+        if any(map(_has_drops, policy.categories_or_all.values())):
             yield (
                 "The lowest scores are those whose removal raises that category's percentage most. "
                 "At least one score is always kept."
@@ -103,10 +100,11 @@ def _has_drops(category: CategoryPolicy) -> bool:
     return bool(category.drop_lowest or category.drop_highest or category.keep_best)
 
 
-def _check(binding: Binding, name: str, droppable: list[int]) -> None:
-    category, place = binding.categories[name], binding.policy.place("categories", name)
+def _check(binding: Binding, number: int, category: CategoryPolicy, droppable: list[int]) -> None:
+    place, (term, name) = binding.place(number), binding.origins[number]
     drops = category.drop_lowest + category.drop_highest
-    if drops and drops >= len(droppable):
+    # A term that has just begun, or that is one exam, has few items and nothing wrong with it.
+    if drops and drops >= (len(droppable) if term is None else len(binding.in_every_term(number))):
         problem = f"'{name}' drops {drops} of {len(droppable)} droppable items."
         if category.expected is None:
             binding.note(place, problem, "As in Canvas, one is always kept.")
@@ -118,12 +116,18 @@ def _check(binding: Binding, name: str, droppable: list[int]) -> None:
             place,
             f"With drop_highest, a higher score in '{name}' can lower the grade, as in Canvas.",
         )
-    elif not binding.weightings and len(binding.categories) > 1 and len(sizes) > 1:
+    elif len(sizes) > 1 and _weighs_by_points(binding, number):
         binding.note(
             place,
             f"'{name}' drops among unequal items in a total-points course, so a higher score "
             "can lower the grade, as in Canvas.",
         )
+
+
+def _weighs_by_points(binding: Binding, number: int) -> bool:
+    """Say whether a category's points decide its weight against another's."""
+    path = (binding.tree, *binding.tree.path_to(number))
+    return any(group.by_points and len(group.parts) > 1 for group in path)
 
 
 def kept_after_drops(

@@ -24,11 +24,11 @@ class ExtraCredit(Rule):
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
         found: list[int] = []
-        for number, (name, category) in enumerate(binding.categories.items()):
+        for number, category in enumerate(binding.categories.values()):
             if category.extra_credit is True:
                 found += binding.members(number)
             elif category.extra_credit:
-                place = binding.policy.place("categories", name, cls.key)
+                place = binding.place(number, cls.key)
                 found += binding.find(category.extra_credit, place, number)
         binding.mark(found, extra_credit=True, never_drop=True)
         return cls(tuple(found)) if found else None

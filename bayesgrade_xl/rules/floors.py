@@ -27,11 +27,11 @@ class Floors(ScoreRule):
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
         policy, items = binding.policy, []
-        for number, (name, category) in enumerate(binding.categories.items()):
+        for number, category in enumerate(binding.categories.values()):
             is_own = category.floor is not None
             if (floor := category.floor if is_own else policy.floor) is None:
                 continue
-            place = policy.place(*("categories", name) * is_own, cls.key)
+            place = binding.place(number, cls.key) if is_own else policy.place(cls.key)
             members = [
                 at
                 for at in binding.members(number)
@@ -62,7 +62,7 @@ class Floors(ScoreRule):
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         if policy.floor is not None:
-            has_others = any(each.floor is not None for each in policy.categories.values())
+            has_others = any(each.floor is not None for each in policy.categories_or_all.values())
             unless = ", except in a category that has its own floor" * has_others
             yield f"{_in_words(policy.floor)}{unless}. Extra credit has no floor."
 

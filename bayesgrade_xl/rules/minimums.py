@@ -16,6 +16,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Minimum as Stated
 from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.weightings import figure_in
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Minimum:
     """The name of the item or the category, or with a `count` the items' pattern in words."""
     items: tuple[int, ...]
     """The item, the items to be counted, or the category's graded items."""
-    category: int | None
+    category: str | None
+    """The policy's name for a category or a parent, which is judged over all the terms."""
     score: float
     letter: int
     """An index into the course's letters."""
@@ -53,8 +55,9 @@ class Minimum:
 
         if self.category is not None and not self.count:
             has_begun = (is_judged & (course.possible[items] > 0)).any(axis=1)
-            top, bottom = totals.earned[:, self.category], totals.possible[:, self.category]
-            percent = shown(top, bottom * has_begun)
+            percent = shown(
+                figure_in(course, self.category, totals, totals.fraction), has_begun.astype(float)
+            )
             return percent < self.score, percent
         percents = shown(earned[:, items], course.points[items] * is_judged)
         if not self.count:
@@ -92,12 +95,13 @@ class Standing(NamedTuple):
     minimums: tuple[Minimum, ...]
     is_under: Flags
     figure: Floats
+    caps: Ints
+    """The letter that each minimum allows, as an index into the letters of the student's track."""
 
     @property
     def best_letter_allowed(self) -> Ints:
-        """Each student's best possible letter, as an index into the course's letters."""
-        letters = np.array([each.letter for each in self.minimums], dtype=np.intp)
-        best: Ints = (self.is_under * letters).max(axis=1, initial=0)
+        """Each student's best possible letter, as an index into the letters of their track."""
+        best: Ints = (self.is_under * self.caps).max(axis=1, initial=0)
         return best
 
     def reasons(self, course: Course, student: int, below: int = -1) -> list[Reason]:
@@ -105,7 +109,7 @@ class Standing(NamedTuple):
         return [
             minimum.reason(course, float(self.figure[student, number]))
             for number, minimum in enumerate(self.minimums)
-            if self.is_under[student, number] and minimum.letter > below
+            if self.is_under[student, number] and self.caps[student, number] > below
         ]
 
 
@@ -171,17 +175,18 @@ class Minimums(Rule):
 
 def _subjects(
     binding: Binding, stated: Stated, place: Place
-) -> Iterator[tuple[str, list[int], int | None]]:
+) -> Iterator[tuple[str, list[int], str | None]]:
     """Yield the name, the items and the category of each thing that an entry judges."""
-    for at, name in enumerate(binding.categories):
+    for name in binding.policy.every_category:
         if fold(name) == fold(stated.category or ""):
-            members = ((index, binding.items[index]) for index in binding.members(at))
+            leaves = binding.categories_in(name)
+            members = (each for each in enumerate(binding.items) if each[1].category in leaves)
             graded = [
                 index
                 for index, item in members
                 if (item.points if stated.count else item.is_graded)
             ]
-            yield name, graded, at
+            yield name, graded, name
     found = binding.find([stated.item] if stated.item else [], place)
     if stated.item and stated.count:
         # A retake that the pattern happens to fit would count its item a second time.
@@ -209,7 +214,8 @@ def judge(
     is_under = np.empty(figure.shape, dtype=bool)
     for number, minimum in enumerate(minimums):
         is_under[:, number], figure[:, number] = minimum.judge(course, work, earned, totals)
-    return Standing(minimums, is_under, figure)
+    caps = np.array([track.caps for track in course.tracks])[:, [each.letter for each in minimums]]
+    return Standing(minimums, is_under, figure, caps[work.tracks])
 
 
 def capped_chances(chances: Floats, best_allowed: Ints) -> Floats:

@@ -1,22 +1,28 @@
-"""Weights: the categories' own, and other sets of which each student gets their best."""
+"""Weights: the categories' own, and other sets of which each student gets their best.
+
+Every grade is a weighted sum over the leaves of the course's tree. A leaf's share is the product
+of the shares on the way to it, and at each step a part with nothing counted passes its share to
+its siblings.
+"""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, Ints, ratio
-from bayesgrade_xl.course import Course, Reason, Totals, Weighting
+from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
+from bayesgrade_xl.course import Course, Group, Reason, Totals, Track, Weighting
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.weights import as_percentages
 from bayesgrade_xl.rules.extra_credit import points_on_offer
 
 
 class Shares(NamedTuple):
-    """How one weighting turns each student's categories into a grade, on the 0-1 scale."""
+    """How each student's categories make up a grade, or a group's figure, on the 0-1 scale."""
 
     of_categories: Floats
     """Students by categories. A row of zeros is a student without a grade."""
@@ -30,11 +36,14 @@ class Shares(NamedTuple):
 
 
 class Weighed(NamedTuple):
-    """A grade on the 0-100 scale, and the weighting that gave each student theirs."""
+    """A grade on the 0-100 scale, and the weights that gave each student theirs."""
 
     grade: Floats
     shares: Shares
     weighting: Ints
+    """An index into the weightings of the student's track. Each term has its own: 0 for several."""
+    of_terms: Floats
+    """Students by Course.reported: each term's share. A course without terms is one."""
 
 
 class Weightings(Rule):
@@ -45,42 +54,112 @@ class Weightings(Rule):
 
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
-        categories = binding.categories
+        categories = binding.policy.categories
         own = {name: each.weight for name, each in categories.items() if each.weight is not None}
         if not own:
             return None
-        on_top = [category.extra_credit is True for category in categories.values()]
-        for title, by_name in [("Standard", own), *binding.policy.weightings.items()]:
-            folded = {fold(name): weight for name, weight in by_name.items()}
-            weights = [
-                folded.get(fold(name), own[name] if is_extra else 0.0)
-                for name, is_extra in zip(own, on_top, strict=True)
-            ]
-            binding.weightings += (Weighting(title, _as_percentages(weights, on_top)),)
+        stated = [("Standard", own), *binding.policy.weightings.items()]
+        binding.weightings = tuple(weighting_of(binding, *each) for each in stated)
         return cls(())
 
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         if policy.weightings:
-            yield "There are several sets of weights. You get the one that is best for you."
+            best = "the one that is best for you" + " in each term" * bool(policy.terms)
+            yield f"There are several sets of weights. You get {best}."
         has_weights = any(each.weight is not None for each in policy.categories.values())
         if has_weights and policy.total_weight != 100:
             effect = "scaled up to 100%" if policy.total_weight < 100 else "not scaled down"
             yield f"The weights add up to {policy.total_weight:g}%, and are {effect}."
 
 
-def shares_under_each(course: Course, totals: Totals) -> Iterator[Shares]:
-    """Yield the shares for each of the course's weightings, or once for a total-points course."""
-    has_points = totals.possible > 0
-    if not course.weightings:
-        points = totals.possible.sum(axis=1, keepdims=True)
-        yield Shares(ratio(totals.possible, points), ratio(totals.earned * ~has_points, points))
-    for weighting in course.weightings:
-        weights = np.array(weighting.weights) / 100
-        in_use = weights * has_points
+def weighting_of(binding: Binding, title: str, by_name: Mapping[str, float]) -> Weighting:
+    """Bind weights for the top-level categories. Extra credit that is left out keeps its own."""
+    outline = binding.policy.outline
+    folded = {fold(name): weight for name, weight in by_name.items()}
+    on_top = [each.category.extra_credit is True for each in outline]
+    stated = [
+        folded.get(fold(each.name), (each.category.weight or 0.0) * is_extra)
+        for each, is_extra in zip(outline, on_top, strict=True)
+    ]
+    names = [each.name for each in outline]
+    top_level = dict(zip(names, as_percentages(stated, on_top), strict=True))
+    points = [
+        math.fsum(binding.items[index].points for index in binding.members(number))
+        for number in range(len(binding.categories))
+    ]
+
+    def weight_of(category: int) -> float:
+        parent, *inner = binding.path_to(category)
+        weight = top_level[parent.name]
+        for part in inner:
+            by_points = sum(points[part.span]) / (sum(points[parent.span]) or 1)
+            weight, parent = (
+                weight * (by_points if part.weight is None else part.weight / 100),
+                part,
+            )
+        return weight
+
+    return Weighting(title, tuple(map(weight_of, range(len(points)))), top_level)
+
+
+def shares_under_each(course: Course, term: Group, totals: Totals, tracks: Ints) -> list[Shares]:
+    """Return the shares in a term's grade, under each weighting that a student may be given.
+
+    `term` is one of Course.terms, or the tree of a course that has none.
+    """
+
+    def under(track: Track, number: int) -> Shares:
+        if not track.weightings:
+            return shares_in(course, term, totals)
+        weights = track.weightings[number % len(track.weightings)].top_level
+        parts = tuple(part._replace(weight=weights[part.name]) for part in term.parts)
+        return shares_in(course, term._replace(parts=parts), totals)
+
+    choices = []
+    for number in range(max(len(course.weightings), 1)):
+        shares = under(course.tracks[0], number)
+        for at, track in enumerate(course.tracks):
+            if track.weightings != course.weightings and (is_on := tracks == at).any():
+                shares = _where(is_on, under(track, number), shares)
+        choices.append(shares)
+    return choices
+
+
+def shares_in(course: Course, group: Group, totals: Totals) -> Shares:
+    """Return the shares in a group's own figure, by the weights in the tree."""
+    shares = Shares(*(np.zeros(totals.possible.shape, order="F") for _ in Shares._fields))
+    _share_out(group, totals, points_on_offer(course), shares)
+    return shares
+
+
+def _share_out(group: Group, totals: Totals, on_offer: Floats, shares: Shares) -> None:
+    """Fill in the group's columns of `shares`, from the leaves upward."""
+    if not group.parts:
+        shares.of_categories[:, group.span] = totals.possible[:, group.span] > 0
+        return
+    sizes = np.empty((len(totals.possible), len(group.parts)), order="F")
+    for at, part in enumerate(group.parts):
+        _share_out(part, totals, on_offer, shares)
+        size = totals.possible[:, part.span].sum(axis=1) if part.weight is None else part.weight
+        sizes[:, at] = size * shares.of_categories[:, part.span].any(axis=1)
+    if group.by_points:
+        whole = sizes.sum(axis=1, keepdims=True)
+    else:
+        sizes /= 100
         # As in Canvas, weights that add up to under 100 are scaled up, and over 100 are not.
-        scaled = ratio(in_use, np.minimum(in_use.sum(axis=1, keepdims=True), 1))
-        yield Shares(scaled, weights * ratio(totals.earned, points_on_offer(course)))
+        whole = np.minimum(sizes.sum(axis=1, keepdims=True), 1)
+    for part, share in zip(group.parts, ratio(sizes, whole).T[:, :, None], strict=True):
+        earned = totals.earned[:, part.span]
+        shares.of_categories[:, part.span] *= share
+        if part.weight is None:
+            has_no_points = ~totals.possible[:, part.span].any(axis=1, keepdims=True)
+            own = shares.bonus[:, part.span] * share
+            shares.bonus[:, part.span] = own + ratio(earned * has_no_points, whole)
+        elif part.parts:
+            shares.bonus[:, part.span] *= share
+        elif on_offer[part.span].any():
+            shares.bonus[:, part.span] = part.weight / 100 * ratio(earned, on_offer[part.span])
 
 
 def best_of(choices: Sequence[Shares], grade_under: Callable[[Shares], Floats]) -> Weighed:
@@ -92,22 +171,51 @@ def best_of(choices: Sequence[Shares], grade_under: Callable[[Shares], Floats]) 
         candidate = grade_under(other)
         is_better = candidate > np.nan_to_num(grade, nan=-np.inf) + 1e-12
         grade, chosen = np.where(is_better, candidate, grade), np.where(is_better, number, chosen)
-        pairs = zip(other, shares, strict=True)
-        shares = Shares(*(np.where(is_better[:, None], new, old) for new, old in pairs))
-    return Weighed(100 * grade, shares, chosen)
+        shares = _where(is_better, other, shares)
+    return Weighed(100 * grade, shares, chosen, 1.0 * ~np.isnan(grade)[:, None])
 
 
-def reason(weighting: Weighting) -> Reason:
+def across_terms(terms: Sequence[Group], graded: Sequence[Weighed]) -> Weighed:
+    """Return the weighted sum of the terms that have a grade, scaled up."""
+    if len(graded) == 1:
+        return graded[0]
+    grades = np.column_stack([each.grade for each in graded])
+    grade, of_terms = _mean_of_terms(terms, grades)
+    shares = Shares(*(np.zeros_like(each) for each in graded[0].shares))
+    for term, own, share in zip(terms, graded, of_terms.T[:, :, None], strict=True):
+        for whole, part in zip(shares, own.shares, strict=True):
+            whole[:, term.span] = part[:, term.span] * share
+    return Weighed(grade, shares, np.zeros(len(grade), dtype=np.intp), of_terms)
+
+
+def figure_in(course: Course, name: str, totals: Totals, figures: Floats) -> Floats:
+    """Return a figure for the category or parent that the policy calls `name`; NaN for none.
+
+    `figures` has one for each of Course.categories, such as `totals.fraction`. Under `terms`, the
+    result is the mean of the reported terms, by their weights.
+    """
+    by_term = np.full((len(figures), len(course.reported)), np.nan)
+    for at, term in enumerate(course.reported):
+        for group in (each for _, each in term.descendants() if each.name == name):
+            by_term[:, at] = shares_in(course, group, totals).weigh(figures)
+    return by_term[:, 0] if by_term.shape[1] == 1 else _mean_of_terms(course.reported, by_term)[0]
+
+
+def reason(weighting: Weighting, term: str = "") -> Reason:
     """Tell a student which weighting they were given."""
-    return Reason("weighting", f"The weighting '{weighting.name}' is used, as it is your best.")
-
-
-def _as_percentages(weights: list[float], on_top: list[bool]) -> tuple[float, ...]:
-    """Scale up weights that were written as fractions of 1."""
-    pairs = list(zip(weights, on_top, strict=True))
-    if not math.isclose(math.fsum(weight for weight, is_extra in pairs if not is_extra), 1):
-        return tuple(weights)
-    return tuple(
-        weight if is_extra and weight >= 1 else round(100 * weight, 10)
-        for weight, is_extra in pairs
+    where = f" for {term}" * bool(term)
+    return Reason(
+        "weighting", f"The weighting '{weighting.name}' is used{where}, as it is your best."
     )
+
+
+def _mean_of_terms(terms: Sequence[Group], figures: Floats) -> tuple[Floats, Floats]:
+    """Return the weighted mean of the figures that are not NaN, and the share of each."""
+    weights = np.array([term.weight for term in terms], dtype=float) * ~np.isnan(figures)
+    shares = ratio(weights, weights.sum(axis=1, keepdims=True))
+    mean = (shares * np.nan_to_num(figures)).sum(axis=1)
+    return np.where(shares.any(axis=1), mean, np.nan), shares
+
+
+def _where(is_chosen: Flags, one: Shares, other: Shares) -> Shares:
+    return Shares(*(np.where(is_chosen[:, None], *pair) for pair in zip(one, other, strict=True)))

@@ -22,9 +22,9 @@ class Within(Rule):
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
         reweighed: list[int] = []
-        for number, (name, category) in enumerate(binding.categories.items()):
+        for number, category in enumerate(binding.categories.values()):
             if category.within != "points":
-                _set_scales(binding, name, binding.members(number))
+                _set_scales(binding, number, category)
                 reweighed += binding.members(number)
         return cls(tuple(reweighed)) if reweighed else None
 
@@ -48,11 +48,10 @@ class Within(Rule):
         return f"Weight {short(round(share, 2))}% of the category." if share else ""
 
 
-def _set_scales(binding: Binding, name: str, members: list[int]) -> None:
-    within, place = (
-        binding.categories[name].within,
-        binding.policy.place("categories", name, "within"),
-    )
+def _set_scales(binding: Binding, number: int, category: CategoryPolicy) -> None:
+    """The proportions are for the category's items in every term."""
+    within, place = category.within, binding.place(number, "within")
+    members = binding.in_every_term(number)
     items = [binding.items[index] for index in members]
     stated: dict[int, float] = {}
     if isinstance(within, dict):

@@ -46,7 +46,7 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
     titles = ["Weight"] if len(plan.weightings) == 1 else [way.name for way in plan.weightings]
     rows = [["Category", "Work", *titles, "Rules"]]
     for number, category in enumerate(plan.categories):
-        stated = policy.categories_or_all[category.name]
+        stated = plan.stated(category)
         work = named(stated.patterns(category.name))
         work += f" ({stated.expected} in all)" if stated.expected else ""
         weights = [f"{'+' * category.on_top}{way.weights[number]:g}%" for way in plan.weightings]

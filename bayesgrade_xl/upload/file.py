@@ -240,7 +240,7 @@ def _left_out(target: Target, override: bool) -> dict[str, Flags]:
 
 
 def _has_other_letter(results: Results) -> Flags:
-    plain = letters_of(results.plan, results.official)
+    plain = letters_of(results.plan, results.unrounded, np.zeros_like(results.tracks))
     by_cutoffs = np.array(results.plan.letters, dtype=object)[plain]
     return np.asarray((plain >= 0) & (by_cutoffs != np.array(results.official_letter, object)))
 

@@ -58,7 +58,7 @@ def with_lms_decisions(
     for student, score, letter in overrides.values():
         decisions.append(Decision(student, "override", amount=score, note=kept.get(student, "")))
         # Someone who types a letter in the LMS means that letter, whatever our cut-offs say.
-        by_cutoffs = plan.letters[letters_of(plan, np.array([score]))[0]]
+        by_cutoffs = plan.letters[letters_of(plan, np.array([score]), np.array([0]))[0]]
         if letter in plan.letters and letter != by_cutoffs and student not in has_letter:
             decisions.append(Decision(student, "letter", letter=letter))
     return tuple(decisions), warnings

@@ -33,7 +33,8 @@ def refuse(problems: Iterable[Problem]) -> None:
 def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     policy, (sheet, *others) = plan.policy, gradebook.sheets
     for key in (rule.key for rule in plan.rules if not formulas_of(rule)):
-        yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", _USE_GRADE)
+        what = "'categories' within a category" if key == "categories" else f"'{key}'"
+        yield Problem(policy.place(key), f"Formulas cannot follow {what}.", _USE_GRADE)
     for keys in (*replace.not_followed(plan), *minimums.not_followed(plan)):
         yield Problem(policy.place(*keys), f"Formulas cannot follow '{keys[-1]}'.", _USE_GRADE)
     yield from words.refusals(plan)

@@ -55,6 +55,10 @@ CHANGES = {
     "floor": ("50%", "No score counts as less than 50%"),
     "weightings": ("{Alt: {Exams: 100}}", "| Standard | Alt |"),
     "minimums": ("{category: Exams, score: 90, cap: C}", "under 90% in Exams, your letter is C"),
+    "terms": ("{Fall: {items: 'F *', weight: 40}, Spring: {items: 'S *', weight: 60}}", "Fall 40%"),
+    "tracks": ("{audit: {letters: {S: 50, U: 0}}}", "On the audit track"),
+    "grade_out_of": ("20", "Grades are out of 20"),
+    "pass_mark": ("C", "The lowest letter that passes is C"),
     "forecast": ("true", "A forecast of your final grade may be shown"),
 }
 TESTED_APART = {"categories", "total_weight"}

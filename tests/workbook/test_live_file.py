@@ -288,10 +288,24 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
         *("expected", "sheet", "columns", "decimal", "encoding", "same_item", "overrides"),
         *("floor", "full_credit", "at_most"),
     }
-    no_part_of_the_grade = {"due", "kind", "note_column", "growth", "interval", "forecast"}
+    no_part_of_the_grade = {
+        "due",
+        "kind",
+        "note_column",
+        "growth",
+        "interval",
+        "forecast",
+        "pass_mark",
+    }
 
     keys = {*Policy.model_fields, *CategoryPolicy.model_fields}
-    assert keys - followed - no_part_of_the_grade == {"late", "adjustments"}
+    assert keys - followed - no_part_of_the_grade == {
+        "late",
+        "adjustments",
+        "terms",
+        "tracks",
+        "grade_out_of",
+    }
 
 
 def test_a_policy_past_excels_limits_is_refused():

@@ -34,7 +34,8 @@ def best_letter_allowed(
     def fractions(cap: Minimum) -> Iterator[str]:
         """Yield the share that is judged, and what stand-ins to come could make of it."""
         has_hope = not replaceable.isdisjoint(cap.items)
-        if (at := cap.category) is None:
+        at = plan.items[cap.items[0]].category or 0
+        if cap.category is None:
             [item] = cap.items
             for each in (marks, hoped)[: 1 + has_hope]:
                 yield f"({each[item].earned}/{settings.points[item]})"
@@ -44,9 +45,12 @@ def best_letter_allowed(
             yield capped(working, at, row.tallies[at], row.tallies[at].totals(hoped)).fraction
 
     def barred(cap: Minimum) -> str:
+        if not cap.items:
+            return "0"
         members = [at for at in cap.items if cap.category is None or plan.possible[at]]
         flags = steps.steps("Settled", ["0", *(row.settled[at] for at in members)])
-        points = "1" if cap.category is None else totals[cap.category].possible
+        category = plan.items[cap.items[0]].category or 0
+        points = "1" if cap.category is None else totals[category].possible
         percent = as_shown(f"MAX({','.join(fractions(cap))})", plan.policy.round)
         return f"IF({points}*MAX({flags})>0,{cap.letter}*({percent}<{number(cap.score)}),0)"
 

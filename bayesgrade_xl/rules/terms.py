@@ -1,0 +1,36 @@
+"""Terms: parts of the course that have grades of their own, such as quarters."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from bayesgrade_xl.course.binding import Binding
+from bayesgrade_xl.course.rule import Rule
+from bayesgrade_xl.policy.model import Policy
+
+
+class Terms(Rule):
+    """`plan/terms.py` sorts the items into terms, and `weightings.py` adds the terms up."""
+
+    key = "terms"
+    order = 5
+
+    @classmethod
+    def bind(cls, binding: Binding) -> Self | None:
+        return cls(()) if binding.policy.terms else None
+
+    @classmethod
+    def describe(cls, policy: Policy) -> Iterator[str]:
+        if not policy.terms:
+            return
+        weights = ", ".join(f"{name} {term.weight:g}%" for name, term in policy.terms.items())
+        yield (
+            "Each term has a grade of its own, from its own items, and any drops are made within "
+            f"it. The course grade is the weighted sum of the terms, before rounding: {weights}. "
+            "A term with no grade yet is left out, and the others are scaled up."
+        )
+        if policy.minimums:
+            yield "A minimum is for the whole course. It caps the course's letter, and no term's."
+
+    @classmethod
+    def promised_items(cls, policy: Policy) -> Iterator[str]:
+        return (name for term in policy.terms.values() for name in term.items)

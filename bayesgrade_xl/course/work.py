@@ -24,6 +24,14 @@ class Lateness(NamedTuple):
     """Students by items, for all that was handed in, marked or not."""
     extra_slip_days: Floats
     """Each student's own, on top of the policy's."""
+    extension: Floats | None = None
+    """Students by items, like all that follow: the minutes by which a deadline was moved."""
+    due_at: Floats | None = None
+    """The deadline, in minutes since 1970 on the export's clock; NaN where it is unknown."""
+    clock_change: Floats | None = None
+    """The minutes by which the clocks went forward while the work was late."""
+    slip_days: Floats | None = None
+    """The days that `spend: best` gives each item, once they have been chosen."""
 
     def of(self, students: Ints) -> "Lateness":
         """Return the rows of some students."""
@@ -60,8 +68,8 @@ class Work(NamedTuple):
     """Scores and blanks that the instructor keeps from being dropped, replaced or floored."""
     supposed: Flags | None = None
     """Scores that are only tried out, and so are not among the `class_figures`."""
-    class_figures: tuple[Mapping[int, ClassFigures], ...] = ()
-    """For each replacement, by item: the real class's, whichever rows this work has."""
+    class_figures: Mapping[int, ClassFigures] = {}
+    """By item, for a replacement by standing: the real class's, whichever rows this work has."""
     final: bool = False
     """The grades are final, so not even an item that nobody has named can still come."""
     track: Ints | None = None

@@ -45,14 +45,14 @@ def _read_written(texts: Sequence[str]) -> list[_Written | None]:
     return [(by_month if lead > 0 else by_day)[text] for text in texts]
 
 
-def _read_times(texts: Sequence[str]) -> list[datetime.datetime | None]:
+def read_times(texts: Sequence[str]) -> list[datetime.datetime | None]:
     """Return each moment that has a year. One that gives no time zone is taken to be in UTC."""
     times = (each.time if each and each.has_year else None for each in _read_written(texts))
     return [time.replace(tzinfo=time.tzinfo or datetime.UTC) if time else None for time in times]
 
 
 def read_dates(texts: Sequence[str]) -> list[datetime.date | None]:
-    return [time.date() if time else None for time in _read_times(texts)]
+    return [time.date() if time else None for time in read_times(texts)]
 
 
 def _parse(text: str, is_day_first: bool) -> _Written | None:
@@ -139,7 +139,7 @@ def find_deadlines(
     ]
     # Work that was on time helps to show whether 3/4/2026 has the day or the month first.
     others = [row[at] for row in rows[:_MOST_SAMPLED] for at in positions if at is not None]
-    times = _read_times([text for _, text, _ in samples] + others) if samples else []
+    times = read_times([text for _, text, _ in samples] + others) if samples else []
     votes: list[Counter[datetime.datetime]] = [Counter() for _ in positions]
     for (item, _, minutes), time in zip(samples, times, strict=False):
         if time:

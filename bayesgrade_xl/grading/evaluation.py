@@ -12,11 +12,13 @@ from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.course.rule import Rule, ScoreRule
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import caps, drops, extra_credit, weightings
+from bayesgrade_xl.rules import caps, drops, extra_credit, slip_days, weightings
 from bayesgrade_xl.rules.average import tally
+from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.rules.minimums import Minimums, Standing, judge
 from bayesgrade_xl.rules.replace import Replacements
+from bayesgrade_xl.rules.standing import measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,17 +105,35 @@ class Evaluation:
 
 def evaluate(plan: Plan, work: Work) -> Evaluation:
     """Apply every rule, in its order. A score is the same whichever term is being reported."""
-    earned, changes = _scores(plan, work, plan.rules)
+    earned, changes = _scores(plan, with_slip_days_spent(plan, work), plan.rules)
     return Evaluation(plan, work, earned, changes, *tally(plan, work, earned))
+
+
+def with_slip_days_spent(plan: Plan, work: Work) -> Work:
+    """Return the work with its slip days placed where they help most, if the policy says so."""
+    rule, lateness = plan.rule(LatePenalties), work.lateness
+    if not (rule and rule.seeks_the_best and lateness and lateness.slip_days is None):
+        return work
+    replacements, before_drops = plan.rule(Replacements), plan.whole.without_drops()
+    apart = {at for at, item in enumerate(plan.items) if item.stands_in}
+    apart |= set(replacements.items if replacements else ())
+
+    def grade(tried: Work) -> Floats:
+        return evaluate(before_drops, tried).belief.traditional.grade
+
+    earned, _ = _scores(plan, work, plan.rules_before(LatePenalties))
+    days = slip_days.best_use(plan.whole, work, earned, rule.penalties, apart, grade)
+    return work._replace(lateness=lateness._replace(slip_days=days))
 
 
 def with_class_figures(plan: Plan, work: Work) -> Work:
     """Return a whole class's work, with the figures that a replacement by standing needs."""
     rule = plan.rule(Replacements)
-    if not (rule and rule.compares_students):
+    if not (rule and (items := rule.compared)):
         return work
-    earned, _ = _scores(plan, work, plan.rules[: plan.rules.index(rule)])
-    return work._replace(class_figures=rule.class_figures(plan, work, earned))
+    # These are the marks, so one student's lateness or retake cannot move a classmate's standing.
+    marks, _ = _scores(plan, work, plan.rules_before(LatePenalties))
+    return work._replace(class_figures={at: measure(work, marks, at) for at in items})
 
 
 def _scores(

@@ -20,6 +20,7 @@ from bayesgrade_xl.grading.running import Running, running_grades
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import adjustments, letters, missing, score_range, tracks
 from bayesgrade_xl.rules.adjustments import Decision
+from bayesgrade_xl.rules.late import LatePenalties, about_extensions
 from bayesgrade_xl.rules.minimums import capped_chances
 from bayesgrade_xl.rules.replace import REPLACED
 
@@ -249,6 +250,7 @@ class Results:
             *(self.forecast.warnings if self.forecast else ()),
             *self._about_overrides(),
             *self._about_work_to_come(),
+            *about_extensions(self.plan.rule(LatePenalties), self.plan, self.work, self.decisions),
         )
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesgrade_xl.course import Lateness, Scores, Work
+from bayesgrade_xl.course import Scores, Work
 from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.grading.evaluation import evaluate, with_class_figures
@@ -13,6 +13,7 @@ from bayesgrade_xl.grading.results import Results
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules import adjustments, score_range, words
 from bayesgrade_xl.rules.adjustments import Decision
+from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.missing import Blanks, judge_blanks
 from bayesgrade_xl.rules.tracks import tracks_of
 
@@ -39,10 +40,9 @@ def grade_course(
         states = np.where(is_not_set, np.int8(State.NOT_ASSIGNED), states)
     scored = (states == State.SCORED) & enrolled[:, None]
     lateness = None
-    if minutes_late is not None:
+    if minutes_late is not None and (late := plan.rule(LatePenalties)):
         handed_in = scored | ((states == State.PENDING) & enrolled[:, None])
-        extra_days = adjustments.amounts(decisions, "slip_days", size)
-        lateness = Lateness(minutes_late * handed_in, extra_days)
+        lateness = late.lateness(plan, gradebook, minutes_late * handed_in, decisions)
     sections = [student.section for student in gradebook.students]
     blanks = judge_blanks(plan, states, sections, enrolled, final)
     if final and not plan.is_due_by_end.all():

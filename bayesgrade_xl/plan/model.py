@@ -22,6 +22,10 @@ class Plan(Course):
         """Return the rule of one kind, if the policy uses it."""
         return next((each for each in self.rules if isinstance(each, kind)), None)
 
+    def rules_before(self, rule: type[Rule]) -> tuple[Rule, ...]:
+        """Return the rules that apply before one of them."""
+        return tuple(each for each in self.rules if each.order < rule.order)
+
     def remark(self, item: int) -> str:
         """Return what the rules mean for an item, whoever the student is."""
         if not self.bears_on_grade[item]:
@@ -36,6 +40,11 @@ class Plan(Course):
     def whole(self) -> "Plan":
         """The plan whose grade is that of the whole course."""
         return self if self.term is None else replace(self, term=None)
+
+    def without_drops(self) -> "Plan":
+        """Return the plan with every score kept."""
+        kept = (c._replace(drop_lowest=0, drop_highest=0, keep_best=None) for c in self.categories)
+        return replace(self, categories=tuple(kept))
 
     def counting_only(self) -> "Plan":
         """Return the plan without the rules that change a score, as an LMS would count."""

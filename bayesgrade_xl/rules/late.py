@@ -1,40 +1,29 @@
-"""Late work: a penalty for each day, after a grace period and slip days."""
+"""Late work: a penalty for the lateness that extensions, slip days and a grace period leave."""
 
 import datetime
-import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.course import Change, Course, Item, Work
+from bayesgrade_xl.course import Change, Course, Lateness, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named, percent
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.errors import Problem, counted, listed
-from bayesgrade_xl.names import fold, natural
+from bayesgrade_xl.errors import Place, Problem, counted, listed
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.gradebook.deadlines import on_the_clock, read_deadlines
+from bayesgrade_xl.policy.durations import in_words
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Late
+from bayesgrade_xl.rules import late_time, slip_days
+from bayesgrade_xl.rules.adjustments import Decision, amounts, on_items
+from bayesgrade_xl.rules.slip_days import Penalty
 
-MINUTES_A_DAY = 24 * 60
-
-
-class Penalty(NamedTuple):
-    """One entry of the policy's `late`."""
-
-    terms: Late
-    items: tuple[int, ...]
-    """From the earliest to the latest."""
-    undated: frozenset[int]
-    """The items whose place in that order is not known."""
-
-    def days_late(self, minutes: Floats) -> Floats:
-        """Return the days or parts of a day after the grace period."""
-        return np.ceil(np.maximum(minutes - self.terms.grace_minutes, 0) / MINUTES_A_DAY)
+_END_OF_DAY = datetime.time(23, 59)
 
 
 @dataclass(frozen=True)
@@ -61,35 +50,56 @@ class LatePenalties(ScoreRule):
             if twice := binding.names(index for index in found if index in items):
                 problem = f"These items have two late rules: {listed(twice)}."
                 binding.refuse(place, problem, "Narrow their 'items'.")
-            penalties.append(Penalty(terms, *_by_deadline(binding, found)))
+            _note_surprises(binding, terms, place)
+            penalties.append(Penalty(terms, *slip_days.by_deadline(binding, found)))
             items += penalties[-1].items
         return cls(tuple(items), tuple(penalties)) if penalties else None
 
+    @property
+    def seeks_the_best(self) -> bool:
+        """Whether any slip days go where they help most."""
+        return any(each.terms.spend == "best" for each in self.penalties)
+
+    def lateness(
+        self, course: Course, gradebook: Gradebook, minutes: Floats, decisions: Sequence[Decision]
+    ) -> Lateness:
+        """Return a class's lateness, with its extensions and, where they matter, its deadlines."""
+        lateness = Lateness(minutes, amounts(decisions, "slip_days", len(minutes)))
+        if any(each.kind == "extension" for each in decisions):
+            extension = np.nan_to_num(on_items(decisions, "extension", minutes.shape))
+            lateness = lateness._replace(extension=extension)
+        elif not any(late_time.follows_the_calendar(each.terms) for each in self.penalties):
+            return lateness
+        due_at, clock_change = np.full(minutes.shape, np.nan), np.zeros(minutes.shape)
+        columns = {
+            at: column for at in self.items if (column := course.items[at].column) is not None
+        }
+        # The syllabus's example has no file.
+        if gradebook.sheets and (items := list(columns)):
+            own = read_deadlines(gradebook, list(columns.values()), minutes[:, items])
+            due_at[:, items], clock_change[:, items] = own
+        for at, column in columns.items():
+            exported = gradebook.columns[column].deadline if gradebook.sheets else None
+            day = course.items[at].due
+            if usual := exported or (datetime.datetime.combine(day, _END_OF_DAY) if day else None):
+                due_at[np.isnan(due_at[:, at]), at] = on_the_clock(usual)
+        return lateness._replace(due_at=due_at, clock_change=clock_change)
+
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
-        if work.lateness is None:
-            return earned, []
-        minutes, extra = work.lateness.minutes * work.scored, work.lateness.extra_slip_days
-        days, slips, shares = np.zeros((3, *minutes.shape))
-        for penalty in self.penalties:
-            terms, items = penalty.terms, list(penalty.items)
-            is_owed, allowance = course.is_owed[items], terms.slip_days + extra[:, None]
-            late = penalty.days_late(minutes[:, items])
-            spent = np.minimum((late * is_owed).cumsum(axis=1), allowance)
-            # The days that are left cover each optional item, so that doing one never costs.
-            covered = np.minimum(late, allowance - spent[:, -1:])
-            slips[:, items] = np.where(is_owed, np.diff(spent, prepend=0), covered)
-            days[:, items] = late - slips[:, items]
-            shares[:, items] = np.minimum(days[:, items] * (terms.rate or 0), terms.at_most)
-            on_owed_work = slips[:, items] @ is_owed
-            extra = extra - np.maximum(on_owed_work - terms.slip_days, 0)
-        lowered = np.maximum(earned - shares * course.points, np.minimum(earned, 0))
+        lowered, slips, left = earned.copy(), *np.zeros((2, *earned.shape))
+        for (terms, items, _), delays, *_, days in slip_days.spend(course, work, self.penalties):
+            slips[:, items], left[:, items] = days, (own := delays.left(days))
+            lowered[:, items] = late_time.lowered(
+                terms, own, earned[:, items], course.points[items]
+            )
 
         def slips_used(*cell: int) -> str:
             return f"Used {counted(int(slips[cell]), 'slip day')}."
 
-        def cost(*cell: int) -> str:
-            change = from_to(earned.item(cell), lowered.item(cell))
-            return f"Lowered {change} for {counted(int(days[cell]), 'late day')}."
+        def cost(student: int, item: int) -> str:
+            terms = next(each.terms for each in self.penalties if item in each.items)
+            change = from_to(earned.item(student, item), lowered.item(student, item))
+            return f"Lowered {change}{late_time.charged_for(terms, left.item(student, item))}."
 
         return lowered, [
             Change("slip_days", slips > 0, slips_used),
@@ -97,21 +107,18 @@ class LatePenalties(ScoreRule):
         ]
 
     def problems(self, course: Course, work: Work) -> Iterator[Problem]:
-        """Find the items whose unknown dates decide which work a student's slip days cover."""
-        if work.lateness is None:
-            return
+        """Find the items whose unknown dates decide a grade."""
         for number, penalty in enumerate(self.penalties):
-            owed = [index for index in penalty.items if course.is_owed[index]]
-            days = penalty.days_late(work.lateness.minutes[:, owed])
-            allowance = penalty.terms.slip_days + work.lateness.extra_slip_days
-            must_choose = (allowance > 0) & (days.sum(axis=1) > allowance)
-            must_choose &= (days > 0).sum(axis=1) > 1
-            contested = np.array(owed, dtype=np.intp)[(days[must_choose] > 0).any(axis=0)]
-            if names := [course.items[at].name for at in contested if at in penalty.undated]:
+            why, items = "Slip days go to the earliest late work", []
+            if work.lateness and work.lateness.due_at is not None and penalty.terms.working_days:
+                is_unknown = (work.lateness.minutes > 0) & np.isnan(work.lateness.due_at)
+                if items := [at for at in penalty.items if is_unknown[:, at].any()]:
+                    why = "Only working days count as late"
+            items = items or slip_days.contested(course, work, penalty)
+            if names := [course.items[at].name for at in items]:
                 yield Problem(
                     course.policy.place(self.key, number),
-                    "Slip days go to the earliest late work, and the gradebook does not say when "
-                    f"this was due: {listed(names)}.",
+                    f"{why}, and the gradebook does not say when this was due: {listed(names)}.",
                     f'Give the dates in the policy, like due: {{"{names[0]}": 2027-03-15}}.',
                 )
 
@@ -121,57 +128,82 @@ class LatePenalties(ScoreRule):
             return {}
         minutes = work.lateness.minutes[:, self.items]
         return {
-            (student, self.items[at]): f"Late by {_duration(minutes.item(student, at))}."
+            (student, self.items[at]): f"Late by {in_words(minutes.item(student, at))}."
             for student, at in np.argwhere(minutes).tolist()
         }
 
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         for late in policy.late:
-            text = (
-                f"Late work on {named(late.items)} loses {percent(late.rate or 0)} of its points "
-                "possible for each day or part of a day"
-            )
-            text += f", up to {percent(late.at_most)}." if late.at_most < 1 else "."
-            if late.grace_minutes:
-                text += f" The first {late.grace_minutes:g} minutes are overlooked."
-            if late.slip_days:
-                text += f" You have {counted(late.slip_days, 'free late day')} for the term, "
-                text += "used on your earliest late work first."
-            yield text
+            yield " ".join([*_penalty_in_words(late), *_slip_days_in_words(late)])
 
     @classmethod
     def named_items(cls, policy: Policy) -> Iterator[str]:
         return (name for late in policy.late for name in late.items)
 
 
-def _by_deadline(binding: Binding, found: list[int]) -> tuple[tuple[int, ...], frozenset[int]]:
-    """Return the items from the earliest to the latest, and those whose place is a guess."""
-    deadlines: dict[int, tuple[datetime.date, datetime.time, float]] = {}
-    for index in found:
-        item = binding.items[index]
-        exported = None if item.column is None else binding.columns[item.column].deadline
-        if day := item.due or (exported and exported.date()):
-            time = exported.time() if exported else datetime.time.max
-            # Between items that are due together, the days go where they are worth most.
-            deadlines[index] = day, time, -_share_of_grade(binding, item)
-    names = {index: fold(binding.items[index].name) for index in found}
-    by_name = sorted(found, key=lambda at: (natural(names[at]), binding.items[at].heading))
-    # The dated items are put in order among themselves, and the others keep their places.
-    dated = iter(sorted((at for at in by_name if at in deadlines), key=deadlines.__getitem__))
-    order = tuple(next(dated) if at in deadlines else at for at in by_name)
-    is_one_series = len({re.split(r"\s*\d", name)[0] for name in names.values()}) == 1
-    return order, frozenset(() if is_one_series else set(found) - deadlines.keys())
+def about_extensions(
+    rule: LatePenalties | None, course: Course, work: Work, decisions: Sequence[Decision]
+) -> Iterator[str]:
+    """Name the extensions that do less than the instructor may expect."""
+    cells = [(d.student, d.item) for d in decisions if d.kind == "extension" and d.item is not None]
+    idle = {at for _, at in cells} - set(rule.items if rule else ())
+    if names := [course.items[at].name for at in sorted(idle)]:
+        yield f"No late rule applies, so an extension changes nothing on: {listed(names)}."
+    zeroed = {at for student, at in cells if work.zeroed[student, at] and not work.final}
+    if names := [course.items[at].name for at in sorted(zeroed)]:
+        yield (
+            f"A blank counts as 0 even under an extension, on: {listed(names)}. "
+            "If the work is not due yet, list the item under 'open' until it is."
+        )
 
 
-def _share_of_grade(binding: Binding, item: Item) -> float:
-    if not binding.weightings or item.category is None:
-        return item.possible
-    whole = math.fsum(binding.items[index].possible for index in binding.members(item.category))
-    return binding.weightings[0].weights[item.category] * item.possible / (whole or 1)
+def _note_surprises(binding: Binding, terms: Late, place: Place) -> None:
+    if terms.holidays and not terms.working_days:
+        problem = "With 'working_days: false', the 'holidays' count as late days too."
+        binding.note(place, problem, "Set it to true, or remove them.")
+    if terms.spend == "best":
+        binding.note(
+            place,
+            "With 'spend: best', slip days go by the average before drops. A higher score or "
+            "forgiven lateness can move them, and so lower the estimate, the average after drops, "
+            "or a score that has a minimum.",
+        )
 
 
-def _duration(minutes: float) -> str:
-    hours, rest = divmod(math.ceil(minutes), 60)
-    parts = zip((*divmod(hours, 24), rest), ("day", "hour", "minute"), strict=True)
-    return " ".join(counted(count, unit) for count, unit in parts if count)
+def _penalty_in_words(late: Late) -> Iterator[str]:
+    work = f"Late work on {named(late.items)}"
+    whole = "its points possible" if late.of == "points" else "the score that it earns"
+    limit = f", up to {percent(late.at_most)}." if late.at_most < 1 else "."
+    if late.steps:
+        steps = (f"{percent(cost)} if up to {in_words(at)} late" for at, cost in late.steps.items())
+        yield f"{work} loses a share of {whole}: {', or '.join(steps)}{limit}"
+    elif late.rate is not None:
+        _, unit = late_time.period(late)
+        part = ", in proportion for part of" if late.prorate else " or part of"
+        part += " an hour" if unit == "hour" else " a day"
+        yield f"{work} loses {percent(late.rate)} of {whole} for each {unit}{part}{limit}"
+    if (cut_off := late_time.cut_off(late)) < np.inf:
+        subject = "It" if late.steps or late.rate is not None else work
+        when = f" if it is more than {in_words(cut_off)} late" if cut_off else ""
+        yield f"{subject} scores 0{when}."
+    if late.working_days:
+        holidays = ", ".join(day.isoformat() for day in sorted(set(late.holidays)))
+        yield f"Saturdays and Sundays do not count{f', and nor do {holidays}' * bool(holidays)}."
+    if late.grace_minutes:
+        yield f"The first {late.grace_minutes:g} minutes are overlooked."
+
+
+def _slip_days_in_words(late: Late) -> Iterator[str]:
+    if not late.slip_days:
+        return
+    where = {
+        "earliest": "on your earliest late work first",
+        "best": "where they raise your average most, before any score is dropped",
+    }[late.spend]
+    yield f"You have {counted(late.slip_days, 'free late day')} for the term, used {where}."
+    if late.slip_days_per_item is not None:
+        yield f"One item can take {late.slip_days_per_item} at most."
+    if late.working_days:
+        yield "Each moves the deadline by one calendar day, even at a weekend."
+    yield "Optional work uses none up: the days that you have left cover each optional item."

@@ -1,7 +1,7 @@
 """Replacement: a retake, or the final, stands in for a lower score."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -11,24 +11,19 @@ from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Change, Course, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
-from bayesgrade_xl.course.phrases import named, percent, short
+from bayesgrade_xl.course.phrases import named, percent
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.course.work import ClassFigures
-from bayesgrade_xl.errors import counted, listed
+from bayesgrade_xl.errors import listed
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Replace
 from bayesgrade_xl.rules import standing
 from bayesgrade_xl.rules.average import tally_category
 from bayesgrade_xl.rules.floors import floored
-from bayesgrade_xl.rules.missing import SMALLEST_SECTION
 
 REPLACED = "replaced"
 SECOND_CHANCE = r"(?<![a-z])(?:re-?(?:take|sit|do|test)s?|make[- ]?ups?)(?![a-z])"
-
-
-Figures = Mapping[int, ClassFigures]
 
 
 class Replacement(NamedTuple):
@@ -38,12 +33,10 @@ class Replacement(NamedTuple):
     by: int
     terms: Replace
 
-    def apply(
-        self, course: Course, work: Work, earned: Floats, figures: Figures
-    ) -> tuple[Floats, Change]:
-        """Return the new scores, and what changed. `figures` are the class's, for its standing."""
+    def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, Change]:
+        """Return the new scores, and what changed."""
         terms, items = self.terms, list(self.items)
-        stand_ins = self._stand_ins(course, work, earned, figures)
+        stand_ins = self._stand_ins(course, work, earned)
         capped = np.minimum(stand_ins, (terms.up_to or np.inf) * course.points[items])
         offered = earned.copy()
         offered[:, items] = terms.share * capped + (1 - terms.share) * earned[:, items]
@@ -60,7 +53,7 @@ class Replacement(NamedTuple):
             basis = "standing" if terms.by_standing else "result"
             text = f"Raised {change} by your {basis} on {course.items[self.by].name}."
             if terms.by_standing:
-                text += self._standing(course, figures, item, whole)
+                text += f" {standing.for_student(course, work, self.by, item, whole)}"
             if limited < whole:
                 text += f" That counts as {percent(terms.up_to or 0)} at most."
             if terms.share < 1:
@@ -69,35 +62,23 @@ class Replacement(NamedTuple):
 
         return np.where(where, offered, earned), Change(REPLACED, where, wording, earned, offered)
 
-    def _stand_ins(self, course: Course, work: Work, earned: Floats, figures: Figures) -> Floats:
+    def _stand_ins(self, course: Course, work: Work, earned: Floats) -> Floats:
         """Return what `by` is worth on each item, in its points; NaN if that is unknown."""
-        if not self.terms.by_standing:
-            share: Floats = earned[:, self.by, None] / course.points[self.by]
-            return share * course.points[list(self.items)]
-        if not figures:
-            return np.full((len(earned), len(self.items)), np.nan)
-        source = self.by, figures[self.by]
-        return np.column_stack(
-            [standing.same_standing(work, earned, source, (at, figures[at])) for at in self.items]
-        )
-
-    def _standing(self, course: Course, figures: Figures, item: int, stand_in: float) -> str:
-        text = f" The same standing here is {round(stand_in, 2):g}."
-        # In a smaller class, these figures would give away a classmate's score.
-        if min(figures[self.by].marked, figures[item].marked) >= SMALLEST_SECTION:
-            text += f" {_in_figures(course, figures, (self.by, item))}"
-        return text
+        if self.terms.by_standing:
+            return standing.same_standing(work, earned, self.by, self.items)
+        share: Floats = earned[:, self.by, None] / course.points[self.by]
+        return share * course.points[list(self.items)]
 
     def _most_helpful(
         self, course: Course, work: Work, earned: Floats, offered: Floats, where: Flags
     ) -> Flags:
         """The lowest score may be floored or dropped anyway, so each choice is tried in full."""
         earned, offered = floored(course, work, earned), floored(course, work, offered)
-        every_item, counts, outcomes = np.arange(len(course.items)), work.counted, []
+        every_item, counted, outcomes = np.arange(len(course.items)), work.counted, []
         for target in self.items:
             tried = np.where(where & (every_item == target), offered, earned)
             category = course.items[target].category or 0
-            _, totals = tally_category(course, category, tried, counts, work.locked)
+            _, totals = tally_category(course, category, tried, counted, work.locked)
             outcomes.append(np.where(where[:, target], totals.fraction.round(12), -np.inf))
         best = np.array(self.items)[np.column_stack(outcomes).argmax(axis=1)]
         is_best: Flags = every_item == best[:, None]
@@ -138,25 +119,17 @@ class Replacements(ScoreRule):
         return cls(tuple(replaced), tuple(replacements)) if replacements else None
 
     @property
-    def compares_students(self) -> bool:
-        """Whether any replacement goes by standing in the class."""
-        return any(each.terms.by_standing for each in self.replacements)
+    def compared(self) -> list[int]:
+        """The items on which a student's standing in the class matters."""
+        by_standing = (each for each in self.replacements if each.terms.by_standing)
+        return [at for each in by_standing for at in (each.by, *each.items)]
 
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
         changes = []
-        for replacement, figures in self._with_figures(work):
-            earned, change = replacement.apply(course, work, earned, figures)
+        for replacement in self.replacements:
+            earned, change = replacement.apply(course, work, earned)
             changes.append(change)
         return earned, changes
-
-    def class_figures(self, course: Course, work: Work, earned: Floats) -> tuple[Figures, ...]:
-        """Measure a whole class's scores, as each replacement finds them in its turn."""
-        found = []
-        for each in self.replacements:
-            measured = (each.by, *each.items) if each.terms.by_standing else ()
-            found.append({at: standing.measure(work, earned, at) for at in measured})
-            earned, _ = each.apply(course, work, earned, found[-1])
-        return tuple(found)
 
     def at_best(self, course: Course, work: Work, earned: Floats) -> Floats:
         """Return the scores as they would be raised by full marks on the stand-ins to come."""
@@ -165,19 +138,14 @@ class Replacements(ScoreRule):
                 hoped, scored = earned.copy(), work.scored.copy()
                 hoped[:, each.by], scored[:, each.by] = course.points[each.by], is_awaited
                 plain = each._replace(terms=each.terms.model_copy(update={"by_standing": False}))
-                raised, change = plain.apply(course, work._replace(scored=scored), hoped, {})
+                raised, change = plain.apply(course, work._replace(scored=scored), hoped)
                 earned = np.where(change.where, raised, earned)
         return earned
 
-    def _with_figures(self, work: Work) -> Iterator[tuple[Replacement, Figures]]:
-        unmeasured: list[Figures] = [{}] * len(self.replacements)
-        return zip(self.replacements, work.class_figures or unmeasured, strict=True)
-
     def notes(self, course: Course, work: Work) -> Iterator[str]:
-        for each, figures in self._with_figures(work):
-            if figures:
-                yield _about_standing(course, each.by, figures)
         for targets, by, terms in self.replacements:
+            if terms.by_standing:
+                yield standing.for_instructor(course, work, by, targets)
             is_waiting = work.waiting[:, targets].all(axis=1) & work.scored[:, by]
             if course.items[by].category is None and is_waiting.any() and not terms.if_attempted:
                 names = listed([course.items[at].name for at in targets])
@@ -224,28 +192,6 @@ class Replacements(ScoreRule):
             yield from rule.items
             if not _is_named_like_a_retake(rule.by, rule.items):
                 yield rule.by
-
-
-def _about_standing(course: Course, by: int, figures: Figures) -> str:
-    text = (
-        f"Standing on {course.items[by].name} replaces scores, so classmates' scores affect a "
-        "grade, and a student's own higher score can lower it."
-    )
-    marked = [at for at, each in figures.items() if each.marked]
-    text += f" {_in_figures(course, figures, marked)}" * bool(marked)
-    if not (figures[by].sd > standing.NO_SPREAD and len(marked) > 1):
-        return f"{text} There is no standing yet, so nothing is replaced."
-    if awaited := sum(each.to_come for each in figures.values()):
-        text += f" These figures will move with the {counted(awaited, 'score')} still to come."
-    return text
-
-
-def _in_figures(course: Course, figures: Figures, items: Iterable[int]) -> str:
-    return " ".join(
-        f"On {course.items[at].name}, the {counted(figures[at].marked, 'score')} in the class "
-        f"had a mean of {short(figures[at].mean)} and an sd of {short(figures[at].sd)}."
-        for at in items
-    )
 
 
 def stand_ins(policy: Policy, columns: Finder) -> set[int]:

@@ -1,5 +1,7 @@
 """A worked example: an invented student, graded by the code that grades the class."""
 
+import dataclasses
+import datetime
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,13 +13,20 @@ from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules.late import MINUTES_A_DAY, LatePenalties
+from bayesgrade_xl.policy.durations import MINUTES_A_DAY
+from bayesgrade_xl.policy.rules import Late
+from bayesgrade_xl.rules.floors import Floors
+from bayesgrade_xl.rules.late import LatePenalties
+from bayesgrade_xl.rules.late_time import cut_off, period
 from bayesgrade_xl.rules.letters import as_shown
 from bayesgrade_xl.rules.replace import Replacements
 from bayesgrade_xl.syllabus.markup import Block, Heading, Table
 
 _SHARES = (0.85, 0.9, 0.6, 0.8, 0.95, 0.75, 0.9)
 _STAND_IN_SHARE, _REPLACED_SHARE = 0.88, 0.65
+_CLASSMATES = np.array([[[0.6], [0.8]], [[0.7], [0.9]]])
+"""Two classmates' shares on a stand-in, and then on every other item."""
+_A_MONDAY = datetime.date(2001, 1, 1)
 
 
 def worked_example(plan: Plan, items_are_invented: bool) -> Iterator[Block]:
@@ -26,6 +35,8 @@ def worked_example(plan: Plan, items_are_invented: bool) -> Iterator[Block]:
     yield Heading("An example")
     items = ", and so are the items and their points" * items_are_invented
     yield f"This student's scores are invented{items}."
+    if len(results.students) > 1:
+        yield "So is the class in which they have their standing."
     yield _scores(results)
     yield _categories(results)
     yield list(_outcome(results))
@@ -46,16 +57,42 @@ def example_results(plan: Plan) -> Results:
     replace, late = plan.rule(Replacements), plan.rule(LatePenalties)
     for replacement in replace.replacements if replace else ():
         shares[replacement.by] = _STAND_IN_SHARE
-        shares[replacement.items[0]] = min(shares[replacement.items[0]], _REPLACED_SHARE)
+        low = min(_REPLACED_SHARE, 0.75 * (replacement.terms.up_to or 1))
+        shares[replacement.items[0]] = min(shares[replacement.items[0]], low)
+    if floors := plan.rule(Floors):
+        # The last item is the least likely to show another rule already.
+        for at in [at for at in floors.items if plan.items[at].floor][-1:]:
+            shares[at] = 0.6 * (plan.items[at].floor or 0)
     earned = np.where(
         plan.points >= 5, np.round(2 * shares * plan.points) / 2, shares * plan.points
     )
     minutes_late = np.zeros(len(plan.items))
-    for rule, items, _ in late.penalties if late else ():
-        minutes_late[list(items[:1])] = rule.grace_minutes + (rule.slip_days + 1) * MINUTES_A_DAY
-    states = np.full((1, len(plan.items)), State.SCORED, dtype=np.int8)
-    gradebook = Gradebook((), (Student("1", ""),), (), (), np.zeros((1, 0), dtype=np.intp))
-    return grade_course(plan, gradebook, Scores(earned[None], states, minutes_late[None]))
+    items = list(plan.items)
+    for terms, own, _ in late.penalties if late else ():
+        per_item = terms.slip_days_per_item
+        days = terms.slip_days if per_item is None else min(terms.slip_days, per_item)
+        for at in own[:1]:
+            minutes_late[at] = terms.grace_minutes + days * MINUTES_A_DAY + _costly_lateness(terms)
+            if terms.working_days:
+                items[at] = items[at]._replace(due=_A_MONDAY - datetime.timedelta(days=days))
+    # Standing takes a class, so two classmates are invented, who did worse on the stand-in.
+    scores = earned[None]
+    if replace and replace.compared:
+        is_stand_in = np.array([item.stands_in for item in items])
+        scores = np.vstack([earned, np.where(is_stand_in, *_CLASSMATES) * plan.points])
+    states = np.full(scores.shape, State.SCORED, dtype=np.int8)
+    students = tuple(Student(str(number), "") for number in range(len(scores)))
+    gradebook = Gradebook((), students, (), (), np.zeros((len(scores), 0), dtype=np.intp))
+    lateness = np.pad(minutes_late[None], ((0, len(scores) - 1), (0, 0)))
+    plan = dataclasses.replace(plan, items=tuple(items))
+    return grade_course(plan, gradebook, Scores(scores, states, lateness))
+
+
+def _costly_lateness(terms: Late) -> float:
+    """Return a length of lateness, in minutes, that the rule charges for."""
+    if step := next((minutes for minutes, cost in terms.steps.items() if cost), None):
+        return step
+    return period(terms)[0] + (cut_off(terms) if terms.rate is None else 0)
 
 
 def _in_order(plan: Plan, items: Sequence[int]) -> list[int]:

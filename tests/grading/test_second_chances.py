@@ -58,6 +58,28 @@ class MidTerm:
                 category["weight"] = weight
             self.policy["categories"]["HW"]["drop_lowest"] = rng.randint(0, 1)
             self.policy["categories"]["Quiz"]["drop_lowest"] = rng.randint(0, 1)
+        self.add_variations(random.Random(-seed))
+
+    def add_variations(self, rng):
+        def sometimes(section, **choices):
+            section |= {
+                key: rng.choice(each) for key, each in choices.items() if rng.random() < 0.3
+            }
+
+        late = self.policy["late"]
+        if rng.random() < 0.3:
+            del late["per_day"]
+            late["steps"] = {"1 day": "10%", "2 days": "40%"}
+        sometimes(late, of=["score"], working_days=[True], slip_days_per_item=[1])
+        sometimes(self.policy, floor=["40%", {"missing": "30%"}])
+        sometimes(self.policy["categories"]["HW"], full_credit=["90%"], at_most=["100%"])
+        for rule in self.policy["replace"]:
+            sometimes(rule, up_to=["70%"], share=["50%"], if_attempted=[True])
+        if rng.random() < 0.5:
+            self.policy["minimums"] = [
+                {"item": "Midterm", "score": 60, "cap": "B"},
+                {"category": "Quiz", "score": 60, "count": 2, "cap": "C"},
+            ]
 
     def cell(self, name, day, share_marked):
         rng, hours = self.rng, self.rng.choice([0, 0, 5, 30, 71]) * (name != "Midterm")

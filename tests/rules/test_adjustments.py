@@ -83,3 +83,29 @@ def test_every_faulty_adjustment_is_reported_with_its_line(graded):
         f"line {k}" for k in range(1, 6)
     ]
     assert "Did you mean 'HW 3'?" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [
+        ("categories: {HW: {drop_lowest: 1}}", [50, 90]),
+        ("floor: 60%", [60, 80]),
+        (
+            "replace: {items: [HW 1, HW 2], by: HW 3}\ncategories: {HW: {items: HW*}}",
+            [66.67, 93.33],
+        ),
+    ],
+)
+def test_a_score_that_is_kept_is_not_dropped_floored_or_replaced(graded, policy, expected):
+    book = "ID,HW 1,HW 2,HW 3\nPoints Possible,10,10,10\n1,0,8,10\n2,0,8,10\n"
+    results = graded(book, policy, "- {student: 1, keep: HW 1, reason: Misconduct.}")
+    assert results.traditional.tolist() == expected
+    assert results.reasons[0][0].text.endswith("raised to a floor. Misconduct.")
+
+
+def test_the_forecast_keeps_a_score_that_is_kept(graded):
+    rows = "".join(f"{at},0,9,9,\n" for at in range(12))
+    book = "ID,HW 1,HW 2,HW 3,HW 4\nPoints Possible,10,10,10,10\n" + rows
+    policy = "official: traditional\ncategories: {HW: {drop_lowest: 1}}\nforecast: true"
+    forecast = graded(book, policy, "- {student: 0, keep: HW 1}").forecast
+    assert forecast.high[0] <= 66.7 < forecast.mean[1]

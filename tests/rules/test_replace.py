@@ -26,3 +26,28 @@ def test_a_retake_stands_in_but_is_never_owed(graded):
     while_open = graded(book, "replace: {items: Exam, by: Retake}")
     assert np.isnan(while_open.traditional[3:]).all()
     assert "list under 'closed': Exam" in while_open.warnings[-1]
+
+
+RESITS = "ID,Exam,Resit\nPoints Possible,50,100\n1,15,75\n2,29,\n3,17,20\n4,,90\n5,25,90\n"
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("up_to: 40%", [40, 58, 34, 40, 50]),
+        ("share: 50%", [52.5, 58, 34, 45, 70]),
+        ("up_to: 40%, share: 50%", [35, 58, 34, 20, 50]),
+        ("if_attempted: true", [75, 58, 34, 0, 90]),
+    ],
+)
+def test_a_stand_in_can_be_capped_partial_or_only_for_work_that_was_done(graded, terms, expected):
+    results = graded(RESITS, f"replace: {{items: Exam, by: Resit, {terms}}}", final=True)
+    assert results.traditional.tolist() == expected
+
+
+def test_a_capped_and_partial_replacement_can_be_added_up(graded):
+    results = graded(RESITS, "replace: {items: Exam, by: Resit, up_to: 40%, share: 50%}")
+    assert results.reasons[0][0].text == (
+        "Raised from 15 to 17.5 by your result on Resit. That counts as 40% at most. "
+        "It makes up 50% of the gap to 20."
+    )

@@ -13,6 +13,8 @@ FORECAST_LOW = "Forecast Low"
 FORECAST_HIGH = "Forecast High"
 CHECK = "Bayes Check"
 CATEGORY_PREFIX = "Bayes "
+OF_TERM = ("Traditional", "Estimate", "Official", "Letter")
+"""Each follows the prefix and a term's name, as its categories do: `Bayes Q1 Letter`."""
 
 FIXED = (
     *(TRADITIONAL, ESTIMATE, SD, LOW, HIGH, LETTER),

@@ -15,6 +15,17 @@ def matches(pattern: str, name: str) -> bool:
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
+def fits(pattern: str, name: str, on_sheet: tuple[str, str] | None) -> bool:
+    """Say the same of an item that may be on a term's sheet, such as `Q1 HW 1`.
+
+    Both `HW *` and `Q1 *` fit that one. `Q*` does not, as it may be meant for quizzes.
+    """
+    if on_sheet is None:
+        return matches(pattern, name)
+    term, own = map(fold, on_sheet)
+    return matches(pattern, own) or (pattern.startswith(f"{term} ") and matches(pattern, name))
+
+
 def natural(name: str) -> tuple[str, ...]:
     """Return a sort key that puts 'HW 2' before 'HW 10'."""
     runs = ("".join(run) for _, run in groupby(fold(name), str.isdecimal))

@@ -34,8 +34,8 @@ def write_results(
 
     Args:
         results: From `grade`.
-        folder: By default `<gradebook stem>-bayes`, in the current folder; or one of a similar
-            name, if another class has that one.
+        folder: By default `<gradebook stem>-bayes` in the current folder, or for one term
+            `<gradebook stem>-<term>-bayes`; or one of a similar name, if another class has that.
         reports: False writes the copy alone, and removes the earlier run's reports.
         xlsx: Add a formatted workbook, if the gradebook is not one.
         templates: A folder of templates that override ours.

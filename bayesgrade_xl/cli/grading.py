@@ -66,7 +66,7 @@ def check(inputs: Inputs) -> None:
 
 @click.command()
 @with_inputs
-@options.output("DIR", "[default: <gradebook>-bayes]")
+@options.output("DIR", "[default: <gradebook>-bayes, or <gradebook>-<term>-bayes]")
 @click.option("--no-reports", is_flag=True, help="Write the copy with its new columns alone.")
 @click.option("--xlsx", is_flag=True, help="Add a formatted workbook, if the input is not one.")
 @options.templates

@@ -55,6 +55,11 @@ adjustments = one_file(
 final = click.option(
     "--final", is_flag=True, help="Close every item; refuse while any work is unmarked."
 )
+term = click.option(
+    "--term",
+    metavar="NAME",
+    help="Report one of the policy's terms. With --final, close it and the earlier ones.",
+)
 templates = click.option(
     "--templates", type=PATH, metavar="DIR", help="Templates that override ours."
 )
@@ -72,6 +77,7 @@ class Inputs(NamedTuple):
     adjustments: Path | None = None
     no_adjustments: bool = False
     final: bool = False
+    term: str | None = None
 
     @property
     def adjustments_are_meant(self) -> bool:
@@ -87,6 +93,7 @@ class Inputs(NamedTuple):
             self.gradebooks,
             self.policy,
             adjustments=False if self.no_adjustments else self.adjustments,
+            term=self.term,
             final=self.final,
             forecast=not for_export,
         )
@@ -108,6 +115,7 @@ class Inputs(NamedTuple):
             *["--no-policy"] * self.no_policy,
             *(["--adjustments", self.adjustments] if self.adjustments else []),
             *["--no-adjustments"] * self.no_adjustments,
+            *(["--term", self.term] if self.term else []),
             *["--final"] * self.final,
         ]
 
@@ -120,6 +128,7 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     @no_policy
     @adjustments
     @no_adjustments
+    @term
     @final
     @functools.wraps(command)
     def with_options(**given: Any) -> None:

@@ -1,7 +1,7 @@
 """Finds the columns or items that a policy's names and patterns mean."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ from bayesgrade_xl.course.model import Item
 from bayesgrade_xl.errors import Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Column
 from bayesgrade_xl.gradebook.same_item import first_names
-from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.names import fits, fold, matches
 from bayesgrade_xl.policy import Policy
 
 _Value = TypeVar("_Value")
@@ -33,10 +33,12 @@ class Finder:
     ) -> None:
         self.names = [thing.name for thing in things]
         self._folded = [fold(name) for name in self.names]
+        self._on_sheet = [thing.on_sheet for thing in things]
         self._exact: dict[str, list[int]] = {}
         for index, thing in enumerate(things):
             # The whole heading tells apart two items of the same name.
-            for spelling in {self._folded[index], fold(thing.heading)}:
+            own = thing.on_sheet[1] if thing.on_sheet else thing.name
+            for spelling in {self._folded[index], fold(thing.heading), fold(own)}:
                 self._exact.setdefault(spelling, []).append(index)
         for other, first in first_names(policy).items() if policy else ():
             self._exact.setdefault(other, self.named(first))
@@ -53,7 +55,19 @@ class Finder:
         if "*" not in pattern:
             return self.named(pattern)
         folded = fold(pattern)
-        return [index for index, name in enumerate(self._folded) if matches(folded, name)]
+        names = enumerate(zip(self._folded, self._on_sheet, strict=True))
+        return [index for index, (name, on_sheet) in names if fits(folded, name, on_sheet)]
+
+    def on_several_sheets(self, names: Iterable[str], place: Place) -> Iterator[Problem]:
+        """Find the names that are meant for one item, and that several terms' sheets have."""
+        for name in names:
+            found = {
+                own[0]: self.names[at] for at in self.named(name) if (own := self._on_sheet[at])
+            }
+            if len(found) > 1:
+                problem = f"'{name}' is on the sheets of {listed(list(found))}."
+                fix = f"Write '{next(iter(found.values()))}', or '{name}*' for all of them."
+                yield Problem(place, problem, fix)
 
     def find(self, patterns: Iterable[str], place: Place) -> list[int]:
         """Return the things that any of the patterns fits, in order."""

@@ -46,6 +46,8 @@ class Item(NamedTuple):
     """The same for a blank."""
     term: int | None = None
     """An index into Course.terms. Only a retake can do without one, if there are terms."""
+    on_sheet: tuple[str, str] | None = None
+    """As in its Column: the term whose sheet it is on, and its name there."""
 
     @property
     def is_graded(self) -> bool:
@@ -115,6 +117,11 @@ class Course:
     def terms(self) -> tuple[Group, ...]:
         """The policy's terms, in their order."""
         return self.tree.parts if self.policy.terms else ()
+
+    @property
+    def term_name(self) -> str:
+        """The name of the one term that is being reported; empty for the whole course."""
+        return "" if self.term is None else self.terms[self.term].name
 
     @property
     def reported(self) -> tuple[Group, ...]:

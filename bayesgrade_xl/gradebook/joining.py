@@ -13,6 +13,7 @@ from bayesgrade_xl.gradebook import same_item
 from bayesgrade_xl.gradebook.matching import MOST_NAMED, Coverage, described, match_students
 from bayesgrade_xl.gradebook.model import ABSENT, Column, Entry, Gradebook, Role, State
 from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, item_key
+from bayesgrade_xl.gradebook.term_sheets import as_one_class
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 
@@ -48,6 +49,7 @@ def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
         joined_notes if any(part.notes for part in parts) else None,
         (*(warning for part in parts for warning in part.warnings), *map(str, warnings)),
     )
+    side_by_side = as_one_class(side_by_side)
     coverage = Coverage(side_by_side, has_scores, policy)
     if problems := list(coverage.split_students()):
         raise GradebookError(problems)

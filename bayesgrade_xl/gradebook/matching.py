@@ -283,4 +283,7 @@ class Coverage:
                 if absent := [described(self._students[at]) for at in np.flatnonzero(group)]:
                     names = listed(absent, MOST_NAMED)
                     problem = f"Has no row for {counted(len(absent), 'student')}: {names}."
-                    yield Problem(sheet.grid.whole, problem, effect + fix)
+                    place = sheet.grid.whole
+                    if self._policy.terms and sheet.grid.sheet:
+                        place = place.reading(f"{place}, sheet {sheet.grid.sheet}")
+                    yield Problem(place, problem, effect + fix)

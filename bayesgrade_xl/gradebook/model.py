@@ -79,6 +79,8 @@ class Column(NamedTuple):
     """Its share of its group, where the heading gives it."""
     also: tuple[tuple[int, int], ...] = ()
     """The sheet and position of the same item in the other files."""
+    on_sheet: tuple[str, str] | None = None
+    """If its sheet is a term's: the term, and its name there. `name` has both: `Q1 HW 1`."""
     doubt: str = ""
     """Why the policy must name it in full or ignore it. Its role is then only a guess."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from bayesgrade_xl import headings
 from bayesgrade_xl.gradebook.model import Column, Layout, Role
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid
 
 _FIXED = {fold(heading) for heading in headings.FIXED}
@@ -22,12 +23,22 @@ _PRECEDED_BY = {
 _UPLOADED = re.compile(r"bayes(?:ian)? (?:estimate|grade|sd|low|high|letter)|official letter")
 
 
-def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str]) -> tuple[int, ...]:
-    """Return the positions of our own columns. An item such as `Bayes Quiz` is never one."""
+def headings_under(policy: Policy) -> list[str]:
+    """Return the headings that we may write for a policy's categories and terms."""
+    names = list(policy.every_category) if policy.categories else []
+    of_terms = [f"{term} {each}" for term in policy.terms for each in (*headings.OF_TERM, *names)]
+    return [headings.CATEGORY_PREFIX + name for name in (*names, *of_terms)]
+
+
+def find_own_columns(grid: Grid, layout: Layout, added: Iterable[str]) -> tuple[int, ...]:
+    """Return the positions of our own columns. An item such as `Bayes Quiz` is never one.
+
+    `added` are the headings that the policy adds to the fixed ones.
+    """
     header = [fold(heading) for heading in grid.rows[layout.header_row]]
     if fold(headings.ESTIMATE) not in header:
         return ()
-    known = _FIXED | {_PREFIX + fold(name) for name in categories}
+    known = _FIXED | set(map(fold, added))
     assignments = {column.position for column in layout.columns if column.role is Role.ASSIGNMENT}
     own: set[int] = set()
     for at, heading in enumerate(header):
@@ -36,7 +47,11 @@ def find_own_columns(grid: Grid, layout: Layout, categories: Iterable[str]) -> t
         elif at - 1 in own and heading.startswith(_PREFIX):
             # A category that has since been renamed holds numbers, unlike a teacher's remarks.
             texts = {grid.rows[row][at] for row in layout.student_rows}
-            is_ours = heading.startswith(_LIVE) or not any(map(_WORD.match, texts))
+            is_ours = (
+                heading.startswith(_LIVE)
+                or heading.endswith(" letter")
+                or not any(map(_WORD.match, texts))
+            )
         else:  # a live workbook's last heading is a formula
             is_ours = at - 1 in own and heading.startswith(fold(UNCALCULATED))
         if is_ours and at not in assignments:

@@ -12,11 +12,21 @@ from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.joining import join
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
-from bayesgrade_xl.gradebook.own_columns import find_own_columns, with_uploads_marked
+from bayesgrade_xl.gradebook.own_columns import (
+    find_own_columns,
+    headings_under,
+    with_uploads_marked,
+)
 from bayesgrade_xl.gradebook.plain_sheet import layout as plain
 from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
 from bayesgrade_xl.gradebook.same_item import is_named, misspelt_names, with_first_names
 from bayesgrade_xl.gradebook.students import read_students
+from bayesgrade_xl.gradebook.term_sheets import (
+    in_term,
+    known_by_name,
+    missing_workbook,
+    term_sheets,
+)
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError, read_grids
@@ -31,7 +41,7 @@ def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradeboo
     if not distinct:
         raise GradebookError.at(NOWHERE, "No gradebook was given.")
     parts = _read_all(list(distinct.values()), policy, finders)
-    if problems := list(_missing_columns(parts, policy)):
+    if problems := [*_missing_columns(parts, policy), *missing_workbook(parts, policy)]:
         raise GradebookError(problems)
     gradebook = parts[0] if len(parts) == 1 else join(parts, policy)
     misspelt = map(str, misspelt_names(parts, policy))
@@ -59,6 +69,10 @@ def _read_all(paths: list[Path], policy: Policy, finders: LayoutFinders) -> list
     missing_sheets: list[Problem] = []
     for path in paths:
         try:
+            if terms := term_sheets(path, policy, len(paths) == 1):
+                own = [in_term(_read_file(path, policy, at, finders), terms[at]) for at in terms]
+                parts += known_by_name(own)
+                continue
             try:
                 parts.append(_read_file(path, policy, policy.sheet, finders))
             except NoSuchSheetError as error:
@@ -109,7 +123,7 @@ def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFin
     grids = read_grids(path, sheet, policy.encoding)
     table, layout = _choose(path, [_candidate(Table(grid, policy), finders) for grid in grids])
     layout = layout._replace(columns=with_uploads_marked(layout.columns))
-    own = find_own_columns(table.grid, layout, policy.categories)
+    own = find_own_columns(table.grid, layout, headings_under(policy))
     headings, wanted = list(map(fold, table.headings)), fold(policy.note_column or "")
     note = headings.index(wanted) if wanted and wanted in headings else None
     columns = [each for each in layout.columns if each.position not in own]

@@ -11,7 +11,7 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.errors import GradebookError, PolicyError, Problem
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.names import fits, fold
 from bayesgrade_xl.policy import Policy
 
 ROUNDING = 0.00501
@@ -24,7 +24,7 @@ _MOST_VALUES_NEEDED = 5
 def is_named(column: Column, patterns: Iterable[str]) -> bool:
     """Say whether any of a policy's names or patterns means this column."""
     name, heading = fold(column.name), fold(column.heading)
-    return any(matches(each, name) or each == heading for each in map(fold, patterns))
+    return any(fits(each, name, column.on_sheet) or each == heading for each in map(fold, patterns))
 
 
 def is_item(column: Column, policy: Policy) -> bool:
@@ -138,7 +138,7 @@ def alike_in_name(columns: Sequence[Column], policy: Policy) -> Iterator[tuple[C
 
 def _may_be_one(one: Column, two: Column, policy: Policy) -> bool:
     """A file that has both items shows them to be two, and so does an entry each in `same_item`."""
-    if not set(one.sheets).isdisjoint(two.sheets):
+    if (one.on_sheet and two.on_sheet) or not set(one.sheets).isdisjoint(two.sheets):
         return False
     return not (policy.same_item and all(is_named(each, policy.same_item) for each in (one, two)))
 

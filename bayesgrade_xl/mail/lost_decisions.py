@@ -19,6 +19,7 @@ _IN_WORDS = {
     "extension": "the extension",
     "keep": "the score that must count as it is",
     "slip_days": "the extra slip days",
+    "track": "the track",
     "letter": "the letter that you set",
     "override": "the LMS's override",
     "withdrawn": "the withdrawal",

@@ -110,6 +110,9 @@ class Standings:
         folder = request.folder
         self._request, self._outbox, self._everyone = request, folder.outbox, folder.students()
         self._items = [fold(item) for item in folder.outbox.items]
+        self._scores = folder.outbox.scores.copy()
+        self._scores[:, list(folder.outbox.of_other_terms)] = float("nan")
+        self._had_one: set[int | None] = set()
         self._rows_at: dict[str, list[int]] = defaultdict(list)
         for row, each in enumerate(request.found):
             self._rows_at[each.address.lower()].append(row)
@@ -131,17 +134,24 @@ class Standings:
             self._attempts_at[entry.address.lower()].append(_Attempt(past.round, entry, row, names))
             if entry.outcome in _MAY_HAVE_ARRIVED:
                 self._last_round[row] = past.round.number
+                if self._is_same_term(past.round):
+                    self._had_one.add(row)
+
+    def _is_same_term(self, earlier: Round) -> bool:
+        """Each term's report, and the course's, is owed whatever became of the others."""
+        return earlier.course.term == fold(self._outbox.term)
 
     def _recipient(self, row: int) -> Recipient:
         message, (address, problem, fix) = self._outbox.messages[row], self._request.found[row]
         attempts = self._attempts_at[address.lower()]
         settled = [each for each in attempts if each.entry.outcome != "deferred"]
-        own = [each for each in settled if each.row in (row, None)]
+        of_any_term = [each for each in settled if each.row in (row, None)]
+        own = [each for each in of_any_term if self._is_same_term(each.round)]
         reached = [each for each in own if each.entry.outcome in _MAY_HAVE_ARRIVED]
         status, detail = self._status(row, own, reached)
 
         holds = dict(message.holds or {})
-        if address and (sharers := self._sharers(row, address, [] if own else settled)):
+        if address and (sharers := self._sharers(row, address, [] if of_any_term else settled)):
             holds["shared"] = f"{address}, with {listed(sharers, 4)}"
         if reached and self._request.folder.written_at < reached[-1].round.graded_at:
             holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
@@ -162,7 +172,7 @@ class Standings:
             status,
             detail,
             holds=holds if status == "held" else {},
-            results=fingerprint(message, self._items, self._outbox.scores[row]),
+            results=fingerprint(message, self._items, self._scores[row]),
             attempts=len(reached),
             was_put_off=bool(attempts) and attempts[-1].entry.outcome == "deferred",
             fix=fix,
@@ -172,7 +182,7 @@ class Standings:
         self, row: int, own: Sequence[_Attempt], reached: Sequence[_Attempt]
     ) -> tuple[Status, str]:
         """Say whether these results are owed and why, or else what became of them."""
-        message, scores = self._outbox.messages[row], self._outbox.scores[row]
+        message, scores = self._outbox.messages[row], self._scores[row]
         # Only the latest attempts count, so a grade that changes and changes back is sent again.
         for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
             if entry.results != fingerprint(message, item_names, scores):
@@ -185,7 +195,7 @@ class Standings:
                 return entry.outcome, f"{entry.time[:10]} {entry.detail}".strip()
         if reached:
             return "owed", "changed"
-        return "owed", "new address" if row in self._last_round else "first report"
+        return "owed", "new address" if row in self._had_one else "first report"
 
     def _sharers(self, row: int, address: str, earlier: Sequence[_Attempt]) -> list[str]:
         """Name the classmates who have this student's address, or had it in those attempts."""

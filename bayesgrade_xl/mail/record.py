@@ -58,6 +58,8 @@ class Course(NamedTuple):
     origin: Origin = Origin()
     decisions: Mapping[str, Sequence[Decided]] | None = None
     """By student id. None where they were not recorded."""
+    term: str = ""
+    """The term that was reported, folded; empty for the whole course."""
 
     def people(self) -> list[Person]:
         """Return those who have a row of scores, and then those who are withdrawn."""
@@ -124,6 +126,7 @@ def course_of(folder: GradedFolder, addresses: Sequence[str]) -> Course:
         list(map(Person, ids, names, addresses))[size:],
         outbox.origin,
         outbox.decisions,
+        fold(outbox.term),
     )
 
 

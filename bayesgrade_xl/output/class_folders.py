@@ -110,10 +110,12 @@ def _unlisted_names(folder: Path, run: Run) -> set[str]:
 
 def _default_folders(run: Run) -> Iterator[Path]:
     gradebook = run.gradebook or Path()
-    yield Path(gradebook.stem + DEFAULT_SUFFIX)
+    # A term has a folder of its own, so that its reports outlast the next term's.
+    stem = "-".join([gradebook.stem, *file_stems([run.term[:40]] if run.term else [])])
+    yield Path(stem + DEFAULT_SUFFIX)
     home = gradebook.resolve().parent
     known_by = run.title or (home.name if home != Path.cwd() else run.sheet)
     if known_by:
-        yield Path(f"{gradebook.stem}-{file_stems([known_by[:40]])[0]}{DEFAULT_SUFFIX}")
+        yield Path(f"{stem}-{file_stems([known_by[:40]])[0]}{DEFAULT_SUFFIX}")
     for number in count(2):
-        yield Path(f"{gradebook.stem}{DEFAULT_SUFFIX}-{number}")
+        yield Path(f"{stem}{DEFAULT_SUFFIX}-{number}")

@@ -1,13 +1,13 @@
 """The columns that we add to a gradebook, and where they go."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.letters import as_shown, on_scale
 from bayesgrade_xl.spreadsheet.delimited import as_text
 
 
@@ -37,32 +37,48 @@ def cell_texts(column: NewColumn, decimal_mark: str = ".") -> list[str]:
     return [texts.get(value, "") for value in column.values]
 
 
-def result_columns(results: Results) -> list[NewColumn]:
+def result_columns(results: Results, without: Collection[str] = ()) -> list[NewColumn]:
+    """Return the columns, on the course's scale. The terms in `without` get none of their own."""
     plan, belief, decimals = results.plan, results.belief, results.plan.policy.round
-    by_category = belief.by_category(belief.estimator)
+
+    def grades(heading: str, values: Floats, decimals: int = decimals) -> NewColumn:
+        return numbers(heading, on_scale(plan, values), decimals)
+
+    def of_categories(own: Results) -> Iterator[NewColumn]:
+        [tree], belief = own.plan.reported, own.belief
+        for _, group in tree.descendants():
+            heading = headings.CATEGORY_PREFIX + f"{tree.name} {group.name}".lstrip()
+            yield grades(heading, belief.of_group(group, belief.estimator))
+
     columns = [
-        numbers(headings.TRADITIONAL, results.traditional, decimals),
-        numbers(headings.ESTIMATE, results.estimate, decimals),
-        numbers(headings.SD, belief.sd, max(decimals, 2)),
-        numbers(headings.LOW, belief.spread.low, decimals),
-        numbers(headings.HIGH, belief.spread.high, decimals),
+        numbers(headings.TRADITIONAL, results.shown.traditional, decimals),
+        numbers(headings.ESTIMATE, results.shown.estimate, decimals),
+        grades(headings.SD, belief.sd, max(decimals, 2)),
+        grades(headings.LOW, belief.spread.low),
+        grades(headings.HIGH, belief.spread.high),
         NewColumn(headings.LETTER, results.letter),
-        *(
-            numbers(headings.CATEGORY_PREFIX + category.name, by_category[:, number], decimals)
-            for number, category in enumerate(plan.categories)
-        ),
     ]
+    has_terms = bool(plan.terms) and plan.term is None
+    if not has_terms:
+        columns += of_categories(results)
     if plan.policy.official != "bayes" or results.has_set_letter.any():
         columns += [
-            numbers(headings.OFFICIAL, results.official, decimals),
+            numbers(headings.OFFICIAL, results.shown.official, decimals),
             NewColumn(headings.OFFICIAL_LETTER, results.official_letter),
         ]
     if forecast := results.forecast:
         columns += [
-            numbers(headings.FORECAST, forecast.mean, decimals),
-            numbers(headings.FORECAST_LOW, forecast.low, decimals),
-            numbers(headings.FORECAST_HIGH, forecast.high, decimals),
+            grades(headings.FORECAST, forecast.mean),
+            grades(headings.FORECAST_LOW, forecast.low),
+            grades(headings.FORECAST_HIGH, forecast.high),
         ]
+    for term, own in zip(plan.terms, results.terms, strict=True) if has_terms else ():
+        if term.name not in without:
+            *titles, letter = (
+                f"{headings.CATEGORY_PREFIX}{term.name} {each}" for each in headings.OF_TERM
+            )
+            columns += (numbers(*each, decimals) for each in zip(titles, own.shown, strict=True))
+            columns += (NewColumn(letter, own.official_letter), *of_categories(own))
     return columns
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bayesgrade_xl.gradebook.model import Sheet
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.columns import NewColumn, cell_texts, place_columns, result_columns
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
@@ -14,15 +15,43 @@ def course_copies(
     results: Results, xlsx: bool, notify: Notify | None
 ) -> Iterator[tuple[str, bytes]]:
     """Yield the name and contents of each copy that a graded class needs."""
-    columns = result_columns(results)
     unwritten = set(range(len(results.students)))
+    for name, data, students in _with_term_sheets(results, notify):
+        yield name, data
+        unwritten -= students
     for sheet in results.gradebook.sheets:
         # A further file is copied only for the sake of students whom the earlier ones lack.
         if found := {student for student in unwritten if sheet.rows[student] >= 0}:
+            columns = result_columns(results)
             yield copy_with(sheet, columns, notify)
             if xlsx and sheet.grid.format == "csv":
                 yield copy_with(sheet, columns, xlsx=True)
             unwritten -= found
+
+
+def _with_term_sheets(
+    results: Results, notify: Notify | None
+) -> Iterator[tuple[str, bytes, set[int]]]:
+    """Yield the copy of each workbook that has terms' sheets, and the students who are in it.
+
+    Each sheet gets the course's columns and its own term's. For one term, its sheet alone does.
+    """
+    gradebook, plan = results.gradebook, results.plan
+    by_sheet = {fold(term.sheet): name for name, term in plan.policy.terms.items() if term.sheet}
+    for path in dict.fromkeys(each.grid.path for each in gradebook.sheets):
+        sheets = [each for each in gradebook.sheets if each.grid.path == path]
+        terms = [by_sheet.get(fold(each.grid.sheet or "")) for each in sheets]
+        if not any(terms):
+            continue
+        pairs = list(zip(sheets, terms, strict=True))
+        if plan.term is not None:
+            pairs = [pair for pair in pairs if pair[1] == plan.reported[0].name] or pairs[-1:]
+        name, data = "", b""
+        for sheet, term in pairs:
+            so_far = sheet.grid._replace(data=data, format="xlsx") if data else sheet.grid
+            columns = result_columns(results, without=set(by_sheet.values()) - {term})
+            name, data = copy_with(sheet._replace(grid=so_far), columns, notify)
+        yield name, data, {at for each in sheets for at, row in enumerate(each.rows) if row >= 0}
 
 
 def copy_with(

@@ -128,6 +128,10 @@ class Outbox(NamedTuple):
     origin: Origin = Origin()
     decisions: Mapping[str, Sequence[Decided]] | None = None
     """By student id. It is None in a folder of release 0.1.0, and for a growth study."""
+    term: str = ""
+    """The term that is reported, unless the whole course is."""
+    of_other_terms: Sequence[int] = ()
+    """The items that only serve to recognise the class. A change in them is no news."""
 
 
 def outbox_file(outbox: Outbox) -> tuple[str, bytes]:

@@ -49,17 +49,20 @@ class Run(NamedTuple):
     adjusted: Sequence[Student] = ()
     """The students whom the adjustments concern."""
     files: Sequence[str] = ()
+    term: str = ""
+    """The term that was reported, unless the whole course was."""
 
 
 def course_run(results: Results) -> Run:
     """Describe the run that gave these results."""
-    decisions = results.decisions if results.adjustments_file else ()
+    decisions = results.every_decision if results.adjustments_file else ()
     adjusted = sorted({each.student for each in decisions if each.kind != "override"})
     policy = results.plan.policy
     named = policy.path_to(policy.adjustments) if policy.adjustments else None
     return under_policy(policy, gradebook_run(results.gradebook))._replace(
         policy_names_adjustments=named is not None and named == results.adjustments_file,
         adjustments_file=results.adjustments_file,
+        term=results.plan.term_name,
         adjusted=[results.students[row] for row in adjusted],
     )
 

@@ -8,6 +8,7 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.names import fold, matches
+from bayesgrade_xl.policy.model import CategoryPolicy
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.extra_credit import is_extra_credit
 
@@ -33,7 +34,7 @@ def expected_items(
     )
     # Bonuses are on top of the work that is expected.
     members = [item for item in members if item.points] or members
-    members = [item for item in members if not is_extra_credit(category, item.name)]
+    members = [item for item in members if not _is_bonus(category, item)]
     if category.expected is not None:
         unmatched = [each for each in unmatched if not is_extra_credit(category, each)]
         if category.expected < len(members):
@@ -78,6 +79,10 @@ def expected_items(
     ]
     given = Finder(coming).values(policy.points, partial(policy.place, "points"), binding.problems)
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
+
+
+def _is_bonus(category: CategoryPolicy, item: Item) -> bool:
+    return any(is_extra_credit(category, name) for name in (item.name, *(item.on_sheet or ())[1:]))
 
 
 def _no_match(binding: Binding, columns: Finder, number: int, pattern: str) -> Problem:

@@ -84,7 +84,13 @@ class Membership:
     def _item(self, at: int, category: int | None) -> Item:
         column = self._columns[at]
         return Item(
-            column.name, column.heading, self._points(at) or 0.0, at, category, due=column.due
+            column.name,
+            column.heading,
+            self._points(at) or 0.0,
+            at,
+            category,
+            due=column.due,
+            on_sheet=column.on_sheet,
         )
 
     def _check_doubts(self) -> set[int]:

@@ -16,6 +16,10 @@ def split_into_terms(binding: Binding) -> None:
         return
     _place_items(binding)
     _spread_the_rest(binding)
+    # What was written for the first term's Test must not reach the next one's.
+    policy = binding.policy
+    for key, names in (("curves", policy.curves), ("closed", policy.closed)):
+        binding.problems += binding.finder().on_several_sheets(names, policy.place(key))
     stated, terms = list(binding.categories.items()), list(binding.policy.terms)
     pairs = sorted(
         {(item.term or 0, item.category) for item in binding.items if item.category is not None}
@@ -56,7 +60,9 @@ def _place_items(binding: Binding) -> None:
     in_none = []
     for index, item in enumerate(binding.items):
         found = [number for number, own in enumerate(named) if index in own] or [
-            number for number, term in enumerate(terms) if _falls_in(binding, item, term)
+            number
+            for number, term in enumerate(terms)
+            if _falls_in(binding, item, names[number], term)
         ]
         if len(found) > 1:
             in_several.setdefault(" and ".join(names[at] for at in found), []).append(item.name)
@@ -77,7 +83,9 @@ def _place_items(binding: Binding) -> None:
         binding.refuse(policy.place("terms"), problem, fix)
 
 
-def _falls_in(binding: Binding, item: Item, term: TermPolicy) -> bool:
+def _falls_in(binding: Binding, item: Item, name: str, term: TermPolicy) -> bool:
+    if item.on_sheet and item.on_sheet[0] == name:
+        return True
     column = None if item.column is None else binding.columns[item.column]
     day = item.due or (column.deadline.date() if column and column.deadline else None)
     return bool(term.due and day and term.due[0] <= day <= term.due[1])

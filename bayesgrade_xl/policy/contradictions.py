@@ -133,6 +133,9 @@ def _categories(policy: Policy) -> Iterator[Problem]:
         place = policy.place(*keys)
         if fold(headings.CATEGORY_PREFIX + name) in map(fold, headings.FIXED):
             yield Problem(place, f"'Bayes {name}' is the heading of another column.", "Rename it.")
+        if policy.terms and fold(name) in map(fold, headings.OF_TERM):
+            problem = f"Each term has a column that ends in '{name}' already."
+            yield Problem(place, problem, "Rename the category.")
         if category.keep_best and (category.drop_lowest or category.drop_highest):
             yield Problem(place, f"'{name}' has both keep_best and drops.", "Keep one of them.")
         if category.expected and (category.keep_best or 0) > category.expected:

@@ -51,6 +51,8 @@ def course_outbox(
         withdrawn=[student for student, path in zip(students, paths, strict=True) if not path],
         origin=_origin(results),
         decisions=_decisions(results),
+        term=plan.term_name,
+        of_other_terms=np.flatnonzero(~plan.is_reported).tolist(),
     )
 
 
@@ -68,7 +70,7 @@ def _origin(results: Results) -> Origin:
 
 def _decisions(results: Results) -> dict[str, list[Decided]]:
     found: dict[str, list[Decided]] = {}
-    for each in results.decisions:
+    for each in results.every_decision:
         item = "" if each.item is None else results.plan.items[each.item].name
         found.setdefault(results.students[each.student].id, []).append(Decided(each.kind, item))
     return found
@@ -76,7 +78,8 @@ def _decisions(results: Results) -> dict[str, list[Decided]]:
 
 def _own_results(results: Results) -> list[str]:
     # The record of sent mail holds digests of this text. Any change would mail every class again.
-    grades = np.column_stack([results.official, results.traditional, results.estimate]).tolist()
+    shown = results.shown
+    grades = np.column_stack([shown.official, shown.traditional, shown.estimate]).tolist()
     rows = zip(results.official_letter, grades, strict=True)
     return [" ".join([str(letter), *(f"{grade:.8g}" for grade in own)]) for letter, own in rows]
 

@@ -104,6 +104,8 @@ def _decisions(
     place: Place,
     problems: list[Problem],
 ) -> Iterator[Decision]:
+    named = (*entry.excuse, *entry.scores, *entry.on_time, *entry.extension, *entry.keep)
+    problems += finder.on_several_sheets(named, place)
     for index in finder.find(entry.excuse, place):
         yield Decision(student, "excuse", index)
     for index, score in finder.values(entry.scores, lambda _: place, problems).items():

@@ -35,6 +35,13 @@ def read_grids(path: Path, sheet: str | None = None, encoding: str | None = None
         raise GradebookError.at(path, "Is empty.", "Check that it is the right file and sheet.")
 
 
+def filled_sheets(path: Path) -> dict[str, bool]:
+    """Return a workbook's sheets, and whether each shows anything. A text file has none."""
+    data = read_bytes(path, MOST_MEGABYTES, GradebookError)
+    tabs = tabs_of(path, data) if data.startswith((_ZIP, _OLD_EXCEL)) else {}
+    return {name: any(map(any, tab.read().rows)) for name, tab in tabs.items()}
+
+
 def _chosen(path: Path, data: bytes, sheet: str | None, encoding: str | None) -> list[Tab]:
     if not data.startswith((_ZIP, _OLD_EXCEL)):
         return [Tab(True, lambda: read_delimited(path, data, encoding))]

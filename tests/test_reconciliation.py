@@ -102,3 +102,16 @@ def test_the_notices_name_no_function_as_pages_show_them_untranslated(graded):
     summary, *_, rest = reconcile(results).notices
     assert summary.endswith("A policy can be drafted from the export.")
     assert rest == "A check of the policy explains 7 more differences."
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [
+        ("at_most: 50%", "Under the policy's full_credit or at_most: Homework."),
+        ("floor: 95%", "Raised to the floor by the policy: HW"),
+    ],
+)
+def test_a_limit_is_named_as_the_policys_rule(graded, limit, cause):
+    results = graded(CANVAS, SKIP.replace("drop_lowest: 1", f"drop_lowest: 1, {limit}"))
+    assert cause in causes(results)["Ben"]
+    assert "only through blanks, adjustments or the policy's rules" in results.notices[0]

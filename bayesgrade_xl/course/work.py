@@ -32,6 +32,8 @@ class Lateness(NamedTuple):
     """The minutes by which the clocks went forward while the work was late."""
     slip_days: Floats | None = None
     """The days that `spend: best` gives each item, once they have been chosen."""
+    is_settled: bool = False
+    """The minutes are what is left to be charged, after extensions, slip days and grace."""
 
     def of(self, students: Ints) -> "Lateness":
         """Return the rows of some students."""

@@ -22,6 +22,7 @@ from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate, with_class_figures, with_slip_days_spent
 from bayesgrade_xl.progress import progress
 from bayesgrade_xl.rules import letters
+from bayesgrade_xl.rules.late import LatePenalties
 
 DRAWS = (2048, 1024, 512, 256)
 _HUGE_CELLS, _FEWEST_DRAWS = 100_000, 192
@@ -205,7 +206,7 @@ class _Simulation:
         self.take_up = np.where(is_pending, 1.0, own[:, None])
         self.usual_fraction = ratio(work.earned.sum(axis=1), (work.earned > 0) @ plan.points)
         self.luck = _EvenDraws(futures.draws, seed=1).uniform(len(self.optional)).T
-        self._place_slip_days()
+        self._settle_lateness()
         self._foresee_class_figures(results.belief.official)
 
     def tallies(self, block: slice) -> tuple[_Tallied, _Tallied, Flags]:
@@ -251,12 +252,14 @@ class _Simulation:
         earned, scored = np.ascontiguousarray(earned), np.ascontiguousarray(scored)
         return self.work.ending(student, earned, scored, self.owed[student] & ~scored)
 
-    def _place_slip_days(self) -> None:
-        """Choose their best use once, for an ending at each student's usual level."""
-        work = self.work
-        earned = work.earned + self.to_come * self.usual_fraction[:, None] * self.plan.points
-        usual = self._ending(np.arange(len(earned)), earned, work.scored | self.to_come)
-        self.work = work._replace(lateness=with_slip_days_spent(self.plan, usual).lateness)
+    def _settle_lateness(self) -> None:
+        """Spend the slip days once, on an ending at each student's usual level, for every draw."""
+        plan, work = self.plan, self.work
+        if rule := plan.rule(LatePenalties):
+            earned = work.earned + self.to_come * self.usual_fraction[:, None] * plan.points
+            usual = self._ending(np.arange(len(earned)), earned, work.scored | self.to_come)
+            lateness, _ = rule.settled(plan, with_slip_days_spent(plan, usual))
+            self.work = work._replace(lateness=lateness)
 
     def _foresee_class_figures(self, grades: Floats) -> None:
         """Take the class's mean and sd from the draws, if the scores are mostly still to come."""

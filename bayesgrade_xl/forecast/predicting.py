@@ -157,5 +157,5 @@ def _minimums_at_stake(results: Results, row: int) -> Iterator[str]:
         to_come = results.to_come[row, each.items]
         if is_under[number] and not to_come.all():
             yield f"Is under {minimum}, with {figure[number]:g}{'' if each.count else '%'}."
-        elif each.is_open(results.to_come[row, None], figure[number, None])[0]:
+        elif to_come.any() and not (each.count and figure[number] >= each.count):
             yield f"Must still meet {minimum} to pass."

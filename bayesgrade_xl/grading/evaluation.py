@@ -112,7 +112,9 @@ def evaluate(plan: Plan, work: Work) -> Evaluation:
 def with_slip_days_spent(plan: Plan, work: Work) -> Work:
     """Return the work with its slip days placed where they help most, if the policy says so."""
     rule, lateness = plan.rule(LatePenalties), work.lateness
-    if not (rule and rule.seeks_the_best and lateness and lateness.slip_days is None):
+    if not (rule and rule.seeks_the_best and lateness):
+        return work
+    if lateness.is_settled or lateness.slip_days is not None:
         return work
     replacements, before_drops = plan.rule(Replacements), plan.whole.without_drops()
     apart = {at for at, item in enumerate(plan.items) if item.stands_in}

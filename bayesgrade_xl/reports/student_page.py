@@ -144,7 +144,9 @@ def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[st
     said: list[tuple[str, ...]] = [()] * len(results.students)
     uncapped = letters_of(plan, best, results.tracks)
     for number, minimum in enumerate(standing.minimums):
-        is_open = minimum.is_open(remaining, standing.figure[:, number])
+        is_open = minimum.is_open(
+            remaining, standing.figure[:, number], standing.is_under[:, number]
+        )
         for student in np.flatnonzero(is_open).tolist():
             said[student] += (minimum.warning(plan),)
         is_limit = standing.is_under[:, number] & ~is_open & (standing.caps[:, number] > uncapped)

@@ -85,13 +85,23 @@ class LatePenalties(ScoreRule):
                 due_at[np.isnan(due_at[:, at]), at] = on_the_clock(usual)
         return lateness._replace(due_at=due_at, clock_change=clock_change)
 
+    def settled(self, course: Course, work: Work) -> tuple[Lateness, Floats]:
+        """Return the lateness that is left to be charged, and the slip days on each item."""
+        left, slips = np.zeros(work.earned.shape), np.zeros(work.earned.shape)
+        if work.lateness and work.lateness.is_settled:
+            return work.lateness, slips
+        for (_, items, _), delays, *_, days in slip_days.spend(course, work, self.penalties):
+            slips[:, items], left[:, items] = days, delays.left(days)
+        return Lateness(left, np.zeros(len(left)), is_settled=True), slips
+
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
-        lowered, slips, left = earned.copy(), *np.zeros((2, *earned.shape))
-        for (terms, items, _), delays, *_, days in slip_days.spend(course, work, self.penalties):
-            slips[:, items], left[:, items] = days, (own := delays.left(days))
-            lowered[:, items] = late_time.lowered(
-                terms, own, earned[:, items], course.points[items]
-            )
+        (left, *_), slips = self.settled(course, work)
+        lowered = earned.copy()
+        for terms, items, _ in self.penalties:
+            is_charged = (left > 0) & work.scored & np.isin(np.arange(len(course.items)), items)
+            cells = np.nonzero(is_charged)
+            points = course.points[cells[1]]
+            lowered[cells] = late_time.lowered(terms, left[cells], earned[cells], points)
 
         def slips_used(*cell: int) -> str:
             return f"Used {counted(int(slips[cell]), 'slip day')}."
@@ -189,7 +199,9 @@ def _penalty_in_words(late: Late) -> Iterator[str]:
         yield f"{subject} scores 0{when}."
     if late.working_days:
         holidays = ", ".join(day.isoformat() for day in sorted(set(late.holidays)))
-        yield f"Saturdays and Sundays do not count{f', and nor do {holidays}' * bool(holidays)}."
+        yield "Saturdays and Sundays do not count."
+        if holidays:
+            yield f"Nor do these holidays: {holidays}."
     if late.grace_minutes:
         yield f"The first {late.grace_minutes:g} minutes are overlooked."
 

@@ -28,7 +28,7 @@ class Delays(NamedTuple):
     def of(cls, terms: Late, items: list[int], work: Work, counts: Flags) -> Self:
         """Gather the lateness on some items, wherever it `counts`."""
         assert work.lateness is not None
-        minutes, _, extension, due_at, clock_change, _ = work.lateness
+        minutes, _, extension, due_at, clock_change, *_ = work.lateness
         return cls(
             terms,
             minutes[:, items] * counts[:, items],

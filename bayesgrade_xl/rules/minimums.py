@@ -9,6 +9,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
 from bayesgrade_xl.course import Course, Reason, Totals, Work
 from bayesgrade_xl.course.binding import Binding
+from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.errors import Place, counted, listed
@@ -68,10 +69,10 @@ class Minimum:
         is_known = work.final or len(items) >= self.count
         return is_out_of_reach & work.counted.any(axis=1) & is_known, met.astype(float)
 
-    def is_open(self, to_come: Flags, figure: Floats) -> Flags:
-        """Say for whom the work to come still bears on it. A count that is reached stays so."""
-        is_open: Flags = to_come[:, self.items].any(axis=1) & ~(figure >= (self.count or np.inf))
-        return is_open
+    def is_open(self, to_come: Flags, figure: Floats, is_under: Flags) -> Flags:
+        """Say for whom the work to come still bears on it. A count may be decided already."""
+        is_open = np.asarray(to_come[:, self.items].any(axis=1))
+        return is_open & ~is_under & (figure < self.count) if self.count else is_open
 
     def reason(self, course: Course, figure: float) -> Reason:
         """Tell a student that they are under it."""
@@ -201,6 +202,15 @@ def _check(binding: Binding, minimum: Minimum, place: Place) -> None:
     if minimum.category is None and (names := [item.name for item in items if not item.points]):
         problem = f"A minimum is a share of points, and there are none: {listed(names)}."
         binding.refuse(place, problem, "Give the item 'points'.")
+    if minimum.category is None or minimum.count:
+        for rule in binding.policy.replace:
+            targets = Finder(binding.items).find(rule.items, place)
+            if rule.which == "one" and len(targets) > 1 and set(targets) & set(minimum.items):
+                problem = (
+                    f"'{rule.by}' replaces one score by points, whatever this minimum, so a higher "
+                    "score can move it and lower the letter."
+                )
+                binding.note(place, problem)
     if items and all(100 * (item.floor or 0) >= minimum.score for item in items):
         binding.note(place, f"The floor lifts every score to the minimum of {minimum.demand}.")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
-from bayesgrade_xl.course import Change, Course, Work
+from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.course import Change, Course, Item, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.phrases import named, percent
@@ -19,8 +19,7 @@ from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Replace
 from bayesgrade_xl.rules import standing
-from bayesgrade_xl.rules.average import tally_category
-from bayesgrade_xl.rules.floors import floored
+from bayesgrade_xl.rules.best_replacement import most_helpful
 
 REPLACED = "replaced"
 SECOND_CHANCE = r"(?<![a-z])(?:re-?(?:take|sit|do|test)s?|make[- ]?ups?)(?![a-z])"
@@ -45,7 +44,8 @@ class Replacement(NamedTuple):
         if terms.if_attempted:
             where &= work.scored
         if terms.which == "one" and len(items) > 1:
-            where &= self._most_helpful(course, work, earned, offered, where)
+            best = most_helpful(course, work, earned, offered, items, where)
+            where &= np.arange(len(course.items)) == best[:, None]
 
         def wording(student: int, item: int) -> str:
             change = from_to(earned.item(student, item), offered.item(student, item))
@@ -62,27 +62,16 @@ class Replacement(NamedTuple):
 
         return np.where(where, offered, earned), Change(REPLACED, where, wording, earned, offered)
 
+    def chooses_a_category(self, items: Sequence[Item]) -> bool:
+        """Say whether it replaces one score among several categories or terms."""
+        return self.terms.which == "one" and len({items[at].category for at in self.items}) > 1
+
     def _stand_ins(self, course: Course, work: Work, earned: Floats) -> Floats:
         """Return what `by` is worth on each item, in its points; NaN if that is unknown."""
         if self.terms.by_standing:
             return standing.same_standing(work, earned, self.by, self.items)
         share: Floats = earned[:, self.by, None] / course.points[self.by]
         return share * course.points[list(self.items)]
-
-    def _most_helpful(
-        self, course: Course, work: Work, earned: Floats, offered: Floats, where: Flags
-    ) -> Flags:
-        """The lowest score may be floored or dropped anyway, so each choice is tried in full."""
-        earned, offered = floored(course, work, earned), floored(course, work, offered)
-        every_item, counted, outcomes = np.arange(len(course.items)), work.counted, []
-        for target in self.items:
-            tried = np.where(where & (every_item == target), offered, earned)
-            category = course.items[target].category or 0
-            _, totals = tally_category(course, category, tried, counted, work.locked)
-            outcomes.append(np.where(where[:, target], totals.fraction.round(12), -np.inf))
-        best = np.array(self.items)[np.column_stack(outcomes).argmax(axis=1)]
-        is_best: Flags = every_item == best[:, None]
-        return is_best
 
 
 @dataclass(frozen=True)
@@ -106,12 +95,15 @@ class Replacements(ScoreRule):
             targets.sort(key=lambda at: (natural(items[at].name), items[at].heading))
             if len(sources) > 1 or any(not items[at].points for at in sources):
                 binding.refuse(place, f"'{rule.by}' must be one item, with points.")
-            elif rule.which == "one" and len({items[at].category for at in targets}) > 1:
-                problem = "To replace one score, the items must share a category."
-                binding.refuse(place, problem, "Write a rule for each category.")
             elif sources and targets:
                 replacements.append(Replacement(tuple(targets), sources[0], rule))
                 binding.mark(sources, stands_in=True)
+                if replacements[-1].chooses_a_category(items):
+                    problem = (
+                        f"'{rule.by}' replaces the score that lifts the traditional grade most, so "
+                        "a higher score can move it to another category and lower the estimate."
+                    )
+                    binding.note(place, problem)
             elif sources:
                 report = binding.note if binding.may_come_later(rule.by) else binding.refuse
                 report(place, f"'{rule.by}' has no graded item to replace.")

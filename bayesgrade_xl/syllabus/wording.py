@@ -46,8 +46,8 @@ def _categories(policy: Policy, plan: Plan) -> Iterator[Block]:
     titles = ["Weight"] if len(plan.weightings) == 1 else [way.name for way in plan.weightings]
     rows = [["Category", "Work", *titles, "Rules"]]
     for number, category in enumerate(plan.categories):
-        stated = plan.stated(category)
-        work = named(stated.patterns(category.name))
+        stated = policy.categories_or_all[category.title]
+        work = named(stated.patterns(category.title))
         work += f" ({stated.expected} in all)" if stated.expected else ""
         weights = [f"{'+' * category.on_top}{way.weights[number]:g}%" for way in plan.weightings]
         rows.append([category.name, work, *weights, " ".join(describe_category(stated))])

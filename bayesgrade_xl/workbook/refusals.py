@@ -12,13 +12,11 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.roster import score_columns
-from bayesgrade_xl.workbook.rules import drops, formulas_of, minimums, replace, words
+from bayesgrade_xl.workbook.rules import USE_GRADE, drops, formulas_of, minimums, replace, words
 from bayesgrade_xl.workbook.working import Working
 
 MOST_ROWS = 10_000
 LONGEST_FORMULA = 8192
-
-_USE_GRADE = "Remove it, or use `grade`, which follows every rule."
 
 
 class WorkbookError(BayesgradeError):
@@ -34,9 +32,9 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     policy, (sheet, *others) = plan.policy, gradebook.sheets
     for key in (rule.key for rule in plan.rules if not formulas_of(rule)):
         what = "'categories' within a category" if key == "categories" else f"'{key}'"
-        yield Problem(policy.place(key), f"Formulas cannot follow {what}.", _USE_GRADE)
-    for keys in (*replace.not_followed(plan), *minimums.not_followed(plan)):
-        yield Problem(policy.place(*keys), f"Formulas cannot follow '{keys[-1]}'.", _USE_GRADE)
+        yield Problem(policy.place(key), f"Formulas cannot follow {what}.", USE_GRADE)
+    yield from replace.refusals(plan)
+    yield from minimums.refusals(plan)
     yield from words.refusals(plan)
     yield from drops.refusals(plan)
     for category in plan.categories:
@@ -60,11 +58,11 @@ def beyond_decisions(results: Results) -> Iterator[Problem]:
         yield Problem(policy.place("adjustments"), problem, fix)
     for student, status in list(lms_of(sheet).statuses(sheet).items())[:1]:
         problem = f"Formulas cannot follow the status '{status[:60]}' in {sheet.layout.lms}."
-        yield Problem(sheet.grid.place(sheet.rows[student]), problem, _USE_GRADE)
+        yield Problem(sheet.grid.place(sheet.rows[student]), problem, USE_GRADE)
     if results.is_overridden.any() and not lms_of(sheet).override_columns(sheet):
         row = sheet.rows[int(results.is_overridden.argmax())]
         problem = f"Formulas cannot follow an override of the course grade in {sheet.layout.lms}."
-        yield Problem(sheet.grid.place(row), problem, _USE_GRADE)
+        yield Problem(sheet.grid.place(row), problem, USE_GRADE)
 
 
 def beyond_gradebook(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:

@@ -69,3 +69,8 @@ def test_a_minimum_waits_while_a_final_could_replace_the_score(
     )
     book = f"ID,HW,Midterm,Final\nPoints Possible,100,100,100\n1,100,30,{final}\n"
     assert graded(book, policy).official_letter == [letter]
+
+
+def test_a_replacement_that_can_miss_a_minimum_is_pointed_out(graded):
+    policy = BY_COUNT + "replace: {items: Target *, by: Exam}"
+    assert "lower the letter" in graded(TARGETS.format(1, 1, 1), policy).warnings[0]

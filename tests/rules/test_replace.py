@@ -51,3 +51,24 @@ def test_a_capped_and_partial_replacement_can_be_added_up(graded):
         "Raised from 15 to 17.5 by your result on Resit. That counts as 40% at most. "
         "It makes up 50% of the gap to 20."
     )
+
+
+def test_one_score_is_chosen_across_categories_by_the_grade(graded):
+    book = "ID,Midterm 1,Midterm 2,Final\nPoints Possible,100,100,100\n1,50,70,90\n2,20,70,90\n"
+    policy = (
+        "categories: {Midterm 1: {weight: 10}, Midterm 2: {weight: 30}, Final: {weight: 60}}\n"
+        "replace: {items: Midterm *, by: Final}"
+    )
+    results = graded(book, policy)
+    assert results.traditional.tolist() == [5 + 27 + 54, 9 + 21 + 54]
+    assert "lower the estimate" in results.warnings[0]
+
+
+def test_an_exam_replaces_the_lowest_test_of_any_term(graded):
+    book = "ID,Q1 Test,Q2 Test,Exam\nPoints Possible,100,100,100\n1,50,70,90\n"
+    policy = (
+        "categories: {Tests: {items: ['* Test', Exam]}}\n"
+        "terms: {Q1: {items: Q1 *, weight: 40}, Q2: {items: Q2 *, weight: 40}, "
+        "End: {items: Exam, weight: 20}}\nreplace: {items: '* Test', by: Exam}"
+    )
+    assert graded(book, policy).traditional == 82

@@ -231,3 +231,30 @@ def test_the_reference_is_current():
 def test_a_curve_in_points_is_not_judged_by_the_examples_invented_points():
     policy = parse_policy("categories: {Project: }\ncurves: {Project 1: {add: 25, up_to: 200}}")
     assert "raised by 25 points, up to 200 points" in export_syllabus(policy)
+
+
+@pytest.mark.parametrize(
+    ("rule", "stated", "shown"),
+    [
+        ("late: {per_day: 5%, slip_days: 1}", "left cover each optional item", "Used 1 slip day"),
+        ("late: {steps: {2 days: 50%}, of: score}", "50% if up to 2 days late", "2 days late"),
+        ("late: {per_hour: 1%, prorate: true}", "in proportion for part of an hour", "1 hour late"),
+        ("late: {zero_after: 0, slip_days: 3, slip_days_per_item: 2}", "take 2 at most", "to 0"),
+        ("late: {per_day: 5%, slip_days: 4, working_days: true}", "Sundays", "1 late working day"),
+        ("late: {per_day: 5%, slip_days: 1, spend: best}", "raise your average most", "1 slip day"),
+        ("replace: {items: HW 1, by: Resit, up_to: 40%}", "as 40% at most", "from 6 to 8"),
+        ("replace: {items: HW 1, by: Exam 1, share: 50%}", "only 50% of the", "50% of the gap"),
+        ("replace: {items: HW 1, by: Exam 1, if_attempted: true}", "missed is not", "Raised"),
+        ("replace: {items: HW 1, by: Exam 1, by_standing: true}", "classmates'", "your standing"),
+        ("floor: 50%", "less than 50%", "from 6 to 10, the floor"),
+        ("minimums: {item: HW *, score: 88, count: 2, cap: C}", "fewer than 2", "You have 1"),
+    ],
+)
+def test_each_variation_of_a_rule_is_stated_and_shown(rule, stated, shown):
+    words, _, example = export_syllabus(parse_policy(POLICY + rule)).partition("### An example")
+    assert stated in words
+    assert shown in example
+
+
+def test_the_rules_name_no_invented_item():
+    assert "HW 1" not in words_of(POLICY)

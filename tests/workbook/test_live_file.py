@@ -330,3 +330,19 @@ def test_the_command_names_what_has_no_live_column_and_insists_on_the_extension(
     )
     assert "Use -o l.xlsx" in bayesgrade(*words, "l.csv").output
     assert not Path("l.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("rule", "name"),
+    [
+        ("replace: {items: HW 1, by: Exam, by_standing: true}", "'by_standing'"),
+        ("replace: {items: [HW 1, Quiz], by: Exam}", "'which: one' across categories"),
+        ("minimums: {category: HW, score: 50, count: 2, cap: C}", "'count'"),
+    ],
+)
+def test_a_variation_that_formulas_cannot_follow_is_refused_by_name(rule, name):
+    scores = "ID,HW 1,HW 2,Quiz,Exam\nPoints Possible,10,10,10,10\n1,5,6,7,8\n"
+    Path("g.csv").write_text(scores, encoding="utf-8")
+
+    with pytest.raises(BayesgradeError, match=f"line 2: Formulas cannot follow {name}"):
+        exported("g.csv", "categories: {HW: , Quiz: , Exam: }\n" + rule)

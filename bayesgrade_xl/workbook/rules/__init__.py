@@ -11,6 +11,8 @@ from types import ModuleType
 
 from bayesgrade_xl.course.rule import Rule
 
+USE_GRADE = "Remove it, or use `grade`, which follows every rule."
+
 
 def formulas_of(rule: Rule) -> ModuleType | None:
     modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.minimums import Minimum, Minimums
 from bayesgrade_xl.rules.replace import Replacements
 from bayesgrade_xl.workbook.formulas import number
-from bayesgrade_xl.workbook.rules import replace
+from bayesgrade_xl.workbook.rules import USE_GRADE, replace
 from bayesgrade_xl.workbook.rules.average import Mark, Row, Totals
 from bayesgrade_xl.workbook.rules.caps import capped
 from bayesgrade_xl.workbook.rules.letters import as_shown
@@ -57,8 +58,8 @@ def best_letter_allowed(
     return f"MAX({steps.steps('Letters barred', [barred(cap) for cap in rule.minimums])})"
 
 
-def not_followed(plan: Plan) -> Iterator[tuple[str, int, str]]:
-    """Yield the place in the policy of each key that has no formulas."""
+def refusals(plan: Plan) -> Iterator[Problem]:
     for at, stated in enumerate(plan.policy.minimums):
         if stated.count:
-            yield RULE.key, at, "count"
+            place = plan.policy.place(RULE.key, at, "count")
+            yield Problem(place, "Formulas cannot follow 'count'.", USE_GRADE)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.rules.floors import Floors
 from bayesgrade_xl.rules.replace import Replacement, Replacements
 from bayesgrade_xl.workbook.formulas import number
-from bayesgrade_xl.workbook.rules import floors
+from bayesgrade_xl.workbook.rules import USE_GRADE, floors
 from bayesgrade_xl.workbook.rules.average import Mark, Row
 from bayesgrade_xl.workbook.working import BLANK, PENDING, Working
 
@@ -35,11 +36,15 @@ def at_best(
     return hoped
 
 
-def not_followed(plan: Plan) -> Iterator[tuple[str, int, str]]:
-    """Yield the place in the policy of each key that has no formulas."""
-    for at, terms in enumerate(plan.policy.replace):
-        if terms.by_standing:
-            yield RULE.key, at, "by_standing"
+def refusals(plan: Plan) -> Iterator[Problem]:
+    rule = plan.rule(RULE)
+    for each in rule.replacements if rule else ():
+        place = plan.policy.place(RULE.key, plan.policy.replace.index(each.terms))
+        if each.terms.by_standing:
+            yield Problem(place, "Formulas cannot follow 'by_standing'.", USE_GRADE)
+        elif each.chooses_a_category(plan.items):
+            problem = "Formulas cannot follow 'which: one' across categories or terms."
+            yield Problem(place, problem, USE_GRADE)
 
 
 def _settle(working: Working, marks: dict[int, Mark], at: int) -> None:

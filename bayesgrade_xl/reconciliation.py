@@ -121,7 +121,8 @@ class Reconciliation:
     def summary(self) -> str:
         """Say for how many students the grades agree."""
         total, lms = int(self.compared.sum()), self.totals.lms
-        text = f"The traditional grade matches {lms} for {total - len(self.differing):,} of "
+        ours = "The traditional grade" + " of the whole course" * bool(self.results.plan.terms)
+        text = f"{ours} matches {lms} for {total - len(self.differing):,} of "
         text += f"{counted(total, 'student')}."
         if self.all_agree:
             return text
@@ -148,9 +149,12 @@ class Reconciliation:
 
 
 def reconcile(results: Results) -> Reconciliation | None:
-    """Compare a graded class with its LMS. Return None if the export shows no course totals."""
+    """Compare a graded class with its LMS. Return None if the export shows no course totals.
+
+    The LMS's total is of all its items, so one term's results are compared as the whole course.
+    """
     totals = find_totals(results.gradebook)
-    reconciliation = None if totals is None else Reconciliation(results, totals)
+    reconciliation = None if totals is None else Reconciliation(results.whole, totals)
     return reconciliation if reconciliation and reconciliation.compared.any() else None
 
 
@@ -227,7 +231,11 @@ class _Explainer:
 
     def _other_rules(self, student: int) -> list[str]:
         """Say how the policy's items, drops or weights differ from the LMS's for a student."""
-        causes = []
+        causes, track = [], self.results.track_of(student)
+        if track.weightings != self.plan.weightings:
+            return [f"The weights of the track '{track.name}' are used, which {self.lms} lacks."]
+        if sum(bool(term.categories) for term in self.plan.terms) > 1:
+            return [f"The policy weighs its terms, and {self.lms}'s total weighs them otherwise."]
         for number, theirs in self._matched_groups.items():
             ours, name = self.percent[student, number], self.plan.categories[number].name
             if not self.totals.agree(ours, theirs[student]):
@@ -235,9 +243,18 @@ class _Explainer:
                 figures = f"{_shown(ours)} here and {_shown(theirs[student])} in {self.lms}"
                 causes.append(f"{name} is {figures}{': ' * bool(why)}{why}.")
         if weighting := self.recount.traditional.weighting[student]:
-            name = self.results.track_of(student).weightings[weighting].name
+            name = track.weightings[weighting].name
             return [*causes, f"The policy's weighting '{name}' is used, which {self.lms} lacks."]
+        if not causes and self._has_empty_part(student):
+            return [
+                f"An empty category's weight stays with its parent here, and not in {self.lms}."
+            ]
         return causes or [self._about_weights]
+
+    def _has_empty_part(self, student: int) -> bool:
+        is_empty = np.isnan(self.percent[student])
+        parents = (part for term in self.plan.reported for part in term.parts if part.parts)
+        return any(is_empty[each.span].any() and not is_empty[each.span].all() for each in parents)
 
     @cached_property
     def _shown_groups(self) -> dict[str, Floats]:
@@ -247,7 +264,7 @@ class _Explainer:
         marked = {name for name in figures if not np.isnan(figures[name]).all()}
         if self.figures.in_points or not marked:
             return {}
-        ours = {fold(category.name) for category in self.plan.categories}
+        ours = {fold(category.title) for category in self.plan.categories}
         return {name: figures[name] for name in figures if name in marked or fold(name) in ours}
 
     @cached_property
@@ -258,7 +275,7 @@ class _Explainer:
             ours = self.percent[self.sample, number]
             for name, theirs in self._shown_groups.items():
                 share = float((np.abs(ours - theirs[self.sample]) <= self.totals.slack).mean())
-                alike = 2 * (fold(name) == fold(category.name)) + likeness(name, category.name)
+                alike = 2 * (fold(name) == fold(category.title)) + likeness(name, category.title)
                 if alike or share > 0.5:
                     pairs.append((alike + 3 * share, number, name))
         twins: dict[int, str] = {}

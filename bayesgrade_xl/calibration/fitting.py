@@ -104,9 +104,9 @@ def calibrate_courses(policy: Policy, courses: Sequence[Results]) -> Calibration
         raise GradebookError.at(place, problem, "Give more, or larger, past courses.")
     skipped = [name for name in found if name not in samples]
     warnings = [f"Too few scores to fit: {listed(skipped)}."] if skipped else []
-    own = {name: each.prior for name, each in policy.categories.items() if each.prior}
+    own = {name: each.prior for name, each in policy.categories_or_all.items() if each.prior}
     was = dict.fromkeys(samples, policy.sigma)
-    was |= {name: each.sigma for name, each in policy.categories.items() if each.sigma}
+    was |= {name: each.sigma for name, each in policy.categories_or_all.items() if each.sigma}
 
     def fit(names: list[str]) -> list[Estimate]:
         sigmas = [was[name] for name in names]
@@ -180,7 +180,7 @@ def _refitted(course: Results, priors: list[FittedPrior], sigmas: Sequence[Fitte
     fitted = {fold(each.category): each for each in sigmas}
 
     def refitted(category: Category) -> Category:
-        if (own := fitted.get(fold(category.name))) is None:
+        if (own := fitted.get(fold(category.title))) is None:
             return category
         prior = prior_of.get(own.category) or prior_of[None]
         return category._replace(prior=prior, sigma=own.written)

@@ -60,14 +60,19 @@ def prior_mass(mean: Floats, sd: Floats) -> Floats:
 
 def sample_of(category: str, courses: Sequence[Results]) -> Sample:
     """Gather a category's scores. Blanks and zeros are missed work, and no reading of ability."""
-    students, counted, residuals = [], [], []
+    students, counted, residuals = [np.empty((0, 4))], [np.empty(0)], [np.empty(0)]
     between, within, full, just_under = 0.0, 0.0, 0, 0
-    for course in courses:
-        plan = course.plan
-        is_this_one = np.array([fold(each.name) == fold(category) for each in plan.categories])
-        items = [at for at in np.flatnonzero(plan.possible) if is_this_one[plan.items[at].category]]
-        totals = course.belief.totals
-        counted.append(totals.fraction[(totals.possible > 0) & is_this_one].clip(0, 1))
+    # A student has an ability of their own in each term, so each term is a sample of its own.
+    named = (
+        (course, number)
+        for course in courses
+        for number, each in enumerate(course.plan.categories)
+        if fold(each.title) == fold(category)
+    )
+    for course, number in named:
+        plan, totals = course.plan, course.belief.totals
+        items = [at for at in plan.categories[number].items if plan.possible[at]]
+        counted.append(totals.fraction[totals.possible[:, number] > 0, number].clip(0, 1))
         scored = course.work.earned[:, items] > 0
         fraction = np.clip(course.earned[:, items] / plan.points[items], 0, 1) * scored
         count = scored.sum(axis=1, keepdims=True).astype(float)

@@ -47,12 +47,12 @@ def calibrated_policy(calibration: Calibration) -> str:
     policy = calibration.policy
     changes: dict[tuple[str, ...], float] = {}
     for prior in calibration.priors:
-        home = ("categories", prior.category) if prior.category else ()
+        home = policy.every_category[prior.category].keys if prior.category else ()
         changes[*home, "prior", "mean"] = prior.written.mean
         changes[*home, "prior", "sd"] = prior.written.sd
     for each in calibration.sigmas:
         if each.is_measured:
-            home = ("categories", each.category) if policy.categories else ()
+            home = policy.every_category[each.category].keys if policy.categories else ()
             changes[*home, "sigma"] = each.written
 
     text = policy.source.text

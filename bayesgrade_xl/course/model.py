@@ -135,6 +135,11 @@ class Course:
             else self.terms or (self.tree,)
         )
 
+    @property
+    def empty_terms(self) -> list[str]:
+        """The terms in the grade that have no items, not even expected ones."""
+        return [term.name for term in self.reported if term.weight and not term.parts]
+
     @cached_property
     def reported_categories(self) -> list[int]:
         """The categories that the grade is made of."""

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, ratio
+from bayesgrade_xl.arrays import Flags, Floats, ratio
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.forecast.defaults import DEFAULTS, Defaults
 from bayesgrade_xl.forecast.model import Model, fit_model
@@ -43,7 +43,8 @@ def forecast_course(
     fail_chance = results.is_failing.astype(float)
 
     term, model = term_of(results), None
-    is_open = scores_to_come(results).any(axis=1) & ~np.isnan(grade) & ~is_overridden
+    to_come = scores_to_come(results) & (plan.is_reported | _stands_in(plan))
+    is_open = to_come.any(axis=1) & (not results.final) & ~np.isnan(grade) & ~is_overridden
     if is_open.any() and len(term.items):
         model = fit_model(term, history, defaults)
         for block, grades, drawn_letters, grades_if_all in outcomes(results, model):
@@ -68,7 +69,7 @@ def forecast_course(
         fail_chance=fail_chance,
         if_all_handed_in=if_all,
         concerns=_concerns(results, term, model, fail_chance, if_all[:, 1]),
-        for_students=not _without_expected(plan),
+        for_students=not (_without_expected(plan) or plan.empty_terms),
         warnings=() if results.final else tuple(_warnings(results, term, bool(history))),
     )
 
@@ -77,6 +78,11 @@ def _summary(grades: Floats, levels: Floats) -> Floats:
     """Return the mean and the quantiles of each row of draws."""
     quantiles = np.quantile(grades, levels, axis=1, method="hazen")
     return np.column_stack([grades.mean(axis=1), *quantiles])
+
+
+def _stands_in(plan: Plan) -> Flags:
+    """Which items can replace another's score, and so change a term that they are not in."""
+    return np.array([item.stands_in for item in plan.items], dtype=bool)
 
 
 def _without_expected(plan: Plan) -> list[str]:
@@ -89,6 +95,11 @@ def _warnings(results: Results, term: Term, has_history: bool) -> Iterator[str]:
         yield (
             "The forecast takes the gradebook's columns for the whole course, and students do "
             f"not see it. To change that, give 'expected' for: {listed(unsized)}."
+        )
+    elif plan.empty_terms:
+        yield (
+            f"The forecast leaves out {listed(plan.empty_terms)}, where no item is expected, and "
+            "students do not see it. To change that, raise a category's 'expected'."
         )
     if plan.policy.missing == "skip" and results.provisional:
         yield "The forecast is of the final grade, in which work that never comes counts as 0."
@@ -106,8 +117,9 @@ def _concerns(
     plan = results.plan
     pass_mark = letters.pass_marks(plan, results.tracks)
     is_overdue = overdue(results)[term.students][:, term.items]
-    blank = (term.missed | (term.unsettled & is_overdue))[:, : term.reached]
-    handed_in = term.handed_in[:, : term.reached]
+    is_reported = plan.is_reported[term.items]
+    blank = ((term.missed | (term.unsettled & is_overdue)) & is_reported)[:, : term.reached]
+    handed_in = (term.handed_in & is_reported)[:, : term.reached]
     # Missed work is named on its own, so it is left out of the averages here.
     categories = np.array([item.category for item in plan.items])
     belongs = categories[:, None] == np.arange(len(plan.categories))

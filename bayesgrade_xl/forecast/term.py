@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
+from bayesgrade_xl.course import Totals
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules.weightings import traditional
 
 EXAMS = ""
 """The kind of every exam, whichever category it is in. No category has this name."""
@@ -81,7 +83,7 @@ def term_of(results: Results) -> Term:
     marked_in_section = np.zeros((section.max(initial=0) + 1, len(plan.items)), dtype=bool)
     np.logical_or.at(marked_in_section, section, scored)
     categories = map(plan.category_of, items)
-    kind_names = [EXAMS if each.kind == "exam" else fold(each.name) for each in categories]
+    kind_names = [EXAMS if each.kind == "exam" else fold(each.title) for each in categories]
     kinds, kind = np.unique(kind_names, return_inverse=True)
     return Term(
         students=students,
@@ -102,12 +104,13 @@ def term_of(results: Results) -> Term:
 
 
 def _shares(plan: Plan) -> Floats:
-    if not plan.weightings:
-        return ratio(plan.possible, plan.possible.sum(keepdims=True))
+    """Return each item's share of the whole course, by its own weights, when all are marked."""
+    points = np.array([[plan.possible[members].sum() for members in plan.counting_order]])
+    totals = Totals(np.zeros_like(points), points, np.ones_like(points))
+    [weights] = traditional(plan.whole, totals, np.zeros(1, dtype=np.intp)).shares.of_categories
     shares = np.zeros(len(plan.items))
-    for category, members in zip(plan.categories, plan.counting_order, strict=True):
-        possible = plan.possible[members]
-        shares[members] = (category.weight or 0) * ratio(possible, possible.sum(keepdims=True))
+    for weight, members in zip(ratio(weights, points[0]), plan.counting_order, strict=True):
+        shares[members] = weight * plan.possible[members]
     return ratio(shares, shares.sum(keepdims=True))
 
 

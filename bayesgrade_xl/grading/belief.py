@@ -96,7 +96,7 @@ class Belief:
         It is NaN where no points are counted. A term's figures are those of its own Belief.
         """
         figures = self.category_percent if which is None else self.by_category(which)
-        return 100 * shares_in(self.plan, group, self.totals).weigh(np.nan_to_num(figures) / 100)
+        return shares_in(self.plan, group, self.totals).weigh(np.nan_to_num(figures), 100)
 
     @property
     def category_percent(self) -> Floats:

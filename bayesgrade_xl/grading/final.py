@@ -30,13 +30,14 @@ def obstacles(
 
 
 def _empty_terms(plan: Plan) -> Iterator[Problem]:
-    if plan.terms and (
-        names := [each.name for each in plan.reported if each.weight and not each.parts]
-    ):
+    begun = {item.term for item in plan.items if item.column is not None}
+    empty = [term for at, term in enumerate(plan.terms) if at not in begun and term.weight]
+    if plan.term is None and empty:
         fix = "If it was cancelled, take it out of the policy."
-        if begun := [term.name for term in plan.terms if term.parts]:
-            fix = f"To close the terms so far, use `term={begun[-1]}`. {fix}"
-        problem = f"No item is in {listed(names)}, so the grades cannot be final."
+        if so_far := [term.name for at, term in enumerate(plan.terms) if at in begun]:
+            fix = f"To close the terms so far, use `term={so_far[-1]}`. {fix}"
+        names = listed([term.name for term in empty])
+        problem = f"No item is in {names} yet, so the grades cannot be final."
         yield Problem(plan.policy.place("terms"), problem, fix)
 
 
@@ -54,7 +55,9 @@ def _unmarked_items(
                 NOWHERE,
                 f"Nobody{who} has a score on {listed(names)}, so the grades cannot be final.",
                 "Enter the scores. If it was cancelled, list it under 'ignore' in the policy, and "
-                "leave it out of 'expected'. If the blanks are zeros, list it under 'closed'.",
+                "leave it out of 'expected'. If the blanks are zeros, list it under 'closed'."
+                + " To close only an earlier term, name it with `term`."
+                * bool(plan.terms),
             )
         unreported = unreported & ~is_empty
     is_awaited = is_open & (states[enrolled] == State.BLANK).any(axis=0)

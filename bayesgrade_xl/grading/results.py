@@ -18,7 +18,7 @@ from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
 from bayesgrade_xl.grading.running import Running, running_grades
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import adjustments, letters, missing, score_range, tracks
+from bayesgrade_xl.rules import adjustments, letters, missing, score_range, terms, tracks
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.late import LatePenalties, about_extensions
 from bayesgrade_xl.rules.minimums import capped_chances
@@ -79,6 +79,16 @@ class Results:
                 forecast=None,
             )
             for at, each in enumerate(self.evaluation.terms)
+        )
+
+    @cached_property
+    def whole(self) -> "Results":
+        """The results of the whole course, even if these are one term's."""
+        if self.plan.term is None:
+            return self
+        evaluation = replace(self.evaluation, plan=self.plan.whole)
+        return replace(
+            self, plan=self.plan.whole, evaluation=evaluation, final=self.work.final, forecast=None
         )
 
     @property
@@ -236,8 +246,7 @@ class Results:
     @property
     def terms_to_come(self) -> list[str]:
         """The terms in this grade that have no items yet."""
-        terms = self.plan.reported if self.plan.terms and not self.final else ()
-        return [term.name for term in terms if term.weight and not term.parts]
+        return [] if self.final else self.plan.empty_terms
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -249,6 +258,8 @@ class Results:
             *self.notices,
             *(self.forecast.warnings if self.forecast else ()),
             *self._about_overrides(),
+            *terms.notes(self.plan, self.students, self.every_decision),
+            *tracks.notes(self.plan, self.students, self.decisions),
             *self._about_work_to_come(),
             *about_extensions(self.plan.rule(LatePenalties), self.plan, self.work, self.decisions),
         )
@@ -292,7 +303,7 @@ class Results:
                 f"that is still to come: {listed(names, 100)}."
             )
         yield from (note for rule in self.plan.rules for note in rule.notes(self.plan, self.work))
-        never_set = self.plan.is_owed & ~self.plan.has_column & self.plan.is_reported & self.final
+        never_set = self.plan.is_owed & ~self.plan.has_column & self.work.final
         if names := [items[index].name for index in np.flatnonzero(never_set)]:
             yield f"Fewer items were set than expected, so these are left out: {listed(names)}."
 

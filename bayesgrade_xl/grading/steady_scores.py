@@ -18,7 +18,7 @@ class Steady(NamedTuple):
     estimate: Floats
     official: Floats
     evidence: Floats
-    """Each category's share of the evidence, which is what counts under `pooled`."""
+    """Each category's share of its term's evidence, which is what counts under `pooled`."""
 
 
 def steady_students(plan: Plan, items: Flags) -> Steady:
@@ -27,6 +27,7 @@ def steady_students(plan: Plan, items: Flags) -> Steady:
     counted = np.tile(items & (plan.possible > 0), (len(STEADY_SCORES), 1))
     belief = evaluate(plan.counting_only(), Work.finished(earned, counted)).belief
     precision = np.array([each.n[0] / each.sigma**2 for each in belief.pooled_evidence])
-    return Steady(
-        belief.estimate.grade, belief.official, ratio(precision, precision.sum(keepdims=True))
-    )
+    evidence = np.zeros_like(precision)
+    for term in plan.reported:
+        evidence[term.span] = ratio(precision[term.span], precision[term.span].sum(keepdims=True))
+    return Steady(belief.estimate.grade, belief.official, evidence)

@@ -1,5 +1,6 @@
 """Plans the items that a category expects, and that the gradebook has no column for yet."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import count, islice
 
@@ -43,6 +44,11 @@ def expected_items(
             )
             binding.note(binding.place(number, "expected"), problem)
     room = max((category.expected or 0) - len(members), 0)
+    # A term that has not begun says that its items are to come, whatever is `expected`.
+    awaited = [each for each in unmatched if _is_of_a_later_term(binding, items, each)]
+    named = [each for each in awaited if "*" not in each and not is_extra_credit(category, each)]
+    unmatched = [*named, *(each for each in unmatched if each not in awaited)]
+    room = max(room, len(named))
     binding.problems += (_no_match(binding, columns, number, each) for each in unmatched[room:])
     if not room:
         return []
@@ -72,13 +78,24 @@ def expected_items(
     ]
     usual = sorted(known)[len(known) // 2] if known else _POINTS_IF_UNKNOWN
     has_ignored = any(columns.matching(each) for each in policy.ignore)
-    are_promised = bool(unmatched) or (category.kind == "exam" and not has_ignored)
+    are_promised = len(unmatched) > len(named) or (category.kind == "exam" and not has_ignored)
     coming = [
         Item(name, name, usual, None, number, is_promised=are_promised or name in promised)
         for name in names
     ]
     given = Finder(coming).values(policy.points, partial(policy.place, "points"), binding.problems)
     return [item._replace(points=given.get(at, usual)) for at, item in enumerate(coming)]
+
+
+def _is_of_a_later_term(binding: Binding, items: Sequence[Item], name: str) -> bool:
+    """Say whether a name or a pattern is one of a term of which the gradebook has nothing yet."""
+    present = Finder([item for item in items if item.column is not None])
+    for title, term in binding.policy.terms.items():
+        patterns = [*term.items, *[f"{title} *"] * bool(term.sheet)]
+        is_its = any(matches(fold(pattern), fold(name)) for pattern in patterns)
+        if is_its and not any(map(present.matching, patterns)):
+            return True
+    return False
 
 
 def _is_bonus(category: CategoryPolicy, item: Item) -> bool:
@@ -100,6 +117,8 @@ def _no_match(binding: Binding, columns: Finder, number: int, pattern: str) -> P
 
 def may_come_later(binding: Binding, name: str) -> bool:
     """Say whether a name that fits nothing could be that of an item which is still to come."""
+    if _is_of_a_later_term(binding, binding.items, name):
+        return True
     with_room = {item.category for item in binding.items if item.column is None}
     patterns = [
         fold(pattern)

@@ -112,7 +112,8 @@ def _spread_the_rest(binding: Binding) -> None:
     sizes = Counter((item.category, item.term) for item in binding.items)
     for index, item in enumerate(binding.items):
         if item.term is None and item.category is not None:
-            _, term = min((sizes[item.category, number], number) for number in candidates)
+            _, later = min((sizes[item.category, number], -number) for number in candidates)
+            term = -later
             sizes[item.category, term] += 1
             # A guess must not keep an earlier term from being closed.
             binding.mark([index], term=term, is_promised=item.is_promised and term == can_grow[-1])

@@ -66,7 +66,7 @@ class Minimum:
         met = (percents >= self.score).sum(axis=1)
         is_out_of_reach = met + work.to_come[:, items].sum(axis=1) < self.count
         # If the course has too few items so far, more must be on their way.
-        is_known = work.final or len(items) >= self.count
+        is_known = work.final or (len(items) >= self.count and not course.empty_terms)
         return is_out_of_reach & work.counted.any(axis=1) & is_known, met.astype(float)
 
     def is_open(self, to_come: Flags, figure: Floats, is_under: Flags) -> Flags:

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -171,12 +172,21 @@ def by_deadline(binding: Binding, found: list[int]) -> tuple[list[int], frozense
             # Between items that are due together, the days go where they are worth most.
             deadlines[index] = day, time, -_share_of_grade(binding, item)
     names = {index: fold(binding.items[index].name) for index in found}
-    by_name = sorted(found, key=lambda at: (natural(names[at]), binding.items[at].heading))
+    terms = {index: binding.items[index].term or 0 for index in found}
+    by_name = sorted(
+        found, key=lambda at: (terms[at], natural(names[at]), binding.items[at].heading)
+    )
     # The dated items are put in order among themselves, and the others keep their places.
     dated = iter(sorted((at for at in by_name if at in deadlines), key=deadlines.__getitem__))
     order = [next(dated) if at in deadlines else at for at in by_name]
-    is_one_series = len({re.split(r"\s*\d", name)[0] for name in names.values()}) == 1
-    return order, frozenset(() if is_one_series else set(found) - deadlines.keys())
+    # Terms are in time order, so only the items of one term can be in doubt among themselves.
+    prefixes = [f"{fold(name)} " for name in binding.policy.terms] or [""]
+    series = {
+        (terms[at], re.split(r"\s*\d", names[at].removeprefix(prefixes[terms[at]]))[0])
+        for at in found
+    }
+    kinds = Counter(term for term, _ in series)
+    return order, frozenset(at for at in found if kinds[terms[at]] > 1 and at not in deadlines)
 
 
 def _share_of_grade(binding: Binding, item: Item) -> float:

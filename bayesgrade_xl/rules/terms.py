@@ -1,11 +1,15 @@
 """Terms: parts of the course that have grades of their own, such as quarters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
+from bayesgrade_xl.course import Course
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.rule import Rule
+from bayesgrade_xl.errors import listed
+from bayesgrade_xl.gradebook.model import Student
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.rules.adjustments import Decision
 
 
 class Terms(Rule):
@@ -34,3 +38,22 @@ class Terms(Rule):
     @classmethod
     def promised_items(cls, policy: Policy) -> Iterator[str]:
         return (name for term in policy.terms.values() for name in term.items)
+
+
+def notes(
+    course: Course, students: Sequence[Student], decisions: Sequence[Decision]
+) -> Iterator[str]:
+    """Say what is for the whole course, and so has no effect on the one term that is reported."""
+    if course.term is None:
+        return
+    on_grade = [each for each in decisions if each.kind in ("letter", "override")]
+    rows = {each.student for each in on_grade if each.term is None}
+    rows -= {each.student for each in on_grade if each.term == course.term}
+    if names := [students[row].name or students[row].id for row in sorted(rows)]:
+        yield (
+            f"The letter or override is for the course, and not for {course.term_name}, for: "
+            f"{listed(names)}. In the adjustments, 'term: {course.term_name}' beside 'letter' "
+            "sets this term's."
+        )
+    if course.policy.minimums:
+        yield f"The minimums are for the whole course, and cap no letter of {course.term_name}."

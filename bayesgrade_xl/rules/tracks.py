@@ -117,6 +117,30 @@ def reasons(course: Course, tracks: Ints, decisions: Sequence[Decision]) -> Reas
         yield student, Reason("track", f"{text} {notes.get(student, '')}".strip())
 
 
+def notes(
+    course: Course, students: Sequence[Student], decisions: Sequence[Decision]
+) -> Iterator[str]:
+    """Name those whom an adjustment takes off their section's weights, without giving others."""
+    stated = [None, *course.policy.tracks.values()]
+
+    def has_weights(track: int) -> bool:
+        return bool((own := stated[track]) and own.weights)
+
+    names = [
+        students[each.student].name or students[each.student].id
+        for each in decisions
+        if each.kind == "track"
+        and each.amount
+        and not has_weights(int(each.amount))
+        and any(map(has_weights, _tracks_with(course.policy, students[each.student].section)))
+    ]
+    if names:
+        yield (
+            "A student is on one track only, so these have the course's own weights, and not "
+            f"their section's: {listed(names)}. For both, add a track with weights and letters."
+        )
+
+
 def _tracks_with(policy: Policy, section: str) -> list[int]:
     return [
         number

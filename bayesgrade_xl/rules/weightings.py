@@ -29,9 +29,12 @@ class Shares(NamedTuple):
     bonus: Floats
     """Students by categories: what categories without points of their own add on top."""
 
-    def weigh(self, figures: Floats) -> Floats:
-        """Return the weighted sum of a figure for each category, or NaN where there is no grade."""
-        total = (self.of_categories * figures + self.bonus).sum(axis=1)
+    def weigh(self, figures: Floats, whole: float = 1) -> Floats:
+        """Return the weighted sum of a figure for each category, or NaN where there is no grade.
+
+        `whole` is what full marks are among the figures.
+        """
+        total = (self.of_categories * figures + whole * self.bonus).sum(axis=1)
         return np.where(self.of_categories.any(axis=1), total, np.nan)
 
 
@@ -179,26 +182,34 @@ def across_terms(terms: Sequence[Group], graded: Sequence[Weighed]) -> Weighed:
     """Return the weighted sum of the terms that have a grade, scaled up."""
     if len(graded) == 1:
         return graded[0]
-    grades = np.column_stack([each.grade for each in graded])
-    grade, of_terms = _mean_of_terms(terms, grades)
-    shares = Shares(*(np.zeros_like(each) for each in graded[0].shares))
-    for term, own, share in zip(terms, graded, of_terms.T[:, :, None], strict=True):
-        for whole, part in zip(shares, own.shares, strict=True):
-            whole[:, term.span] = part[:, term.span] * share
-    return Weighed(grade, shares, np.zeros(len(grade), dtype=np.intp), of_terms)
+    shares, of_terms = _of_course(terms, [each.shares for each in graded])
+    grade = (of_terms * np.nan_to_num([each.grade for each in graded]).T).sum(axis=1)
+    none = np.zeros(len(grade), dtype=np.intp)
+    return Weighed(np.where(of_terms.any(axis=1), grade, np.nan), shares, none, of_terms)
+
+
+def traditional(course: Course, totals: Totals, tracks: Ints) -> Weighed:
+    """Return the ordinary grade alone, for a rule that must try out several outcomes."""
+    each_term = (shares_under_each(course, term, totals, tracks) for term in course.reported)
+    best = [best_of(choices, lambda shares: shares.weigh(totals.fraction)) for choices in each_term]
+    return across_terms(course.reported, best)
+
+
+def shares_named(course: Course, name: str, totals: Totals) -> Shares:
+    """Return the shares in the figure of the category or parent that the policy calls `name`.
+
+    Under `terms`, that figure is the mean of the reported terms', by their weights.
+    """
+    by_term = []
+    for term in course.reported:
+        own = (group for _, group in term.descendants() if group.name == name)
+        by_term.append(shares_in(course, next(own, Group(name, None, (), range(0))), totals))
+    return by_term[0] if len(by_term) == 1 else _of_course(course.reported, by_term)[0]
 
 
 def figure_in(course: Course, name: str, totals: Totals, figures: Floats) -> Floats:
-    """Return a figure for the category or parent that the policy calls `name`; NaN for none.
-
-    `figures` has one for each of Course.categories, such as `totals.fraction`. Under `terms`, the
-    result is the mean of the reported terms, by their weights.
-    """
-    by_term = np.full((len(figures), len(course.reported)), np.nan)
-    for at, term in enumerate(course.reported):
-        for group in (each for _, each in term.descendants() if each.name == name):
-            by_term[:, at] = shares_in(course, group, totals).weigh(figures)
-    return by_term[:, 0] if by_term.shape[1] == 1 else _mean_of_terms(course.reported, by_term)[0]
+    """Return the same figure, from one for each category, such as `totals.fraction`."""
+    return shares_named(course, name, totals).weigh(figures)
 
 
 def reason(weighting: Weighting, term: str = "") -> Reason:
@@ -209,12 +220,16 @@ def reason(weighting: Weighting, term: str = "") -> Reason:
     )
 
 
-def _mean_of_terms(terms: Sequence[Group], figures: Floats) -> tuple[Floats, Floats]:
-    """Return the weighted mean of the figures that are not NaN, and the share of each."""
-    weights = np.array([term.weight for term in terms], dtype=float) * ~np.isnan(figures)
-    shares = ratio(weights, weights.sum(axis=1, keepdims=True))
-    mean = (shares * np.nan_to_num(figures)).sum(axis=1)
-    return np.where(shares.any(axis=1), mean, np.nan), shares
+def _of_course(terms: Sequence[Group], by_term: Sequence[Shares]) -> tuple[Shares, Floats]:
+    """Return the shares of the categories and of the terms, among the terms that have any."""
+    has_grade = np.column_stack([each.of_categories.any(axis=1) for each in by_term])
+    weights = np.array([term.weight for term in terms], dtype=float) * has_grade
+    of_terms = ratio(weights, weights.sum(axis=1, keepdims=True))
+    shares = Shares(*(np.zeros_like(each) for each in by_term[0]))
+    for term, own, share in zip(terms, by_term, of_terms.T[:, :, None], strict=True):
+        for whole, part in zip(shares, own, strict=True):
+            whole[:, term.span] = part[:, term.span] * share
+    return shares, of_terms
 
 
 def _where(is_chosen: Flags, one: Shares, other: Shares) -> Shares:

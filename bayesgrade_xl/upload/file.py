@@ -16,9 +16,10 @@ from bayesgrade_xl.lms.columns import positions_in, texts_in
 from bayesgrade_xl.lms.interface import OUT_OF, ImportingLms
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.columns import cell_texts, numbers
-from bayesgrade_xl.rules.letters import letters_of
+from bayesgrade_xl.rules.letters import FLOAT_SLACK
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
+from bayesgrade_xl.upload.overrides import term_of_overrides
 
 _COLUMN = Place.of_argument("column")
 _ROUNDED_ID = re.compile(r"#?\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -68,6 +69,14 @@ class Target:
             problem = f"{self.lms.name} has no import for the course grade that we can rely on."
             fix = "Upload to a column of its own."
             raise UploadError.at(Place.of_argument("override"), problem, fix)
+        plan = self.results.plan
+        if (period := term_of_overrides(plan, self.sheet)) != plan.term:
+            ours, theirs = (
+                "the course" if at is None else plan.terms[at].name for at in (plan.term, period)
+            )
+            problem = f"This export's override is for {theirs}, and these grades are for {ours}."
+            fix = "Export the matching grading period, or upload to a column of its own."
+            raise UploadError.at(Place.of_argument("override"), problem, fix)
         # In an export for one grading period, the heading names the period.
         header = self.sheet.grid.rows[self.sheet.layout.header_row]
         return [
@@ -105,6 +114,14 @@ class Target:
             raise UploadError(problems)
         return self._unless_skipped(lms.heading_of(items[found[0]]), name)
 
+    def is_on_scale(self, heading: str) -> bool:
+        """Say whether the item under a heading is out of `grade_out_of`, and not out of 100."""
+        own = (each for each in self._items.values() if self.lms.heading_of(each) == heading)
+        return any(map(self._is_on_scale, own))
+
+    def _is_on_scale(self, column: Column) -> bool:
+        return column.points == self.results.plan.policy.grade_out_of != OUT_OF
+
     def _dangers(self, index: int, column: Column, may_replace: bool) -> Iterator[Problem]:
         gradebook, lms, name = self.results.gradebook, self.lms, column.name
         place = self.sheet.grid.place(self.sheet.layout.header_row, column.position)
@@ -116,7 +133,7 @@ class Target:
         if states - {State.BLANK, State.NOT_ASSIGNED} and not may_replace:
             problem = f"'{name}' holds scores, and the upload would replace them."
             yield Problem(place, problem, "If they are from an earlier upload, add `replace`.")
-        if not lms.takes_percentages(column):
+        if not (lms.takes_percentages(column) or self._is_on_scale(column)):
             problem = f"'{name}' is out of {column.points or 0:g}, and the grades are out of 100."
             yield Problem(place, problem, f"Make it 100 points in {lms.name}, and export again.")
         elif effect := lms.effect_on_totals(gradebook, self.sheet, column):
@@ -160,17 +177,24 @@ def upload_for(
     if not is_written.any():
         problem = f"No student in {lms.name} has a grade to upload."
         raise UploadError.at(sheet.grid.path, " ".join([problem, *notes]))
-    grades = results.official
-    if lms.keeps_to_range(titles[0]):
-        grades = np.clip(grades, 0, OUT_OF)
-    if (is_cut := is_written & (grades != results.official)).any():
+    plan, on_scale = results.plan, target.is_on_scale(titles[0])
+    whole = results.shown.official if on_scale else results.official
+    top = plan.policy.grade_out_of if on_scale else OUT_OF
+    grades = np.clip(whole, 0, top) if lms.keeps_to_range(titles[0]) else whole
+    if (is_cut := is_written & (grades != whole)).any():
         notes.append(
-            f"{lms.name} takes grades from 0 to {OUT_OF} only, so the file has the nearest of "
+            f"{lms.name} takes grades from 0 to {top:g} only, so the file has the nearest of "
             f"those for: {_names(results, is_cut)}."
         )
+    if top != plan.policy.grade_out_of:
+        notes.append(
+            f"The file holds percentages, and not grades out of {plan.policy.grade_out_of:g}."
+        )
+    if plan.term_name:
+        notes.append(f"The file holds the grades of {plan.term_name} alone.")
     if (has_other := is_written & _has_other_letter(results)).any():
         notes.append(
-            "The file holds numbers only. Enter the capped or overridden letter of "
+            f"The file holds numbers only. Enter the {_kinds_of_letter(results)} letter of "
             f"{counted(int(has_other.sum()), 'student')} yourself: {_names(results, has_other)}."
         )
 
@@ -222,8 +246,8 @@ def _key_cells(sheet: Sheet, keys: dict[str, str], student: int) -> list[str]:
 def _left_out(target: Target, override: bool) -> dict[str, Flags]:
     """Return the students who get no row, under the reason for it."""
     results = target.results
-    enrolled, letters = results.enrolled, (None, *results.plan.letters)
-    has_mark = enrolled & np.array([each not in letters for each in results.official_letter])
+    enrolled, own = results.enrolled, enumerate(results.official_letter)
+    has_mark = enrolled & [each not in (None, *results.track_of(at).letters) for at, each in own]
     left_out = {
         "withdrawn": ~enrolled,
         "a mark such as Incomplete, which you must enter yourself": has_mark,
@@ -235,14 +259,24 @@ def _left_out(target: Target, override: bool) -> dict[str, Flags]:
         # The LMS would turn the number into a letter that the student is not to have.
         has_other = _has_other_letter(results) & ~has_mark & ~is_decided
         left_out["your own override"] = is_decided
-        left_out["a capped or overridden letter, which you must enter yourself"] = has_other
+        left_out[f"a {_kinds_of_letter(results)} letter, which you must enter yourself"] = has_other
     return left_out
 
 
 def _has_other_letter(results: Results) -> Flags:
-    plain = letters_of(results.plan, results.unrounded, np.zeros_like(results.tracks))
-    by_cutoffs = np.array(results.plan.letters, dtype=object)[plain]
-    return np.asarray((plain >= 0) & (by_cutoffs != np.array(results.official_letter, object)))
+    """Say whose letter is not the one that the course's own cut-offs give the uploaded number."""
+    plan, grades = results.plan, results.official
+    cutoffs = np.array(plan.tracks[0].cutoffs[:-1]) * 100 / plan.policy.grade_out_of
+    plain = np.array(plan.letters, dtype=object)[
+        (grades[:, None] < cutoffs - FLOAT_SLACK).sum(axis=1)
+    ]
+    return np.asarray(~np.isnan(grades) & (plain != np.array(results.official_letter, object)))
+
+
+def _kinds_of_letter(results: Results) -> str:
+    kinds = ["capped", *["track's"] * bool(results.plan.policy.tracks)]
+    kinds += ["rounded"] * (results.plan.policy.grade_out_of != OUT_OF)
+    return f"{', '.join(kinds)} or overridden"
 
 
 def _names(results: Results, students: Flags) -> str:

@@ -28,22 +28,31 @@ def with_lms_decisions(
     later one.
     """
     withdrawn = {each.student for each in adjusted if each.kind == "withdrawn"}
-    has_letter = {each.student for each in adjusted if each.kind == "letter"}
+    has_letter = {(each.student, each.term) for each in adjusted if each.kind == "letter"}
     kept = {each.student: each.note for each in adjusted if each.kind == "keep_override"}
     overrides: dict[int, Override] = {}
     marks: dict[int, str] = {}
+    terms: dict[int, int | None] = {}
     warnings: list[str] = []
     for sheet in gradebook.sheets:
         own, discarded = _sort_overrides(plan, gradebook, sheet, kept)
         own = [each for each in own if each.student not in withdrawn]
         overrides = {each.student: each for each in own} | overrides
+        found = lms_of(sheet).statuses(sheet)
+        if own or found:
+            terms = (
+                dict.fromkeys(
+                    [*(each.student for each in own), *found], term_of_overrides(plan, sheet)
+                )
+                | terms
+            )
         if discarded:
             warnings.append(
                 f"Under 'overrides: replace', these overrides in {sheet.layout.lms} are taken for "
                 f"an earlier upload, and do not count: {_named(gradebook, _scores(discarded))}. "
                 f"{_HOW_TO_KEEP}"
             )
-        settled, found = withdrawn | has_letter | marks.keys(), lms_of(sheet).statuses(sheet)
+        settled = withdrawn | marks.keys() | {at for at in found if (at, terms[at]) in has_letter}
         statuses = {student: text for student, text in found.items() if student not in settled}
         marks |= {student: _mark_for(plan, status) for student, status in statuses.items()}
         if statuses:
@@ -53,15 +62,35 @@ def with_lms_decisions(
                 f"{_named(gradebook, shown)}. A 'letter' in the adjustments sets another."
             )
     decisions = [each for each in adjusted if each.kind != "keep_override"]
-    decisions += [Decision(student, "letter", letter=mark) for student, mark in marks.items()]
-    has_letter |= marks.keys()
+    decisions += [Decision(at, "letter", letter=marks[at], term=terms[at]) for at in marks]
+    has_letter |= {(at, terms[at]) for at in marks}
     for student, score, letter in overrides.values():
-        decisions.append(Decision(student, "override", amount=score, note=kept.get(student, "")))
+        override = Decision(student, "override", amount=score, term=terms[student])
+        decisions.append(override._replace(note=kept.get(student, "")))
         # Someone who types a letter in the LMS means that letter, whatever our cut-offs say.
         by_cutoffs = plan.letters[letters_of(plan, np.array([score]), np.array([0]))[0]]
-        if letter in plan.letters and letter != by_cutoffs and student not in has_letter:
-            decisions.append(Decision(student, "letter", letter=letter))
+        if (
+            letter in plan.letters
+            and letter != by_cutoffs
+            and (student, override.term) not in has_letter
+        ):
+            decisions.append(Decision(student, "letter", letter=letter, term=override.term))
     return tuple(decisions), warnings
+
+
+def term_of_overrides(plan: Plan, sheet: Sheet) -> int | None:
+    """Return the term that an export's overrides are for, if it is of one grading period."""
+    columns = lms_of(sheet).override_columns(sheet) if plan.terms else None
+    heading = sheet.grid.rows[sheet.layout.header_row][columns[0]] if columns else ""
+    if not (period := heading.strip().partition(" (")[2].removesuffix(")")):
+        return None
+    names = [fold(term.name) for term in plan.terms]
+    if fold(period) not in names:
+        problem = (
+            f"Its overrides are for the grading period '{period}', which is none of the terms."
+        )
+        raise GradebookError.at(sheet.grid.whole, problem, "Give the term that name in the policy.")
+    return names.index(fold(period))
 
 
 def _sort_overrides(

@@ -179,3 +179,36 @@ def test_misuse_is_refused(graded, old, new, message):
 def test_a_term_that_the_policy_lacks_is_refused(graded, policy, message):
     with pytest.raises(BayesgradeError, match=message):
         graded(BOOK, policy, term="Spring")
+
+
+def test_the_policy_can_name_the_items_of_terms_that_have_not_begun(graded):
+    book = "ID,Q1 HW 1,Q1 Test\nPoints Possible,10,100\na,8,70\n"
+    policy = POLICY.replace('"* HW *"', '["Q1 HW *", "Q2 HW *"]')
+    policy += "minimums: {item: Semester Exam, score: 40, cap: F}"
+    assert graded(book, policy).traditional[0] == 73
+    assert graded(book, policy, term="Q1", final=True).traditional[0] == 73
+    with pytest.raises(BayesgradeError, match="'Q1 Tset' matches no item"):
+        graded(book, policy.replace('"* Test"', '"* Test", Q1 Tset'))
+
+
+def test_a_count_is_not_out_of_reach_while_a_term_has_yet_to_begin(graded):
+    book = "ID,Q1 Target 1,Q1 Target 2,Q1 Exam\nPoints Possible,1,1,98\na,1,0,98\n"
+    policy = HALVES + 'minimums: {item: "* Target *", score: 100%, count: 2, cap: C}'
+    assert graded(book, policy).official_letter == ["A"]
+
+
+def test_a_term_of_expected_items_alone_cannot_be_final(graded):
+    book = "ID,Q1 HW 1\nPoints Possible,10\na,7\n"
+    policy = HALVES + 'categories: {HW: {items: "* HW *", expected: 4}}'
+    with pytest.raises(BayesgradeError, match="No item is in Q2 yet"):
+        graded(book, policy, final=True)
+    assert not graded(book, policy, term="Q1", final=True).warnings
+
+
+def test_the_forecast_of_a_term_is_not_that_of_the_course(graded):
+    policy = POLICY + "forecast: true\nofficial: traditional"
+    closed = graded(IN_AUTUMN, policy, term="Q1", final=True).forecast
+    assert closed.low.tolist() == closed.high.tolist() == pytest.approx([64, 65, 70])
+    term, course = (graded(IN_AUTUMN, policy, term=each).forecast for each in ("Q1", None))
+    assert term.low[2] == term.high[2] == pytest.approx(70)
+    assert course.low[2] < 70 < course.high[2]

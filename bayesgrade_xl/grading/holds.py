@@ -29,7 +29,7 @@ def _unposted(results: Results) -> dict[int, str]:
         [item.column is not None and columns[item.column].unposted for item in results.plan.items],
         dtype=bool,
     )
-    shown = (results.scores.states == State.SCORED) & is_unposted
+    shown = (results.scores.states == State.SCORED) & is_unposted & results.plan.is_reported
     students = np.flatnonzero(shown.any(axis=1))
     in_columns = dict(zip(students.tolist(), _names(results, shown[students]), strict=True))
     in_totals: dict[int, str] = {}

@@ -212,3 +212,13 @@ def test_the_forecast_of_a_term_is_not_that_of_the_course(graded):
     term, course = (graded(IN_AUTUMN, policy, term=each).forecast for each in ("Q1", None))
     assert term.low[2] == term.high[2] == pytest.approx(70)
     assert course.low[2] < 70 < course.high[2]
+
+
+def test_unposted_scores_of_another_term_hold_no_report(graded):
+    book = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Q1 Test (11),Q2 Test (12)
+,,,,,,Manual Posting
+    Points Possible,,,,,100,100
+"Ruiz, Ana",501,001,ana,A,90,70
+"""
+    assert [bool(holds(graded(book, HALVES, term=each))) for each in ("Q1", "Q2")] == [False, True]

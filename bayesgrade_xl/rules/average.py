@@ -28,13 +28,16 @@ def tally_category(
     protected = np.array([course.items[index].never_drop for index in members], dtype=bool)
     if locked is not None:
         protected = protected | locked.take(members, axis=1)
+    own = course.points[members] * (possible > 0) if course.keeps_own_points(number) else None
     kept = counted
     if members:
-        kept = kept_after_drops(course.categories[number], earned, possible, counted, protected)
+        kept = kept_after_drops(
+            course.categories[number], earned, possible, counted, protected, own
+        )
     points = np.einsum("ij,j->i", kept, possible)
     count = (counted & (possible > 0)).sum(axis=1) - (counted & ~kept).sum(axis=1)
     count = np.where(points > 0, np.maximum(count, 1.0), 0.0)
     totals = Totals(np.einsum("ij,ij->i", kept, earned), points, count)
-    if course.keeps_own_points(number):
-        totals = totals.out_of(np.einsum("ij,j->i", kept, course.points[members] * (possible > 0)))
+    if own is not None:
+        totals = totals.out_of(np.einsum("ij,j->i", kept, own))
     return kept, totals

@@ -131,16 +131,24 @@ def _weighs_by_points(binding: Binding, number: int) -> bool:
 
 
 def kept_after_drops(
-    category: Category, earned: Floats, possible: Floats, counted: Flags, protected: Flags
+    category: Category,
+    earned: Floats,
+    possible: Floats,
+    counted: Flags,
+    protected: Flags,
+    points: Floats | None = None,
 ) -> Flags:
-    """Return what stays of the `counted` scores. Arrays are students by the category's items."""
+    """Return what stays of the `counted` scores. Arrays are students by the category's items.
+
+    Ties go by the items' `points`, where those and not `possible` weigh the category.
+    """
     if not (category.drop_lowest or category.drop_highest or category.keep_best):
         return counted
-    droppable = counted & ~protected
+    droppable, ties = counted & ~protected, _TIE * (possible if points is None else points)
     available = droppable.sum(axis=1)
     wanted = available - category.keep_best if category.keep_best else category.drop_lowest
     lowest = np.maximum(np.minimum(wanted, available - 1), 0)
-    kept = _best_subset(earned, possible, counted, droppable, lowest, 1)
+    kept = _best_subset(earned, possible, ties, counted, droppable, lowest, 1)
     if not category.drop_highest:
         return kept
     highest = np.where(lowest + category.drop_highest < available, category.drop_highest, 0)
@@ -153,11 +161,17 @@ def kept_after_drops(
     kept[bonus_only] = _without_lowest(
         np.where(bonus, earned, np.inf), bonus | (counted & protected), np.maximum(spare, 0)
     )[bonus_only]
-    return _best_subset(earned, possible, kept, kept & ~protected, highest, -1)
+    return _best_subset(earned, possible, ties, kept, kept & ~protected, highest, -1)
 
 
 def _best_subset(
-    earned: Floats, possible: Floats, counted: Flags, droppable: Flags, drops: Ints, direction: int
+    earned: Floats,
+    possible: Floats,
+    ties: Floats,
+    counted: Flags,
+    droppable: Flags,
+    drops: Ints,
+    direction: int,
 ) -> Flags:
     kept = counted.copy()
     ratio = _ratio(earned, possible, counted)
@@ -170,7 +184,7 @@ def _best_subset(
         if not len(rows):
             break
         scores, candidates = earned[rows], droppable[rows]
-        merit = direction * (scores - (ratio[rows, None] - direction * _TIE) * possible)
+        merit = direction * (scores - ratio[rows, None] * possible) + ties
         if is_exposed is not None:
             pointed = np.where(candidates & (possible > 0), merit, -np.inf)
             anchors = np.flatnonzero(is_exposed[rows] & (pointed.max(axis=1) > -np.inf))

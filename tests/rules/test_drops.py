@@ -52,3 +52,11 @@ def test_a_bonus_never_costs_a_student_the_whole_category(graded):
         "Student,T1,T2\nPoints Possible,10,0\nAda,9,2", "categories: {T: {drop_lowest: 1}}"
     )
     assert (results.traditional[0], results.belief.totals.n[0, 0]) == (90, 1)
+
+
+@pytest.mark.parametrize("labs", ["Lab 1,Lab 2", "Lab 2,Lab 1"])
+@pytest.mark.parametrize("drop", ["drop_lowest", "drop_highest"])
+def test_a_tie_among_items_of_equal_weight_keeps_more_points(graded, labs, drop):
+    book = f"ID,{labs},Final\nPoints Possible,20,10,10\n1,10,5,10\n"
+    policy = f"categories: {{Lab: {{within: equal, {drop}: 1}}, Final: }}"
+    assert graded(book, policy).traditional == 66.67

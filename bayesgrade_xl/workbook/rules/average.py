@@ -57,7 +57,9 @@ class Tally:
         if any(counts := settings.categories[number].drops):
             droppable = [not item.never_drop for item in items]
             needs_anchor = has_zero_point_items(plan, number)
-            self.drops = Dropper(steps, name, counts, self._possible, droppable, needs_anchor)
+            self.drops = Dropper(
+                steps, name, counts, self._possible, droppable, needs_anchor, self._own_points
+            )
 
     def totals(self, marks: Mapping[int, Mark]) -> Totals:
         """Add the steps that total these marks, after any drops."""

@@ -27,6 +27,7 @@ class Dropper:
         possible: Cells,
         droppable: Sequence[bool],
         needs_anchor: bool = False,
+        own_points: Cells | None = None,
     ) -> None:
         self._steps, self._name, self._counts, self._possible = steps, name, counts, possible
         self._needs_anchor, tables = needs_anchor, steps.tables
@@ -34,9 +35,10 @@ class Dropper:
         # No two items may tie, so each gets its own tiny bonus, larger for more points.
         order = tables.row(f"{name}: order", range(len(droppable)))
         self._nudge = tables.formula(f"{name}: nudge", f"{_TIE}*MAX(1,{possible})")
+        points = own_points or possible
         ranks = (
-            f"SUMPRODUCT(({possible}<{own})+({possible}={own})*({order}<{at}))"
-            for at, own in enumerate(possible.each)
+            f"SUMPRODUCT(({points}<{own})+({points}={own})*({order}<{at}))"
+            for at, own in enumerate(points.each)
         )
         self._ties = tables.formulas(f"{name}: tie-break", (f"{self._nudge}*{n}" for n in ranks))
         self.unsettled: list[str] = []

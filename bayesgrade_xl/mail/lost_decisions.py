@@ -103,7 +103,8 @@ class PastDecisions:
         at = self._past.items[was_at]
         # The decision may since have been entered in the gradebook itself.
         is_entered = bool(course.scores[row, at] == earlier.scores[old, was_at])
-        return course.items[at] in items or is_entered
+        # A kept score is the same whether or not it is dropped, so that shows nothing.
+        return course.items[at] in items or (is_entered and decision.kind != "keep")
 
     def _scores_stand(self, old: int, row: int) -> bool:
         then = self._earlier.scores[old, list(self._past.items)]

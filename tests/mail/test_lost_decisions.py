@@ -27,6 +27,7 @@ def for_ben(decision):
     [
         ("excuse: [HW 2]", "the excusal on HW 2"),
         ("scores: {Exam: 80}", "the changed score on Exam"),
+        ("keep: [HW 2]", "the score that must count as it is on HW 2"),
         ("letter: I", "the letter that you set"),
         ("withdrawn: true", "the withdrawal"),
     ],

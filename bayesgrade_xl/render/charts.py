@@ -55,14 +55,14 @@ class Scale(NamedTuple):
 
 def ticks_within(low: float, high: float, steps: int = 5) -> list[float]:
     """Return the round numbers from `low` to `high`, with at most `steps` gaps between them."""
-    step = _round_step(low, high, steps)
+    step = round_step(low, high, steps)
     first, last = math.ceil(low / step - _SLACK), math.floor(high / step + _SLACK)
     return [count * step for count in range(first, last + 1)]
 
 
 def ticks_around(low: float, high: float, steps: int = 5) -> list[float]:
     """Return two or more round numbers, of which the first and last enclose `low` and `high`."""
-    step = _round_step(low, high, steps)
+    step = round_step(low, high, steps)
     first, last = math.floor(low / step + _SLACK), math.ceil(high / step - _SLACK)
     return [count * step for count in range(first, max(last, first + 1) + 1)]
 
@@ -86,7 +86,7 @@ def _with_xs(form: str, xs: tuple[float, ...]) -> str:
     return "".join(map(form.format, xs))
 
 
-def _round_step(low: float, high: float, steps: int) -> float:
+def round_step(low: float, high: float, steps: int) -> float:
     """Return the smallest of 1, 2, 5, 10, 20... that spans the values in this many steps."""
     rough = (high - low) / steps or 1
     power = 10.0 ** math.floor(math.log10(rough))

@@ -1,7 +1,8 @@
 """The formats in which pages and messages show numbers."""
 
 from bayesgrade_xl.arrays import Floats
-from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.course import Course
+from bayesgrade_xl.rules.letters import as_shown, on_scale
 
 NOTHING = "–"
 
@@ -10,6 +11,21 @@ def fixed(values: Floats, decimals: int, unit: str = "") -> list[str]:
     """Return each number rounded half up, as grades are; or a dash where there is none."""
     rounded, form = as_shown(values, decimals).tolist(), f".{decimals}f"
     return [format(each, form) + unit if each == each else NOTHING for each in rounded]
+
+
+def scaled(course: Course, grades: Floats, decimals: int | None = None) -> list[str]:
+    """Return unrounded grades on the course's scale, by default to the policy's decimals."""
+    return fixed(on_scale(course, grades), course.policy.round if decimals is None else decimals)
+
+
+def rough_decimals(course: Course) -> int:
+    """Return the decimals of a range or a mean, which a small scale needs more of."""
+    return 1 if course.policy.grade_out_of > 20 else 2
+
+
+def out_of(course: Course) -> str:
+    """Return 'out of 4', or nothing if grades are percentages."""
+    return f"out of {course.policy.grade_out_of:g}" * (course.policy.grade_out_of != 100)
 
 
 def chance(probability: float) -> str:

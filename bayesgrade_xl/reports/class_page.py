@@ -1,8 +1,7 @@
 """Gathers the variables of `class.html`, the instructor's page."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -11,21 +10,17 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, ratio
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.grading import Results
-from bayesgrade_xl.render.charts import Mark, Scale, Tick, dots, ticks_within
 from bayesgrade_xl.render.listing import Columns, Groups, Listing, RowName, groups_of, listing
-from bayesgrade_xl.render.numbers import fixed
+from bayesgrade_xl.render.numbers import fixed, rough_decimals
 from bayesgrade_xl.render.templating import Templates
+from bayesgrade_xl.reports.class_charts import histogram, scatter
 from bayesgrade_xl.reports.course_facts import course_facts
-from bayesgrade_xl.reports.opening import counts_as_zero
+from bayesgrade_xl.reports.opening import counts_as_zero, terms_within
 from bayesgrade_xl.reports.plain_text import OFFICIAL_NAMES
-from bayesgrade_xl.reports.student_lists import StudentLists
+from bayesgrade_xl.reports.student_lists import CLOSE_POINTS, StudentLists
 from bayesgrade_xl.reports.student_tables import RETAKES
 
-_PARTS = "parts/class.html"
 _FEWEST_FOR_CORRELATION = 5
-_MOST_BARS = 30
-_COLUMNS, _ROWS = 300, 100
-"""The grid of the scatter plot, on which students who fall together share a dot."""
 
 
 class LetterCount(NamedTuple):
@@ -37,36 +32,46 @@ class LetterCount(NamedTuple):
     estimate: int
 
 
+class TrackLetters(NamedTuple):
+    """The letters of the students on one track. The course's own has no name."""
+
+    name: str
+    size: int
+    letters: list[LetterCount]
+    cutoffs: dict[str, str]
+    pass_mark: str
+    """The lowest grade that passes."""
+
+
 def class_variables(
     results: Results, paths: Sequence[str | None], templates: Templates
 ) -> dict[str, object]:
+    plan, shown = results.plan, results.shown
     sections = groups_of([each.section for each in results.students], "No section")
     lists = StudentLists(results, paths, sections, templates)
     graded = ~np.isnan(results.official)
     # A student with an override may have no figures of ours.
     compared = ~np.isnan(results.traditional)
-    official = results.official[graded]
-    traditional, estimate = results.traditional[compared], results.estimate[compared]
+    official = shown.official[graded]
+    traditional, estimate = shown.traditional[compared], shown.estimate[compared]
     close_calls, left_out = lists.close_calls()
-    tallies = [
-        Counter(compress(each, results.enrolled))
-        for each in (results.official_letter, results.traditional_letter, results.letter)
-    ]
+    every_letter = dict.fromkeys(letter for track in plan.tracks for letter in track.letters)
     variables = {
-        "course": course_facts(results),
-        "official_name": OFFICIAL_NAMES[results.plan.policy.official],
+        "course": course_facts(results, plan.tracks[0]),
+        "official_name": OFFICIAL_NAMES[plan.policy.official],
         "warnings": results.warnings,
         "enrolled": int(results.enrolled.sum()),
         "withdrawn": int((~results.enrolled).sum()),
         "without_grade": int((results.enrolled & ~graded).sum()),
-        "letters": [
-            LetterCount(letter, *(tally[letter] for tally in tallies))
-            for letter in results.plan.letters
-        ],
+        "failing": int((results.enrolled & results.is_failing).sum()),
+        "letters": _letter_counts(results, every_letter, results.enrolled),
+        "tracks": list(_tracks(results)),
+        "terms": _terms(results, templates),
         "early_warning": lists.early_warning(),
         "stopped": lists.stopped(),
         "close_calls": close_calls,
         "close_calls_left_out": left_out,
+        "close_margin": short(CLOSE_POINTS * plan.policy.grade_out_of / 100),
         "differing": lists.differing(),
         "sections": _sections(results, sections, templates),
         "section_names": sections.names,
@@ -76,11 +81,51 @@ def class_variables(
     if not compared.any():
         return variables | dict.fromkeys(("mean", "median", "mean_gap", "histogram", "scatter"), "")
     figures = np.array([official.mean(), np.median(official), (estimate - traditional).mean()])
+    in_brief = fixed(figures, rough_decimals(plan))
+    top = plan.policy.grade_out_of
     return variables | {
-        **dict(zip(("mean", "median", "mean_gap"), fixed(figures, 1), strict=True)),
-        "histogram": _histogram(official, templates),
-        "scatter": _scatter(traditional, estimate, lists.differs[compared], templates),
+        **dict(zip(("mean", "median", "mean_gap"), in_brief, strict=True)),
+        "histogram": histogram(official, top, templates),
+        "scatter": scatter(traditional, estimate, lists.differs[compared], top, templates),
     }
+
+
+def _letter_counts(results: Results, letters: Iterable[str], who: Flags) -> list[LetterCount]:
+    given = (results.official_letter, results.traditional_letter, results.letter)
+    tallies = [Counter(compress(each, who)) for each in given]
+    return [LetterCount(letter, *(tally[letter] for tally in tallies)) for letter in letters]
+
+
+def _tracks(results: Results) -> Iterator[TrackLetters]:
+    for number, track in enumerate(results.plan.tracks):
+        if (who := results.enrolled & (results.tracks == number)).any():
+            counts = _letter_counts(results, track.letters, who)
+            cutoffs = dict(zip(track.letters, map(short, track.cutoffs), strict=True))
+            yield TrackLetters(
+                track.name, int(who.sum()), counts, cutoffs, short(track.pass_cutoff)
+            )
+
+
+def _terms(results: Results, templates: Templates) -> Listing | None:
+    if not (terms := terms_within(results)):
+        return None
+    grades = [each.shown.official[~np.isnan(each.official)] for each in terms]
+    means, medians, _ = np.array([_summary(each) for each in grades]).T
+    columns: Columns = {
+        "Weight": [f"{short(each.weight or 0)}%" for each in results.plan.terms],
+        "Graded": [str(len(each)) for each in grades],
+        "Mean": fixed(means, rough_decimals(results.plan)),
+        "Median": fixed(medians, rough_decimals(results.plan)),
+        "Failing": [str((each.is_failing & each.enrolled).sum()) for each in terms],
+    }
+    names = [
+        RowName(
+            term.plan.term_name,
+            remark="In progress" * term.provisional if len(own) else "Not begun",
+        )
+        for term, own in zip(terms, grades, strict=True)
+    ]
+    return listing(templates, "Term", names, columns)
 
 
 def _sections(results: Results, sections: Groups, templates: Templates) -> Listing | None:
@@ -88,8 +133,9 @@ def _sections(results: Results, sections: Groups, templates: Templates) -> Listi
     numbers, sizes = np.unique(section_of[results.enrolled], return_counts=True)
     if len(numbers) < 2:
         return None
-    zeros = counts_as_zero(results).sum(axis=1)
-    figures = np.column_stack([results.official, results.traditional, results.estimate, zeros])
+    zeros, shown = counts_as_zero(results).sum(axis=1), results.shown
+    decimals = rough_decimals(results.plan)
+    figures = np.column_stack([shown.official, shown.traditional, shown.estimate, zeros])
     means, medians = np.full((len(numbers), 4), np.nan), np.full(len(numbers), np.nan)
     for row, number in enumerate(numbers):
         if len(own := figures[(section_of == number) & ~np.isnan(results.official)]):
@@ -97,10 +143,10 @@ def _sections(results: Results, sections: Groups, templates: Templates) -> Listi
             medians[row] = np.median(own[:, 0])
     columns: Columns = {
         "Students": map(str, sizes),
-        "Mean": fixed(means[:, 0], 1),
-        "Median": fixed(medians, 1),
-        "Mean traditional": fixed(means[:, 1], 1),
-        "Mean Bayesian": fixed(means[:, 2], 1),
+        "Mean": fixed(means[:, 0], decimals),
+        "Median": fixed(medians, decimals),
+        "Mean traditional": fixed(means[:, 1], decimals),
+        "Mean Bayesian": fixed(means[:, 2], decimals),
         "Blanks as 0, each": fixed(means[:, 3], 1),
     }
     names = [RowName(sections.names[number]) for number in numbers]
@@ -110,14 +156,14 @@ def _sections(results: Results, sections: Groups, templates: Templates) -> Listi
 def _items(results: Results, templates: Templates) -> Listing:
     """List the items. Percentages are of the marked scores, before curves and penalties."""
     plan, work = results.plan, results.work
-    marked = work.scored & (plan.points > 0)
+    marked = work.scored & (plan.points > 0) & plan.is_reported
     percent = 100 * ratio(work.earned, plan.points) * marked
     required = marked & (plan.possible > 0)
     # For each score, the mean of the same student's other required scores.
     others = required.sum(axis=1, keepdims=True) - required
     rest = ratio((percent * required).sum(axis=1, keepdims=True) - percent * required, others)
     paired = marked & (others > 0)
-    present = np.flatnonzero(plan.has_column)
+    present = np.flatnonzero(plan.has_column & plan.is_reported)
     summaries = [_summary(percent[marked[:, at], at]) for at in present]
     means, medians, sds = np.reshape(summaries, (-1, 3)).T
     pairs = ((percent[paired[:, at], at], rest[paired[:, at], at]) for at in present)
@@ -153,45 +199,3 @@ def _correlation(one: Floats, other: Floats) -> float:
     if len(one) < _FEWEST_FOR_CORRELATION or min(np.ptp(one), np.ptp(other)) < 1e-6:
         return np.nan
     return float(np.corrcoef(one, other)[0, 1])
-
-
-def _histogram(grades: Floats, templates: Templates) -> str:
-    """Count the grades in bars of 5 points, or of more if they are widely spread."""
-    low, high = _ends(grades)
-    width = 5 * math.ceil((high - low) / 5 / _MOST_BARS)
-    counts, edges = np.histogram(grades, np.arange(low, high + width, width))
-    across, up = Scale(low, int(edges[-1])), Scale.upward(0, int(counts.max()))
-    bars = []  # The middle of the top of each, labelled with its count.
-    for edge, count in zip(edges[:-1].tolist(), counts.tolist(), strict=True):
-        if count:
-            x, y = across.place(edge + width / 2), up.place(count)
-            label = f"{count / 1000:.1f}k" if count >= 1000 and len(counts) > 10 else str(count)
-            bars.append(Mark(round(x, 2), round(y, 2), label))
-    bar_width = round(90 / len(counts), 2)
-    return templates.macro(_PARTS, "histogram")(bars, bar_width, _grade_ticks(across))
-
-
-def _scatter(traditional: Floats, estimate: Floats, differs: Flags, templates: Templates) -> str:
-    """Plot the gap between the two figures against the traditional grade."""
-    gaps = estimate - traditional
-    reach = max(math.ceil(np.abs(gaps).max() / 2) * 2, 2)
-    across, up = Scale(*_ends(traditional)), Scale.upward(-reach, reach)
-    places = np.column_stack([across.place(traditional) * _COLUMNS, up.place(gaps) * _ROWS])
-    cells = np.rint(places / 100).astype(int)
-    return templates.macro(_PARTS, "scatter")(
-        f"0 0 {_COLUMNS} {_ROWS}",
-        dots(*np.unique(cells[~differs], axis=0).T.tolist()),
-        dots(*np.unique(cells[differs], axis=0).T.tolist()),
-        _grade_ticks(across),
-        [up.tick(gap, "+" if gap else "") for gap in range(reach, -reach - 1, -reach // 2)],
-    )
-
-
-def _ends(grades: Floats) -> tuple[int, int]:
-    return min(math.floor(grades.min() / 10) * 10, 50), max(math.ceil(grades.max() / 10) * 10, 100)
-
-
-def _grade_ticks(scale: Scale) -> list[Tick]:
-    # A label every 10 points, unless there would be more than 11.
-    steps = min(int(scale.high - scale.low) // 10, 10)
-    return [scale.tick(each) for each in ticks_within(scale.low, scale.high, steps)]

@@ -15,8 +15,10 @@ from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output import outbox
 from bayesgrade_xl.output.outbox import Chances, Chart, Decided, Legend, Message, Origin, Outbox
-from bayesgrade_xl.reports.opening import Opening, letter_chances
+from bayesgrade_xl.render.numbers import out_of
+from bayesgrade_xl.reports.opening import Opening, letter_chances, terms_within
 from bayesgrade_xl.reports.student_charts import band
+from bayesgrade_xl.rules.letters import on_scale
 
 
 def course_outbox(
@@ -36,10 +38,11 @@ def course_outbox(
     rows = np.array([path is not None for path in paths], dtype=bool)
     uncounted = np.where(results.states == State.EXCUSED, outbox.EXCUSED, np.nan)
     chances = letter_chances(results)
+    subject = "your final grade report" if results.final else "your grade report"
     return Outbox(
         title=plan.title,
         title_is_given=plan.policy.course is not None,
-        subject="your final grade report" if results.final else "your grade report",
+        subject=f"{subject} for {plan.term_name}" if plan.term_name else subject,
         messages=messages,
         items=[item.name for item in plan.items],
         scores=np.where(results.work.counted, results.earned, uncounted)[rows],
@@ -81,7 +84,8 @@ def _own_results(results: Results) -> list[str]:
     shown = results.shown
     grades = np.column_stack([shown.official, shown.traditional, shown.estimate]).tolist()
     rows = zip(results.official_letter, grades, strict=True)
-    return [" ".join([str(letter), *(f"{grade:.8g}" for grade in own)]) for letter, own in rows]
+    said = [" ".join([str(letter), *(f"{grade:.8g}" for grade in own)]) for letter, own in rows]
+    return list(map(" ".join, zip(said, *map(_own_results, terms_within(results)), strict=True)))
 
 
 def _chart(results: Results, rows: Flags) -> Chart:
@@ -92,6 +96,10 @@ def _chart(results: Results, rows: Flags) -> Chart:
     return Chart(
         "Score by score",
         [plan.items[index].name for index in running.items.tolist()],
-        Legend("your scores, in percent", "the estimate after each", "its likely range"),
-        *series[:, rows],
+        Legend(
+            f"your scores, {out_of(plan) or 'in percent'}",
+            "the estimate after each",
+            "its likely range",
+        ),
+        *on_scale(plan, series[:, rows]),
     )

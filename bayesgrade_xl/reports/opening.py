@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats, Ints, ratio
-from bayesgrade_xl.course.phrases import percent, short
+from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course.phrases import named, percent, short
 from bayesgrade_xl.errors import counted, listed
-from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading import Results, breakdown
 from bayesgrade_xl.grading.needed import remaining_work
-from bayesgrade_xl.render.numbers import fixed
+from bayesgrade_xl.render.numbers import NOTHING, fixed, out_of, rough_decimals, scaled
+from bayesgrade_xl.rules import tracks
 from bayesgrade_xl.rules.adjustments import reasons_on_grade
 from bayesgrade_xl.rules.floors import FLOORED
 from bayesgrade_xl.rules.letters import letters_of
@@ -72,6 +73,9 @@ class Opening(NamedTuple):
     missing: str = ""
     letter_reason: str = ""
     """Why the grade or the letter is not the one that the scores give."""
+    track: str = ""
+    terms: str = ""
+    """Each term's grade, unless only one is reported."""
     basis: str = ""
     difference: str = ""
     certainty: str = ""
@@ -95,17 +99,19 @@ class Chances(NamedTuple):
     title: str
     explanation: str
     labels: tuple[str, ...]
+    """The letters of each track in turn. A student has no chance of another track's."""
     values: Floats
     """Students by letters, from 0 to 1. A student with a row of NaN has no table."""
 
 
 def letter_chances(results: Results) -> Chances:
     """Return the forecast's chances if students may see them, and otherwise the posterior's."""
-    labels, has_forecast = results.plan.letters, sees_forecast(results)
+    labels = tuple(letter for track in results.plan.tracks for letter in track.letters)
+    has_forecast = sees_forecast(results)
     if results.forecast is not None and has_forecast.any():
         values = np.where(has_forecast[:, None], results.forecast.letter_probabilities, np.nan)
         explanation = "The chance of each final letter. The work that is still to come decides it."
-        return Chances("Where you may finish", explanation, labels, values)
+        return Chances("Where you may finish", explanation, labels, _by_track(results, values))
     explanation = (
         "Scores vary from day to day, so yours fit more than one level. This is the chance that "
         "the ability you have shown lies in each letter's range. It is not a prediction, and it "
@@ -116,10 +122,26 @@ def letter_chances(results: Results) -> Chances:
     title = "The level your work shows" + " so far" * (not results.final)
     # Where a letter can no longer change, the chances of others would only mislead.
     lists_all_work = all(each.expected is not None for each in results.plan.categories)
+    lists_all_work &= not results.terms_to_come
     has_finished = lists_all_work & ~results.to_come.any(axis=1)
     is_settled = results.has_set_letter | has_finished | results.final
     values = np.where(is_settled[:, None], np.nan, results.letter_probabilities)
-    return Chances(title, explanation, labels, values)
+    return Chances(title, explanation, labels, _by_track(results, values))
+
+
+def _by_track(results: Results, chances: Floats) -> Floats:
+    """Give each track's letters columns of their own."""
+    return np.hstack(
+        [
+            chances[:, : len(track.letters)] * (results.tracks == number)[:, None]
+            for number, track in enumerate(results.plan.tracks)
+        ]
+    )
+
+
+def terms_within(results: Results) -> tuple[Results, ...]:
+    """Return the terms that the grade is made of; none if it is itself one term's."""
+    return results.terms if results.plan.term is None else ()
 
 
 def sees_forecast(results: Results) -> Flags:
@@ -144,9 +166,10 @@ def counts_as_floor(results: Results) -> Flags:
 
 
 def openings(results: Results) -> list[Opening]:
-    decimals = results.plan.policy.round
-    figures = (results.official, results.traditional, results.estimate)
-    lead = "Your final grade is" if results.final else "Your grade so far is"
+    plan, shown = results.plan, results.shown
+    figures = (shown.official, shown.traditional, shown.estimate)
+    scale, term = f" {out_of(plan)}".rstrip(), f" for {plan.term_name}" * bool(plan.term_name)
+    lead = f"Your final grade{term} is" if results.final else f"Your grade{term} so far is"
     basis = _BASES[results.plan.policy.official]
     nothing_counts = (
         "No score was counted. If that is a surprise, ask your instructor."
@@ -154,34 +177,59 @@ def openings(results: Results) -> list[Opening]:
         else "There is no score to count yet. Your grade will appear once the first one is in."
     )
     found = []
-    for counts, is_set, letter, grade, average, estimate, missing, reason, *others in zip(
+    for counts, is_set, letter, grade, average, estimate, missing, why, track, terms, *rest in zip(
         (~np.isnan(results.traditional)).tolist(),
         results.is_overridden.tolist(),
         results.official_letter,
-        *(fixed(each, decimals) for each in figures),
+        *(fixed(each, plan.policy.round) for each in figures),
         _missing(results),
-        _letter_reasons(results),
+        letter_reasons(results),
+        _tracks(results),
+        _terms(results),
         _differences(results),
         _certainties(results),
         _provisional(results),
         _forecasts(results),
         strict=True,
     ):
-        headline = f"{lead} {grade} ({letter})."
+        headline = f"{lead} {grade}{scale} ({letter})."
         if counts:
-            said = (missing, reason, _FROM_SCORES_ALONE if is_set else basis, *others)
+            said = (missing, why, track, terms, _FROM_SCORES_ALONE if is_set else basis, *rest)
             found.append(Opening(headline, grade, letter, average, estimate, *said))
-        elif is_set:
-            found.append(Opening(headline, grade, letter, letter_reason=reason))
+            continue
+        if is_set:
+            opening = Opening(headline, grade, letter, letter_reason=why)
         elif letter:
-            found.append(Opening(f"{lead} {letter}.", letter=letter, letter_reason=reason))
+            opening = Opening(f"{lead} {letter}.", letter=letter, letter_reason=why)
         else:
-            headline = "You have no grade" + ("." if results.final else " yet.")
-            found.append(Opening(headline, basis=nothing_counts, forecast=others[-1]))
+            headline = f"You have no grade{term}" + ("." if results.final else " yet.")
+            opening = Opening(headline, basis=nothing_counts, forecast=rest[-1])
+        found.append(opening._replace(track=track, terms=terms))
     return found
 
 
-def _letter_reasons(results: Results) -> list[str]:
+def _tracks(results: Results) -> list[str]:
+    said = [""] * len(results.students)
+    for student, reason in tracks.reasons(results.plan, results.tracks, results.decisions):
+        said[student] = reason.text
+    return said
+
+
+def _terms(results: Results) -> list[str]:
+    said: list[list[str]] = [[] for _ in results.students]
+    for term in terms_within(results):
+        grades = scaled(term.plan, term.unrounded)
+        is_open = term.to_come.any(axis=1).tolist()
+        for own, grade, letter, so_far in zip(
+            said, grades, term.official_letter, is_open, strict=True
+        ):
+            if letter:
+                figure = letter if grade == NOTHING else f"{grade} ({letter})"
+                own.append(f"{term.plan.term_name}: {figure}{' so far' * so_far}.")
+    return [" ".join(own) for own in said]
+
+
+def letter_reasons(results: Results) -> list[str]:
     """Give the instructor's decision or else the minimums, but only those that cost a letter."""
     plan, said = results.plan, [""] * len(results.students)
     uncapped = letters_of(plan, results.unrounded, results.tracks)
@@ -196,23 +244,22 @@ def _letter_reasons(results: Results) -> list[str]:
 
 def _differences(results: Results) -> Iterator[str]:
     plan, gaps = results.plan, results.estimate - results.traditional
-    sizes = fixed(np.abs(gaps), plan.policy.round)
-    names_category = len(plan.categories) > 1 and plan.policy.combine == "weighted"
+    as_shown = results.shown.estimate - results.shown.traditional
+    # On a coarse scale, figures that are some points apart may be shown as the same.
+    is_apart = (np.abs(gaps) >= _NEARLY_EQUAL) & (as_shown != 0)
+    sizes = fixed(np.abs(as_shown), plan.policy.round)
+    names_category = len(plan.reported_categories) > 1 and plan.policy.combine == "weighted"
     places = [f" in {each.name}" * names_category for each in plan.categories]
     causes = (each.tolist() for each in _main_causes(results))
-    for gap, size, cause, category in zip(gaps.tolist(), sizes, *causes, strict=True):
-        if abs(gap) >= _NEARLY_EQUAL:
+    for gap, apart, size, cause, category in zip(
+        as_shown.tolist(), is_apart.tolist(), sizes, *causes, strict=True
+    ):
+        if apart:
             way = f"{'point' if size == '1' else 'points'} {'higher' if gap > 0 else 'lower'}"
             because = _BECAUSE[cause, gap > 0].format(places[category])
             yield f"The estimate is {size} {way}, mainly because {because}."
         else:
             yield "The two figures agree closely." if gap else "The two figures agree."
-
-
-def evidence_shares(results: Results) -> Floats:
-    """Students by categories: the share of the evidence, which is what counts under `pooled`."""
-    precision = _precision(results)
-    return ratio(precision, precision.sum(axis=1, keepdims=True))
 
 
 def _main_causes(results: Results) -> tuple[Ints, Ints]:
@@ -221,15 +268,18 @@ def _main_causes(results: Results) -> tuple[Ints, Ints]:
     which = belief.estimator if isinstance(belief.estimator, str) else "mean"
     parts = np.zeros((Cause.CEILING, len(results.students)))
     average, shares = belief.totals.fraction, belief.estimate.shares.of_categories
+    precision = breakdown.precision(belief)
     if plan.policy.combine == "pooled":
         extra = belief.estimate.shares.weigh(np.maximum(average - 1, 0))[:, None]
-        average = (evidence_shares(results) * np.clip(average, 0, 1)).sum(axis=1, keepdims=True)
-        precision = _precision(results).sum(axis=1, keepdims=True)
+        evidence = breakdown.evidence_shares(belief)
+        average = (evidence * np.clip(average, 0, 1)).sum(axis=1, keepdims=True)
+        by_term = np.column_stack([precision[:, each.span].sum(axis=1) for each in plan.reported])
+        precision = (belief.estimate.of_terms * by_term).sum(axis=1, keepdims=True)
         priors, shares = [plan.policy.prior], np.ones_like(average)
         gaps = belief.location(which)[:, None] / 100 - extra - average
         parts[Cause.POOLING] = (average + extra)[:, 0] - belief.traditional.grade / 100
     else:
-        precision, priors = _precision(results), [each.prior for each in plan.categories]
+        priors = [each.prior for each in plan.categories]
         gaps = np.nan_to_num(belief.by_category(which) / 100 - average)
     mean, sd = np.array([(prior.mean, prior.sd) for prior in priors]).T
     beyond_prior = gaps - (mean - average) / (1 + precision * sd**2)
@@ -245,10 +295,6 @@ def _main_causes(results: Results) -> tuple[Ints, Ints]:
     # Beside work that was missed, praise for the rest would miss the point.
     is_ceiling &= ~(results.missed & results.kept).any(axis=1)
     return np.where(is_ceiling, Cause.CEILING, causes), lifted
-
-
-def _precision(results: Results) -> Floats:
-    return np.column_stack([each.n / each.sigma**2 for each in results.belief.pooled_evidence])
 
 
 def _certainties(results: Results) -> Iterator[str]:
@@ -280,11 +326,15 @@ def _provisional(results: Results) -> Iterator[str]:
     to_come = results.to_come & ~results.is_overridden[:, None]
     zeros = (to_come & results.work.zeroed & results.kept).sum(axis=1)
     has_floor = any(item.missing_floor for item in results.plan.items)
-    as_what = "as missing" if has_floor else "as 0"
-    for count, zeroed in zip(to_come.sum(axis=1).tolist(), zeros.tolist(), strict=True):
-        work = f"{counted(count, 'item')} still to come or to be marked"
+    as_what, later = "as missing" if has_floor else "as 0", results.terms_to_come
+    for count, zeroed, is_set in zip(
+        to_come.sum(axis=1).tolist(), zeros.tolist(), results.is_overridden.tolist(), strict=True
+    ):
+        parts = [f"{counted(count, 'item')} still to come or to be marked"] * bool(count)
+        parts += [f"{named(later)} yet to begin"] * bool(later and not is_set)
+        work = ", and ".join(parts)
         meanwhile = f" For now, this course counts blanks on that work {as_what}." * bool(zeroed)
-        yield f"This grade is provisional, with {work}.{meanwhile}" if count else ""
+        yield f"This grade is provisional, with {work}.{meanwhile}" if work else ""
 
 
 def _forecasts(results: Results) -> list[str]:
@@ -292,6 +342,7 @@ def _forecasts(results: Results) -> list[str]:
     if forecast is None:
         return said
     who = np.flatnonzero(sees_forecast(results))
+    end = results.plan.term_name or ("the course" if results.plan.terms else "term")
     better, low, high = forecast.if_all_handed_in[who].T
     for student, gain, overall, if_all in zip(
         who.tolist(),
@@ -300,7 +351,7 @@ def _forecasts(results: Results) -> list[str]:
         _about_with_range(results, better, low, high),
         strict=True,
     ):
-        lead = f"Your forecast for the end of term is {overall}."
+        lead = f"Your forecast for the end of {end} is {overall}."
         if gain >= _LARGE_GAIN:
             # The forecast expects someone who has missed much to go on missing work. They are
             # told first what they can still do, and never that they are expected to miss more.
@@ -324,4 +375,5 @@ def _about_with_range(results: Results, mean: Floats, low: Floats, high: Floats)
 
 def _roughly(results: Results, figures: Floats) -> list[str]:
     # To the policy's decimals, a range or a forecast would look more exact than it is.
-    return fixed(figures, min(results.plan.policy.round, 1))
+    plan = results.plan
+    return scaled(plan, figures, min(plan.policy.round, rough_decimals(plan)))

@@ -1,7 +1,7 @@
 """The pictures in a student's report: the gauge, and the running chart with its table."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, compress
 from statistics import NormalDist
@@ -10,10 +10,12 @@ import numpy as np
 from markupsafe import Markup
 
 from bayesgrade_xl.arrays import Floats, Ints, ratio
+from bayesgrade_xl.course import Track
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_within
+from bayesgrade_xl.render.numbers import rough_decimals
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.letters import as_shown, on_scale
 
 _PARTS = "parts/student.html"
 _FEWEST_POINTS = 30
@@ -24,25 +26,34 @@ _CHARACTER_WIDTH = 2.6
 def gauges(results: Results, templates: Templates) -> Iterator[str]:
     """Yield the SVG of each student's interval and grade, on a strip of the letters' ranges."""
     strip_svg, gauge_svg = templates.macro(_PARTS, "strip"), templates.macro(_PARTS, "gauge")
-    spread = results.belief.spread
-    marks = np.nan_to_num([spread.low, spread.high, results.official])
+    plan, spread = results.plan, results.belief.spread
+    point = plan.policy.grade_out_of / 100
+    marks = np.nan_to_num([spread.low, spread.high, results.shown.official / point])
     highest = np.ceil(marks.max(axis=0) / 10 + 0.5) * 10
     highest = np.where(marks.max(axis=0) <= 100, np.clip(highest, _FEWEST_POINTS, 100), highest)
     lowest = np.minimum(np.floor(marks.min(axis=0) / 10) * 10, highest - _FEWEST_POINTS)
     scales = [Scale(int(low), int(high)) for low, high in zip(lowest, highest, strict=True)]
-    letters = results.plan.policy.letters
+
     # The strip is the same for many students, so each is rendered once.
-    strip = cache(lambda scale: strip_svg(*_letters_on(scale, letters), scale.low, scale.high))
-    for scale, figures, grade in zip(scales, marks.T.tolist(), results.official, strict=True):
+    @cache
+    def strip(scale: Scale, track: int) -> Markup:
+        shown = Scale(scale.low * point, scale.high * point)
+        return strip_svg(
+            *_letters_on(shown, plan.tracks[track]), f"{shown.low:g}", f"{shown.high:g}"
+        )
+
+    for scale, figures, grade, track in zip(
+        scales, marks.T.tolist(), results.official, results.tracks.tolist(), strict=True
+    ):
         low, high, grade_x = (round(scale.place(each), 1) for each in figures)
         width = round(max(high - low, 1), 1)
-        yield gauge_svg(strip(scale), low, width, grade_x) if grade == grade else ""
+        yield gauge_svg(strip(scale, track), low, width, grade_x) if grade == grade else ""
 
 
-def _letters_on(scale: Scale, letters: Mapping[str, float]) -> tuple[list[Tick], list[float]]:
+def _letters_on(scale: Scale, track: Track) -> tuple[list[Tick], list[float]]:
     """Return the middle of each letter's range if the letter fits there, and the cut-offs."""
     labels, cutoffs, right = [], [], 100.0
-    for letter, lowest in letters.items():
+    for letter, lowest in zip(track.letters, track.cutoffs, strict=True):
         left = min(max(scale.place(lowest), 0), 100)
         if right - left >= _CHARACTER_WIDTH * len(letter):
             labels.append(Tick(round((left + right) / 2, 1), letter))
@@ -74,8 +85,9 @@ def running_charts(results: Results, templates: Templates) -> Iterator[str]:
 
     @cache
     def grid(bottom: int, top: int) -> Markup:
-        values = ticks_within(bottom, top, steps=4 if top - bottom <= 40 else 6)
-        return grid_svg(tuple(map(Scale.upward(bottom, top).tick, values)))
+        ends = on_scale(results.plan, np.array([bottom, top])).tolist()
+        values = ticks_within(*ends, steps=4 if top - bottom <= 40 else 6)
+        return grid_svg(tuple(map(Scale.upward(*ends).tick, values)))
 
     running, plan = results.running, results.plan
     has_dot = plan.possible[running.items] > 0
@@ -83,7 +95,7 @@ def running_charts(results: Results, templates: Templates) -> Iterator[str]:
     # Extra credit has no dot, so its score must not stretch the scale either.
     scores = np.where(has_dot, percent, running.estimate)
     series = (*band(results), running.traditional, running.estimate, scores)
-    for is_step, own in zip(running.is_step, _tenths(series), strict=True):
+    for is_step, own in zip(running.is_step, _counts(series, 1), strict=True):
         if not is_step.any():
             yield ""
             continue
@@ -111,18 +123,21 @@ def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
     item_html = templates.macro(_PARTS, "running_item")
     figure_html = templates.macro(_PARTS, "running_figure")
     items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
-    tenths = _tenths(running_columns(results).values())
+    decimals = rough_decimals(results.plan)
+    counts = _counts(
+        (on_scale(results.plan, each) for each in running_columns(results).values()), decimals
+    )
     # A class has few distinct figures, so each is rendered once.
-    figure = cache(lambda count: figure_html(f"{count / 10:.1f}"))
-    for is_step, columns in zip(results.running.is_step.tolist(), tenths, strict=True):
+    figure = cache(lambda count: figure_html(f"{count / 10**decimals:.{decimals}f}"))
+    for is_step, columns in zip(results.running.is_step.tolist(), counts, strict=True):
         rows = zip(items, *(map(figure, each) for each in columns.tolist()), strict=True)
         yield Markup("".join(chain.from_iterable(compress(rows, is_step))))
 
 
-def _tenths(series: Iterable[Floats]) -> Ints:
-    """Students by series by steps: whole tenths, rounded as grades are; 0 where there is none."""
-    tenths = [np.rint(10 * as_shown(np.nan_to_num(each), 1)).astype(int) for each in series]
-    return np.stack(tenths, axis=1)
+def _counts(series: Iterable[Floats], decimals: int) -> Ints:
+    """Students by series by steps: figures rounded as grades are, in units of the last decimal."""
+    counts = [np.rint(10**decimals * as_shown(np.nan_to_num(each), decimals)) for each in series]
+    return np.stack(counts, axis=1).astype(int)
 
 
 def _paths(tenths: Ints, has_dot: list[bool]) -> tuple[str, str, str, str]:

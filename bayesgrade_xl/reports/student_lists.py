@@ -11,17 +11,18 @@ from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.render.listing import Cell, Columns, Groups, Listing, linked_names, listing
-from bayesgrade_xl.render.numbers import NOTHING, chance, fixed
+from bayesgrade_xl.render.numbers import NOTHING, chance, fixed, rough_decimals, scaled
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.reports.opening import counts_as_floor, counts_as_zero
+from bayesgrade_xl.reports.opening import counts_as_floor, counts_as_zero, terms_within
 from bayesgrade_xl.rules import letters
 from bayesgrade_xl.rules.replace import REPLACED
 
 WORTH_A_WARNING = 0.1
 CLOSE_POINTS = 0.5
+"""Out of 100, whatever the scale."""
 MOST_PROVISIONAL_CALLS = 20
 MISSED_IN_A_ROW = 3
-_TEXT_COLUMNS = {"ID", "Section", "Last handed in", "Remark"}
+_TEXT_COLUMNS = {"ID", "Section", "Track", "Last handed in", "Remark"}
 _T = TypeVar("_T")
 
 
@@ -35,25 +36,28 @@ class StudentLists:
         self._decimals = results.plan.policy.round
         self._names = linked_names(results.students, paths)
         self._sections = sections.numbers
-        self._official = self._with_letters(results.official, results.official_letter)
-        self._traditional = self._with_letters(results.traditional, results.traditional_letter)
-        self._estimate = self._with_letters(results.estimate, results.letter)
+        self._official = self._with_letters(results.shown.official, results.official_letter)
+        self._traditional = self._with_letters(
+            results.shown.traditional, results.traditional_letter
+        )
+        self._estimate = self._with_letters(results.shown.estimate, results.letter)
         self.differs: Flags = np.array(results.traditional_letter) != np.array(results.letter)
 
     def early_warning(self) -> Listing | None:
         if (forecast := self._results.forecast) is None:
             return None
         is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
-        # A set letter leaves nothing to chance, so it is a warning only if it is the lowest.
-        is_lowest = self._results.is_failing
-        is_at_risk &= is_lowest | ~self._results.has_set_letter
+        # A set letter leaves nothing to chance, so it is a warning only if it fails.
+        is_at_risk &= self._results.is_failing | ~self._results.has_set_letter
         who = _ranked(is_at_risk, -forecast.fail_chance)
         names = [self._names[at]._replace(remark=forecast.concerns[at]) for at in who.tolist()]
         columns: Columns = {
-            f"Chance of {self._results.plan.letters[-1]}": map(chance, forecast.fail_chance[who]),
+            "Chance of failing": map(chance, forecast.fail_chance[who]),
             "Official now": _picked(self._official, who),
-            "Forecast": _with_ranges(forecast.mean[who], forecast.low[who], forecast.high[who]),
-            "If all handed in": fixed(forecast.if_all_handed_in[who, 0], 1),
+            "Forecast": self._with_ranges(
+                forecast.mean[who], forecast.low[who], forecast.high[who]
+            ),
+            "If all handed in": self._roughly(forecast.if_all_handed_in[who, 0]),
         }
         groups = _picked(self._sections, who)
         return listing(self._templates, "Student, and why", names, columns, groups=groups)
@@ -86,18 +90,20 @@ class StudentLists:
         is_left_out = may_move & (short_by >= first_left_out)
         above = results.letter_probabilities.cumsum(axis=1)[np.arange(len(letter)), letter]
         who = _ranked(is_close & ~is_left_out, short_by)
-        places = max(self._decimals + 1, 2)
-        cutoffs = [Cell(short(lowest), name) for name, lowest in plan.policy.letters.items()]
+        places = max(self._decimals, rough_decimals(plan)) + 1
+        aims = [(results.track_of(each), letter.item(each)) for each in who.tolist()]
         columns: Columns = {
             "Official": _picked(self._official, who),
-            "Cut-off": _picked(cutoffs, letter[who]),
-            "Short by": fixed(np.maximum(short_by[who], 10.0**-places), places),
+            "Cut-off": [Cell(short(track.cutoffs[at]), track.letters[at]) for track, at in aims],
+            "Short by": fixed(
+                np.maximum(letters.on_scale(plan, short_by[who]), 10.0**-places), places
+            ),
             "Chance above": map(chance, above[who].tolist()),
         }
         return self._listing(who, columns), int(is_left_out.sum())
 
     def differing(self) -> Listing:
-        gaps = self._results.estimate - self._results.traditional
+        gaps = self._results.shown.estimate - self._results.shown.traditional
         who = _ranked(self.differs, -np.abs(gaps))
         columns: Columns = {
             "Traditional": _picked(self._traditional, who),
@@ -112,16 +118,22 @@ class StudentLists:
             "Official": self._official,
             "Traditional": self._traditional,
             "Bayesian": self._estimate,
-            "Interval": _ranges(spread.low, spread.high),
+            "Interval": self._ranges(spread.low, spread.high),
         }
+        # A term may have any name, so its heading must not be able to take another's place.
+        for term in terms_within(results):
+            if any(term.official_letter):
+                grades = self._with_letters(term.shown.official, term.official_letter)
+                columns[f"{term.plan.term_name} grade"] = grades
         if forecast := results.forecast:
-            columns["Forecast"] = _with_ranges(forecast.mean, forecast.low, forecast.high)
+            columns["Forecast"] = self._with_ranges(forecast.mean, forecast.low, forecast.high)
         columns["Counted as 0"] = list(map(str, counts_as_zero(results).sum(axis=1).tolist()))
         if (floored := counts_as_floor(results).sum(axis=1)).any():
             columns["Blanks at the floor"] = list(map(str, floored.tolist()))
         optional = {
             "ID": [each.id if each.id != each.name else "" for each in results.students],
             "Section": [each.section for each in results.students],
+            "Track": [results.plan.tracks[each].name for each in results.tracks.tolist()],
             "Remark": self._remarks(),
         }
         columns |= {title: each for title, each in optional.items() if any(each)}
@@ -131,7 +143,13 @@ class StudentLists:
         is_capped = (self._results.best_letter_allowed > 0) & ~self._results.has_set_letter
         remarks = ["Letter capped" if each else "" for each in is_capped.tolist()]
         titles = {"withdrawn": "Withdrawn", "letter": "Letter set", "override": "LMS override"}
+        plan = self._results.plan
+        if plan.policy.pass_mark:
+            for student in np.flatnonzero(self._results.is_failing & self._results.enrolled):
+                remarks[student] = f"Under the pass mark, {remarks[student]}".rstrip(", ")
         for each in self._results.decisions:
+            if each.kind == "track" or not (each.item is None or plan.is_reported[each.item]):
+                continue
             title = titles.get(each.kind, "Adjusted")
             if title not in remarks[each.student]:
                 remarks[each.student] = f"{remarks[each.student]}, {title}".lstrip(", ")
@@ -140,6 +158,17 @@ class StudentLists:
     def _with_letters(self, grades: Floats, letters: Sequence[str | None]) -> list[Cell]:
         shown = fixed(grades, self._decimals)
         return [Cell(grade, letter or "") for grade, letter in zip(shown, letters, strict=True)]
+
+    def _roughly(self, grades: Floats) -> list[str]:
+        return scaled(self._results.plan, grades, rough_decimals(self._results.plan))
+
+    def _ranges(self, low: Floats, high: Floats) -> list[str]:
+        ends = zip(self._roughly(low), self._roughly(high), strict=True)
+        return [NOTHING if bottom == NOTHING else f"{bottom} to {top}" for bottom, top in ends]
+
+    def _with_ranges(self, mean: Floats, low: Floats, high: Floats) -> list[Cell]:
+        shown = zip(self._roughly(mean), self._ranges(low, high), strict=True)
+        return [Cell(figure, range="" if figure == NOTHING else ends) for figure, ends in shown]
 
     def _listing(self, who: Ints, columns: Columns) -> Listing:
         names, groups = _picked(self._names, who), _picked(self._sections, who)
@@ -154,12 +183,14 @@ def _missed_runs(results: Results) -> tuple[Flags, Ints, Ints]:
     With that come how many each student has missed, and the last item that they handed in, or -1.
     """
     plan, work = results.plan, results.work
-    order = np.array([at for at in plan.time_order if plan.is_owed[at]], dtype=np.intp)
+    is_owed = plan.is_owed & plan.is_reported
+    order = np.array([at for at in plan.time_order if is_owed[at]], dtype=np.intp)
     handed_in = (work.scored & (work.earned > 0)) | (results.states == State.PENDING)
     # Work that stands in for a blank or a 0, such as a make-up, was handed in too.
     handed_in |= results.evaluation.changed_by(REPLACED)
     handed_in &= results.enrolled[:, None]
     absent = ((work.scored & ~handed_in) | overdue(results)) & results.enrolled[:, None]
+    absent &= results.is_owed
     is_due = handed_in.sum(axis=0) > (absent | results.to_come & ~handed_in).sum(axis=0)
     missed = (absent & handed_in.any(axis=0))[:, order]
     steps = np.arange(1, len(order) + 1)
@@ -178,13 +209,3 @@ def _ranked(where: Flags, key: Floats) -> Ints:
 
 def _picked(cells: Sequence[_T], who: Ints) -> list[_T]:
     return [cells[each] for each in who.tolist()]
-
-
-def _ranges(low: Floats, high: Floats) -> list[str]:
-    ends = zip(fixed(low, 1), fixed(high, 1), strict=True)
-    return [NOTHING if bottom == NOTHING else f"{bottom} to {top}" for bottom, top in ends]
-
-
-def _with_ranges(mean: Floats, low: Floats, high: Floats) -> list[Cell]:
-    shown = zip(fixed(mean, 1), _ranges(low, high), strict=True)
-    return [Cell(figure, range="" if figure == NOTHING else ends) for figure, ends in shown]

@@ -10,12 +10,20 @@ from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.needed import OUT_OF_REACH, needed_scores, remaining_work
-from bayesgrade_xl.render.numbers import chance, fixed
+from bayesgrade_xl.render.numbers import NOTHING, chance, fixed, scaled
 from bayesgrade_xl.render.templating import Templates
 from bayesgrade_xl.reports import student_charts
 from bayesgrade_xl.reports.course_facts import course_facts
-from bayesgrade_xl.reports.opening import Opening, counts_as_floor, counts_as_zero, letter_chances
-from bayesgrade_xl.reports.student_tables import category_rows, score_tables
+from bayesgrade_xl.reports.opening import (
+    Opening,
+    counts_as_floor,
+    counts_as_zero,
+    letter_chances,
+    letter_reasons,
+    terms_within,
+)
+from bayesgrade_xl.reports.student_sums import Sum, flat_rows, sums
+from bayesgrade_xl.reports.student_tables import score_tables
 from bayesgrade_xl.rules.letters import letters_of
 
 _WORTH_A_ROW = 0.02
@@ -62,17 +70,36 @@ class NextSteps(NamedTuple):
     """A sentence for each minimum that bears on the letters within reach."""
 
 
+class Term(NamedTuple):
+    """One term's part of a report. It has no `grade` while nothing in it counts."""
+
+    name: str
+    grade: str
+    letter: str
+    average: str
+    estimate: str
+    letter_reason: str
+    is_open: bool
+    """Whether the student has work to come in it."""
+    sum: Sum | None
+    score_rows: Markup
+
+
 def student_variables(
     results: Results, openings: Sequence[Opening], templates: Templates
 ) -> Iterator[dict[str, object]]:
     """Yield each student's variables. They hold nothing about anyone else."""
-    course = course_facts(results)
     headings_html = templates.macro("parts/student.html", "running_headings")
-    shared = {
-        "course": course,
-        "method": Markup(templates.render("method.html", {"course": course})),
-        "running_headings": headings_html(list(student_charts.running_columns(results))),
-    }
+    headings = headings_html(list(student_charts.running_columns(results)))
+    shared = [
+        {
+            "course": (course := course_facts(results, track)),
+            "method": Markup(templates.render("method.html", {"course": course})),
+            "running_headings": headings,
+        }
+        for track in results.plan.tracks
+    ]
+    own_sums = list(sums(results))
     by_student = {
         "student": results.students,
         "note": map(str.strip, results.gradebook.notes or [""] * len(results.students)),
@@ -80,39 +107,58 @@ def student_variables(
         "gauge": student_charts.gauges(results, templates),
         "chances": _chance_tables(results),
         "next_steps": _next_steps(results),
-        "categories": category_rows(results),
-        "weighting": _weightings(results),
+        "sum": own_sums,
+        "categories": flat_rows(results, own_sums),
+        "weighting": [each.weighting for each in own_sums],
         "chart": student_charts.running_charts(results, templates),
         "running_rows": student_charts.running_rows(results, templates),
     }
+    # Where an expected item will fall is a guess, so a term needs a column to have a part.
+    begun = {item.term for item in results.plan.items if item.column is not None}
+    terms = {at: _terms(each) for at, each in enumerate(terms_within(results)) if at in begun}
     tables = score_tables(results, templates)
-    for (scores, rows), *own in zip(tables, *by_student.values(), strict=True):
-        yield shared | dict(zip(by_student, own, strict=True), scores=scores, score_rows=rows)
+    for track, table, *own in zip(
+        results.tracks.tolist(), tables, *by_student.values(), strict=True
+    ):
+        rows = table.rows
+        yield shared[track] | dict(
+            zip(by_student, own, strict=True),
+            scores=table.data,
+            score_rows=Markup().join(rows.values()),
+            terms=[
+                next(each)._replace(score_rows=rows.get(at, Markup())) for at, each in terms.items()
+            ],
+            termless_rows=rows.get(None, ""),
+        )
+
+
+def _terms(term: Results) -> Iterator[Term]:
+    """Yield each student's part for one term, as yet without its rows."""
+    for *grades, letter, reason, is_open, own in zip(
+        *(fixed(each, term.plan.policy.round) for each in term.shown),
+        term.official_letter,
+        letter_reasons(term),
+        term.to_come.any(axis=1).tolist(),
+        sums(term),
+        strict=True,
+    ):
+        average, estimate, grade = (each * (each != NOTHING) for each in grades)
+        figures = (grade, letter or "", average, estimate, reason, is_open)
+        yield Term(term.plan.term_name, *figures, None if own.average == NOTHING else own, Markup())
 
 
 def _chance_tables(results: Results) -> Iterator[ChanceTable]:
     title, explanation, letters, chances = letter_chances(results)
     percents = np.where(chances >= _WORTH_A_ROW, np.floor(100 * chances + 0.5), 0).astype(int)
-    for own in percents.tolist():
+    for student, own in enumerate(percents.tolist()):
         rows = [
             Chance(letter, percent, chance(percent / 100))
             for letter, percent in zip(letters, own, strict=True)
             if percent
         ]
-        yield ChanceTable(title, explanation, rows, len(rows) < len(letters))
-
-
-def _weightings(results: Results) -> Iterator[str]:
-    """Say which of several weightings each student was given."""
-    names, belief = [each.name for each in results.plan.weightings], results.belief
-    lead = "You get the weighting that is best for you:"
-    for one, other in zip(belief.traditional.weighting, belief.estimate.weighting, strict=True):
-        if len(names) < 2:
-            yield ""
-        elif one == other or results.plan.policy.combine == "pooled":
-            yield f"{lead} '{names[one]}'."
-        else:
-            yield f"{lead} '{names[one]}' for the average, and '{names[other]}' for the estimate."
+        yield ChanceTable(
+            title, explanation, rows, len(rows) < len(results.track_of(student).letters)
+        )
 
 
 def _next_steps(results: Results) -> Iterator[NextSteps]:
@@ -125,16 +171,19 @@ def _next_steps(results: Results) -> Iterator[NextSteps]:
     kinds = (zeros, floored, forgiven, unmarked, remaining & ~unmarked)
     named = (_names(results, each) for each in kinds)
     figures = zip(*(each.tolist() for each in needed), strict=True)
-    bests = fixed(needed.best, plan.policy.round)
+    bests = scaled(plan, needed.best)
     stated = _minimums(results, remaining, needed.best)
-    for own, shown, minimums, *names in zip(figures, bests, stated, *named, strict=True):
+    tracks = (plan.tracks[each].letters for each in results.tracks.tolist())
+    for letters, own, shown, minimums, *names in zip(
+        tracks, figures, bests, stated, *named, strict=True
+    ):
         applies, letter, to_keep, to_rise, _, best = own
         targets = []
         if applies and letter > 0:
-            targets.append(Target(f"To reach {plan.letters[letter - 1]}", _needs(to_rise)))
-        if applies and letter < len(plan.letters) - 1:
-            targets.append(Target(f"To keep {plan.letters[letter]}", _needs(to_keep)))
-        at_best = f"{shown} ({plan.letters[best]})" if applies else ""
+            targets.append(Target(f"To reach {letters[letter - 1]}", _needs(to_rise)))
+        if applies and letter < len(letters) - 1:
+            targets.append(Target(f"To keep {letters[letter]}", _needs(to_keep)))
+        at_best = f"{shown} ({letters[best]})" if applies else ""
         yield NextSteps._make((*names, tuple(targets), at_best, minimums))
 
 
@@ -147,11 +196,13 @@ def _minimums(results: Results, remaining: Flags, best: Floats) -> list[tuple[st
         is_open = minimum.is_open(
             remaining, standing.figure[:, number], standing.is_under[:, number]
         )
-        for student in np.flatnonzero(is_open).tolist():
-            said[student] += (minimum.warning(plan),)
+        # On a pass-fail track, a cap may cost nothing.
+        for student in np.flatnonzero(is_open & (standing.caps[:, number] > 0)).tolist():
+            said[student] += (minimum.warning(standing.cap(plan, student, number)),)
         is_limit = standing.is_under[:, number] & ~is_open & (standing.caps[:, number] > uncapped)
         for student in np.flatnonzero(is_limit).tolist():
-            said[student] += (minimum.reason(plan, standing.figure[student, number]).text,)
+            cap = standing.cap(plan, student, number)
+            said[student] += (minimum.reason(cap, standing.figure[student, number]).text,)
     return said
 
 

@@ -1,22 +1,21 @@
-"""The two tables of a student's report: the categories, and what became of each score."""
+"""The table of a student's report that says what became of each score."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags
 from bayesgrade_xl.course import Category, Item, Reason
 from bayesgrade_xl.course.phrases import short
-from bayesgrade_xl.errors import counted
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.render.numbers import NOTHING, fixed
+from bayesgrade_xl.render.numbers import NOTHING
 from bayesgrade_xl.render.templating import Templates
-from bayesgrade_xl.reports.opening import evidence_shares
-from bayesgrade_xl.rules import caps, describe_category, drops
+from bayesgrade_xl.rules import describe_category, drops
 from bayesgrade_xl.rules.adjustments import WITHOUT_A_SCORE
 from bayesgrade_xl.rules.drops import DROPPED
 from bayesgrade_xl.rules.floors import FLOORED
@@ -27,26 +26,9 @@ from bayesgrade_xl.rules.replace import REPLACED
 RETAKES = "Retakes"
 """The heading of the items that are in no category."""
 
-_DECIMALS = 2
 _MOST_REMEMBERED = 50_000
 _STYLES = {MISSED: "zero", REPLACED: "", DROPPED: "dropped"}
 _SAYS_WHY_NO_SCORE = {reason.rule for reason in WITHOUT_A_SCORE.values()}
-
-
-class CategoryRow(NamedTuple):
-    """One category of one student, as shown."""
-
-    name: str
-    counted: str
-    """How many scores and points are in it."""
-    weight: str
-    """Its share of this student's average."""
-    weight_remark: str
-    average: str
-    average_adds: str
-    estimate: str
-    """Under `pooled`, its share of the evidence."""
-    estimate_adds: str
 
 
 class Score(NamedTuple):
@@ -58,92 +40,55 @@ class Score(NamedTuple):
     remark: str
 
 
-def category_rows(results: Results) -> Iterator[tuple[CategoryRow, ...]]:
-    """Return each student's categories, set out so that they add up to the two figures."""
-    plan, belief = results.plan, results.belief
-    is_pooled = plan.policy.combine == "pooled"
-    for_average, for_estimate = belief.traditional.shares, belief.estimate.shares
-    shares = [100 * for_average.of_categories, 100 * for_estimate.of_categories]
-    weights = np.array([each.weights for each in plan.weightings])
-    shares.append(weights[belief.traditional.weighting] if len(weights) else shares[0])
-    average = belief.category_percent
-    average_adds = _adds(average, *for_average)
-    if is_pooled:
-        estimate = np.where(belief.totals.n > 0, 100 * evidence_shares(results), np.nan)
-        # The pooled estimate is no sum of categories, so only their extra credit adds to it.
-        estimate_adds = _adds(np.maximum(average - 100, 0), *for_estimate)
-        estimate_adds[estimate_adds == 0] = np.nan
-    else:
-        estimate = belief.by_category(belief.estimator)
-        estimate_adds = _adds(estimate, *for_estimate)
+class ScoreTable(NamedTuple):
+    """One student's items by category."""
 
-    def rows_for(at: int, category: Category) -> list[CategoryRow]:
-        on_offer = float((plan.points * plan.scale)[list(category.items)].sum())
-        totals = (each[:, at].tolist() for each in results.evaluation.uncapped)
-        effects = caps.effects(plan, results.evaluation.uncapped, belief.totals, at)
-        own_shares = (each[:, at].round(_DECIMALS).tolist() for each in shares)
-        return [
-            CategoryRow(category.name, f"{said}. {effect}" if effect else said, *weight, *figures)
-            for effect, said, weight, *figures in zip(
-                effects,
-                map(partial(_counted, category, on_offer), *totals),
-                map(cache(partial(_weight, category.on_top)), *own_shares),
-                fixed(average[:, at], _DECIMALS),
-                _adds_in_words(average_adds[:, at]),
-                fixed(estimate[:, at], _DECIMALS, "%" * is_pooled),
-                _adds_in_words(estimate_adds[:, at]),
-                strict=True,
-            )
-        ]
-
-    return zip(*(rows_for(at, each) for at, each in enumerate(plan.categories)), strict=True)
+    data: list[Score]
+    rows: dict[int | None, Markup]
+    """The rows of a table, for each term. Those of no term are under None."""
 
 
-def _adds(figures: Floats, shares: Floats, bonus: Floats) -> Floats:
-    """Return the points that each category adds to the grade; NaN where it has no part in it."""
-    adds = shares * np.nan_to_num(figures) + 100 * bonus
-    return np.where(np.isnan(figures) & (bonus == 0), np.nan, adds)
+def shown_categories(results: Results) -> Flags:
+    """Students by categories: all but those that are only for other tracks, and have no score."""
+    plan = results.plan
+    is_foreign = _for_other_tracks(results) & ~results.work.scored
+    is_hidden = [
+        is_foreign[:, each.items].all(axis=1) & bool(each.items) for each in plan.categories
+    ]
+    return ~np.column_stack(is_hidden)
 
 
-def _adds_in_words(adds: Floats) -> list[str]:
-    return [f"adds {each}" if each != NOTHING else "" for each in fixed(adds, _DECIMALS)]
+def _for_other_tracks(results: Results) -> Flags:
+    return np.asarray(results.plan.bears_on_grade & ~results.plan.bears_on_track[results.tracks])
 
 
-def _counted(
-    category: Category, on_offer: float, earned: float, possible: float, count: float
-) -> str:
-    if category.on_top and category.weight is not None:
-        return f"Extra credit, {short(earned)} of {short(on_offer)} points on offer"
-    if not possible:
-        return f"Extra credit, {short(earned)} points" if earned else "Nothing counted"
-    scores = counted(int(count), "score")
-    if category.within == "points":
-        return f"{scores}, {short(earned)} of {short(possible)} points"
-    return f"{scores}, {'weighed equally' if category.within == 'equal' else 'by weight'}"
-
-
-def _weight(on_top: bool, share: float, for_estimate: float, stated: float) -> tuple[str, str]:
-    """Return the weight in the average, and a remark on any other weight that differs."""
-    if on_top:
-        return "", f"up to {short(stated)} on top" if stated else "on top"
-    remarks = [f"syllabus: {short(stated)}%"] if stated != share else []
-    if for_estimate != share:
-        remarks.append(f"estimate: {short(for_estimate)}%")
-    return f"{short(share)}%", ", ".join(remarks)
-
-
-def score_tables(results: Results, templates: Templates) -> Iterator[tuple[list[Score], Markup]]:
-    """Yield each student's items by category, both as data and as the rows of a table."""
+def score_tables(results: Results, templates: Templates) -> Iterator[ScoreTable]:
+    """Yield each student's items by category, both as data and as the rows of tables."""
     heading_html, item_html, figures_html = (
         templates.macro("parts/student.html", f"score_{part}")
         for part in ("heading", "item", "figures")
     )
-    plan, work = results.plan, results.work
-    groups = [(each.name, _category_rules(plan, each), each.items) for each in plan.categories]
-    retakes = tuple(at for at, item in enumerate(plan.items) if item.category is None)
-    groups.append((RETAKES, "", retakes))
-    titles = {at: title for title, _, items in groups for at in items}
-    headings = {items[0]: heading_html(title, rules) for title, rules, items in groups if items}
+    plan, work, outline = results.plan, results.work, results.plan.policy.every_category
+    titles = [RETAKES if each.category is None else "" for each in plan.items]
+    headings = {}
+    for category in plan.categories:
+        path = " / ".join(outline[category.title].keys[1::2])
+        for at in category.items:
+            titles[at] = category.name
+        for at in category.items[:1]:
+            headings[at] = heading_html(path, _category_rules(plan, category))
+    retakes = [at for at, item in enumerate(plan.items) if item.category is None]
+    first_in_term = {plan.items[at].term: at for at in reversed(retakes)}
+    headings |= dict.fromkeys(first_in_term.values(), heading_html(RETAKES, ""))
+
+    @cache
+    def layout(*is_shown: bool) -> dict[int | None, list[int]]:
+        by_term: dict[int | None, list[int]] = {}
+        graded = (at for each in compress(plan.categories, is_shown) for at in each.items)
+        for at in (*graded, *retakes):
+            if plan.is_reported[at]:
+                by_term.setdefault(plan.items[at].term, []).append(at)
+        return by_term
 
     # Students share whole rows, and far more often half a row. Each is rendered only once.
     @cache
@@ -164,17 +109,21 @@ def score_tables(results: Results, templates: Templates) -> Iterator[tuple[list[
         return Score(item.name, titles[at], earned, item.points, is_kept, remark), html
 
     # A blank on an item that weighs nothing is not held against anyone.
-    shown = np.where(work.scored | (work.counted & plan.is_owed), results.earned, np.nan)
+    shown = np.where(work.scored | (work.counted & results.is_owed), results.earned, np.nan)
+    is_in_grade, categories = results.kept & ~_for_other_tracks(results), shown_categories(results)
     for student, explained in enumerate(_explanations(results)):
         earned = [each if each == each else None for each in shown[student].tolist()]
-        kept = results.kept[student].tolist()
-        rows = [
-            row(at, earned[at], kept[at], *explained[at])
-            if at in explained
-            else row(at, earned[at], kept[at])
-            for at in titles
-        ]
-        yield [score for score, _ in rows], Markup("".join([html for _, html in rows]))
+        kept, own = is_in_grade[student].tolist(), ScoreTable([], {})
+        for term, items in layout(*categories[student].tolist()).items():
+            rows = [
+                row(at, earned[at], kept[at], *explained[at])
+                if at in explained
+                else row(at, earned[at], kept[at])
+                for at in items
+            ]
+            own.data.extend([score for score, _ in rows])
+            own.rows[term] = Markup("".join([html for _, html in rows]))
+        yield own
 
 
 def _explanations(results: Results) -> list[dict[int, tuple[str, *tuple[Reason, ...]]]]:
@@ -187,6 +136,8 @@ def _explanations(results: Results) -> list[dict[int, tuple[str, *tuple[Reason, 
         for reason in reasons:
             if reason.item is not None:
                 own[reason.item] = (*own.get(reason.item, ("",)), reason)
+    for student, item in np.argwhere(_for_other_tracks(results) & results.work.scored).tolist():
+        found[student][item] = ("Not part of the grade on your track.",)
     return found
 
 

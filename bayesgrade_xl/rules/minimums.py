@@ -74,19 +74,19 @@ class Minimum:
         is_open = np.asarray(to_come[:, self.items].any(axis=1))
         return is_open & ~is_under & (figure < self.count) if self.count else is_open
 
-    def reason(self, course: Course, figure: float) -> Reason:
+    def reason(self, cap: str, figure: float) -> Reason:
         """Tell a student that they are under it."""
         text = f"{self.subject} is at {round(figure, 2):g}%, under the minimum of {self.score:g}%"
         if self.count:
             text = f"The minimum is {self.demand}. You have {figure:g} and cannot reach it"
-        text += f", so the letter can be {course.letters[self.letter]} at best."
+        text += f", so the letter can be {cap} at best."
         return Reason("letter_capped", text, before=figure)
 
-    def warning(self, course: Course) -> str:
+    def warning(self, cap: str) -> str:
         """Tell a student what the work that is still to come must reach."""
         return (
             f"With {'fewer than' if self.count else 'under'} {self.demand}, "
-            f"your letter is {course.letters[self.letter]} at best."
+            f"your letter is {cap} at best."
         )
 
 
@@ -98,6 +98,7 @@ class Standing(NamedTuple):
     figure: Floats
     caps: Ints
     """The letter that each minimum allows, as an index into the letters of the student's track."""
+    tracks: Ints
 
     @property
     def best_letter_allowed(self) -> Ints:
@@ -105,10 +106,14 @@ class Standing(NamedTuple):
         best: Ints = (self.is_under * self.caps).max(axis=1, initial=0)
         return best
 
+    def cap(self, course: Course, student: int, number: int) -> str:
+        """Return the letter that one of the minimums allows a student, on their own track."""
+        return course.tracks[int(self.tracks[student])].letters[int(self.caps[student, number])]
+
     def reasons(self, course: Course, student: int, below: int = -1) -> list[Reason]:
         """Return the minimums that a student is under, and that cap them below a letter."""
         return [
-            minimum.reason(course, float(self.figure[student, number]))
+            minimum.reason(self.cap(course, student, number), float(self.figure[student, number]))
             for number, minimum in enumerate(self.minimums)
             if self.is_under[student, number] and self.caps[student, number] > below
         ]
@@ -225,7 +230,7 @@ def judge(
     for number, minimum in enumerate(minimums):
         is_under[:, number], figure[:, number] = minimum.judge(course, work, earned, totals)
     caps = np.array([track.caps for track in course.tracks])[:, [each.letter for each in minimums]]
-    return Standing(minimums, is_under, figure, caps[work.tracks])
+    return Standing(minimums, is_under, figure, caps[work.tracks], work.tracks)
 
 
 def capped_chances(chances: Floats, best_allowed: Ints) -> Floats:

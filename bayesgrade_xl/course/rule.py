@@ -13,7 +13,7 @@ from bayesgrade_xl.course.work import Work
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.policy.model import CategoryPolicy, Policy
 
-Topic = Literal["average", "blanks", "scores", "letters"]
+Topic = Literal["average", "blanks", "scores", "letters", "tracks"]
 """The part of a syllabus in which a rule is stated."""
 
 

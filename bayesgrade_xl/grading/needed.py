@@ -26,6 +26,8 @@ class Needed(NamedTuple):
     best: Floats
     """The official grade, from 0 to 100 and unrounded, with full marks."""
     best_letter: Ints
+    to_pass: Ints
+    """Only for those whom the next letter up would leave under the pass mark."""
 
 
 def remaining_work(results: Results) -> Flags:
@@ -40,14 +42,22 @@ def needed_scores(results: Results) -> Needed:
         results.plan, results.unrounded, results.tracks, results.best_letter_allowed
     )
     applies = remaining.any(axis=1) & (letter != letters.NO_LETTER) & ~results.has_set_letter
-    found = np.full((2, len(letter)), OUT_OF_REACH)
+    found = np.full((3, len(letter)), OUT_OF_REACH)
     best, best_letter = np.full(len(letter), np.nan), letter.copy()
     if len(rows := np.flatnonzero(applies)):
         ends = [_outcome(results, remaining, rows, np.full(len(rows), each)) for each in (0, 100)]
         best[rows], best_letter[rows] = ends[1]
         for step in (0, 1):
             found[step, rows] = _search(results, remaining, rows, letter[rows] - step, ends)
-    return Needed(applies, letter, found[0], found[1], best, best_letter)
+        passing = np.array([track.lowest_pass for track in results.plan.tracks])[
+            results.tracks[rows]
+        ]
+        if (is_far := letter[rows] - 1 > passing).any():
+            ends = [(grade[is_far], own[is_far]) for grade, own in ends]
+            found[2, rows[is_far]] = _search(
+                results, remaining, rows[is_far], passing[is_far], ends
+            )
+    return Needed(applies, letter, found[0], found[1], best, best_letter, found[2])
 
 
 def _search(

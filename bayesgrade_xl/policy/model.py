@@ -181,6 +181,11 @@ class Outline(NamedTuple):
     """With what its parents pass on. One that has no parts always has its `items`."""
     parts: tuple["Outline", ...]
 
+    @property
+    def path(self) -> str:
+        """Its name after those of its parents, like `Coursework / Homework`."""
+        return " / ".join(self.keys[1::2])
+
     def with_descendants(self) -> Iterator["Outline"]:
         """Yield it, and then all that is beneath it."""
         yield self

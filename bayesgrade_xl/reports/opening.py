@@ -219,7 +219,7 @@ def _terms(results: Results) -> list[str]:
     said: list[list[str]] = [[] for _ in results.students]
     for term in terms_within(results):
         grades = scaled(term.plan, term.unrounded)
-        is_open = term.to_come.any(axis=1).tolist()
+        is_open = np.asarray(term.to_come.any(axis=1)).tolist()
         for own, grade, letter, so_far in zip(
             said, grades, term.official_letter, is_open, strict=True
         ):

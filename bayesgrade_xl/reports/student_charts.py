@@ -85,9 +85,9 @@ def running_charts(results: Results, templates: Templates) -> Iterator[str]:
 
     @cache
     def grid(bottom: int, top: int) -> Markup:
-        ends = on_scale(results.plan, np.array([bottom, top])).tolist()
-        values = ticks_within(*ends, steps=4 if top - bottom <= 40 else 6)
-        return grid_svg(tuple(map(Scale.upward(*ends).tick, values)))
+        low, high = on_scale(results.plan, np.array([bottom, top])).tolist()
+        values = ticks_within(low, high, steps=4 if top - bottom <= 40 else 6)
+        return grid_svg(tuple(map(Scale.upward(low, high).tick, values)))
 
     running, plan = results.running, results.plan
     has_dot = plan.possible[running.items] > 0

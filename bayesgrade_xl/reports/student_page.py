@@ -138,7 +138,7 @@ def _terms(term: Results) -> Iterator[Term]:
         *(fixed(each, term.plan.policy.round) for each in term.shown),
         term.official_letter,
         letter_reasons(term),
-        term.to_come.any(axis=1).tolist(),
+        np.asarray(term.to_come.any(axis=1)).tolist(),
         sums(term),
         strict=True,
     ):
@@ -173,15 +173,18 @@ def _next_steps(results: Results) -> Iterator[NextSteps]:
     figures = zip(*(each.tolist() for each in needed), strict=True)
     bests = scaled(plan, needed.best)
     stated = _minimums(results, remaining, needed.best)
-    tracks = (plan.tracks[each].letters for each in results.tracks.tolist())
-    for letters, own, shown, minimums, *names in zip(
+    tracks = (plan.tracks[each] for each in results.tracks.tolist())
+    for track, own, shown, minimums, *names in zip(
         tracks, figures, bests, stated, *named, strict=True
     ):
-        applies, letter, to_keep, to_rise, _, best = own
-        targets = []
+        applies, letter, to_keep, to_rise, _, best, to_pass = own
+        letters, passing, targets = track.letters, track.lowest_pass, []
+        if applies and letter - 1 > passing:
+            targets.append(Target(f"To pass, with {letters[passing]}", _needs(to_pass)))
         if applies and letter > 0:
-            targets.append(Target(f"To reach {letters[letter - 1]}", _needs(to_rise)))
-        if applies and letter < len(letters) - 1:
+            aim = "To pass, with" if letter - 1 == passing and plan.policy.pass_mark else "To reach"
+            targets.append(Target(f"{aim} {letters[letter - 1]}", _needs(to_rise)))
+        if applies and letter <= min(passing, len(letters) - 2):
             targets.append(Target(f"To keep {letters[letter]}", _needs(to_keep)))
         at_best = f"{shown} ({letters[best]})" if applies else ""
         yield NextSteps._make((*names, tuple(targets), at_best, minimums))

@@ -149,7 +149,7 @@ def _contents(results: Results, group: Group) -> list[str]:
     """Say what a category's percentage is made of."""
     plan, uncapped = results.plan, results.evaluation.uncapped
     if group.parts:
-        has_points = uncapped.possible[:, group.span].any(axis=1).tolist()
+        has_points = (uncapped.possible[:, group.span].sum(axis=1) > 0).tolist()
         return ["The sum of its parts" if each else "Nothing counted" for each in has_points]
     category = plan.categories[at := group.categories[0]]
     on_offer = float((plan.points * plan.scale)[list(category.items)].sum())

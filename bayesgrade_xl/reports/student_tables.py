@@ -72,11 +72,12 @@ def score_tables(results: Results, templates: Templates) -> Iterator[ScoreTable]
     titles = [RETAKES if each.category is None else "" for each in plan.items]
     headings = {}
     for category in plan.categories:
-        path = " / ".join(outline[category.title].keys[1::2])
         for at in category.items:
             titles[at] = category.name
         for at in category.items[:1]:
-            headings[at] = heading_html(path, _category_rules(plan, category))
+            headings[at] = heading_html(
+                outline[category.title].path, _category_rules(plan, category)
+            )
     retakes = [at for at, item in enumerate(plan.items) if item.category is None]
     first_in_term = {plan.items[at].term: at for at in reversed(retakes)}
     headings |= dict.fromkeys(first_in_term.values(), heading_html(RETAKES, ""))

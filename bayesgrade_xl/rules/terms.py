@@ -9,6 +9,7 @@ from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook.model import Student
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.policy.weights import as_percentages
 from bayesgrade_xl.rules.adjustments import Decision
 
 
@@ -26,7 +27,10 @@ class Terms(Rule):
     def describe(cls, policy: Policy) -> Iterator[str]:
         if not policy.terms:
             return
-        weights = ", ".join(f"{name} {term.weight:g}%" for name, term in policy.terms.items())
+        shares = as_percentages([term.weight for term in policy.terms.values()], is_whole=True)
+        weights = ", ".join(
+            f"{name} {share:g}%" for name, share in zip(policy.terms, shares, strict=True)
+        )
         yield (
             "Each term has a grade of its own, from its own items, and any drops are made within "
             f"it. The course grade is the weighted sum of the terms, before rounding: {weights}. "

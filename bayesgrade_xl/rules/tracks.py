@@ -27,6 +27,7 @@ class Tracks(Rule):
 
     key = "tracks"
     order = 12
+    topic = "tracks"
 
     @classmethod
     def bind(cls, binding: Binding) -> Self | None:
@@ -46,7 +47,17 @@ class Tracks(Rule):
             letters = ", ".join(f"{each} {low:g}" for each, low in track.letters.items())
             said = [f"the weights are {weights}"] * bool(weights)
             said += [f"the letters start at {letters}"] * bool(letters)
-            yield f"On the {name} track{sections}, {', and '.join(said)}."
+            text = f"On the {name} track{sections}, {', and '.join(said)}."
+            left_out = [
+                title
+                for title, each in policy.categories.items()
+                if fold(title) not in map(fold, track.weights) and each.extra_credit is not True
+            ]
+            if track.weights and left_out:
+                text += f" Work in {listed(left_out, 100)} does not count."
+            if track.weights and policy.weightings:
+                text += " The other sets of weights do not apply."
+            yield text
 
 
 def _track(

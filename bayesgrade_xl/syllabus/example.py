@@ -9,16 +9,20 @@ import numpy as np
 from bayesgrade_xl.course import Scores
 from bayesgrade_xl.course.item_names import stem_of
 from bayesgrade_xl.gradebook import Gradebook, State, Student
-from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.grading import Results, breakdown, grade_course
+from bayesgrade_xl.grading.breakdown import Part
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.names import natural
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.policy.durations import MINUTES_A_DAY
 from bayesgrade_xl.policy.rules import Late
+from bayesgrade_xl.render.numbers import fixed, out_of
+from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.floors import Floors
 from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.late_time import cut_off, period
-from bayesgrade_xl.rules.letters import as_shown
+from bayesgrade_xl.rules.letters import on_scale
+from bayesgrade_xl.rules.nesting import Nesting
 from bayesgrade_xl.rules.replace import Replacements
 from bayesgrade_xl.syllabus.markup import Block, Heading, Table
 
@@ -37,14 +41,16 @@ def worked_example(plan: Plan, items_are_invented: bool) -> Iterator[Block]:
     yield f"This student's scores are invented{items}."
     if len(results.students) > 1:
         yield "So is the class in which they have their standing."
-    yield _scores(results)
-    yield _categories(results)
+    if plan.terms:
+        yield from _terms(results)
+    else:
+        yield from (_scores(results), _categories(results))
     yield list(_outcome(results))
     steady = steady_students(plan, np.ones(len(plan.items), dtype=bool))
     yield "With the same items, a student who got the same percentage on each would end with:"
     rows = [["Every score", *(f"{score}%" for score in STEADY_SCORES)]]
     for title, grades in (("Estimate", steady.estimate), ("Grade", steady.official)):
-        rows.append([title, *(_shown(plan, grade) for grade in grades)])
+        rows.append([title, *(_grade(plan, grade) for grade in grades)])
     yield Table(rows)
 
 
@@ -102,9 +108,42 @@ def _in_order(plan: Plan, items: Sequence[int]) -> list[int]:
     return sorted(items, key=lambda index: (series[index], natural(plan.items[index].name)))
 
 
-def _shown(plan: Plan, figure: float, decimals: int | None = None) -> str:
-    decimals = plan.policy.round if decimals is None else decimals
-    return "none" if np.isnan(figure) else f"{as_shown(np.array(figure), decimals):.{decimals}f}"
+def _grade(plan: Plan, grade: float) -> str:
+    return _shown(on_scale(plan, np.array(grade)).item(), plan.policy.round)
+
+
+def _shown(figure: float, decimals: int) -> str:
+    return "none" if np.isnan(figure) else fixed(np.array([figure]), decimals)[0]
+
+
+def _terms(results: Results) -> Iterator[Block]:
+    """Work out the first term, and any other that shows a further rule. Then add them all up."""
+    shown: set[str] = set()
+    is_left_out = False
+    for term in results.terms:
+        if np.isnan(term.traditional[0]):
+            continue
+        rules = {"", *(each.rule for each in term.reasons[0])}
+        if rules <= shown:
+            is_left_out = True
+            continue
+        shown |= rules
+        yield Heading(term.plan.term_name, 4)
+        yield from (_scores(term), _categories(term))
+        yield [each.text for each in term.reasons[0] if each.item is None]
+    yield Heading("The whole course", 4)
+    yield "The other terms are worked out in the same way." * is_left_out
+    titles = ["Term", "Average", "Weight", "Estimate", "The term's grade"]
+    rows = [
+        [
+            part.group.name,
+            *_figures(results.plan, part),
+            f"{_grade(term.plan, term.unrounded[0])} ({letter})" if letter else "none",
+        ]
+        for part, term in zip(breakdown.by_term(results), results.terms, strict=True)
+        for letter in term.official_letter[:1]
+    ]
+    yield Table([titles, *rows])
 
 
 def _scores(results: Results) -> Table:
@@ -112,7 +151,7 @@ def _scores(results: Results) -> Table:
     retakes = [index for index, item in enumerate(plan.items) if item.category is None]
     order = [index for each in plan.categories for index in _in_order(plan, each.items)] + retakes
     rows = [["Item", "Score", "What the rules do"]]
-    for index in order:
+    for index in filter(plan.is_reported.__getitem__, order):
         item = plan.items[index]
         notes = [each.text for each in results.reasons[0] if each.item == index]
         score = f"{results.scores.earned[0, index]:g} of {item.points:g}"
@@ -121,27 +160,40 @@ def _scores(results: Results) -> Table:
 
 
 def _categories(results: Results) -> Table:
-    plan, belief = results.plan, results.belief
-    shares, estimates = belief.traditional.shares, belief.by_category(belief.estimator)
-    decimals = max(plan.policy.round, 2)
+    plan, outline = results.plan, results.plan.policy.every_category
     rows = [["Category", "Percentage", "Weight", "Estimate"]]
-    for number, category in enumerate(plan.categories):
-        if bonus := 100 * shares.bonus[0, number]:
-            added = f"adds {_shown(plan, bonus, decimals)}"
-            rows.append([category.name, added, "on top", added])
-            continue
-        percent = _shown(plan, belief.category_percent[0, number], decimals)
-        weight = f"{round(100 * shares.of_categories[0, number], 2):g}%"
-        rows.append([category.name, percent, weight, _shown(plan, estimates[0, number], decimals)])
+    for part in breakdown.by_category(results.belief):
+        own = outline[part.group.name]
+        parent = f" of {own.keys[-3]}" if part.depth else ""
+        rows.append([own.path, *_figures(plan, part, parent)])
     return Table(rows if plan.policy.combine == "weighted" else [row[:3] for row in rows])
+
+
+def _figures(plan: Plan, part: Part, of_what: str = "") -> list[str]:
+    """Return the percentage, the weight and the estimate of a category or a term."""
+    weight, percent, adds = (each.item(0) for each in part.average)
+    decimals = max(plan.policy.round, 2)
+    if np.isnan(percent) and adds > 0:
+        added = f"adds {_shown(adds, decimals)}"
+        return [added, f"on top{of_what}", added]
+    estimate = _shown(part.estimate.figure.item(0), decimals)
+    return [_shown(percent, decimals), f"{round(weight, 2):g}%{of_what}", estimate]
 
 
 def _outcome(results: Results) -> Iterator[str]:
     plan, belief = results.plan, results.belief
-    how = "the sum of each percentage times its weight"
-    yield f"The average, {how}, is {_shown(plan, results.traditional[0])}."
-    low, high = (_shown(plan, end[0]) for end in (belief.spread.low, belief.spread.high))
-    text = f"The estimate is {_shown(plan, results.estimate[0])}, with a range of {low} to {high}."
+    what = "term's average" if plan.terms else "percentage"
+    how = f"the sum of each {what} times its weight"
+    how += ", with the parts of a category added up first" * bool(
+        plan.rule(Nesting) and not plan.terms
+    )
+    average = _grade(plan, belief.traditional.grade[0])
+    if scale := out_of(plan):
+        average = f"{_shown(belief.traditional.grade[0], 2)}%, which is {average} {scale}"
+    yield f"The average, {how}, is {average}."
+    figures = (belief.estimate.grade, belief.spread.low, belief.spread.high)
+    estimate, low, high = (_grade(plan, each[0]) for each in figures)
+    text = f"The estimate is {estimate}, with a range of {low} to {high}."
     if belief.estimate.weighting[0] != belief.traditional.weighting[0]:
         average, estimate = (
             plan.weightings[each.weighting[0]].name
@@ -149,6 +201,17 @@ def _outcome(results: Results) -> Iterator[str]:
         )
         text += f" It uses the weights '{estimate}', and the average uses '{average}'."
     yield text
-    yield from (each.text for each in results.reasons[0] if each.item is None)
-    grade, letter = _shown(plan, results.official[0]), results.official_letter[0]
-    yield f"The grade is {grade}, and the letter is {letter or 'none'}."
+    in_terms = {reason for term in results.terms for reason in term.reasons[0]}
+    yield from (
+        each.text for each in results.reasons[0] if each.item is None and each not in in_terms
+    )
+    yield f"The {_grade_and_letter(results)}."
+    for number, track in enumerate(plan.tracks[1:], start=1):
+        on_it = [Decision(0, "track", amount=number)]
+        other = grade_course(plan, results.gradebook, results.scores, on_it)
+        yield f"On the {track.name} track, with the same scores, the {_grade_and_letter(other)}."
+
+
+def _grade_and_letter(results: Results) -> str:
+    grade, letter = _grade(results.plan, results.unrounded[0]), results.official_letter[0]
+    return f"grade is {grade}, and the letter is {letter or 'none'}"

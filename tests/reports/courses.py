@@ -61,3 +61,56 @@ def large(students, items, seed=0):
         scores = ",".join(str(draw.randint(8, 20)) for _ in range(items - 1))
         lines.append(f"Name {number},s{number},{scores},")
     return "\n".join(lines) + "\n"
+
+
+YEAR = """\
+Student,ID,Email,Q1 HW 1,Q1 HW 2,Q1 Clicker,Q1 Test,Q2 HW 1,Q2 HW 2,Q2 Clicker,Q2 Test
+Points Possible,,,10,10,10,100,10,10,10,100
+Ada Quill,a1,ada@example.edu,8,2,6,70,9,7,EX,
+Ben Rooke,b2,ben@example.edu,4,3,9,40,6,6,4,
+"""
+QUARTERS = """\
+course: Science
+official: traditional
+letters: {A: 90, B: 80, C: 70, D: 60, F: 0}
+floor: 50%
+categories:
+  Coursework:
+    weight: 40
+    categories:
+      Homework: {items: "Q* HW*", weight: 75, drop_lowest: 1}
+      Clickers: {items: "Q* Clicker*", weight: 25, full_credit: 80%}
+  Tests: {items: "Q* Test*", weight: 60}
+terms:
+  Q1: {items: "Q1 *", weight: 30}
+  Q2: {items: "Q2 *", weight: 30}
+  Q3: {items: "Q3 *", weight: 40}
+"""
+
+MIXED_CLASS = """\
+Student,ID,Email,Section,HW 1,Exam 1,Exam 2,Project
+Points Possible,,,,100,100,100,100
+Ada Quill,a1,ada@example.edu,C100,90,70,,
+Ben Rooke,b2,ben@example.edu,C200,90,70,,72.5
+Cy Marsh,c3,cy@example.edu,C100,60,80,,
+Di Vance,d4,di@example.edu,C100,50,50,,99
+"""
+TRACKS = """\
+official: traditional
+letters: {A: 90, B: 80, C: 70, D: 60, F: 0}
+pass_mark: C
+categories: {HW: {weight: 40}, Exam: {weight: 60}, Project: {weight: 0}}
+minimums: {item: Exam 2, score: 40, cap: D}
+tracks:
+  graduate:
+    sections: [C200]
+    weights: {HW: 20, Exam: 50, Project: 30}
+    letters: {A: 85, B: 75, F: 0}
+  pass-fail: {letters: {P: 70, NP: 0}}
+"""
+PASS_FAIL = "- {student: c3, track: pass-fail}"
+
+OUT_OF_FOUR = WEIGHTED.replace(
+    "letters: {A: 90, B: 80, C: 70, D: 60, F: 0}",
+    "grade_out_of: 4\nletters: {Exceeds: 3.45, Meets: 2.75, Approaching: 2, Beginning: 0}",
+)

@@ -22,7 +22,7 @@ def test_the_distribution_counts_each_letter(graded, pages):
     page = pages(graded(SMALL, WEIGHTED))["class"]
     # 86, 49, 83.94 and 66
     counts = [row[:2] for row in page.rows("//table[@class='letters']")]
-    assert counts == [["A", "0"], ["B", "2"], ["C", "0"], ["D", "1"], ["F", "1"]]
+    assert counts == [["A 90+", "0"], ["B 80+", "2"], ["C 70+", "0"], ["D 60+", "1"], ["F", "1"]]
     assert "Mean 71.2 Median 75.0" in page.text
     assert page.tree.xpath("//text[@class='count']/text()") == ["1"] * 4
 

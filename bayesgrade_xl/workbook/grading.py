@@ -1,21 +1,19 @@
 """Grades a row of the gradebook: every rule in its order, then the average and the estimate."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.workbook.formulas import cases, clipped, total
-from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
+from bayesgrade_xl.workbook.belief import NO_GRADE, Belief, Grade
+from bayesgrade_xl.workbook.formulas import cases, total
 from bayesgrade_xl.workbook.roster import Roster
 from bayesgrade_xl.workbook.rules import formulas_of
-from bayesgrade_xl.workbook.rules.average import Mark, Row, Tally, Totals
+from bayesgrade_xl.workbook.rules.average import Mark, Row, Tally
 from bayesgrade_xl.workbook.rules.caps import capped
-from bayesgrade_xl.workbook.rules.extra_credit import above_full_marks
 from bayesgrade_xl.workbook.rules.letters import as_shown, letter_of
 from bayesgrade_xl.workbook.rules.minimums import best_letter_allowed
 from bayesgrade_xl.workbook.rules.missing import judge_blanks
-from bayesgrade_xl.workbook.rules.weightings import NO_GRADE, Shares, best_of, shares_under_each
+from bayesgrade_xl.workbook.rules.nesting import Tree
 from bayesgrade_xl.workbook.scores import Override, Scores
 from bayesgrade_xl.workbook.working import Working
 
@@ -31,7 +29,7 @@ def grade_row(
     decimals: Mapping[str, int | None],
 ) -> tuple[dict[str, str], str]:
     """Return the step for each heading in `decimals`, and the one that says why there is none."""
-    plan, settings, steps, _ = working
+    plan, settings, steps = working.plan, working.settings, working.steps
     tallies = [Tally(working, at) for at in range(len(plan.categories))]
     counted, settled = judge_blanks(working, scores.of_items, scores.section)
     cells = scores.of_items
@@ -41,11 +39,12 @@ def grade_row(
         if isinstance(rule, ScoreRule) and (formulas := formulas_of(rule)):
             formulas.apply(working, rule, row, marks)
     totals = [capped(working, at, tally, tally.totals(marks)) for at, tally in enumerate(tallies)]
-    belief = _believe(working, tallies, totals)
-    best_allowed = best_letter_allowed(working, row, marks, totals)
+    tree = Tree(working, tallies, totals)
+    belief = Belief(tree)
+    course, best_allowed = belief.course, best_letter_allowed(tree, row, marks)
 
     unsettled = total(cell for tally in tallies if tally.drops for cell in tally.drops.unsettled)
-    has_failed = f"ISERROR({belief.traditional}+{belief.estimate}+{belief.sd}+{best_allowed})"
+    has_failed = f"ISERROR({course.traditional}+{course.estimate}+{course.sd}+{best_allowed})"
     fault = cases(
         (scores.needs_formats, f'"{TO_CHECK}the status."'),
         (f'{roster.repeat}<>""', f'"{TO_CHECK}"&{roster.repeat}'),
@@ -58,28 +57,32 @@ def grade_row(
     message = steps.step("Message", fault, elsewhere=roster.remark)
     figures: dict[str, str] = {}
 
-    def show(heading: str, fraction: str, exists: str = belief.has_grade) -> None:
-        shown = as_shown(fraction, decimals[heading] or 0)
+    def show(heading: str, fraction: str, exists: str = course.exists) -> None:
+        shown = as_shown(fraction, decimals[heading] or 0, plan.policy.grade_out_of)
         formula = cases((f'{message}<>""', '""'), (exists, shown), otherwise='""')
         figures[heading] = steps.step(heading, formula)
 
     def show_letter(heading: str, grade: str, letter: str) -> None:
         figures[heading] = steps.step(heading, f'IF({figures[grade]}="","",{letter})')
 
-    show(headings.TRADITIONAL, belief.traditional)
-    show(headings.ESTIMATE, belief.estimate)
-    show(headings.SD, belief.sd)
+    show(headings.TRADITIONAL, course.traditional)
+    show(headings.ESTIMATE, course.estimate)
+    show(headings.SD, course.sd)
     estimated = letter_of(settings, figures[headings.ESTIMATE], best_allowed)
     show_letter(headings.LETTER, headings.ESTIMATE, estimated)
-    for category, figure, sums in zip(plan.categories, belief.by_category, totals, strict=True):
-        show(headings.CATEGORY_PREFIX + category.name, figure, f"{sums.possible}>0")
+    for term in plan.reported:
+        prefix = headings.CATEGORY_PREFIX + f"{term.name} ".lstrip()
+        for _, group in term.descendants():
+            show(prefix + group.name, *belief.of_group(group))
+        if plan.terms:
+            own = belief.terms.get(term.name, NO_GRADE)
+            *titles, title_of_letter = (prefix + each for each in headings.OF_TERM)
+            grades = (own.traditional, own.estimate, _official(working, own))
+            for title, grade in zip(titles, grades, strict=True):
+                show(title, grade, own.exists)
+            show_letter(title_of_letter, titles[-1], letter_of(settings, figures[titles[-1]], "0"))
     if headings.OFFICIAL in decimals:
-        official = {
-            "bayes": belief.estimate,
-            "traditional": belief.traditional,
-            "higher": f"MAX({belief.traditional},{belief.estimate})",
-        }[plan.policy.official]
-        exists = belief.has_grade
+        official, exists = _official(working, course), course.exists
         if override:
             is_set = f"ISNUMBER({override.score})"
             official = f"IF({is_set},{override.score}/100,{official})"
@@ -92,62 +95,17 @@ def grade_row(
     return figures, message
 
 
+def _official(working: Working, grade: Grade) -> str:
+    return {
+        "bayes": grade.estimate,
+        "traditional": grade.traditional,
+        "higher": f"MAX({grade.traditional},{grade.estimate})",
+    }[working.plan.policy.official]
+
+
 def _override_fault(override: Override, is_shown: bool) -> tuple[str, str]:
     is_typed = f'{override.score}<>""'
     if not is_shown:
         return is_typed, f'"{TO_CHECK}the override: export again to show it."'
     is_text = f"AND(ISTEXT({override.score}),{is_typed})"
     return is_text, f'"{TO_CHECK}the override: type a number such as 70."'
-
-
-class _Belief(NamedTuple):
-    """A student's figures: unrounded, and from 0 to 1."""
-
-    has_grade: str
-    traditional: str
-    estimate: str
-    sd: str
-    by_category: list[str]
-
-
-def _believe(working: Working, tallies: Sequence[Tally], totals: Sequence[Totals]) -> _Belief:
-    plan, settings, steps, _ = working
-    weightings = list(shares_under_each(working, tallies, totals))
-    estimator = plan.policy.estimator
-
-    def figure(posterior: Posterior) -> str:
-        if estimator in ("mean", "mode"):
-            return posterior.mean if estimator == "mean" else posterior.mode
-        return posterior.quantile(settings.quantile)
-
-    extra_credit = [above_full_marks(each) for each in totals]
-    evidence, abilities = [], {}
-    for at, (category, own) in enumerate(zip(plan.categories, settings.categories, strict=True)):
-        if tallies[at].has_points:
-            cells = CategoryCells(own.sigma, totals[at].n, clipped(totals[at].fraction))
-            abilities[at] = Posterior(steps, category.name, own.prior, [cells])
-            # When pooled, a category that every weighting gives a weight of 0 counts no scores.
-            is_weighed = f"*({total(own.weights)}>0)" if own.weights else ""
-            evidence.append(cells._replace(n=cells.n + is_weighed))
-    by_category = [
-        f"({figure(abilities[at])}+{extra})" if at in abilities else "0"
-        for at, extra in enumerate(extra_credit)
-    ]
-    if plan.policy.combine == "pooled":
-        course = Posterior(steps, "Course", settings.prior, evidence)
-        ability = figure(course)
-        estimates = [f"{shares.weigh(extra_credit)}+{ability}" for shares in weightings]
-        sds = [course.sd] * len(weightings)
-    else:
-        estimates = [shares.weigh(by_category) for shares in weightings]
-        sds = [_combined_sd(shares, abilities) for shares in weightings]
-    averages = [shares.weigh([each.fraction for each in totals]) for shares in weightings]
-    traditional, _ = best_of(steps, "Traditional", weightings, averages)
-    estimate, chosen = best_of(steps, "Estimate", weightings, estimates)
-    sd = f"INDEX({steps.steps('Course sd', sds)},{chosen})"
-    return _Belief(f"{estimate}>{NO_GRADE}", traditional, estimate, sd, by_category)
-
-
-def _combined_sd(shares: Shares, abilities: Mapping[int, Posterior]) -> str:
-    squares = (f"({shares.of_categories[at]}*{each.sd})^2" for at, each in abilities.items())
-    return f"SQRT{total(squares)}"

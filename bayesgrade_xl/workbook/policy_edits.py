@@ -18,11 +18,12 @@ from bayesgrade_xl.spreadsheet.editing.book import Book
 from bayesgrade_xl.spreadsheet.editing.package import seal_of
 from bayesgrade_xl.spreadsheet.grid import Grid
 from bayesgrade_xl.spreadsheet.reading import tabs_of
-from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, Form, Settings
+from bayesgrade_xl.workbook.form import Form
+from bayesgrade_xl.workbook.policy_sheet import ONLY_ON_THE_SHEET, Settings
 from bayesgrade_xl.workbook.refusals import WorkbookError, refuse
 from bayesgrade_xl.workbook.working import Tables
 
-_TABLES = ("Course", "Category", "Letter", "Item", "Other rules")
+_TABLES = ("Course", "Term", "Category", "Letter", "Item", "Other rules")
 _RECORD = ("Policy cell", "Its text at the export")
 
 

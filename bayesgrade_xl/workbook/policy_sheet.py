@@ -4,151 +4,26 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import openpyxl
-from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.properties import PageSetupProperties
-
+from bayesgrade_xl.course import Category
 from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.errors import NOWHERE
-from bayesgrade_xl.output.live_sheets import PROBLEM
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.policy.model import Quantile
+from bayesgrade_xl.policy.model import Outline, Quantile
+from bayesgrade_xl.policy.structure import TermPolicy
+from bayesgrade_xl.policy.weights import as_percentages
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.missing import Missing
+from bayesgrade_xl.rules.terms import Terms
 from bayesgrade_xl.rules.within import Within
-from bayesgrade_xl.spreadsheet.addresses import Area, on_sheet
-from bayesgrade_xl.spreadsheet.editing.book import Book, lay_out
-from bayesgrade_xl.spreadsheet.editing.cells import Formula, Value, number_text
-from bayesgrade_xl.spreadsheet.editing.styles import HEADING, Look
+from bayesgrade_xl.spreadsheet.editing.cells import Formula
+from bayesgrade_xl.spreadsheet.editing.styles import Look
+from bayesgrade_xl.workbook.form import Allowed, Choices, Form, Input, Numbers
 from bayesgrade_xl.workbook.formulas import number
 
 STATUS_LOOK = Look(bold=True, colour="1E5C2E", fill="E3F1E0", align="left")
 ONLY_ON_THE_SHEET = _ADDED_COLUMNS, SMALL_NUMBERS = "Added columns without scores", "Small numbers"
 """The settings that have no key in the policy file."""
-
-_LABEL = Look(align="left")
-_FIXED = Look(align="center")
-_INPUT = Look(align="center", fill="FFF6D6")
-_NOTE = Look(colour="595959", align="left")
-_WIDTHS = (30, 15, 13, 13, 13, 13, 13, 13, 13)
-_LINE_HEIGHT, _ROW_HEIGHT = 16, 18
-
-
-class Numbers(NamedTuple):
-    low: float
-    high: float
-    is_whole: bool = False
-    number_format: str = "General"
-
-    def allows(self, cell: str) -> str:
-        """Return the formula that tests a cell."""
-        tests = [f"{cell}>={number(self.low)}", f"{cell}<={number(self.high)}"]
-        tests += [f"{cell}=INT({cell})"] * self.is_whole
-        return f"IF(ISNUMBER({cell}),AND({','.join(tests)}),FALSE)"
-
-    def validation(self) -> DataValidation:
-        """Return the rule that refuses anything else as it is typed."""
-        low, high = number_text(self.low), number_text(self.high)
-        return DataValidation("whole" if self.is_whole else "decimal", low, high)
-
-    def __str__(self) -> str:
-        ends = (f"{end:.0%}" if "%" in self.number_format else f"{end:,.10g}" for end in self[:2])
-        return "a {}number from {} to {}".format("whole " * self.is_whole, *ends)
-
-
-class Choices(NamedTuple):
-    words: Sequence[str]
-
-    def allows(self, cell: str) -> str:
-        return "OR({})".format(",".join(f'{cell}="{word}"' for word in self.words))
-
-    def validation(self) -> DataValidation:
-        return DataValidation("list", f'"{",".join(self.words)}"')
-
-    def __str__(self) -> str:
-        return f"one of {', '.join(self.words)}"
-
-
-Allowed = Numbers | Choices
-"""What a cell allows."""
-
-
-class Input(NamedTuple):
-    """A cell that the instructor may change."""
-
-    value: Value
-    allowed: Allowed
-
-
-class Form:
-    """The rows of the sheet, added from top to bottom."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._rows: list[list[tuple[Value, Look]]] = []
-        self._heights: dict[int, float] = {}
-        self._merges: list[Area] = []
-        self.inputs: dict[Area, Allowed] = {}
-        self.fixed: dict[Area, Value] = {}
-        """The settings that are only shown: typing over one changes no grade."""
-
-    def row(self, *fields: Input | Value, note: str | None = None) -> list[str]:
-        """Add a row, and return its cells as any sheet refers to them."""
-        cells: list[tuple[Value, Look]] = []
-        areas = [Area.cell(len(self._rows), column) for column in range(len(fields))]
-        for area, field in zip(areas, fields, strict=True):
-            if isinstance(field, Input):
-                self.inputs[area] = field.allowed
-                number_format = getattr(field.allowed, "number_format", "General")
-                cells.append((field.value, _INPUT._replace(number_format=number_format)))
-            else:
-                cells.append((field, _FIXED if area.left else _LABEL))
-                self.fixed |= {area: field} if area.left else {}
-        self._rows.append(cells if note is None else [*cells, (note, _NOTE)])
-        return [on_sheet(self.name, area.fixed) for area in areas]
-
-    def heading(self, first: str, *others: str) -> None:
-        """Start a table, after an empty row."""
-        label = first, HEADING._replace(align="left")
-        self._rows += [[], [label, *((text, HEADING) for text in others)]]
-
-    def paragraph(self, value: Value, look: Look = _NOTE, lines: float = 1) -> Area:
-        """Add a row that is one wide cell, and return that."""
-        at = len(self._rows)
-        self._rows.append([(value, look._replace(wrap=True))])
-        self._heights[at] = _ROW_HEIGHT + _LINE_HEIGHT * (lines - 1)
-        self._merges.append(Area(at, 0, at, len(_WIDTHS) - 1))
-        return Area.cell(at, 0)
-
-    @property
-    def all_settings(self) -> str:
-        tops, lefts, bottoms, rights = zip(*self.inputs, *self.fixed, strict=True)
-        return on_sheet(self.name, Area(min(tops), min(lefts), max(bottoms), max(rights)).fixed)
-
-    def texts(self) -> list[list[str]]:
-        return [[_text_of(value) for value, _ in row] for row in self._rows]
-
-    def add_to(self, book: Book, status: Area, verdict: Formula) -> None:
-        """Store the sheet, with the verdict in its status cell."""
-        [(_, look)] = self._rows[status.top]
-        self._rows[status.top] = [(verdict, look)]
-        workbook = openpyxl.Workbook()
-        lay_out(layout := workbook.worksheets[0], _WIDTHS, self._merges)
-        layout.sheet_view.showGridLines = False
-        layout.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-        layout.page_setup.orientation, layout.page_setup.fitToHeight = "portrait", 0
-        for allowed in dict.fromkeys(self.inputs.values()):
-            rule = allowed.validation()
-            rule.showErrorMessage, rule.error = True, f"Use {allowed}."
-            rule.sqref = " ".join(str(area) for area, own in self.inputs.items() if own == allowed)
-            layout.add_data_validation(rule)
-        frame, rows = book.frame_of(workbook), []
-        book.styles.highlight(frame, str(status), str(status), PROBLEM)
-        for at, row in enumerate(self._rows):
-            cells = [(value, book.styles.of(look)) for value, look in row]
-            rows.append(book.styled_row(at, cells, self._heights.get(at, _ROW_HEIGHT)))
-        book.put_sheet(self.name, frame, (len(rows), max(map(len, self._rows))), lambda: rows)
-
 
 _MEAN, _SD, _SIGMA = Numbers(0, 1), Numbers(0.001, 100), Numbers(0.001, 1)
 _PERCENTAGE, _COUNT = Numbers(0, 1000), Numbers(0, 2000, is_whole=True)
@@ -161,7 +36,11 @@ _INSTRUCTIONS = (
     "follows the course's setting, or the gradebook's points, until you type over it."
 )
 _CHARACTERS_ON_A_LINE = 130
-_SHOWN_IN_CELLS = (Missing, Within)
+_SHOWN_IN_CELLS = (Missing, Terms, Within)
+_ABOUT_TERMS = (
+    "Each term has a grade of its own, by the categories below, and drops are made within it. "
+    "A term with no grade yet is left out of the course grade, and the others are scaled up."
+)
 
 
 class _Inherited(NamedTuple):
@@ -171,9 +50,9 @@ class _Inherited(NamedTuple):
     value: float | str
     allowed: Allowed
 
-    def unless(self, has_own: bool, own: float | str) -> Input:
+    def unless(self, own: float | str | None) -> Input:
         follows = Formula(self.cell.rpartition("!")[2], self.value)
-        return Input(own if has_own else follows, self.allowed)
+        return Input(follows if own is None else own, self.allowed)
 
 
 class DropCounts(NamedTuple):
@@ -185,8 +64,8 @@ class DropCounts(NamedTuple):
 
 
 class CategorySettings(NamedTuple):
-    weights: list[str]
-    """One for each of the Plan's weightings."""
+    """The cells of a category that holds items. They are the same in every term."""
+
     sigma: str
     prior: tuple[str, str]
     drops: DropCounts
@@ -231,10 +110,18 @@ class Settings:
         form.row("Combine", policy.combine, note=note)
         form.row("Official grade", policy.official, note="Which figure is the student's grade.")
         form.row("Decimals", policy.round, note="The letter comes from the grade as it is shown.")
+        if policy.grade_out_of != 100:
+            note = "The scale of the grades, and of the letters' lowest scores."
+            form.row("Grades out of", policy.grade_out_of, note=note)
 
-        self.categories = list(_categories(form, plan, sigma, mean, sd))
+        self.terms = dict(_terms(form, plan))
+        """The cell of each term's weight."""
+        self.weights, by_name = _categories(form, plan, sigma, mean, sd)
+        """By name: a cell for each weighting, one for a part of a parent, or none if by points."""
+        self.categories = [by_name[category.title] for category in plan.categories]
         form.heading("Letter", "Lowest score")
-        scale = [form.row(each, Input(cut, _PERCENTAGE)) for each, cut in policy.letters.items()]
+        on_scale = Numbers(0, 10 * policy.grade_out_of)
+        scale = [form.row(each, Input(cut, on_scale)) for each, cut in policy.letters.items()]
         ends = zip(scale[0], scale[-1], strict=True)
         self.letters, self.cutoffs = (f"{top}:{bottom.rpartition('!')[2]}" for top, bottom in ends)
         items = _items(form, plan, points_cells, missing)
@@ -244,31 +131,79 @@ class Settings:
             form.paragraph(rule, Look(align="left"), math.ceil(len(rule) / _CHARACTERS_ON_A_LINE))
 
 
+def _terms(form: Form, plan: Plan) -> Iterator[tuple[str, str]]:
+    if not (terms := plan.policy.terms):
+        return
+    form.heading("Term", "Weight (%)")
+    weights = _as_typed([term.weight for term in terms.values()])
+    for (name, term), weight in zip(terms.items(), weights, strict=True):
+        yield name, form.row(name, Input(weight, _PERCENTAGE), note=_what_is_in(term))[1]
+    form.paragraph(_ABOUT_TERMS, lines=2)
+
+
+def _what_is_in(term: TermPolicy) -> str:
+    ways = [f"Due from {term.due[0]} to {term.due[1]}."] if term.due else []
+    return " ".join([*ways, *[f"Has {named(term.items)}."] * bool(term.items)])
+
+
+def _as_typed(weights: Sequence[float], on_top: Sequence[bool] = ()) -> Sequence[float]:
+    """Return the parts of a whole as percentages. Three of 33.3 stay so, to match the file."""
+    pairs = zip(weights, on_top or [False] * len(weights), strict=True)
+    are_fractions = sum(weight for weight, is_extra in pairs if not is_extra) <= 2
+    return as_percentages(weights, on_top, is_whole=are_fractions)
+
+
+def _weights(
+    plan: Plan, siblings: Sequence[Outline], depth: int = 0
+) -> Iterator[tuple[Outline, int, list[float]]]:
+    """Yield each category before its parts, with its depth and the weights that it has."""
+    on_top = [each.category.extra_credit is True for each in siblings]
+    stated = _as_typed([each.category.weight or 0 for each in siblings], on_top)
+    for each, weight in zip(siblings, stated, strict=True):
+        if depth:
+            yield each, depth, [] if each.category.weight is None else [weight]
+        else:
+            yield each, depth, [way.top_level[each.name] for way in plan.weightings]
+        yield from _weights(plan, each.parts, depth + 1)
+
+
 def _categories(
     form: Form, plan: Plan, sigma: _Inherited, mean: _Inherited, sd: _Inherited
-) -> Iterator[CategorySettings]:
+) -> tuple[dict[str, list[str]], dict[str, CategorySettings]]:
+    """Return the cells of every category's weights, and the other cells of those with items."""
     titles = ["Weight (%)", *(f"{each.name} (%)" for each in plan.weightings[1:])]
     rules = ("Drop lowest", "Drop highest", "Keep best")
     form.heading("Category", *titles, "Sigma", "Prior mean", "Prior sd", *rules, "Items weigh")
-    for at, category in enumerate(plan.categories):
-        typed = plan.policy.categories.get(category.name)
-        own_prior = typed.prior.model_fields_set if typed and typed.prior else set()
-        weights = [Input(each.weights[at], _PERCENTAGE) for each in plan.weightings]
-        counts = (category.drop_lowest, category.drop_highest, category.keep_best)
-        limits = (_COUNT, _COUNT, _COUNT._replace(low=1))
-        cells = form.row(
-            category.name,
-            *(weights if plan.weightings else ("by points",)),
-            sigma.unless(bool(typed and typed.sigma), category.sigma),
-            mean.unless("mean" in own_prior, category.prior.mean),
-            sd.unless("sd" in own_prior, category.prior.sd),
-            *(Input(n, limit) if n else "–" for n, limit in zip(counts, limits, strict=True)),
-            {"points": "by points", "equal": "equally", "map": "by share"}[category.within],
-        )
-        *_, own_sigma, own_mean, own_sd = cells[:-4]
-        in_use = zip(cells[-4:-1], counts, strict=True)
-        drops = DropCounts(*(cell if n else None for cell, n in in_use))
-        yield CategorySettings(cells[1 : 1 + len(weights)], own_sigma, (own_mean, own_sd), drops)
+    weight_cells, settings = {}, {}
+    for (name, _keys, own, parts), depth, weights in _weights(plan, plan.policy.outline):
+        fields: list[Input | str] = [Input(each, _PERCENTAGE) for each in weights] or ["by points"]
+        fields += ["–"] * (len(titles) - len(fields))
+        if parts:
+            note = f"The weights of its parts are percentages of {name}."
+            if parts[0].category.weight is None:
+                note = "Its parts weigh by their points."
+            cells = form.row(name, *fields, note=note, indent=depth)
+        else:
+            prior = own.prior.model_dump(exclude_unset=True) if own.prior else {}
+            counts = (own.drop_lowest, own.drop_highest, own.keep_best)
+            limits = (_COUNT, _COUNT, _COUNT._replace(low=1))
+            within = own.within if isinstance(own.within, str) else "map"
+            cells = form.row(
+                name,
+                *fields,
+                sigma.unless(own.sigma),
+                mean.unless(prior.get("mean")),
+                sd.unless(prior.get("sd")),
+                *(Input(n, limit) if n else "–" for n, limit in zip(counts, limits, strict=True)),
+                {"points": "by points", "equal": "equally", "map": "by share"}[within],
+                indent=depth,
+            )
+            *_, own_sigma, own_mean, own_sd = cells[:-4]
+            in_use = zip(cells[-4:-1], counts, strict=True)
+            drops = DropCounts(*(cell if n else None for cell, n in in_use))
+            settings[name] = CategorySettings(own_sigma, (own_mean, own_sd), drops)
+        weight_cells[name] = cells[1 : 1 + len(weights)]
+    return weight_cells, settings
 
 
 def _items(
@@ -276,11 +211,11 @@ def _items(
 ) -> Iterator[tuple[str, str, str]]:
     """Yield each item's points, its share of its category and its rule for blanks."""
     form.heading("Item", "Category", "Points", "Share (%)", "Blanks")
-    named = Finder(plan.items).find([*plan.policy.open, *plan.policy.closed], NOWHERE)
+    listed = Finder(plan.items).find([*plan.policy.open, *plan.policy.closed], NOWHERE)
     for at, item in enumerate(plan.items):
         category = None if item.category is None else plan.categories[item.category]
         within = category.within if category and item.is_graded else "points"
-        whole = sum(plan.possible[list(category.items)]) if category else 0
+        whole = sum(plan.possible[in_every_term(plan, category)]) if category else 0
         share = float(100 * item.points * item.scale / (whole or 100)) if within == "map" else 1
         if item.column is None:
             yield number(item.points), number(share), ""
@@ -292,22 +227,25 @@ def _items(
             category.name if category else "–",
             Input(points, _POSITIVE if item.points else Numbers(0, 0)),
             Input(round(share, 12), _POSITIVE) if within == "map" else "–",
-            missing.unless(at in named, item.blanks) if is_owed else "–",
+            missing.unless(item.blanks if at in listed else None) if is_owed else "–",
             note=plan.remark(at),
         )
         yield cells[2], cells[3] if within == "map" else "1", cells[4]
 
 
+def in_every_term(plan: Plan, category: Category) -> list[int]:
+    """Return a category's graded items, with those that it has in the other terms."""
+    pairs = zip(plan.categories, plan.counting_order, strict=True)
+    return [at for each, members in pairs if each.title == category.title for at in members]
+
+
 def _other_rules(plan: Plan) -> Iterator[str]:
     """Yield the rules' own sentences, but none that a change to a yellow cell would make false."""
     yield "Type EX for excused work, and PENDING for work that is handed in but not marked."
+    if plan.terms and plan.policy.minimums:
+        yield "A minimum caps the course's letter, and no term's."
     for rule in (each for each in RULES if each not in _SHOWN_IN_CELLS):
         yield from rule.describe(plan.policy)
-        for name, category in plan.policy.categories.items():
+        for name, category in plan.policy.categories_or_all.items():
             without_counts = category.model_copy(update=dict.fromkeys(DropCounts._fields))
             yield from (f"{name}: {text}" for text in rule.describe_category(without_counts))
-
-
-def _text_of(value: Value) -> str:
-    shown = value.stored if isinstance(value, Formula) else value
-    return number_text(shown) if isinstance(shown, int | float) else shown or ""

@@ -12,7 +12,15 @@ from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.roster import score_columns
-from bayesgrade_xl.workbook.rules import USE_GRADE, drops, formulas_of, minimums, replace, words
+from bayesgrade_xl.workbook.rules import (
+    USE_GRADE,
+    drops,
+    formulas_of,
+    minimums,
+    replace,
+    terms,
+    words,
+)
 from bayesgrade_xl.workbook.working import Working
 
 MOST_ROWS = 10_000
@@ -31,18 +39,17 @@ def refuse(problems: Iterable[Problem]) -> None:
 def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     policy, (sheet, *others) = plan.policy, gradebook.sheets
     for key in (rule.key for rule in plan.rules if not formulas_of(rule)):
-        what = "'categories' within a category" if key == "categories" else f"'{key}'"
-        yield Problem(policy.place(key), f"Formulas cannot follow {what}.", USE_GRADE)
+        yield Problem(policy.place(key), f"Formulas cannot follow '{key}'.", USE_GRADE)
     yield from replace.refusals(plan)
     yield from minimums.refusals(plan)
     yield from words.refusals(plan)
-    yield from drops.refusals(plan)
-    for category in plan.categories:
-        if fold(headings.CATEGORY_PREFIX + category.name) == fold(headings.CHECK):
+    yield from dict.fromkeys(drops.refusals(plan))  # each term would say the same
+    yield from terms.refusals(plan)
+    for name, category in () if policy.terms else policy.every_category.items():
+        if fold(headings.CATEGORY_PREFIX + name) == fold(headings.CHECK):
             problem = f"A live workbook has a column called '{headings.CHECK}' already."
-            place = policy.place("categories", category.name)
-            yield Problem(place, problem, "Rename the category.")
-    if others:
+            yield Problem(policy.place(*category.keys), problem, "Rename the category.")
+    if others and not any(term.sheet for term in policy.terms.values()):
         yield Problem(others[0].grid.whole, "A live workbook is made from one gradebook.")
     if not plan.possible[plan.has_column].any():
         yield Problem(sheet.grid.whole, "No column has points to grade yet.", "Add one first.")

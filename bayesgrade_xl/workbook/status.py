@@ -16,6 +16,7 @@ from bayesgrade_xl.workbook.posterior import CategoryCells, Posterior
 from bayesgrade_xl.workbook.result_columns import IS_A_COPY
 from bayesgrade_xl.workbook.roster import Roster, whole_columns
 from bayesgrade_xl.workbook.rules.drops import Dropper
+from bayesgrade_xl.workbook.rules.nesting import required_parts
 from bayesgrade_xl.workbook.working import Steps, Tables, Working
 
 Check = tuple[str, str]
@@ -118,15 +119,26 @@ def policy_checks(working: Working) -> Iterator[Check]:
     retyped = (f"1*({on_sheet(form.name, area.fixed)}<>{then})" for area, then in pairs)
     is_retyped = f"SUM({tables.formulas('Policy cell retyped', retyped)})>0"
     yield is_retyped, f"on {form.name}, only yellow cells change the grades. Undo the other change."
-    for at, weighting in enumerate(plan.weightings):
-        weighed = [k for k, category in enumerate(plan.categories) if not category.on_top]
-        wanted = sum(weighting.weights[k] for k in weighed)
-        now = total(settings.categories[k].weights[at] for k in weighed)
-        yield f"ABS({now}-{number(wanted)})>0.05", f"the weights must add up to {wanted:g}."
+    yield from _weight_checks(working)
     cutoffs = [f"INDEX({settings.cutoffs},{at + 1})" for at in range(len(plan.letters))]
     faults = [*(f"1*({a}<={b})" for a, b in pairwise(cutoffs)), f"1*({cutoffs[-1]}<>0)"]
     is_disordered = f"SUM({tables.formulas('Cut-off out of order', faults)})>0"
     yield is_disordered, "the letters' lowest scores must fall from the top, and end at 0."
+
+
+def _weight_checks(working: Working) -> Iterator[Check]:
+    plan, settings, _, _ = working
+    required = [each.name for each in plan.policy.outline if each.category.extra_credit is not True]
+    for at, weighting in enumerate(plan.weightings):
+        wanted = sum(weighting.top_level[name] for name in required)
+        now = total(settings.weights[name][at] for name in required)
+        yield f"ABS({now}-{number(wanted)})>0.05", f"the weights must add up to {wanted:g}."
+    wholes = {f"within {name}": required_parts(working, name) for name in settings.weights}
+    for where, cells in {"of the terms": settings.terms, **wholes}.items():
+        if each := ",".join(cells.values()):
+            # Equal parts may be rounded, as three of 33.3 are.
+            is_off = f"ABS(SUM({each})-100)>IF(MAX({each})=MIN({each}),2,0.05)"
+            yield is_off, f"the weights {where} must add up to 100."
 
 
 def roster_checks(

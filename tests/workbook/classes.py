@@ -11,14 +11,15 @@ from tests.workbook.libreoffice import rows_of
 _WORDS = {"absent": 0, "done?": "100%", "half": 1.5, "sick": "excused", "soon": "blank"}
 
 
-def random_course(seed, *, is_early=False):
+def random_course(seed, *, is_early=False, is_structured=False):
     """Return a gradebook and a policy, as text. Between them, seeds use every live rule.
 
     Early in the term, retakes and minimums meet work on which few students have a score.
+    A structured course has parents, terms or another scale, and most have several of these.
     """
     dice = random.Random(seed)
     is_weighted, points, categories = seed % 4 != 3, {}, {}
-    for name in "ABC"[: dice.randint(1, 3)]:
+    for name in "ABCD"[: dice.randint(1, 3) + is_structured]:
         sizes = dice.choice([[10], [2, 4, 4, 10], [5, 20, 50, 100]])
         own = {f"{name}{at}": dice.choice(sizes) for at in range(1, dice.randint(3, 7) + 1)}
         categories[name] = _category(dice, name, own)
@@ -40,12 +41,16 @@ def random_course(seed, *, is_early=False):
     }
     _add_rules(dice, policy, points, is_weighted, is_early)
     _add_limits(random.Random(-seed), policy)
+    if is_structured:
+        _add_structure(random.Random(f"structure {seed}"), policy, points)
     gaps = {item: dice.choice([0, 0.1, 0.2, 0.3, 0.7]) for item in points}
     if is_early:
         policy["missing"] = ["zero", "zero", "auto"][seed % 3]
         shares = [0.8, 0.9, 1] if seed % 2 else [1]
         policy["closed"] = ["A3"] * (seed % 2)
         gaps |= {item: dice.choice(shares) for item in points if item.startswith("A")}
+    if is_structured and seed % 2:  # a category, and the later items, have not begun
+        gaps |= {item: 1 for item in points if item[0] == "B" or item[-1] in "567"}
     return _gradebook(dice, points, gaps), yaml.safe_dump(policy, sort_keys=False)
 
 
@@ -117,6 +122,52 @@ def _add_limits(dice, policy):
             sometimes(category, floor=floors)
     for rule in policy.get("replace", ()):
         sometimes(rule, up_to=["55%", "80%"], share=["50%"], if_attempted=[True])
+
+
+def _add_structure(dice, policy, points):
+    for parent in ("Inner", "Outer")[: dice.choice([0, 1, 2, 2])]:
+        _add_parent(dice, policy, parent)
+    if dice.random() < 0.75:
+        _add_terms(dice, policy, points)
+    if "replace" in policy and dice.random() < 0.4:
+        policy["replace"][0]["items"] = ["A*", "B3"]
+    policy["grade_out_of"] = dice.choice([100, 100, 4, 20, 1000])
+
+
+def _add_parent(dice, policy, parent):
+    top = policy["categories"]
+    is_weighted = any("weight" in each for each in top.values())
+    required = [name for name in top if name != "X"]
+    names = dice.sample(required, min(dice.randint(2, 3), len(required)))
+    parts = {name: top.pop(name) for name in names + ["X"] * ("X" in top and dice.random() < 0.6)}
+    own = dict(zip(names, _weights(dice, names), strict=True))
+    own = dice.choice([None, own, own, dict.fromkeys(names, round(100 / len(names), 1))])
+    for name, part in parts.items():
+        part.pop("weight", None)
+        part |= {"weight": own.get(name, 5)} if own else {}
+    top[parent] = {"categories": parts} | ({"floor": "30%"} if dice.random() < 0.2 else {})
+    required = [name for name in top if name != "X"]
+    for name, weight in zip(required, _weights(dice, required), strict=True):
+        top[name] |= {"weight": weight} if is_weighted else {}
+    if "weightings" in policy:
+        policy["weightings"] = {"Other": dict(zip(required, _weights(dice, required), strict=True))}
+    policy.setdefault("minimums", []).append({"category": parent, "score": 65, "cap": "C+"})
+
+
+def _add_terms(dice, policy, points):
+    """The last term has no items yet."""
+    count = dice.randint(2, 3)
+    months = {item: dice.randint(1, count) for item in points if item != "Retake"}
+    weights = _weights(dice, range(count + 1))
+    policy["terms"] = {}
+    for month, weight in enumerate(weights, 1):
+        own = [item for item in months if months[item] == month]
+        term = {"due": [f"2027-0{month}-01", f"2027-0{month}-28"]}
+        if own and dice.random() < 0.5:
+            term = {"items": own}
+        else:
+            policy.setdefault("due", {}).update(dict.fromkeys(own, f"2027-0{month}-15"))
+        policy["terms"][f"Q{month}"] = term | {"weight": weight}
 
 
 def _gradebook(dice, points, gaps):

@@ -53,7 +53,9 @@ def wide_course(categories, combine):
 
 
 @pytest.mark.parametrize(
-    "course", [*map(random_course, range(4)), wide_course(20, "pooled")], ids=range(5)
+    "course",
+    [*(random_course(at, is_structured=at > 3) for at in range(6)), wide_course(20, "pooled")],
+    ids=range(7),
 )
 def test_formulas_keep_to_the_functions_and_limits_of_excel_2016(course):
     Path("g.csv").write_text(course[0], encoding="utf-8")
@@ -286,7 +288,7 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
         *("points", "words", "curves", "replace", "weightings", "minimums", "items", "weight"),
         *("drop_lowest", "drop_highest", "keep_best", "never_drop", "within", "extra_credit"),
         *("expected", "sheet", "columns", "decimal", "encoding", "same_item", "overrides"),
-        *("floor", "full_credit", "at_most"),
+        *("floor", "full_credit", "at_most", "terms", "grade_out_of"),
     }
     no_part_of_the_grade = {
         "due",
@@ -302,9 +304,7 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
     assert keys - followed - no_part_of_the_grade == {
         "late",
         "adjustments",
-        "terms",
         "tracks",
-        "grade_out_of",
     }
 
 
@@ -336,7 +336,6 @@ def test_the_command_names_what_has_no_live_column_and_insists_on_the_extension(
     ("rule", "name"),
     [
         ("replace: {items: HW 1, by: Exam, by_standing: true}", "'by_standing'"),
-        ("replace: {items: [HW 1, Quiz], by: Exam}", "'which: one' across categories"),
         ("minimums: {category: HW, score: 50, count: 2, cap: C}", "'count'"),
     ],
 )

@@ -29,6 +29,7 @@ class Look(NamedTuple):
     fill: str | None = None
     align: str = "general"
     wrap: bool = False
+    indent: int = 0
 
 
 HEADING = Look(bold=True, colour="FFFFFF", fill="1F3864", align="center", wrap=True)
@@ -55,6 +56,7 @@ class Styles:
             ids = {"fontId": self._position_of(font), "fillId": fill, "borderId": 0}
             style = new_child(self._list("cellXfs"), "xf", **ids, applyFont=1, applyFill=1)
             sides = {"horizontal": look.align, "vertical": "center" if look.wrap else "bottom"}
+            sides |= {"indent": str(look.indent)} if look.indent else {}
             new_child(style, "alignment", **sides, wrapText=int(look.wrap))
             style.set("applyAlignment", "1")
             self._known[look] = self._with_number_format(style, look.number_format)

@@ -111,8 +111,9 @@ def refusals(plan: Plan) -> Iterator[Problem]:
     for number, category in enumerate(plan.categories):
         drops_twice = category.drop_highest and (category.drop_lowest or category.keep_best)
         if drops_twice and has_zero_point_items(plan, number):
+            keys = plan.policy.every_category[category.title].keys
             yield Problem(
-                plan.policy.place("categories", category.name, "drop_highest"),
+                plan.policy.place(*keys, "drop_highest"),
                 "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
                 "List those items under 'extra_credit' or 'never_drop'.",
             )

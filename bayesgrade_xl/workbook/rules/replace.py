@@ -8,7 +8,10 @@ from bayesgrade_xl.rules.floors import Floors
 from bayesgrade_xl.rules.replace import Replacement, Replacements
 from bayesgrade_xl.workbook.formulas import number
 from bayesgrade_xl.workbook.rules import USE_GRADE, floors
-from bayesgrade_xl.workbook.rules.average import Mark, Row
+from bayesgrade_xl.workbook.rules.average import Mark, Row, Totals
+from bayesgrade_xl.workbook.rules.caps import capped
+from bayesgrade_xl.workbook.rules.nesting import Tree
+from bayesgrade_xl.workbook.rules.weightings import traditional
 from bayesgrade_xl.workbook.working import BLANK, PENDING, Working
 
 RULE = Replacements
@@ -37,14 +40,10 @@ def at_best(
 
 
 def refusals(plan: Plan) -> Iterator[Problem]:
-    rule = plan.rule(RULE)
-    for each in rule.replacements if rule else ():
-        place = plan.policy.place(RULE.key, plan.policy.replace.index(each.terms))
-        if each.terms.by_standing:
+    for at, stated in enumerate(plan.policy.replace):
+        if stated.by_standing:
+            place = plan.policy.place(RULE.key, at)
             yield Problem(place, "Formulas cannot follow 'by_standing'.", USE_GRADE)
-        elif each.chooses_a_category(plan.items):
-            problem = "Formulas cannot follow 'which: one' across categories or terms."
-            yield Problem(place, problem, USE_GRADE)
 
 
 def _settle(working: Working, marks: dict[int, Mark], at: int) -> None:
@@ -76,15 +75,38 @@ def _replace(
         _settle(working, marks, at)
     places = steps.steps(f"{name}: may replace", map(is_eligible, items)).each
     if terms.which == "one" and len(items) > 1:
-        # The lowest score may be floored or dropped anyway, so each choice is tried through both.
-        tally = row.tallies[plan.items[items[0]].category or 0]
-        tried = []
-        for at, where in zip(items, places, strict=True):
-            trial = {**marks, at: swapped(at, "TRUE")}
-            if floor := plan.rule(Floors):
-                floors.apply(working, floor, row, trial)
-            tried.append(f"IF({where},ROUND({tally.totals(trial).fraction},12),-1E+9)")
+        tried = _outcomes(working, row, marks, {at: swapped(at, "TRUE") for at in items})
+        tried = [
+            f"IF({where},ROUND({own},12),-1E+9)" for where, own in zip(places, tried, strict=True)
+        ]
         outcomes = steps.steps(f"{name}: outcome", tried)
         best = steps.step(f"{name}: best choice", f"MATCH(MAX({outcomes}),{outcomes},0)")
         places = [f"AND({where},{best}={choice})" for choice, where in enumerate(places, 1)]
     marks |= {at: swapped(at, where) for at, where in zip(items, places, strict=True)}
+
+
+def _outcomes(
+    working: Working, row: Row, marks: dict[int, Mark], choices: dict[int, Mark]
+) -> list[str]:
+    """Return what comes of each choice. The lowest score may be floored or dropped anyway.
+
+    Choices in one category are compared by its average, and others by the traditional grade.
+    """
+    plan, tallies = working.plan, row.tallies
+
+    def totals_of(category: int, changed: dict[int, Mark]) -> Totals:
+        trial = marks | changed
+        if floor := plan.rule(Floors):
+            floors.apply(working, floor, row, trial)
+        return tallies[category].totals(trial)
+
+    homes = [plan.items[at].category or 0 for at in choices]
+    tried = [totals_of(home, {at: choices[at]}) for at, home in zip(choices, homes, strict=True)]
+    if len(set(homes)) == 1:
+        return [each.fraction for each in tried]
+    before = [capped(working, at, tally, totals_of(at, {})) for at, tally in enumerate(tallies)]
+    outcomes = []
+    for home, own in zip(homes, tried, strict=True):
+        totals = [*before[:home], capped(working, home, tallies[home], own), *before[home + 1 :]]
+        outcomes.append(traditional(Tree(working, tallies, totals)).value)
+    return outcomes

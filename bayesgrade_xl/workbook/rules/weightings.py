@@ -1,56 +1,39 @@
-"""Shares the grade out among the categories, and finds the weighting that is best for a student."""
+"""Finds the weighting that is best for a student, in each term."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
+from bayesgrade_xl.course import Group
 from bayesgrade_xl.rules.weightings import Weightings
-from bayesgrade_xl.workbook.formulas import ratio, total
-from bayesgrade_xl.workbook.rules.average import Tally, Totals
-from bayesgrade_xl.workbook.rules.extra_credit import bonus_on_top
-from bayesgrade_xl.workbook.working import Steps, Working
+from bayesgrade_xl.workbook.rules.nesting import Shares, Tree
+from bayesgrade_xl.workbook.rules.terms import Figure, across_terms
+from bayesgrade_xl.workbook.working import Steps
 
 RULE = Weightings
-NO_GRADE = "-1E+9"
+_NO_GRADE = "-1E+9"
 
 
-class Shares(NamedTuple):
-    """How one weighting turns a student's categories into a grade, on the 0-1 scale."""
+def shares_under_each(tree: Tree, term: Group) -> list[Shares]:
+    """Return the shares for each of the Plan's weightings, or once for a total-points course.
 
-    of_categories: list[str]
-    bonus: str
-
-    def weigh(self, figures: Sequence[str]) -> str:
-        pairs = zip(self.of_categories, figures, strict=True)
-        return total([*(f"{share}*{figure}" for share, figure in pairs), self.bonus])
-
-
-def shares_under_each(
-    working: Working, tallies: Sequence[Tally], totals: Sequence[Totals]
-) -> Iterator[Shares]:
-    """Yield the shares for each of the Plan's weightings, or once for a total-points course."""
-    plan, settings, steps, _ = working
-    if not plan.weightings:
-        points = steps.step("Points possible", total(each.possible for each in totals))
-        loose = total(f"{each.earned}*({each.possible}=0)" for each in totals)
-        shares = steps.steps("Share", (ratio(each.possible, points) for each in totals))
-        yield Shares(shares.each, steps.step("Bonus", ratio(loose, points)))
-    for number, weighting in enumerate(plan.weightings):
-        weights = [f"{category.weights[number]}/100" for category in settings.categories]
-        in_use = [
-            f"{weight}*({each.possible}>0)" for weight, each in zip(weights, totals, strict=True)
-        ]
-        whole = steps.step(f"{weighting.name}: weight in use", f"MIN(1,{total(in_use)})")
-        shares = steps.steps(f"{weighting.name}: share", (ratio(each, whole) for each in in_use))
-        bonus = bonus_on_top(working, weights, tallies, totals)
-        yield Shares(shares.each, steps.step(f"{weighting.name}: bonus", bonus))
+    `term` is one of the Plan's terms, or the whole of a course that has none.
+    """
+    plan, settings, _, _ = tree.working
+    return [
+        tree.share_out(
+            f"{term.name} {weighting.name}".lstrip(),
+            term,
+            {part.name: f"{settings.weights[part.name][number]}/100" for part in term.parts},
+        )
+        for number, weighting in enumerate(plan.weightings)
+    ] or [tree.share_out(f"{term.name} Points".lstrip(), term, {})]
 
 
 def best_of(
     steps: Steps, name: str, weightings: Sequence[Shares], grades: Sequence[str]
-) -> tuple[str, str]:
+) -> tuple[Figure, str]:
     """Return the highest grade, and which weighting gives it, counting from 1."""
     best, *others = (
-        steps.step(f"{name} {number}", f"IF({total(shares.of_categories)}>0,{grade},{NO_GRADE})")
+        steps.step(f"{name} {number}", f"IF({shares.exists},{grade},{_NO_GRADE})")
         for number, (shares, grade) in enumerate(zip(weightings, grades, strict=True), 1)
     )
     chosen = "1"
@@ -58,4 +41,29 @@ def best_of(
         is_better = f"{other}>{best}+1E-12"
         chosen = steps.step(f"{name}: weighting", f"IF({is_better},{number},{chosen})")
         best = steps.step(f"{name}: best", f"IF({is_better},{other},{best})")
-    return best, chosen
+    return Figure(best, f"({best}>{_NO_GRADE})"), chosen
+
+
+def average_in(tree: Tree, term: Group, weightings: Sequence[Shares]) -> Figure:
+    """Return the ordinary grade of one term."""
+    fractions = [each.fraction for each in tree.totals]
+    averages = [shares.weigh(fractions) for shares in weightings]
+    label = f"{term.name} Traditional".lstrip()
+    return best_of(tree.working.steps, label, weightings, averages)[0]
+
+
+def traditional(tree: Tree) -> Figure:
+    """Return the course's ordinary grade alone, for a rule that must try out several outcomes."""
+    terms = (term for term in tree.working.plan.reported if term.parts)
+    averages = {term.name: average_in(tree, term, shares_under_each(tree, term)) for term in terms}
+    return across_terms(tree.working, "Traditional", averages)
+
+
+def percentage_in(tree: Tree, name: str) -> Figure:
+    """Return the ordinary average of the category or parent called `name`, over all the terms."""
+    fractions, figures = [each.fraction for each in tree.totals], {}
+    for term in tree.working.plan.reported:
+        for group in (each for _, each in term.descendants() if each.name == name):
+            shares = tree.in_category(group)
+            figures[term.name] = Figure(shares.weigh(fractions), shares.exists)
+    return across_terms(tree.working, name, figures)

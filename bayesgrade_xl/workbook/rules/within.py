@@ -2,6 +2,7 @@
 
 from bayesgrade_xl.rules.within import Within
 from bayesgrade_xl.workbook.formulas import total
+from bayesgrade_xl.workbook.policy_sheet import in_every_term
 from bayesgrade_xl.workbook.working import Working
 
 RULE = Within
@@ -13,7 +14,8 @@ def worth_of_a_point(working: Working, number: int) -> dict[int, str]:
     category, members = plan.categories[number], plan.counting_order[number]
     if category.within == "points" or not members:
         return dict.fromkeys(members, "1")
-    required = [at for at in members if plan.has_column[at] and plan.items[at].possible] or members
+    graded = in_every_term(plan, category)
+    required = [at for at in graded if plan.has_column[at] and plan.items[at].possible] or graded
     points, shares = settings.points, settings.shares
     unit = f"{total(points[at] for at in required)}/{total(shares[at] for at in required)}"
     unit = tables.formula(f"{category.name}: points to a share", unit)

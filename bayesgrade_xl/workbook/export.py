@@ -37,7 +37,7 @@ def live_workbook(results: Results, spare_rows: int, *, blank: bool) -> tuple[Bo
     notices += [*refuse_forgotten_edits(plan, sheet), *empty_borrowed_grades(book, tab)]
     support = support_of(book, tab).named(book, tab)
     columns = [each for each in result_columns(results) if each.heading not in _NOT_LIVE]
-    visible = LiveColumns(book, tab, sheet, columns, spare_rows)
+    visible = LiveColumns(book, tab, sheet, columns, spare_rows, has_terms=bool(plan.terms))
     refusals.refuse(visible.typed_over())
 
     tables = Tables(support.tables)

@@ -19,6 +19,7 @@ _FIXED = Look(align="center")
 _INPUT = Look(align="center", fill="FFF6D6")
 _NOTE = Look(colour="595959", align="left")
 _WIDTHS = (30, 15, 13, 13, 13, 13, 13, 13, 13)
+_WIDEST = 40
 _LINE_HEIGHT, _ROW_HEIGHT = 16, 18
 
 
@@ -121,7 +122,11 @@ class Form:
         [(_, look)] = self._rows[status.top]
         self._rows[status.top] = [(verdict, look)]
         workbook = openpyxl.Workbook()
-        lay_out(layout := workbook.worksheets[0], _WIDTHS, self._merges)
+        widths = list(_WIDTHS)
+        for area, value in self.fixed.items():
+            if area.left < len(widths):
+                widths[area.left] = max(widths[area.left], min(len(str(value)) + 2, _WIDEST))
+        lay_out(layout := workbook.worksheets[0], widths, self._merges)
         layout.sheet_view.showGridLines = False
         layout.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
         layout.page_setup.orientation, layout.page_setup.fitToHeight = "portrait", 0

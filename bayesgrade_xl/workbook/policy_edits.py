@@ -10,6 +10,7 @@ from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import read_entry
 from bayesgrade_xl.gradebook.model import Sheet, State
 from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.output.as_workbook import reporting_damage
 from bayesgrade_xl.output.live_sheets import POLICY, TABLES, support_of, supports_in
 from bayesgrade_xl.plan import Plan
@@ -54,7 +55,7 @@ def refuse_forgotten_edits(plan: Plan, sheet: Sheet, *, only_if_sure: bool = Fal
     if page is None or (only_if_sure and not before):
         return []
     form = Settings("", plan, {}).form
-    wanted = _cells(form.texts())
+    wanted = _cells(_as_on_sheet(form.texts(), plan, grid.sheet or ""))
     problems, others = [], []
     for key, cell in _cells(page.rows).items():
         known = [before.get(key, ""), *([wanted[key].text] if key in wanted else [])]
@@ -76,6 +77,19 @@ def refuse_forgotten_edits(plan: Plan, sheet: Sheet, *, only_if_sure: bool = Fal
         f"The sheet '{page.sheet}' was written anew from the policy file, without {lacking}. "
         f"{grid.path.name} is unchanged."
     ]
+
+
+def _as_on_sheet(rows: list[list[str]], plan: Plan, sheet: str) -> list[list[str]]:
+    """A term's sheet may have been made live by itself, and then calls `Q1 Test` just `Test`."""
+    own = {
+        name for name, term in plan.policy.terms.items() if fold(term.sheet or "") == fold(sheet)
+    }
+    names = {
+        each.name: each.on_sheet[1]
+        for each in plan.items
+        if each.on_sheet and each.on_sheet[0] in own
+    }
+    return [[names.get(row[0], row[0]), *row[1:]] if row else row for row in rows]
 
 
 def _policy_sheet_of(sheet: Sheet) -> tuple[Grid | None, Mapping[str, str], set[Area]]:

@@ -14,6 +14,7 @@ from bayesgrade_xl.policy.structure import TermPolicy
 from bayesgrade_xl.policy.weights import as_percentages
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.missing import Missing
+from bayesgrade_xl.rules.nesting import Nesting
 from bayesgrade_xl.rules.terms import Terms
 from bayesgrade_xl.rules.within import Within
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
@@ -36,7 +37,7 @@ _INSTRUCTIONS = (
     "follows the course's setting, or the gradebook's points, until you type over it."
 )
 _CHARACTERS_ON_A_LINE = 130
-_SHOWN_IN_CELLS = (Missing, Terms, Within)
+_SHOWN_IN_CELLS = (Missing, Nesting, Terms, Within)
 _ABOUT_TERMS = (
     "Each term has a grade of its own, by the categories below, and drops are made within it. "
     "A term with no grade yet is left out of the course grade, and the others are scaled up."
@@ -128,7 +129,11 @@ class Settings:
         self.points, self.shares, self.blanks = map(list[str], zip(*items, strict=True))
         form.heading("Other rules")
         for rule in _other_rules(plan):
-            form.paragraph(rule, Look(align="left"), math.ceil(len(rule) / _CHARACTERS_ON_A_LINE))
+            form.paragraph(rule, Look(align="left"), _lines_of(rule))
+
+
+def _lines_of(text: str) -> int:
+    return math.ceil(len(text) / _CHARACTERS_ON_A_LINE)
 
 
 def _terms(form: Form, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -136,14 +141,18 @@ def _terms(form: Form, plan: Plan) -> Iterator[tuple[str, str]]:
         return
     form.heading("Term", "Weight (%)")
     weights = _as_typed([term.weight for term in terms.values()])
-    for (name, term), weight in zip(terms.items(), weights, strict=True):
-        yield name, form.row(name, Input(weight, _PERCENTAGE), note=_what_is_in(term))[1]
-    form.paragraph(_ABOUT_TERMS, lines=2)
+    for term, weight in zip(plan.terms, weights, strict=True):
+        note = _what_is_in(terms[term.name])
+        note += "" if term.parts else " None yet: add their columns, and export again."
+        yield term.name, form.row(term.name, Input(weight, _PERCENTAGE), note=note)[1]
+    text = _ABOUT_TERMS + " A minimum caps only the course's letter." * bool(plan.policy.minimums)
+    form.paragraph(text, lines=_lines_of(text))
 
 
 def _what_is_in(term: TermPolicy) -> str:
-    ways = [f"Due from {term.due[0]} to {term.due[1]}."] if term.due else []
-    return " ".join([*ways, *[f"Has {named(term.items)}."] * bool(term.items)])
+    ways = [named(term.items)] if term.items else []
+    ways += [f"the items due from {term.due[0]} to {term.due[1]}"] if term.due else []
+    return f"Has {', and '.join(ways)}."
 
 
 def _as_typed(weights: Sequence[float], on_top: Sequence[bool] = ()) -> Sequence[float]:
@@ -172,17 +181,16 @@ def _categories(
 ) -> tuple[dict[str, list[str]], dict[str, CategorySettings]]:
     """Return the cells of every category's weights, and the other cells of those with items."""
     titles = ["Weight (%)", *(f"{each.name} (%)" for each in plan.weightings[1:])]
-    rules = ("Drop lowest", "Drop highest", "Keep best")
-    form.heading("Category", *titles, "Sigma", "Prior mean", "Prior sd", *rules, "Items weigh")
+    of_items = ("Sigma", "Prior mean", "Prior sd", "Drop lowest", "Drop highest", "Keep best")
+    form.heading("Category", *titles, *of_items, "Items weigh")
     weight_cells, settings = {}, {}
     for (name, _keys, own, parts), depth, weights in _weights(plan, plan.policy.outline):
         fields: list[Input | str] = [Input(each, _PERCENTAGE) for each in weights] or ["by points"]
         fields += ["–"] * (len(titles) - len(fields))
         if parts:
-            note = f"The weights of its parts are percentages of {name}."
-            if parts[0].category.weight is None:
-                note = "Its parts weigh by their points."
-            cells = form.row(name, *fields, note=note, indent=depth)
+            cells = form.row(
+                name, *fields, *["–"] * len(of_items), "by its parts", indent=2 * depth
+            )
         else:
             prior = own.prior.model_dump(exclude_unset=True) if own.prior else {}
             counts = (own.drop_lowest, own.drop_highest, own.keep_best)
@@ -196,13 +204,15 @@ def _categories(
                 sd.unless(prior.get("sd")),
                 *(Input(n, limit) if n else "–" for n, limit in zip(counts, limits, strict=True)),
                 {"points": "by points", "equal": "equally", "map": "by share"}[within],
-                indent=depth,
+                indent=2 * depth,
             )
             *_, own_sigma, own_mean, own_sd = cells[:-4]
             in_use = zip(cells[-4:-1], counts, strict=True)
             drops = DropCounts(*(cell if n else None for cell, n in in_use))
             settings[name] = CategorySettings(own_sigma, (own_mean, own_sd), drops)
         weight_cells[name] = cells[1 : 1 + len(weights)]
+    for text in Nesting.describe(plan.policy):
+        form.paragraph(text, lines=_lines_of(text))
     return weight_cells, settings
 
 
@@ -242,8 +252,6 @@ def in_every_term(plan: Plan, category: Category) -> list[int]:
 def _other_rules(plan: Plan) -> Iterator[str]:
     """Yield the rules' own sentences, but none that a change to a yellow cell would make false."""
     yield "Type EX for excused work, and PENDING for work that is handed in but not marked."
-    if plan.terms and plan.policy.minimums:
-        yield "A minimum caps the course's letter, and no term's."
     for rule in (each for each in RULES if each not in _SHOWN_IN_CELLS):
         yield from rule.describe(plan.policy)
         for name, category in plan.policy.categories_or_all.items():

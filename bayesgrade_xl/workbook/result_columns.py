@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Sheet
-from bayesgrade_xl.headings import CHECK
+from bayesgrade_xl.headings import CHECK, FIXED
 from bayesgrade_xl.output.columns import NewColumn
 from bayesgrade_xl.output.live_sheets import PROBLEM
 from bayesgrade_xl.output.workbook_columns import ColumnWriter
@@ -21,15 +21,28 @@ _GREYED_OUT = ("D9D9D9", "D9D9D9")
 
 
 class LiveColumns:
-    """The result columns, then one for messages, then the status cell in the header."""
+    """The result columns, one for messages, and last the status cell in the header.
+
+    The messages stand before the terms' many columns, where they would be out of sight.
+    """
 
     def __init__(
-        self, book: Book, tab: str, sheet: Sheet, columns: Sequence[NewColumn], spare_rows: int
+        self,
+        book: Book,
+        tab: str,
+        sheet: Sheet,
+        columns: Sequence[NewColumn],
+        spare_rows: int,
+        *,
+        has_terms: bool,
     ) -> None:
         self._sheet, self._columns = sheet, columns
         names = [*(column.heading for column in columns), CHECK]
-        self._writer = writer = ColumnWriter(book, tab, sheet, names, spare_rows)
-        self.positions, self.status = writer.positions, writer.beyond
+        in_order = sorted(names, key=lambda name: has_terms and name not in (*FIXED, CHECK))
+        self._writer = writer = ColumnWriter(book, tab, sheet, in_order, spare_rows)
+        self.positions = [writer.positions[in_order.index(name)] for name in names]
+        """Where each result column is, and then the messages."""
+        self.status = writer.beyond
         header = sheet.grid.rows[sheet.layout.header_row]
         theirs = {at for at, heading in enumerate(header) if heading} - set(sheet.own_columns)
         self.headed = sorted(theirs | set(self.positions))
@@ -54,15 +67,16 @@ class LiveColumns:
         """Show each of the working sheet's ranges in its column, and return any notice."""
         writer, worksheet = self._writer, self._writer.worksheet
         *results, messages = sources
-        for number, (column, source) in enumerate(zip(self._columns, results, strict=True)):
+        for column, source in zip(self._columns, results, strict=True):
             formula = f'IFERROR(INDEX({source},ROW()*{watcher}),"")'
             pairs = zip(self._sheet.rows, column.values, strict=False)  # a blank one has no rows
             stored = {row: value for row, value in pairs if value is not None}
             cells = {row: Formula(formula, stored.get(row, "")) for row in self.rows}
-            writer.fill(number, cells, column.decimals)
+            writer.fill(writer.headings.index(column.heading), cells, column.decimals)
         uncovered = f'"{TO_CHECK}the status: this row is not covered."'
         message = Formula(f"IFERROR(INDEX({messages},ROW()*{watcher}),{uncovered})", "")
-        writer.fill(len(results), dict.fromkeys(self.rows, message), None, is_prose=True)
+        messages_at = writer.headings.index(CHECK)
+        writer.fill(messages_at, dict.fromkeys(self.rows, message), None, is_prose=True)
         header, styles = self._sheet.layout.header_row, worksheet.book.styles
         worksheet.write(header, self.status, verdict, styles.of(STATUS_LOOK))
         worksheet.show_column(self.status, _STATUS_WIDTH)

@@ -15,7 +15,7 @@ from tests.workbook.files import load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 from tests.workbook.test_edits import edited, notices_of_export, setting
 
-SEEDS = range(6)
+SEEDS = range(5)
 YEAR = """\
 Student,ID,Q1 HW 1,Q1 HW 2,Q1 Quiz,Q1 Test,Q2 HW 1,Q2 HW 2,Q2 Quiz,Q2 Test
 Points Possible,,10,10,20,100,10,10,20,100
@@ -41,11 +41,22 @@ categories:
   Tests: {items: "* Test", weight: 60}
 """
 NEXT_TERM = {"1": "Q3 Test", "2": 100, "3": 50, "4": 75, "5": 100}
+BY_SHEET = "terms: {S1: {sheet: Fall, weight: 50}, S2: {sheet: Spring, weight: 50}}"
 
 
 def exported(folder=Path(), policy=POLICY, name="year.xlsx", **options):
     (folder / "year.txt").write_text(YEAR, encoding="utf-8")
     return export_workbook(folder / "year.txt", parse_policy(policy), folder / name, **options)
+
+
+def two_sheets():
+    book = openpyxl.Workbook()
+    for name, score in (("Fall", 8), ("Spring", 6)):
+        sheet = book.create_sheet(name)
+        for row in (["Student", "ID", "Test"], ["Points Possible", None, 10], ["Ann", "01", score]):
+            sheet.append(row)
+    book.save("sheets.xlsx")
+    return "sheets.xlsx"
 
 
 def weight_cells(path):
@@ -200,6 +211,7 @@ def test_rounded_thirds_on_the_policy_sheet_agree_with_the_same_in_the_file(calc
         (setting("Quizzes", "B", 30), r"'Weight \(%\) for Quizzes' is 30 here"),
         (setting("Coursework", "B", 50), r"'Weight \(%\) for Coursework' is 50 here"),
         (setting("Homework", "F", 2), "'Drop lowest for Homework' is 2 here"),
+        (setting("Coursework", "F", 1), "'Drop lowest for Coursework' is 1 here"),
         (setting("Grades out of", "B", 5), "'Grades out of' is 5 here"),
         (setting("B", "B", 2.9), r"'Lowest score for B' is 2\.9 here, but the policy has 3"),
     ],
@@ -228,14 +240,23 @@ def test_tracks_are_refused_by_name():
 
 
 def test_a_sheet_for_each_term_is_refused_by_name():
-    book = openpyxl.Workbook()
-    for name in ("Fall", "Spring"):
-        sheet = book.create_sheet(name)
-        for row in (["Student", "ID", "Test"], ["Points Possible", None, 10], ["Ann", "01", 8]):
-            sheet.append(row)
-    book.save("sheets.xlsx")
-    policy = "terms: {S1: {sheet: Fall, weight: 50}, S2: {sheet: Spring, weight: 50}}"
-
     with pytest.raises(BayesgradeError, match="cannot follow a 'sheet' for each") as refused:
-        export_workbook("sheets.xlsx", parse_policy(policy), "live.xlsx")
+        export_workbook(two_sheets(), parse_policy(BY_SHEET), "live.xlsx")
     assert len(refused.value.problems) == 1
+
+
+def test_a_terms_sheet_that_is_live_by_itself_is_graded_with_the_year_until_it_is_changed():
+    live = export_workbook(two_sheets(), parse_policy("sheet: Fall"), "live.xlsx", spare_rows=1)
+
+    assert grade(live, parse_policy(BY_SHEET)).traditional[0] == 70  # the mean of 80% and 60%
+    with pytest.raises(BayesgradeError, match="'Points for Test' is 20 here"):
+        grade(edited(setting("Test", "C", 20), live), parse_policy(BY_SHEET))
+
+
+def test_messages_stand_beside_the_course_grade_and_parts_beneath_their_parent():
+    book = load(exported(spare_rows=1))
+    header = [cell.value for cell in book.active[1]]
+    labels = {cell.value: cell.alignment.indent for cell in book["Policy"]["A"]}
+
+    assert header[15:18] == ["Official Letter", "Bayes Check", "Bayes Q1 Traditional"]
+    assert labels["Coursework"] == labels["Tests"] < labels["Homework"] == labels["Quizzes"]

@@ -239,6 +239,15 @@ def test_tracks_are_refused_by_name():
         exported(policy=POLICY + "tracks: {audit: {letters: {P: 2, NP: 0}}}")
 
 
+def test_drops_among_equal_items_of_unequal_points_are_refused_once_where_points_decide():
+    policy = POLICY.partition("categories:")[0]
+    policy += 'categories: {Work: {items: "*", within: equal, drop_lowest: 1}}'
+
+    with pytest.raises(BayesgradeError, match="cannot follow 'within' with drops") as refused:
+        exported(policy=policy)
+    assert len(refused.value.problems) == 1
+
+
 def test_a_sheet_for_each_term_is_refused_by_name():
     with pytest.raises(BayesgradeError, match="cannot follow a 'sheet' for each") as refused:
         export_workbook(two_sheets(), parse_policy(BY_SHEET), "live.xlsx")

@@ -17,6 +17,7 @@ from .api.past_courses import calibrate as calibrate
 from .api.past_courses import calibration_json as calibration_json
 from .api.past_courses import write_calibrated_policy as write_calibrated_policy
 from .api.past_courses import write_calibration_plot as write_calibration_plot
+from .api.registrar import export_registrar as export_registrar
 from .api.uploading import export_upload as export_upload
 from .api.workbook import export_workbook as export_workbook
 from .api.writing import refuse_forgotten_decisions as refuse_forgotten_decisions

@@ -16,6 +16,7 @@ from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.policy.adjustments import load_adjustments
 from bayesgrade_xl.reconciliation import reconcile
 from bayesgrade_xl.rules.adjustments import Decision, bind_adjustments
+from bayesgrade_xl.rules.departures import Departure, departures
 from bayesgrade_xl.rules.tracks import unknown_sections
 from bayesgrade_xl.upload.overrides import with_lms_decisions
 
@@ -62,12 +63,15 @@ def grade(
 
             refuse_forgotten_edits(plan, sheet, only_if_sure=True)
     decisions: tuple[Decision, ...] = ()
+    departed: tuple[Departure, ...] = ()
     if adjustments is None and policy.adjustments:
         adjustments = policy.path_to(policy.adjustments)
     if adjustments:
-        decisions = bind_adjustments(plan, gradebook.students, load_adjustments(adjustments))
+        entries, departed = departures(plan, gradebook, load_adjustments(adjustments))
+        decisions = bind_adjustments(plan, gradebook.students, entries)
     decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)
+    results = replace(results, departed=departed)
     path = Path(adjustments) if adjustments else None
     results = replace(results, notices=(*results.notices, *notices), adjustments_file=path)
     if (comparison := reconcile(results)) and comparison.notices:

@@ -1,7 +1,7 @@
 """The commands that write a file for use elsewhere."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
@@ -16,7 +16,7 @@ _to_file_or_screen = options.output("FILE", "[default: print it]")
 
 @click.group()
 def export() -> None:
-    """Write a file for the LMS, a spreadsheet, a syllabus or an editor."""
+    """Write a file for the LMS, the registrar, a spreadsheet, a syllabus or an editor."""
 
 
 @export.command()
@@ -42,6 +42,30 @@ def upload(inputs: Inputs, output: Path, column: str | None, **choices: bool) ->
     show(f"Wrote the official grades of {students} to {output}, under '{written.heading}'.")
     warn([*results.warnings, *written.notes])
     show(f"\nNext: {written.how_to_import}")
+
+
+@export.command()
+@with_inputs
+@options.output("FILE", "The CSV or xlsx to write.", required=True)
+@options.one_file("--template", help="The registrar's own CSV or xlsx, to be filled in.")
+@click.option("--id-column", metavar="NAME", help="The template's ids, by heading or letter.")
+@click.option("--grade-column", metavar="NAME", help="Where the template takes the grades.")
+@click.option("--replace", is_flag=True, help="Overwrite other letters in the template.")
+@click.option("--provisional", is_flag=True, help="Allow grades that can still change.")
+def registrar(inputs: Inputs, output: Path, **choices: Any) -> None:
+    """Write everyone's letter or mark for the registrar.
+
+    With --template, the output is a copy of that file in which only the grades are filled in.
+    """
+    results = inputs.graded(for_export=True)
+    written = api.export_registrar(results, output, notify=note, **choices)
+    show(f"Wrote {counted(written.grades, 'grade')} to {output}, under {written.column}.")
+    failing = [each for each in written.records if each.last_work]
+    if failing and choices["template"]:
+        show("The last work that was handed in by each student who fails:")
+        for student, _, _, work, date in failing:
+            show(f"  {student.name or student.id}: {work}{f', {date}' if date else ''}")
+    warn([*results.warnings, *written.notes])
 
 
 @export.command()

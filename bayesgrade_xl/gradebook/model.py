@@ -167,6 +167,8 @@ class Gradebook:
     notes: tuple[str, ...] | None = None
     """Each student's text from the policy's `note_column`."""
     warnings: tuple[str, ...] = ()
+    outsiders: tuple[Student, ...] = ()
+    """Those whom one of the files lists, but who are not in the class."""
 
     def place(self, student: int, column: int) -> Place:
         """Name a score's cell, student and item."""

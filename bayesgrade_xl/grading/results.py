@@ -18,8 +18,17 @@ from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
 from bayesgrade_xl.grading.running import Running, running_grades
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import adjustments, letters, missing, score_range, terms, tracks
+from bayesgrade_xl.rules import (
+    adjustments,
+    departures,
+    letters,
+    missing,
+    score_range,
+    terms,
+    tracks,
+)
 from bayesgrade_xl.rules.adjustments import Decision
+from bayesgrade_xl.rules.departures import Departure
 from bayesgrade_xl.rules.late import LatePenalties, about_extensions
 from bayesgrade_xl.rules.minimums import capped_chances
 from bayesgrade_xl.rules.replace import REPLACED
@@ -56,6 +65,8 @@ class Results:
     notices: tuple[str, ...] = ()
     """Warnings that later stages add."""
     adjustments_file: Path | None = None
+    departed: tuple[Departure, ...] = ()
+    """Those who have withdrawn, and are no longer among the students."""
 
     @property
     def students(self) -> tuple[Student, ...]:
@@ -257,6 +268,7 @@ class Results:
             *score_range.notes(self.plan, self.gradebook, self.traditional),
             *self.notices,
             *(self.forecast.warnings if self.forecast else ()),
+            *departures.notes(self.departed),
             *self._about_overrides(),
             *terms.notes(self.plan, self.students, self.every_decision),
             *tracks.notes(self.plan, self.students, self.decisions),

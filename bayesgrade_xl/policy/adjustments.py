@@ -1,5 +1,6 @@
 """The adjustments file: what was decided for single students, kept apart from the policy."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -46,6 +47,16 @@ class Adjustments(NamedTuple):
 
     entries: tuple[Adjustment, ...]
     source: Source
+    set_aside: frozenset[int] = frozenset()
+    """The entries that are about somebody outside the class in hand."""
+
+    def in_force(self) -> Iterator[tuple[int, Adjustment]]:
+        """Yield the other entries, each with its number in the file."""
+        return (each for each in enumerate(self.entries) if each[0] not in self.set_aside)
+
+    def without(self, numbers: Iterable[int]) -> Self:
+        """Set some more entries aside."""
+        return self._replace(set_aside=self.set_aside.union(numbers))
 
 
 class _File(Section):

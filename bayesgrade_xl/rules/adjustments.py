@@ -53,28 +53,38 @@ class Decision(NamedTuple):
     """The term that a letter is for, unless it is for the course."""
 
 
+class Directory:
+    """Finds students by what an adjustment may call them."""
+
+    def __init__(self, students: Sequence[Student]) -> None:
+        self._ids = {student.id: {index} for index, student in enumerate(students)}
+        self._aliases: dict[str, set[int]] = {}
+        for index, who in enumerate(students):
+            for alias in (who.id, *who.identifiers):
+                self._aliases.setdefault(fold(alias), set()).add(index)
+
+    def find(self, typed: str) -> set[int]:
+        """Return the student with just that id, or else all who have it as any identifier."""
+        return self._ids.get(typed) or self._aliases.get(fold(typed), set())
+
+
 def bind_adjustments(
     course: Course, students: Sequence[Student], adjustments: Adjustments
 ) -> tuple[Decision, ...]:
     """Return the decisions, or raise PlanError with every entry that does not fit."""
-    known: dict[str, set[int]] = {}
-    for index, who in enumerate(students):
-        for alias in (who.id, *who.identifiers):
-            known.setdefault(fold(alias), set()).add(index)
-    ids = {student.id: {index} for index, student in enumerate(students)}
+    directory = Directory(students)
     problems: list[Problem] = []
     finder = Finder(course.items, problems, policy=course.policy)
     decisions: dict[object, Decision] = {}
-    for number, entry in enumerate(adjustments.entries):
+    for number, entry in adjustments.in_force():
         place = adjustments.source.place(number)
-        found = ids.get(entry.student) or known.get(fold(entry.student), set())
+        found = directory.find(entry.student)
         if len(found) != 1:
             how_many = "more than one" if found else "no"
             problem = f"'{entry.student}' is {how_many} student in the gradebook."
             # No id is suggested, since the nearest one is a classmate's.
-            fix = "Use their id, login or email." + " If they have left, delete the entry." * (
-                not found
-            )
+            fix = "Use their id, login or email."
+            fix += " If they have left, add 'withdrawn: true' or delete the entry." * (not found)
             problems.append(Problem(place, problem, fix))
             continue
         for decision in _decisions(course, min(found), entry, finder, place, problems):
@@ -140,8 +150,13 @@ def _decisions(
         term = _position(entry.term, names, "term", place, problems) if entry.term else None
         yield Decision(student, "letter", letter=entry.letter, term=term)
     elif entry.letter:
-        fix = f"Use one of {', '.join(course.letters_and_marks)}."
-        problems.append(Problem(place, f"'{entry.letter}' is not a letter or a mark.", fix))
+        problems.append(not_a_letter(course, entry.letter, place))
+
+
+def not_a_letter(course: Course, typed: str, place: Place) -> Problem:
+    """Return the problem of a `letter` that the course does not have."""
+    fix = f"Use one of {', '.join(course.letters_and_marks)}."
+    return Problem(place, f"'{typed}' is not a letter or a mark.", fix)
 
 
 def _position(name: str, names: list[str], kind: str, place: Place, problems: list[Problem]) -> int:

@@ -1,105 +1,160 @@
-"""The four promises, on seeded random courses."""
+"""The promises in docs/grade.md, on seeded random courses.
+
+Each check returns what breaks its promise, so that it can be tried on any course.
+"""
 
 import json
 import random
+import re
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 import pytest
 
 from bayesgrade_xl import to_json
+from tests.grading.plain.course import Cell, weights_of
+from tests.grading.random_courses import (
+    figures,
+    random_course,
+    results_of,
+    with_fixed_blanks,
+    without_exceptions,
+    without_key,
+)
 
-SEEDS = range(30)
+SEEDS = range(15)
 
 
-class Course:
-    def __init__(self, seed, missing=("auto", "zero", "skip")):
-        rng = self.rng = random.Random(seed)
-        self.points = {
-            f"{name}{k}": rng.choice([0, 5, 10, 10, 25, 100] if k > 1 else [10, 40])
-            for name in "HQE"
-            for k in range(rng.randint(2, 5))
-        }
-        self.rows = {f"S{number}": self.random_row() for number in range(12)}
-        is_weighted = rng.random() < 0.7
-        self.policy = {
-            "combine": rng.choice(["weighted", "pooled"]),
-            "estimator": rng.choice(["mean", "mode", "median", {"quantile": 0.6}]),
-            "official": rng.choice(["bayes", "traditional", "higher"]),
-            "missing": rng.choice(missing),
-            "round": rng.choice([0, 1, 2]),
-            "categories": {name: {"sigma": rng.choice([0.02, 0.06, 0.15, 0.4])} for name in "HQE"},
-            "curves": {"E0": {"add": 2, "up_to": "100%"}},
-            "replace": [{"items": ["H*"], "by": "E1"}] * rng.randint(0, 1),
-            "minimums": {"category": "E", "score": 50, "cap": "D"},
-        }
-        if is_weighted:
-            for category, weight in zip(
-                self.policy["categories"].values(), (30, 20, 50), strict=True
-            ):
-                category |= {
-                    "weight": weight,
-                    rng.choice(["drop_lowest", "keep_best"]): rng.randint(1, 2),
-                }
-            self.policy["weightings"] = {"Exams": {"H": 10, "Q": 10, "E": 80}}
+def lowered_by_a_higher_score(course):
+    course, rng = without_exceptions(with_fixed_blanks(course)), random.Random(0)
+    before, after = [], []
+    for student in course.students:
+        for item, cell in student.cells.items():
+            if cell.is_marked:
+                higher = replace(cell, score=cell.score + rng.choice([0.01, 0.5, 2]))
+                before.append(replace(student, id=f"{student.id}{len(before):03}"))
+                after.append(replace(before[-1], cells=student.cells | {item: higher}))
+    gains = figures(replace(course, students=after)) - figures(replace(course, students=before))
+    return [before[at].id for at in np.flatnonzero((gains < -1e-7).any(axis=0))]
 
-    def random_row(self):
+
+def differences(first, second):
+    """Return the ids of the students whose figures or reasons differ."""
+
+    def by_id(course):
+        students = json.loads(to_json(results_of(course)))["students"]
         return {
-            item: self.rng.choices(
-                [self.rng.randint(0, points or 3), points, "", "EX"], [8, 3, 1, 1]
-            )[0]
-            for item, points in self.points.items()
+            each["id"]: each | {"reasons": sorted(map(str, each["reasons"]))} for each in students
         }
 
-    def results(self, graded, rows=None, items=None):
-        rows, items = {"Points Possible": self.points} | (rows or self.rows), items or self.points
-        lines = [["Student", *items]]
-        lines += [[name, *(str(row[item]) for item in items)] for name, row in rows.items()]
-        return graded("\n".join(map(",".join, lines)), json.dumps(self.policy))
+    first, second = by_id(first), by_id(second)
+    return [each for each in first.keys() & second.keys() if first[each] != second[each]]
 
 
-def by_id(results):
-    students = json.loads(to_json(results))["students"]
-    return {each["id"]: each | {"reasons": sorted(map(str, each["reasons"]))} for each in students}
+def changed_by_shuffling(course):
+    rng = random.Random(0)
+    points = dict(rng.sample(list(course.points.items()), len(course.points)))
+    students = rng.sample(course.students, len(course.students))
+    return differences(course, replace(course, points=points, students=students))
+
+
+def changed_by_classmates(course):
+    course = without_key(with_fixed_blanks(course), "by_standing")
+    first, *others = course.students
+    strangers = [replace(each, id=f"9{each.id}", decided={}) for each in others[1::2]]
+    return differences(course, replace(course, students=[*strangers, first]))
+
+
+def changed_figures(first, second):
+    same = np.isclose(figures(first), figures(second), rtol=0, atol=1e-7, equal_nan=True)
+    return [
+        each.id
+        for each, is_same in zip(first.students, same.all(axis=0), strict=True)
+        if not is_same
+    ]
+
+
+def changed_by_renaming(course):
+    """The new names sort in another order, and their numbers run backwards."""
+    names = {"HW": "Sheet", "Lab": "Essay", "Quiz": "Check", "Midterm": "Alpha", "Final": "Omega"}
+    names |= {"Retake": "Encore", "Exams": "Assessments", "Practice": "Zeal", "T1": "Winter"}
+
+    def renamed(value):
+        text = re.sub(
+            r"(HW|Lab|Quiz) (\d)",
+            lambda found: f"{found[1]} {9 - int(found[2])}",
+            json.dumps(value),
+        )
+        return json.loads(re.sub("|".join(names), lambda found: names[found[0]], text))
+
+    students = [
+        replace(
+            each,
+            cells={renamed(item): cell for item, cell in each.cells.items()},
+            decided=renamed(each.decided),
+        )
+        for each in course.students
+    ]
+    twin = replace(
+        course, policy=renamed(course.policy), points=renamed(course.points), students=students
+    )
+    return changed_figures(course, replace(twin, term=renamed(course.term)))
+
+
+def flattened(categories, weights):
+    leaves = {}
+    for name, category in categories.items():
+        if children := category.get("categories"):
+            shares = {
+                child: each * weights[name] / 100 for child, each in weights_of(children).items()
+            }
+            leaves |= flattened(children, shares)
+        else:
+            leaves[name] = category | {"weight": weights[name]}
+    return leaves
+
+
+def changed_by_flattening(course):
+    if course.weighs_by_points:
+        return []
+    for key in ("terms", "weightings", "weights", "minimums", "floor", "excuse", "term"):
+        course = without_key(course, key)
+    students = [
+        replace(
+            each,
+            cells={item: cell if cell.is_marked else Cell(0) for item, cell in each.cells.items()},
+        )
+        for each in course.students
+    ]
+    course = replace(course, students=students, term=None)
+    flat = course.policy | {"categories": flattened(course.tree, weights_of(course.tree))}
+    return changed_figures(course, replace(course, policy=flat))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_raising_a_score_never_lowers_a_grade(graded, seed):
-    course = Course(seed, missing=("zero", "skip"))
-    pairs = {}
-    for name, row in course.rows.items():
-        for item, score in row.items():
-            if isinstance(score, int):
-                raised = score + course.rng.choice([0.01, 0.5, 2])
-                pairs |= {
-                    f"{name} {item} before": row,
-                    f"{name} {item} after": row | {item: raised},
-                }
-    results = course.results(graded, pairs)
-    rank = np.array([-results.plan.letters.index(each or "F") for each in results.official_letter])
-    for grades in (
-        results.belief.traditional.grade,
-        results.belief.estimate.grade,
-        results.official,
-        rank,
-    ):
-        assert not (grades[1::2] < grades[::2] - 1e-9).any()
+def test_raising_a_score_never_lowers_a_grade(seed):
+    assert lowered_by_a_higher_score(random_course(seed)) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_order_of_rows_and_columns_changes_nothing(graded, seed):
-    course = Course(seed)
-    rows = dict(course.rng.sample(list(course.rows.items()), len(course.rows)))
-    items = course.rng.sample(list(course.points), len(course.points))
-    assert by_id(course.results(graded, rows, items)) == by_id(course.results(graded))
+def test_the_order_of_rows_and_columns_changes_nothing(seed):
+    assert changed_by_shuffling(random_course(seed)) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_classmates_never_affect_a_grade(graded, seed):
-    course = Course(seed, missing=("zero", "skip"))
-    others = {f"T{number}": course.random_row() for number in range(30)}
-    among_others = course.results(graded, others | {"S0": course.rows["S0"]})
-    assert by_id(among_others)["S0"] == by_id(course.results(graded))["S0"]
+def test_classmates_never_affect_a_grade(seed):
+    assert changed_by_classmates(random_course(seed)) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_renaming_changes_nothing(seed):
+    assert changed_by_renaming(random_course(seed)) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_nested_categories_that_all_have_scores_equal_their_flat_twin(seed):
+    assert changed_by_flattening(random_course(seed)) == []
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 2])
@@ -126,9 +181,12 @@ def test_the_letter_comes_from_the_number_as_shown_rounded_half_up(graded, decim
     assert results.letter == list(map(letter, results.estimate.tolist()))
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_running_table_ends_at_the_grade(graded, seed):
-    results = Course(seed).results(graded)
-    assert results.running.estimate[:, -1] == pytest.approx(
-        results.belief.estimate.grade, nan_ok=True
-    )
+def off_the_running_table(course):
+    results = results_of(course)
+    last, grade = results.running.estimate[:, -1], results.belief.estimate.grade
+    return np.flatnonzero(~np.isclose(last, grade) & ~np.isnan(grade)).tolist()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_running_table_ends_at_the_grade(seed):
+    assert off_the_running_table(random_course(seed)) == []

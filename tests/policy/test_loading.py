@@ -123,10 +123,9 @@ def test_a_policy_past_the_limits_is_refused(tmp_path, typed, message):
         load_policy("p.yaml")
 
 
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "policies").glob("*.yaml")), ids=lambda path: path.stem
-)
-def test_each_ready_made_policy_grades_the_example(bayesgrade, path):
+@pytest.mark.parametrize("name", ["cautious", "driscoll", "total-points", "weighted"])
+def test_a_ready_made_policy_for_any_course_grades_the_example(bayesgrade, name):
+    path = ROOT / "policies" / f"{name}.yaml"
     run = bayesgrade("check", ROOT / "examples/course/grades.csv", "-p", path)
     assert (run.exit_code, "No errors" in run.output) == (0, True)
 

@@ -36,6 +36,8 @@ class Item(NamedTuple):
     """The policy lists it under `closed`, so it is over whatever the scores suggest."""
     is_promised: bool = False
     """It has no column, and the policy singles it out, so the course cannot end without it."""
+    is_unnamed: bool = False
+    """It is only one of a number that are expected, so its name is made up."""
     due: datetime.date | None = None
     has_minimum: bool = False
     stands_in: bool = False

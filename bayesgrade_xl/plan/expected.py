@@ -80,7 +80,15 @@ def expected_items(
     has_ignored = any(columns.matching(each) for each in policy.ignore)
     are_promised = len(unmatched) > len(named) or (category.kind == "exam" and not has_ignored)
     coming = [
-        Item(name, name, usual, None, number, is_promised=are_promised or name in promised)
+        Item(
+            name,
+            name,
+            usual,
+            None,
+            number,
+            is_promised=are_promised or name in promised,
+            is_unnamed=name not in promised,
+        )
         for name in names
     ]
     given = Finder(coming).values(policy.points, partial(policy.place, "points"), binding.problems)

@@ -23,7 +23,7 @@ from bayesgrade_xl.reports.opening import (
     terms_within,
 )
 from bayesgrade_xl.reports.student_sums import Sum, flat_rows, sums
-from bayesgrade_xl.reports.student_tables import score_tables
+from bayesgrade_xl.reports.student_tables import is_nameless, score_tables
 from bayesgrade_xl.rules.letters import letters_of
 
 _WORTH_A_ROW = 0.02
@@ -218,9 +218,17 @@ def _needs(percent: int) -> str:
 def _names(results: Results, where: Flags) -> list[str]:
     """Return the names of each student's items that `where` picks, category by category."""
     plan = results.plan
-    order = np.array([index for each in plan.categories for index in each.items], dtype=np.intp)
+    items = [index for each in plan.categories for index in each.items]
+    order = np.array([at for at in items if not is_nameless(plan, at)], dtype=np.intp)
     names: list[list[str]] = [[] for _ in results.students]
     students, places = np.nonzero(where[:, order])
     for student, item in zip(students.tolist(), order[places].tolist(), strict=True):
         names[student].append(plan.items[item].name)
+    nameless = [at for at in items if is_nameless(plan, at)]
+    for title in plan.policy.categories_or_all:
+        counts = where[:, [at for at in nameless if plan.category_of(at).title == title]].sum(
+            axis=1
+        )
+        for student in np.flatnonzero(counts).tolist():
+            names[student].append(f"{counts[student]} more in {title}")
     return list(map(", ".join, names))

@@ -150,7 +150,8 @@ def _contents(results: Results, group: Group) -> list[str]:
     plan, uncapped = results.plan, results.evaluation.uncapped
     if group.parts:
         has_points = (uncapped.possible[:, group.span].sum(axis=1) > 0).tolist()
-        return ["The sum of its parts" if each else "Nothing counted" for each in has_points]
+        said = "The sum of its parts" + ", which weigh by their points" * group.by_points
+        return [said if each else "Nothing counted" for each in has_points]
     category = plan.categories[at := group.categories[0]]
     on_offer = float((plan.points * plan.scale)[list(category.items)].sum())
     points = map(partial(_counted, category, on_offer), *(e[:, at].tolist() for e in uncapped))

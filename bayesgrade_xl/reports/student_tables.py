@@ -48,6 +48,11 @@ class ScoreTable(NamedTuple):
     """The rows of a table, for each term. Those of no term are under None."""
 
 
+def is_nameless(plan: Plan, item: int) -> bool:
+    """Say whether an item's made-up name would mislead, as each term numbers its own items."""
+    return plan.items[item].is_unnamed and bool(plan.terms)
+
+
 def shown_categories(results: Results) -> Flags:
     """Students by categories: all but those that are only for other tracks, and have no score."""
     plan = results.plan
@@ -96,7 +101,8 @@ def score_tables(results: Results, templates: Templates) -> Iterator[ScoreTable]
     def start(at: int, has_score: bool, how_late: str = "", *reasons: Reason) -> tuple[str, str]:
         remark = _remark(results, at, has_score, how_late, reasons)
         styles = [_STYLES[each.rule] for each in reasons if each.rule in _STYLES] or [""]
-        html = item_html(plan.items[at].name, remark, styles[-1])
+        name = "Another item" if is_nameless(plan, at) else plan.items[at].name
+        html = item_html(name, remark, styles[-1])
         return remark, str(headings.get(at, "") + html)
 
     @lru_cache(maxsize=_MOST_REMEMBERED)

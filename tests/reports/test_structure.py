@@ -48,6 +48,13 @@ def test_each_term_has_its_part(graded, pages):
     assert second[2] == ["Clickers Nothing counted", "0% syllabus: 25%", "–"]
 
 
+def test_expected_work_is_counted_and_not_given_made_up_names(graded, pages):
+    text = pages(graded(YEAR, QUARTERS.replace("drop_lowest: 1", "expected: 9")))["a1"].text
+    assert "Remaining: Q2 Test, 5 more in Homework." in text
+    assert "Another item Still to come." in text
+    assert "Q HW" not in text
+
+
 def test_one_term_is_reported_by_its_name_and_without_the_others(graded, pages):
     rendered = pages(graded(YEAR, QUARTERS, term="Q1", final=True))
     assert rendered["a1"].text.startswith("Your final grade for Q1 73.50 C")

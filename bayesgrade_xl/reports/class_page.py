@@ -67,6 +67,7 @@ def class_variables(
         "letters": _letter_counts(results, every_letter, results.enrolled),
         "tracks": list(_tracks(results)),
         "terms": _terms(results, templates),
+        "term_grades": lists.term_grades(),
         "early_warning": lists.early_warning(),
         "stopped": lists.stopped(),
         "close_calls": close_calls,

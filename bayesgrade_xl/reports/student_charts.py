@@ -122,13 +122,13 @@ def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
     """Yield the rows of each student's running table."""
     item_html = templates.macro(_PARTS, "running_item")
     figure_html = templates.macro(_PARTS, "running_figure")
-    items = [item_html(results.plan.items[at].name) for at in results.running.items.tolist()]
+    items = [str(item_html(results.plan.items[at].name)) for at in results.running.items.tolist()]
     decimals = rough_decimals(results.plan)
     counts = _counts(
         (on_scale(results.plan, each) for each in running_columns(results).values()), decimals
     )
     # A class has few distinct figures, so each is rendered once.
-    figure = cache(lambda count: figure_html(f"{count / 10**decimals:.{decimals}f}"))
+    figure = cache(lambda count: str(figure_html(f"{count / 10**decimals:.{decimals}f}")))
     for is_step, columns in zip(results.running.is_step.tolist(), counts, strict=True):
         rows = zip(items, *(map(figure, each) for each in columns.tolist()), strict=True)
         yield Markup("".join(chain.from_iterable(compress(rows, is_step))))
@@ -137,7 +137,7 @@ def running_rows(results: Results, templates: Templates) -> Iterator[Markup]:
 def _counts(series: Iterable[Floats], decimals: int) -> Ints:
     """Students by series by steps: figures rounded as grades are, in units of the last decimal."""
     counts = [np.rint(10**decimals * as_shown(np.nan_to_num(each), decimals)) for each in series]
-    return np.stack(counts, axis=1).astype(int)
+    return np.stack(counts, axis=1, dtype=np.intp, casting="unsafe")
 
 
 def _paths(tenths: Ints, has_dot: list[bool]) -> tuple[str, str, str, str]:

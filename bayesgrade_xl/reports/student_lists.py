@@ -112,6 +112,19 @@ class StudentLists:
         }
         return self._listing(who, columns)
 
+    def term_grades(self) -> Listing | None:
+        terms = [each for each in terms_within(self._results) if any(each.official_letter)]
+        if not terms:
+            return None
+        # A term may have any name, so its heading must not be able to take another's place.
+        columns = {
+            f"{term.plan.term_name} grade": self._with_letters(
+                term.shown.official, term.official_letter
+            )
+            for term in terms
+        }
+        return self._listing(np.arange(len(self._names)), {"Course": self._official} | columns)
+
     def roster(self) -> Listing:
         results, spread = self._results, self._results.belief.spread
         columns: dict[str, Sequence[Cell | str]] = {
@@ -120,11 +133,6 @@ class StudentLists:
             "Bayesian": self._estimate,
             "Interval": self._ranges(spread.low, spread.high),
         }
-        # A term may have any name, so its heading must not be able to take another's place.
-        for term in terms_within(results):
-            if any(term.official_letter):
-                grades = self._with_letters(term.shown.official, term.official_letter)
-                columns[f"{term.plan.term_name} grade"] = grades
         if forecast := results.forecast:
             columns["Forecast"] = self._with_ranges(forecast.mean, forecast.low, forecast.high)
         columns["Counted as 0"] = list(map(str, counts_as_zero(results).sum(axis=1).tolist()))

@@ -95,6 +95,7 @@ def student_variables(
         {
             "course": (course := course_facts(results, track)),
             "method": Markup(templates.render("method.html", {"course": course})),
+            "sum_note": templates.macro("parts/student.html", "sum_note")(course),
             "running_headings": headings,
         }
         for track in results.plan.tracks
@@ -124,7 +125,7 @@ def student_variables(
         yield shared[track] | dict(
             zip(by_student, own, strict=True),
             scores=table.data,
-            score_rows=Markup().join(rows.values()),
+            score_rows=Markup("".join(rows.values())),
             terms=[
                 next(each)._replace(score_rows=rows.get(at, Markup())) for at, each in terms.items()
             ],

@@ -93,7 +93,7 @@ def test_the_class_page_has_each_term(graded, pages):
         ["Q2 In progress", "30%", "2", "75.3", "75.3", "0"],
         ["Q3 Not begun", "40%", "0", "–", "–", "0"],
     ]
-    assert page.rows("//section[@id='students']")[1][5:7] == ["55.00 F", "60.63 D"]
+    assert page.rows("//section[@id='term-grades']")[1][1:] == ["57.81 F", "55.00 F", "60.63 D"]
 
 
 def test_a_released_template_still_adds_up_under_terms(graded, pages):

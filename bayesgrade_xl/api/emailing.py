@@ -5,18 +5,20 @@ from pathlib import Path
 
 from bayesgrade_xl.errors import MailError, Place, did_you_mean
 from bayesgrade_xl.mail.account import Account
-from bayesgrade_xl.mail.addresses import find_addresses, read_sender
+from bayesgrade_xl.mail.addresses import read_sender
+from bayesgrade_xl.mail.audience import AUDIENCES, find_audience
 from bayesgrade_xl.mail.graded_folder import read_folder
 from bayesgrade_xl.mail.graph import check_registration
 from bayesgrade_xl.mail.mailing import Mailing
-from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Request, chosen_ids
-from bayesgrade_xl.mail.roster import read_roster
+from bayesgrade_xl.mail.recipients import HOLDS, RESENDS, Request, chosen_targets
 from bayesgrade_xl.mail.smtp import read_server
 
 
 def prepare_email(
     folder: str | Path,
     *,
+    to: str | None = None,
+    only_flagged: bool = False,
     sender: str | None = None,
     smtp: str | None = None,
     user: str | None = None,
@@ -37,14 +39,17 @@ def prepare_email(
 
     Args:
         folder: What `write_results` or a growth study wrote.
+        to: `students`, `guardians` or `both`. By default it is the students, unless the
+            addresses that are given are headed as guardians'.
+        only_flagged: Write only about the students on the class page's early-warning list.
         sender: Your address, or `Name <address>`.
         smtp: The server, as `HOST:PORT`.
         user: The name to log in with, if it is not the sender's address.
         graph: The client id of an app registration, to send through Microsoft Graph.
         tenant: Its tenant, if that is not the sender's domain.
         address: A pattern such as `{login}@example.edu`, used instead of the gradebook's addresses.
-        roster: A sheet of students and addresses, which goes before the other two.
-        only: The ids, logins, addresses or names of the students to mail.
+        roster: A sheet of students' or guardians' addresses, which goes before all others.
+        only: The ids, logins, addresses or names of the students to mail, or guardians' addresses.
         release: Holds to lift: `unposted`, `blanks`, `older`, `undone` or `shared`.
         resend: Outcomes to send again: `unknown`, `refused` or `sent`.
         formerly: Earlier titles of this course.
@@ -65,12 +70,18 @@ def prepare_email(
     check_registration(graph, tenant)
     given = Account(sender, smtp, user, graph, tenant)
     release, resend = _among("release", release, list(HOLDS)), _among("resend", resend, RESENDS)
+    _among("to", () if to is None else to, AUDIENCES)
     graded = read_folder(Path(folder))
-    everyone, size = graded.students(), len(graded.outbox.messages)
-    in_roster = {} if roster is None else read_roster(Path(roster), everyone)
-    found = find_addresses(everyone, address, in_roster)
-    ids = None if only is None else chosen_ids(_as_list(only), everyone[:size], found[:size])
-    request = Request(graded, found, ids, release, resend, _as_list(formerly), separate)
+    messages = graded.outbox.messages
+    if only_flagged and any(each.is_flagged is None for each in messages):
+        problem = "Has no early-warning list: it is a growth study's, or an earlier release's."
+        raise MailError.at(graded.path, problem, "Grade it again, or choose with `only=STUDENT`.")
+    audience = find_audience(graded, to, address, None if roster is None else Path(roster))
+    students = [each.student for each in messages]
+    chosen = None if only is None else chosen_targets(_as_list(only), students, audience)
+    request = Request(
+        graded, audience, chosen, release, resend, _as_list(formerly), separate, only_flagged
+    )
     return Mailing(request, given, Path(templates) if templates else None)
 
 

@@ -14,18 +14,24 @@ if TYPE_CHECKING:
     from bayesgrade_xl.mail.mailing import Mailing
 
 # These options are not remembered, so the command that we suggest next must repeat them.
-_REPEATED = ("address", "roster", "only", "release", "resend", "formerly", "templates")
+_REPEATED = ("to", "address", "roster", "only", "release", "resend", "formerly", "templates")
 
 
 @click.command("email")
 @click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option(
+    "--to",
+    type=click.Choice(["students", "guardians", "both"]),
+    help="Whom to write to; by default, the students.",
+)
+@click.option("--only-flagged", is_flag=True, help="Only about those on the early-warning list.")
 @click.option("--from", "sender", metavar="ADDRESS", help='Yours, or "Name <address>". Remembered.')
 @click.option("--smtp", metavar="HOST:PORT", help="The mail server. Remembered.")
 @click.option("--user", metavar="NAME", help="Your login there, if not your address. Remembered.")
 @click.option("--graph", metavar="CLIENT_ID", help="Send through Microsoft 365. Remembered.")
 @click.option("--tenant", metavar="ID", help="For --graph, if not your domain. Remembered.")
 @click.option("--address", metavar="PATTERN", help='Addresses such as "{login}@example.edu".')
-@click.option("--roster", type=options.PATH, metavar="FILE", help="A sheet of students' addresses.")
+@click.option("--roster", type=options.PATH, metavar="FILE", help="A sheet of addresses.")
 @click.option(
     "--only", multiple=True, metavar="STUDENT", help="An id, name or address. Repeatable."
 )
@@ -65,7 +71,7 @@ def command(
     yes: bool,
     **asked: Any,
 ) -> None:
-    """Preview each student's message, or send it once.
+    """Preview each student's or guardian's message, or send it once.
 
     DIR is what `grade` or `growth` wrote. Without --test or --send, nothing is sent.
     """
@@ -76,6 +82,7 @@ def command(
     # The options are kept even if the run then stops for want of a server, or is not confirmed.
     mailing.remember_account()
     again = ["email", folder, *_repeated(asked), *["--separate"] * asked["separate"]]
+    again += ["--only-flagged"] * asked["only_flagged"]
     if test:
         say(mailing.send_test(notify=say, ask_password=_ask_password))
         show(f"Next, if it looks right:\n  {typed(*again, '--send')}")

@@ -1,7 +1,7 @@
 """A study's children, occasions and scores, as arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -57,6 +57,8 @@ class Study:
     classrooms: tuple[tuple[int, int, str], ...]
     """The cohort, school and name of each."""
     notes: tuple[str, ...] = ()
+    identity: Mapping[str, int] = field(default_factory=dict)
+    """The columns of `sheet` that say who a child is, by the fields of a Student."""
 
     @property
     def settings(self) -> GrowthSettings:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place, did_you_mean
 from bayesgrade_xl.gradebook import Student
+from bayesgrade_xl.gradebook.address_columns import owner_of
 
 PATTERN_FIELDS = ("login", "id", "school_id", "lms_id")
 NO_ADDRESS = "has no address"
@@ -14,6 +15,9 @@ _ATOM = r"[A-Za-z0-9_'+=#$&*/^`{|}~-]+"
 _LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
 _ADDRESS = re.compile(rf"(?=[A-Za-z0-9_]){_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+[A-Za-z]{_LABEL}")
 _NAMED = re.compile(r"([^<>@\r\n]*)<([^<>]*)>")
+_IN_BRACKETS = re.compile(r'(?:"[^"@]*" ?|[^<>@;\r\n"]*)<([^<>]*)>')
+_LABEL_IN_CELL = re.compile(r"\(([^()@]*)\)|(?<![^\s,;])([^\s,;:@]+):")
+_BETWEEN = re.compile(r"[\s,;/]+")
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
 _LONGEST = 254
@@ -50,6 +54,22 @@ def read_address(text: str) -> AddressLookup:
     return AddressLookup(address)
 
 
+def read_addresses(text: str) -> list[AddressLookup]:
+    """Read a cell of guardians' addresses. Any other word in it, such as `old`, voids them all."""
+    listing = text.translate(_INVISIBLE)[: 20 * _LONGEST].replace("mailto:", "")
+    listing = _LABEL_IN_CELL.sub(
+        lambda label: " " if owner_of(label[1] or label[2] or "") == "guardian" else label[0],
+        listing,
+    )
+    # Only where an entry starts can a name come before an address in angle brackets.
+    entries = re.split(r"(?<=>)|[;\r\n]", listing)
+    bare = [named[1] if (named := _IN_BRACKETS.fullmatch(x.strip(" ,"))) else x for x in entries]
+    parts = [part for part in _BETWEEN.split(" ".join(bare)) if part not in ("", "and", "&", "|")]
+    if len(text) <= 20 * _LONGEST and parts and all("@" in part for part in parts):
+        return list(map(read_address, parts))
+    return [AddressLookup(problem=f"{text[:80]!r} is not an email address, or a list of them")]
+
+
 def read_sender(text: str) -> Sender:
     """Read `address` or `Name <address>`."""
     address, problem, _ = read_address(text)
@@ -65,12 +85,24 @@ def one_line(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
 
 
+def name_and_id(student: Student) -> str:
+    """Name a student in one line."""
+    is_named = student.name and student.name != student.id
+    return one_line(f"{student.name} ({student.id})" if is_named else student.id)
+
+
 def find_addresses(
-    students: Sequence[Student], pattern: str | None, roster: Mapping[str, AddressLookup]
+    students: Sequence[Student],
+    pattern: str | None,
+    roster: Mapping[str, AddressLookup],
+    instead: AddressLookup | None = None,
 ) -> list[AddressLookup]:
-    """Take each address from the roster, or else the pattern if given, or else the gradebook."""
+    """Take each address from the roster, or else the pattern if given, or else the gradebook.
+
+    `instead` takes the place of the gradebook's addresses, if those are not the students' own.
+    """
     if pattern is None:
-        return [roster.get(each.id) or read_address(each.email) for each in students]
+        return [roster.get(each.id) or instead or read_address(each.email) for each in students]
     _check_pattern(pattern)
     return [roster.get(each.id) or _from_pattern(pattern, each) for each in students]
 

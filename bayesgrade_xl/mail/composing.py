@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail import picture
-from bayesgrade_xl.mail.addresses import Sender, one_line
+from bayesgrade_xl.mail.addresses import Sender, name_and_id, one_line
 from bayesgrade_xl.mail.graded_folder import GradedFolder
-from bayesgrade_xl.mail.recipients import name_and_id
 from bayesgrade_xl.render.numbers import chance
 from bayesgrade_xl.render.templating import Templates
 
@@ -24,6 +23,8 @@ MOST_HTML_BYTES = 100_000
 """Gmail cuts a message short near this size."""
 ATTACHMENT = "report.html"
 
+_TEMPLATES = ("subject.txt", "message.txt", "message.html")
+_GUARDIANS_TEMPLATES = ("guardian-subject.txt", "guardian.txt", "guardian.html")
 _LEAST_CHANCE = 0.005
 _CHART_ID = "chart@bayesgrade.invalid"
 _BYTES_IN_MEMORY = 64 << 20
@@ -95,9 +96,10 @@ class Composer:
         self._templates = Templates(Path(own) if own else None)
         self._spool = Spool()
 
-    def content(self, row: int) -> Content:
+    def content(self, row: int, *, is_for_guardian: bool = False) -> Content:
         outbox, message = self._folder.outbox, self._folder.outbox.messages[row]
-        drawn = picture.draw(outbox.chart, row) if outbox.chart else None
+        at_home = message.for_guardians if is_for_guardian else None
+        drawn = picture.draw(outbox.chart, row) if outbox.chart and not at_home else None
         variables = {
             "title": outbox.title,
             "subject": outbox.subject,
@@ -110,10 +112,14 @@ class Composer:
             "chart": drawn and drawn.words | {"source": f"cid:{_CHART_ID}"},
             "attachment": ATTACHMENT,
             "sender": self._signature,
+            "term": outbox.term,
         }
+        if at_home:
+            kind = f"{outbox.term} {'final ' * outbox.final}grade report".lstrip()
+            variables |= at_home._asdict() | {"subject": kind}
         subject, text, html = (
             self._templates.render(f"mail/{name}", variables)
-            for name in ("subject.txt", "message.txt", "message.html")
+            for name in (_GUARDIANS_TEMPLATES if at_home else _TEMPLATES)
         )
         if len(html.encode()) > MOST_HTML_BYTES:
             problem = f"The message is over {MOST_HTML_BYTES // 1000} KB, so Gmail would cut it."
@@ -142,7 +148,7 @@ def build_message(
 ) -> bytes:
     """Return the whole message. The addresses must have passed `read_address`.
 
-    The student's name is in no header, unless the instructor's own subject line has it.
+    It has one recipient, so nobody sees another's address.
     """
     headers = {
         "From": sender and _from(sender),

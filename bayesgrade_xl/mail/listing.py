@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.mail.addresses import NO_ADDRESS
-from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status, name_and_id
+from bayesgrade_xl.mail.recipients import HOLDS, Recipient, Status
 from bayesgrade_xl.render.text_tables import table
 
 _BEFORE_RELEASE = {
@@ -26,7 +26,7 @@ def recipient_lines(heading: str, recipients: Sequence[Recipient]) -> Iterator[s
     """List the recipients with their addresses and details, if there are any."""
     if recipients:
         yield f"{heading}: {len(recipients):,}"
-        rows = [[name_and_id(each.student), each.address, each.detail] for each in recipients]
+        rows = [[each.who, each.address, each.detail] for each in recipients]
         yield from table(rows, 3)
 
 
@@ -34,7 +34,7 @@ def _held_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
     for reason, explanation in HOLDS.items():
         if held := [each for each in recipients if reason in each.holds]:
             yield f"Held back, as {explanation}: {len(held):,}"
-            yield from table([[name_and_id(each.student), each.holds[reason]] for each in held], 2)
+            yield from table([[each.who, each.holds[reason]] for each in held], 2)
             usual = _BEFORE_RELEASE.get(reason, "To send these,")
             fixes = (each.fix if reason == "undone" and each.fix else usual for each in held)
             yield from (f"  {fix} add `release={reason}`" for fix in dict.fromkeys(fixes))
@@ -45,10 +45,12 @@ def _no_address_lines(recipients: Sequence[Recipient]) -> Iterator[str]:
     if not lacking:
         return
     yield f"No usable address: {len(lacking):,}"
-    logins = [each.student.login for each in lacking if each.detail == NO_ADDRESS]
+    logins = [
+        each.student.login for each in lacking if each.detail == NO_ADDRESS and not each.guardian
+    ]
     # A Canvas export has no addresses at all, and the heading is enough to say so.
     if not len(logins) == len(recipients) > 10:
-        yield from table([[name_and_id(each.student), each.detail] for each in lacking], 2)
+        yield from table([[each.who, each.detail] for each in lacking], 2)
     usual = "Correct the gradebook and grade it again, or add `roster=FILE`"
     if logins and all(logins):
         pattern = "{login}" if all("@" in each for each in logins) else "{login}@example.edu"
@@ -74,4 +76,8 @@ def standing_lines(recipients: Sequence[Recipient], title: str, withdrawn: int) 
     parts = [f"{count:,} {words.get(status, status)}" for status, count in tally.most_common()]
     if withdrawn:
         parts.append(f"{withdrawn:,} withdrawn")
-    yield f"{title}, {counted(len(recipients) + withdrawn, 'student')}: {listed(parts)}."
+    whom = counted(len({each.row for each in recipients}) + withdrawn, "student")
+    if any(each.guardian for each in recipients):
+        is_both = not all(each.guardian for each in recipients)
+        whom = f"{whom} and their guardians" if is_both else f"the guardians of {whom}"
+    yield f"{title}, {whom}: {listed(parts)}."

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import MailError, Place, counted, listed
 from bayesgrade_xl.mail import listing, record
 from bayesgrade_xl.mail.account import Account, remember, remembered_account
-from bayesgrade_xl.mail.addresses import Sender, read_sender
-from bayesgrade_xl.mail.composing import Composer, Spool, build_message
+from bayesgrade_xl.mail.addresses import Sender, name_and_id, read_sender
+from bayesgrade_xl.mail.composing import Composer, Content, Spool, build_message
 from bayesgrade_xl.mail.graph import Graph
 from bayesgrade_xl.mail.history import History, read_history
-from bayesgrade_xl.mail.recipients import Recipient, Request, Standings, name_and_id
+from bayesgrade_xl.mail.recipients import Recipient, Request, Standings
 from bayesgrade_xl.mail.sending import ByHand, Courier, Parcel, Transport, with_retries
 from bayesgrade_xl.mail.smtp import Smtp
 from bayesgrade_xl.output.folder import keep_edits, write_folder
@@ -60,13 +60,15 @@ class Mailing:
     def __init__(self, request: Request, given_account: Account, templates: Path | None) -> None:
         self._request, self._folder, self._given_account = request, request.folder, given_account
         self.account = account = remembered_account().updated(given_account)
-        self._course = record.course_of(self._folder, [each.address for each in request.found])
+        self._course = record.course_of(self._folder, [x.address for x in request.audience.own])
         self._sender = read_sender(account.sender) if account.sender else None
         history, self.recipients = self._standings()
         self._other_title = history.other_title
         self._composer = Composer(self._folder, templates, self._sender)
-        rows = [row for row, each in enumerate(self.recipients) if each.status in ("owed", "held")]
-        self._contents = {row: self._composer.content(row) for row in progress(rows, "Building")}
+        wanted = [at for at, each in enumerate(self.recipients) if each.status in ("owed", "held")]
+        self._contents = {
+            at: self._content(self.recipients[at]) for at in progress(wanted, "Building")
+        }
 
     @property
     def owed(self) -> list[Recipient]:
@@ -81,7 +83,8 @@ class Mailing:
     def describe(self) -> str:
         """Return who is to get a message, who is not, and why."""
         outbox = self._folder.outbox
-        lines = list(listing.standing_lines(self.recipients, outbox.title, len(outbox.withdrawn)))
+        lines = list(self._request.audience.notes)
+        lines += listing.standing_lines(self.recipients, outbox.title, len(outbox.withdrawn))
         if self._other_title:
             lines.append(
                 f"Note: these scores were sent before as '{self._other_title}'. If that is this "
@@ -114,23 +117,34 @@ class Mailing:
     def send_test(
         self, *, notify: Notify = _ignore, ask_password: AskPassword | None = None
     ) -> str:
-        """Send one student's message to the sender alone, and say whose. Nothing is recorded."""
+        """Send the sender one message of each wording, and say whose. Nothing is recorded."""
         self.remember_account()
         transport, sender = self._transport(notify, ask_password), self._required_sender()
-        rows = [row for row, each in enumerate(self.recipients) if each.status != "not chosen"]
-        if not rows:
-            raise MailError.at(self._folder.path, "Holds no student's report.")
-        row = next((row for row in rows if self.recipients[row].status == "owed"), rows[0])
-        content = self._composer.content(row)
-        content = content._replace(subject=f"[Test] {content.subject}")
-        message = build_message(content, sender, sender.address)
+        chosen = [x for x in self.recipients if x.status not in ("not chosen", "not flagged")]
+        if not chosen:
+            is_filtered = self._request.only_flagged and self.recipients
+            problem = (
+                "Has no such student on its early-warning list."
+                if is_filtered
+                else "Holds no student's report."
+            )
+            raise MailError.at(self._folder.path, problem)
+        samples: dict[bool, Recipient] = {}
+        for each in (*self.owed, *chosen):
+            samples.setdefault(bool(each.guardian), each)
         with closing(transport):
             transport.open()
-            attempt = partial(transport.deliver, sender.address, message, lambda: None)
-            reply = with_retries(attempt, transport, notify)
-        if reply.outcome != "sent":
-            raise MailError.at(transport.name, f"Did not confirm the test: {reply.detail}.")
-        whose = name_and_id(self.recipients[row].student)
+            for content in list(map(self._content, samples.values())):
+                marked = content._replace(subject=f"[Test] {content.subject}")
+                message = build_message(marked, sender, sender.address)
+                attempt = partial(transport.deliver, sender.address, message, lambda: None)
+                reply = with_retries(attempt, transport, notify)
+                if reply.outcome != "sent":
+                    raise MailError.at(transport.name, f"Did not confirm the test: {reply.detail}.")
+        whose = " and ".join(
+            "a guardian of " * bool(each.guardian) + name_and_id(each.student)
+            for each in samples.values()
+        )
         return f"Sent the message of {whose} to {sender.address}."
 
     def send(
@@ -167,22 +181,31 @@ class Mailing:
             if is_new or history.is_answered:
                 self._start_round(history, [])
 
+    def _content(self, to: Recipient) -> Content:
+        return self._composer.content(to.row, is_for_guardian=bool(to.guardian))
+
     def _preview_files(self) -> Iterator[tuple[str, bytes]]:
         """These can be sent by hand, so a held message has no recipient and no row in the sheet."""
         messages = self._folder.outbox.messages
         labels = list(dict.fromkeys(label for message in messages for label in message.figures))
         rows = [["Email", "Name", "ID", "Subject", "Headline", *labels, "Message", "Report"]]
-        for row, content in self._contents.items():
-            to, message, name = self.recipients[row], messages[row], self._file_name(row)
+        for at, content in self._contents.items():
+            to = self.recipients[at]
+            message, name = messages[to.row], self._file_name(to)
             if to.status != "owed":
                 yield f"held/{name}", build_message(content, self._sender, "")
                 continue
             yield name, build_message(content, self._sender, to.address, is_draft=True)
             who = [to.address, to.student.name, to.student.id]
             figures = [message.figures.get(label, "") for label in labels]
-            text = " ".join(filter(None, [*message.sentences, message.note]))
+            headline, sentences = message.headline, message.sentences
+            if at_home := message.for_guardians if to.guardian else None:
+                missing = ", ".join(f"{item} ({how})" for item, how in at_home.missing.items())
+                headline = at_home.headline
+                sentences = [*at_home.sentences, missing and f"Missing work: {missing}."]
+            text = " ".join(filter(None, [*sentences, message.note]))
             report = str((self._folder.path / message.page).absolute())
-            rows.append([*who, content.subject, message.headline, *figures, text, report])
+            rows.append([*who, content.subject, headline, *figures, text, report])
         sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
         yield "mail-merge.csv", sheet
 
@@ -194,7 +217,7 @@ class Mailing:
         if not history.unclear:
             return history, recipients
         pairs = zip(recipients, Standings(request, history.with_unclear()).recipients, strict=True)
-        affected = [name_and_id(one.student) for one, other in pairs if one.status != other.status]
+        affected = [one.who for one, other in pairs if one.status != other.status]
         if affected:
             latest = history.unclear[-1].round
             problem = (
@@ -223,13 +246,13 @@ class Mailing:
         with record.sending_lock(notify):
             # Another run may have sent some of these since they were listed.
             history, now = self._standings()
-            rows = [
-                row
-                for row, (shown, current) in enumerate(zip(self.recipients, now, strict=True))
+            due = [
+                at
+                for at, (shown, current) in enumerate(zip(self.recipients, now, strict=True))
                 if shown.status == current.status == "owed" and shown.attempts == current.attempts
             ]
             try:
-                if parcels := [self._parcel(row, spool) for row in rows]:
+                if parcels := [self._parcel(at, spool) for at in due]:
                     transport.open()
                     kept_in = self._start_round(history, parcels)
                     clear_preview(self._folder.path)
@@ -240,24 +263,25 @@ class Mailing:
                 stopped_by = error
             finally:
                 transport.close()
-            logged = {entry.id: entry for entry in record.read_log(kept_in)} if kept_in else {}
+            logged = {(x.id, x.address): x for x in record.read_log(kept_in)} if kept_in else {}
         after = Standings(self._request._replace(resend=()), history).recipients
-        for row in rows:
-            entry = logged.get(now[row].student.id)
+        for at in due:
+            entry = logged.get((now[at].student.id, now[at].address))
             if entry is None or entry.outcome == "deferred":
-                after[row] = now[row]._replace(detail=entry.detail if entry else "not tried")
+                after[at] = now[at]._replace(detail=entry.detail if entry else "not tried")
             else:
-                after[row] = now[row]._replace(status=entry.outcome, detail=entry.detail)
-        sent = listing.with_status("sent", [after[row] for row in rows])
-        return Delivery(sent, after, kept_in, stopped_by, len(sent) == len(rows))
+                after[at] = now[at]._replace(status=entry.outcome, detail=entry.detail)
+        sent = listing.with_status("sent", [after[at] for at in due])
+        return Delivery(sent, after, kept_in, stopped_by, len(sent) == len(due))
 
-    def _parcel(self, row: int, spool: Spool) -> Parcel:
-        recipient = self.recipients[row]
-        message = build_message(self._contents[row], self._sender, recipient.address)
-        return Parcel(recipient, f"messages/{self._file_name(row)}", spool.keep(message))
+    def _parcel(self, at: int, spool: Spool) -> Parcel:
+        recipient = self.recipients[at]
+        message = build_message(self._contents[at], self._sender, recipient.address)
+        return Parcel(recipient, f"messages/{self._file_name(recipient)}", spool.keep(message))
 
-    def _file_name(self, row: int) -> str:
-        return f"{Path(self._folder.outbox.messages[row].page).stem}.eml"
+    def _file_name(self, to: Recipient) -> str:
+        stem = Path(self._folder.outbox.messages[to.row].page).stem
+        return f"{stem}-guardian-{to.guardian}.eml" if to.guardian else f"{stem}.eml"
 
     def _required_sender(self) -> Sender:
         if self._sender is None:

@@ -1,12 +1,13 @@
-"""Works out where each student stands: owed a message, sent one, or held back."""
+"""Works out where each student or guardian stands: owed a message, sent one, or held back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.mail.addresses import AddressLookup, one_line
+from bayesgrade_xl.mail.addresses import name_and_id
+from bayesgrade_xl.mail.audience import Audience, Target
 from bayesgrade_xl.mail.graded_folder import GradedFolder
 from bayesgrade_xl.mail.history import History, Past
 from bayesgrade_xl.mail.lost_decisions import PastDecisions, find_loss
@@ -18,16 +19,19 @@ HOLDS = {
     "blanks": "blanks counted as 0 cost over 5 points, and may be work to be made up",
     "older": "this folder was graded before the report that they last got",
     "undone": "they may undo something that you decided for an earlier round",
-    "shared": "the address is also, or was before, another student's",
+    "shared": "the address is also, or was before, somebody else's",
 }
 RESENDS = ("unknown", "refused", "sent")
+_MOST_SIBLINGS = 4
 _MAY_HAVE_ARRIVED = ("sent", "unknown")
 
-Status = Literal["owed", "held", "no address", "not chosen", "sent", "unknown", "refused"]
+Status = Literal[
+    "owed", "held", "no address", "not chosen", "not flagged", "sent", "unknown", "refused"
+]
 
 
 class Recipient(NamedTuple):
-    """One student, and what is to happen about their message."""
+    """A student or one of their guardians, and what is to happen about their message."""
 
     student: Student
     address: str
@@ -44,6 +48,15 @@ class Recipient(NamedTuple):
     """The last attempt at their address did not get through."""
     fix: str = ""
     """What to do about their address or their `undone` hold, if it is not the usual."""
+    guardian: int = 0
+    """Which of the student's guardians this is, from 1; or 0 for the student."""
+    row: int = 0
+    """The student's place among the folder's messages."""
+
+    @property
+    def who(self) -> str:
+        """Their name in a list."""
+        return name_and_id(self.student) + ", guardian" * bool(self.guardian)
 
 
 class _Attempt(NamedTuple):
@@ -61,28 +74,34 @@ class Request(NamedTuple):
     """What the instructor asked to have mailed, in the terms of `prepare_email`."""
 
     folder: GradedFolder
-    found: Sequence[AddressLookup]
-    """For each of the folder's `students`."""
-    only: Collection[str] | None
-    """The ids of the students to mail, or None for everyone."""
+    audience: Audience
+    only: Collection[Target] | None
+    """None for everyone."""
     release: Collection[str]
     resend: Collection[str]
     formerly: Collection[str]
     separate: bool
+    only_flagged: bool
 
 
-def name_and_id(student: Student) -> str:
-    """Name a student in one line."""
-    is_named = student.name and student.name != student.id
-    return one_line(f"{student.name} ({student.id})" if is_named else student.id)
+def chosen_targets(
+    typed: Sequence[str], students: Sequence[Student], audience: Audience
+) -> set[Target]:
+    """Return all the messages about each student named, and those to each guardian's address."""
+    at_home = {each.lookup.address.lower() for each in audience.targets if each.guardian} - {""}
+    addresses = at_home.intersection(map(fold, typed))
+    ids = _chosen_ids([each for each in typed if fold(each) not in addresses], students, audience)
+    return {
+        each
+        for each in audience.targets
+        if students[each.row].id in ids or each.lookup.address.lower() in addresses
+    }
 
 
-def chosen_ids(
-    typed: Sequence[str], students: Sequence[Student], found: Sequence[AddressLookup]
-) -> set[str]:
+def _chosen_ids(typed: Sequence[str], students: Sequence[Student], audience: Audience) -> set[str]:
     """Return the students whom the instructor named by id, login, address or name."""
     known: dict[str, dict[str, Student]] = defaultdict(dict)
-    for student, (address, *_) in zip(students, found, strict=True):
+    for student, (address, *_) in zip(students, audience.own, strict=False):
         for key in filter(None, (student.id, student.login, address, student.name)):
             known[fold(key)][student.id] = student
     ids = {student.id for student in students}
@@ -114,54 +133,78 @@ class Standings:
         self._scores[:, list(folder.outbox.of_other_terms)] = float("nan")
         self._had_one: set[int | None] = set()
         self._rows_at: dict[str, list[int]] = defaultdict(list)
-        for row, each in enumerate(request.found):
+        for row, each in enumerate(request.audience.own):
             self._rows_at[each.address.lower()].append(row)
+        self._children_at: dict[str, list[int]] = defaultdict(list)
+        for row, student in enumerate(self._everyone):
+            for each in request.audience.guardians.get(student.id, ()):
+                self._children_at[each.address.lower()].append(row)
+        self._written_to = {
+            (each.row, each.lookup.address.lower())
+            for each in request.audience.targets
+            if not each.guardian
+        }
+        self._latest: dict[int | None, _Attempt] = {}
         self._attempts_at: dict[str, list[_Attempt]] = defaultdict(list)
         self._last_round: dict[int | None, int] = {}
         self._decisions: list[tuple[int, PastDecisions]] = []
         for past in history.own:
             self._note_attempts(past)
             self._decisions.append((past.round.number, PastDecisions(folder, history.course, past)))
-        self.recipients = list(map(self._recipient, range(len(folder.outbox.messages))))
+        self.recipients = list(map(self._recipient, request.audience.targets))
 
     def _note_attempts(self, past: Past) -> None:
         earlier = past.round.course
         rows = {id_: past.students.get(at) for at, id_ in enumerate(earlier.ids)}
         renamed = {new: fold(earlier.items[old]) for old, new in past.items.items()}
         names = [renamed.get(at, item) for at, item in enumerate(self._items)]
+        own_addresses = dict(zip(earlier.ids, earlier.addresses, strict=True))
         for entry in past.round.entries:
             row = rows.get(entry.id)
-            self._attempts_at[entry.address.lower()].append(_Attempt(past.round, entry, row, names))
+            attempt = _Attempt(past.round, entry, row, names)
+            self._attempts_at[entry.address.lower()].append(attempt)
             if entry.outcome in _MAY_HAVE_ARRIVED:
                 self._last_round[row] = past.round.number
                 if self._is_same_term(past.round):
-                    self._had_one.add(row)
+                    self._latest[row] = attempt
+                    if entry.address == own_addresses.get(entry.id):
+                        self._had_one.add(row)
 
     def _is_same_term(self, earlier: Round) -> bool:
         """Each term's report, and the course's, is owed whatever became of the others."""
         return earlier.course.term == fold(self._outbox.term)
 
-    def _recipient(self, row: int) -> Recipient:
-        message, (address, problem, fix) = self._outbox.messages[row], self._request.found[row]
+    def _recipient(self, target: Target) -> Recipient:
+        row, (address, problem, fix), guardian = target
+        message = self._outbox.messages[row]
         attempts = self._attempts_at[address.lower()]
         settled = [each for each in attempts if each.entry.outcome != "deferred"]
         of_any_term = [each for each in settled if each.row in (row, None)]
+        if guardian:  # A message about someone who has left the class was probably a sibling's.
+            of_any_term = [each for each in of_any_term if each.row == row] or of_any_term
         own = [each for each in of_any_term if self._is_same_term(each.round)]
         reached = [each for each in own if each.entry.outcome in _MAY_HAVE_ARRIVED]
         status, detail = self._status(row, own, reached)
+        if guardian and status == "owed":
+            detail = self._for_guardian(detail, row, address)
 
         holds = dict(message.holds or {})
-        if address and (sharers := self._sharers(row, address, [] if of_any_term else settled)):
+        if address and (sharers := self._sharers(target, [] if of_any_term else settled)):
             holds["shared"] = f"{address}, with {listed(sharers, 4)}"
-        if reached and self._request.folder.written_at < reached[-1].round.graded_at:
-            holds["older"] = f"a later one went on {reached[-1].entry.time[:10]}"
+        for last in filter(None, [self._latest.get(row), *reached[-1:]]):
+            if self._request.folder.written_at < last.round.graded_at:
+                holds["older"] = f"a later one went on {last.entry.time[:10]}"
         since = [each for number, each in self._decisions if number >= self._last_round.get(row, 0)]
         if status == "owed" and not problem and (loss := find_loss(row, since)):
             holds["undone"], fix = loss
         holds = {reason: holds[reason] for reason in holds if reason not in self._request.release}
+        if guardian and (row, address.lower()) in self._written_to:
+            holds["shared"] = f"{address} gets the student's own message, and no second one"
 
-        if self._request.only is not None and message.student.id not in self._request.only:
+        if self._request.only is not None and target not in self._request.only:
             status, detail = "not chosen", ""
+        elif self._request.only_flagged and not message.is_flagged:
+            status, detail = "not flagged", ""
         elif problem:
             status, detail = "no address", problem
         elif status == "owed" and holds:
@@ -176,6 +219,8 @@ class Standings:
             attempts=len(reached),
             was_put_off=bool(attempts) and attempts[-1].entry.outcome == "deferred",
             fix=fix,
+            guardian=guardian,
+            row=row,
         )
 
     def _status(
@@ -197,8 +242,23 @@ class Standings:
             return "owed", "changed"
         return "owed", "new address" if row in self._had_one else "first report"
 
-    def _sharers(self, row: int, address: str, earlier: Sequence[_Attempt]) -> list[str]:
-        """Name the classmates who have this student's address, or had it in those attempts."""
-        rows = [*self._rows_at[address.lower()], *(each.row for each in earlier)]
-        others = (each for each in dict.fromkeys(rows) if each is not None and each != row)
-        return [name_and_id(self._everyone[each]) for each in others]
+    def _for_guardian(self, detail: str, row: int, address: str) -> str:
+        """Name the siblings too, so that an address that was copied by mistake stands out."""
+        detail = detail.replace("new address", "first report")
+        siblings = self._names(each for each in self._children_at[address.lower()] if each != row)
+        return f"{detail}; also the guardian of {listed(siblings, 3)}" if siblings else detail
+
+    def _sharers(self, target: Target, earlier: Sequence[_Attempt]) -> list[str]:
+        """Name those who have this address too, or had it in those attempts. Siblings may."""
+        address = target.lookup.address.lower()
+        students, children = self._rows_at[address], self._children_at[address]
+        former = [each.row for each in earlier]
+        if not target.guardian:
+            return self._names(x for x in (*students, *children, *former) if x != target.row)
+        crowd = [each for each in children if each != target.row and len(children) > _MOST_SIBLINGS]
+        return self._names([*students, *crowd, *(each for each in former if each not in children)])
+
+    def _names(self, rows: Iterable[int | None]) -> list[str]:
+        return [
+            name_and_id(self._everyone[each]) for each in dict.fromkeys(rows) if each is not None
+        ]

@@ -76,7 +76,7 @@ _COURSE = TypeAdapter(Course)
 
 
 class Entry(NamedTuple):
-    """One line of a log. Of a student's lines in one round, the last holds."""
+    """One line of a log. Of a round's lines for one student and address, the last holds."""
 
     time: str
     id: str
@@ -247,13 +247,13 @@ def _read_round(folder: Path) -> Round:
 
 
 def read_log(folder: Path) -> list[Entry]:
-    """Return the last entry of each student in a round."""
+    """Return the last entry for each student and address in a round."""
     path = folder / LOG
     with _reading(path):
         # A last line with no line break was cut short by a crash, and is left out.
         *lines, _ = path.read_bytes().split(b"\n")
         entries = [Entry(**json.loads(line)) for line in lines if line.strip()]
-    return list({entry.id: entry for entry in entries}.values())
+    return list({(entry.id, entry.address): entry for entry in entries}.values())
 
 
 @contextmanager

@@ -2,25 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import MailError, Place, Problem
 from bayesgrade_xl.gradebook import Student, name_fit
+from bayesgrade_xl.gradebook.address_columns import mentions_guardians, owners
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, name_words
-from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, find_header
-from bayesgrade_xl.mail.addresses import AddressLookup, read_address
-from bayesgrade_xl.mail.recipients import name_and_id
+from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, Header, find_header
+from bayesgrade_xl.mail.addresses import AddressLookup, name_and_id, read_address
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.spreadsheet.grid import Grid
 from bayesgrade_xl.spreadsheet.reading import read_grid
 
 _ID_FIELDS = ("school_id", "lms_id", "login")
 _NUMBER = re.compile(r"#?0*(\d+)(?:\.0+)?")
 _IDEOGRAPH = re.compile("[\u4e00-\u9fff]")
 _NAME = re.compile(r"[^\d@]*[^\W\d_][^\d@]*")
-_GUARDIAN = re.compile("parent|guardian")
 _HEADINGS_FIX = "Give it one column headed Email, and one headed ID, Login or Name."
 _ROW_FIX = "Correct these rows of the roster"
 _MOST_ROWS_SHOWN = 5
@@ -30,7 +30,7 @@ _Pairs = Sequence[tuple[int, int]]
 """Each row that has an address, with each student whom it fits, by their positions."""
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     place: Place
     name: str
     section: str
@@ -40,15 +40,39 @@ class _Row(NamedTuple):
     """The positions in the class of those whom its id, or else its name, fits."""
 
 
-def read_roster(path: Path, students: Sequence[Student]) -> dict[str, AddressLookup]:
-    """Return each address or its problem, by id. Refuse a roster that seems another class's."""
-    rows, is_by_name = _read_rows(path, students)
+def read_roster(
+    path: Path, students: Sequence[Student], *, may_lack_students: bool = False
+) -> dict[str, AddressLookup] | None:
+    """Return each student's own address or its problem, by id; None if it has only guardians'.
+
+    A roster that seems another class's is refused.
+    """
+    grid = read_grid(path)
+    header = find_header(grid, {})
+    owner = owners(header, title_of(grid))
+    mails = [at for at, heading in enumerate(header.headings) if "mail" in fold(heading)]
+    theirs = [at for at in mails if owner[at] == "student"]
+    if "email" in header.identity:
+        theirs = theirs or [header.identity["email"]]
+    elif len(mails) == 1 and not mentions_guardians(header.headings[mails[0]]):
+        theirs = mails
+    theirs = [at for at in theirs if owner[at] != "guardian"]
+    if len(theirs) != 1:
+        if may_lack_students or (not theirs and "guardian" in map(owner.get, mails)):
+            return None
+        problem = "It is not clear which column holds the addresses."
+        raise MailError.at(path, problem, _HEADINGS_FIX)
+    cells = [row[theirs[0]].strip() for row in grid.rows[header.row + 1 :]]
+    fields = {field: at for field, at in header.identity.items() if field != "email"}
+    rows, is_by_name = match_rows(grid, header, fields, cells, students)
     pairs = [(at, each) for at, row in enumerate(rows) if row.address for each in row.students]
+    if not pairs and may_lack_students:
+        return None
     if not pairs:
         raise MailError.at(path, "Gives no address for any student of this class.", _HEADINGS_FIX)
-    name_conflicts = () if is_by_name else _name_conflicts(rows, students, pairs)
-    conflicts = dict(reversed([*name_conflicts, *_address_conflicts(rows, students, pairs)]))
-    _refuse_another_class(path, rows, students, pairs, conflicts)
+    by_names = () if is_by_name else name_conflicts(rows, students, pairs)
+    conflicts = dict(reversed([*by_names, *_address_conflicts(rows, students, pairs)]))
+    refuse_another_class(path, rows, students, pairs, conflicts)
     conflicts |= _ambiguous_rows(rows, is_by_name)
 
     found: dict[str, AddressLookup] = {}
@@ -64,38 +88,44 @@ def read_roster(path: Path, students: Sequence[Student]) -> dict[str, AddressLoo
     return found
 
 
-def _read_rows(path: Path, students: Sequence[Student]) -> tuple[list[_Row], bool]:
+def title_of(grid: Grid) -> str:
+    """Return the name that may say whose list this is. A workbook's may cover several sheets."""
+    is_unnamed = not grid.sheet or re.fullmatch(r"Sheet ?1", grid.sheet)
+    return grid.path.stem if is_unnamed else str(grid.sheet)
+
+
+def match_rows(
+    grid: Grid,
+    header: Header,
+    fields: Mapping[str, int],
+    addresses: Sequence[str],
+    students: Sequence[Student],
+) -> tuple[list[Row], bool]:
     """Match the rows by ids and logins, or by whole names if there are none; say if by names."""
-    grid = read_grid(path)
-    header = find_header(grid, {})
-    fields, body = dict(header.identity), grid.rows[header.row + 1 :]
-    if "email" not in fields:
-        mails = [at for at, heading in enumerate(header.headings) if "mail" in fold(heading)]
-        if len(mails) != 1:
-            problem = "It is not clear which column holds the addresses."
-            raise MailError.at(path, problem, _HEADINGS_FIX)
-        fields["email"] = mails[0]
+    body = grid.rows[header.row + 1 :]
 
     def column(at: int | None) -> list[str]:
         return ["" if at is None else cells[at].strip() for cells in body]
 
     name_parts = zip(*(column(fields.get(field)) for field in NAMES), strict=True)
     names: Sequence[str] = [" ".join(filter(None, parts)) for parts in name_parts]
+    # The student's own address identifies a row only if nothing else does.
     by_ids = [
         _matches(list(map(_plain_id, column(fields[field]))), ids)
-        for field in _ID_FIELDS
+        for field in (_ID_FIELDS if fields.keys() & {*_ID_FIELDS, *NAMES} else ["email"])
         if field in fields and any(ids := [_id_of(each, field) for each in students])
     ]
     if by_ids:
         matches = [sorted(set().union(*each)) for each in zip(*by_ids, strict=True)]
         unknown = [at for at in range(len(header.headings)) if at not in fields.values()]
         others = [(header.headings[at], column(at)) for at in unknown]
+        others = [(heading, cells) for heading, cells in others if "@" not in "".join(cells)]
         names = _student_names(names, others, matches, students)
     else:
         matches = _matches(list(map(name_words, names)), [name_words(s.name) for s in students])
     places = [grid.place(at) for at in range(header.row + 1, len(grid.rows))]
-    sections, addresses = column(fields.get("section")), column(fields["email"])
-    return list(map(_Row, places, names, sections, addresses, matches)), not by_ids
+    sections = column(fields.get("section"))
+    return list(map(Row, places, names, sections, addresses, matches)), not by_ids
 
 
 def _student_names(
@@ -142,7 +172,7 @@ def _student_names(
         return max(whole, key=lambda cells: sum(agree(cells[row], expected[row]) for row in rows))
 
     # Only its heading tells a column of parents from a column of another class's students.
-    others = [(heading, cells) for heading, cells in others if not _GUARDIAN.search(fold(heading))]
+    others = [(heading, cells) for heading, cells in others if not mentions_guardians(heading)]
     columns = [cells for _, cells in others if holds_parts_of_names(cells)]
     if not columns and not any(headed):
         columns = [cells for heading, cells in others if names_strangers(heading, cells)]
@@ -176,7 +206,7 @@ def _plain_id(identifier: str) -> str:
     return number[1] if number else text
 
 
-def _ambiguous_rows(rows: Sequence[_Row], is_by_name: bool) -> dict[int, str]:
+def _ambiguous_rows(rows: Sequence[Row], is_by_name: bool) -> dict[int, str]:
     """Find the rows that fit two students, or whose student may be another row's namesake."""
     blank = {student: row for row in rows if not row.address for student in row.students}
     problems = {}
@@ -188,8 +218,8 @@ def _ambiguous_rows(rows: Sequence[_Row], is_by_name: bool) -> dict[int, str]:
     return problems
 
 
-def _name_conflicts(
-    rows: Sequence[_Row], students: Sequence[Student], pairs: _Pairs
+def name_conflicts(
+    rows: Sequence[Row], students: Sequence[Student], pairs: _Pairs
 ) -> Iterator[tuple[int, str]]:
     """Yield each row whose name says that it is not for the student who has its id."""
     in_roster = [Name.of(row.name, row.section) for row in rows]
@@ -206,34 +236,34 @@ def _name_conflicts(
 
 
 def _address_conflicts(
-    rows: Sequence[_Row], students: Sequence[Student], pairs: _Pairs
+    rows: Sequence[Row], students: Sequence[Student], pairs: _Pairs
 ) -> Iterator[tuple[int, str]]:
     """Yield each row whose address the gradebook connects with a classmate."""
-    owners: dict[object, list[int]] = defaultdict(list)
+    known_by: dict[object, list[int]] = defaultdict(list)
     for number, each in enumerate(students):
         for key in filter(None, (fold(each.email), fold(each.login), name_words(each.name))):
-            owners[key].append(number)
+            known_by[key].append(number)
     addresses = {at: read_address(rows[at].address).address.lower() for at, _ in pairs}
 
     def spelt_by(address: str) -> list[int]:
         mailbox = address.partition("@")[0]
-        return owners[mailbox] + owners[frozenset(re.split(r"[._-]", mailbox))]
+        return known_by[mailbox] + known_by[frozenset(re.split(r"[._-]", mailbox))]
 
     # One parent's mailbox may spell a classmate's login by chance, so most mailboxes must.
     trusts_spelling = 2 * sum(bool(spelt_by(each)) for each in addresses.values()) > len(addresses)
     given = {(student, addresses[at]) for at, student in pairs}
     for at, student in pairs:
         address = addresses[at]
-        claimants = owners[address] + (spelt_by(address) if trusts_spelling else [])
+        claimants = known_by[address] + (spelt_by(address) if trusts_spelling else [])
         # An address that the roster gives to both is held as shared, and can be released.
         others = [students[each] for each in claimants if (each, address) not in given]
         if others and student not in claimants:
             yield at, f"gives them what looks like the address of {name_and_id(others[0])}"
 
 
-def _refuse_another_class(
+def refuse_another_class(
     path: Path,
-    rows: Sequence[_Row],
+    rows: Sequence[Row],
     students: Sequence[Student],
     pairs: _Pairs,
     conflicts: dict[int, str],

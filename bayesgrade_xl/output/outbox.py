@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.output.folder import read_manifest
+from bayesgrade_xl.output.sources import Source
 from bayesgrade_xl.output.staging import MANIFEST
 from bayesgrade_xl.version import __version__
 
@@ -24,6 +25,17 @@ EXCUSED = -np.inf
 _VERSION_1_STUDENT = ("id", "name", "school_id", "lms_id", "login", "email", "section")
 
 StoredArray = Annotated[Floats, PlainValidator(lambda stored: unpacked(stored))]
+
+
+class ForGuardians(NamedTuple):
+    """What a student's guardians are told. All text is plain."""
+
+    child: str
+    """The student's name, as it is spoken."""
+    headline: str
+    sentences: Sequence[str]
+    missing: Mapping[str, str]
+    """Each item that was missed, and how it counts."""
 
 
 class Message(NamedTuple):
@@ -44,6 +56,10 @@ class Message(NamedTuple):
     note: str = ""
     holds: Mapping[str, str] | None = None
     """Each reason to hold it back until released, and its particulars for the instructor."""
+    for_guardians: ForGuardians | None = None
+    """None in a growth study, whose messages are for families as they are."""
+    is_flagged: bool | None = None
+    """They are on the early-warning list. None if there is no such list."""
 
 
 class Chances(NamedTuple):
@@ -132,6 +148,8 @@ class Outbox(NamedTuple):
     """The term that is reported, unless the whole course is."""
     of_other_terms: Sequence[int] = ()
     """The items that only serve to recognise the class. A change in them is no news."""
+    sources: Sequence[Source] = ()
+    """Empty in a folder of release 0.1.0."""
 
 
 def outbox_file(outbox: Outbox) -> tuple[str, bytes]:

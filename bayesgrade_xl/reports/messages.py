@@ -10,12 +10,15 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, ratio
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.early_warning import flagged
 from bayesgrade_xl.grading.holds import holds
 from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output import outbox
 from bayesgrade_xl.output.outbox import Chances, Chart, Decided, Legend, Message, Origin, Outbox
+from bayesgrade_xl.output.sources import source_of
 from bayesgrade_xl.render.numbers import out_of
+from bayesgrade_xl.reports.for_guardians import for_guardians
 from bayesgrade_xl.reports.opening import Opening, letter_chances, terms_within
 from bayesgrade_xl.reports.student_charts import band
 from bayesgrade_xl.rules.letters import on_scale
@@ -31,10 +34,14 @@ def course_outbox(
     plan, students, held = results.plan, results.students, holds(results)
     notes = results.gradebook.notes or [""] * len(students)
     own, messages = _own_results(results), []
+    at_home, is_flagged = for_guardians(results, openings), flagged(results).tolist()
     for row, (student, path, said) in enumerate(zip(students, paths, openings, strict=True)):
         if path:
             shown = (said.headline, said.sentences, said.figures)
-            messages.append(Message(student, path, *shown, own[row], notes[row], held.get(row)))
+            message = Message(student, path, *shown, own[row], notes[row], held.get(row))
+            messages.append(
+                message._replace(for_guardians=at_home[row], is_flagged=is_flagged[row])
+            )
     rows = np.array([path is not None for path in paths], dtype=bool)
     uncounted = np.where(results.states == State.EXCUSED, outbox.EXCUSED, np.nan)
     chances = letter_chances(results)
@@ -56,6 +63,10 @@ def course_outbox(
         decisions=_decisions(results),
         term=plan.term_name,
         of_other_terms=np.flatnonzero(~plan.is_reported).tolist(),
+        sources=[
+            source_of(grid, layout.header_row, layout.identity)
+            for grid, layout, *_ in results.gradebook.sheets
+        ],
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bayesgrade_xl import prepare_email
+from bayesgrade_xl import BayesgradeError, prepare_email
 from bayesgrade_xl.output.outbox import (
     EXCUSED,
     Chances,
@@ -122,3 +122,20 @@ def test_an_old_folder_that_has_the_decisions_is_not_held():
     assert [each.status for each in prepare_email("output", resend="sent").recipients] == [
         "owed"
     ] * 4
+
+
+def test_guardians_are_new_after_an_upgrade_unless_it_wrote_to_them(mailed):
+    stored = {path: path.read_bytes() for path in rounds()[0].rglob("*.json*")}
+    # That release wrote to parents through a roster, and recorded their address as the student's.
+    Path("r.csv").write_text(f"ID,Parent Email\n1,{ANA}\n1,eva@example.edu", encoding="utf-8")
+    words = ["--to", "guardians", "--roster", "r.csv"]
+    gradebook, policy = GRADEBOOK.replace(ANA, ""), (SAMPLE / "policy.yaml").read_text("utf-8")
+    assert mailed(gradebook, policy, words=words, adjustments=DECISIONS) == ["eva@example.edu"]
+    assert mailed(gradebook, policy, words=words, adjustments=DECISIONS) == []
+    assert stored == {path: path.read_bytes() for path in stored}
+
+
+@pytest.mark.parametrize("asked", [{"to": "guardians"}, {"only_flagged": True}])
+def test_its_folder_must_be_graded_again_for_what_it_lacks(asked):
+    with pytest.raises(BayesgradeError, match="earlier release"):
+        prepare_email("output", **asked)

@@ -10,6 +10,7 @@ import numpy as np
 from bayesgrade_xl.growth.output.summary import score_text
 from bayesgrade_xl.growth.results import GrowthResults
 from bayesgrade_xl.output.outbox import Chart, Legend, Level, Message, Outbox, mail_templates
+from bayesgrade_xl.output.sources import source_of
 from bayesgrade_xl.render.charts import Mark, Scale, points, ticks_within
 
 _HEADLINES = (
@@ -87,6 +88,7 @@ class ChildPages:
     def outbox(self, paths: Sequence[str], templates: Path | None) -> Outbox:
         """Return a message for each child's family."""
         study, main, size = self._study, self._study.main_measure, len(paths)
+        source = source_of(study.sheet.grid, study.sheet.layout.header_row, study.identity)
         dots = study.scores[:size, :, main]
         series = np.array([dots] * 4)
         mean, _, low, high = self.results.forecasts
@@ -112,6 +114,7 @@ class ChildPages:
                 mark=None if study.goal is None else Level("Goal", study.goal),
             ),
             templates=mail_templates(templates),
+            sources=[source._replace(is_a_study=True)],
         )
 
     def _measure_row(self, row: int, at: int) -> MeasureRow:

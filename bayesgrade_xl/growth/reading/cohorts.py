@@ -76,6 +76,7 @@ def read_study(paths: Sequence[Path], policy: Policy, *, is_past: bool = False) 
         tuple(name for _, name in builder.schools.values()),
         tuple(builder.classrooms),
         tuple(builder.notes),
+        this.layout.identity,
     )
 
 

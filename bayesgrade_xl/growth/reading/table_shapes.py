@@ -68,6 +68,13 @@ class StudyLayout(NamedTuple):
     unread: tuple[str, ...] = ()
     """Headings that are neither a field nor a measure."""
 
+    @property
+    def identity(self) -> dict[str, int]:
+        """The columns that say who a child is, under the names that a gradebook's have."""
+        names = {"id": "school_id", "student": "name" if "id" in self.fields else "school_id"}
+        who = (field for field in (*WHO, "first_name") if field in self.fields)
+        return {names.get(field, field): self.fields[field] for field in who}
+
 
 def words(heading: str) -> str:
     """Return a heading without case, or the punctuation that people put between words."""

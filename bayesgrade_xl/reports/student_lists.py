@@ -9,6 +9,7 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.early_warning import flagged
 from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.render.listing import Cell, Columns, Groups, Listing, linked_names, listing
 from bayesgrade_xl.render.numbers import NOTHING, chance, fixed, rough_decimals, scaled
@@ -17,7 +18,6 @@ from bayesgrade_xl.reports.opening import counts_as_floor, counts_as_zero, terms
 from bayesgrade_xl.rules import letters
 from bayesgrade_xl.rules.replace import REPLACED
 
-WORTH_A_WARNING = 0.1
 CLOSE_POINTS = 0.5
 """Out of 100, whatever the scale."""
 MOST_PROVISIONAL_CALLS = 20
@@ -46,10 +46,7 @@ class StudentLists:
     def early_warning(self) -> Listing | None:
         if (forecast := self._results.forecast) is None:
             return None
-        is_at_risk = (forecast.fail_chance >= WORTH_A_WARNING) & self._results.enrolled
-        # A set letter leaves nothing to chance, so it is a warning only if it fails.
-        is_at_risk &= self._results.is_failing | ~self._results.has_set_letter
-        who = _ranked(is_at_risk, -forecast.fail_chance)
+        who = _ranked(flagged(self._results), -forecast.fail_chance)
         names = [self._names[at]._replace(remark=forecast.concerns[at]) for at in who.tolist()]
         columns: Columns = {
             "Chance of failing": map(chance, forecast.fail_chance[who]),
@@ -61,6 +58,19 @@ class StudentLists:
         }
         groups = _picked(self._sections, who)
         return listing(self._templates, "Student, and why", names, columns, groups=groups)
+
+    def under_pass_mark(self) -> Listing | None:
+        """Return the early-warning list of a class that has no forecast."""
+        results = self._results
+        if results.forecast is not None:
+            return None
+        who = _ranked(flagged(results), results.official)
+        missed = (results.missed & ~results.made_up & results.plan.is_reported)[who].sum(axis=1)
+        columns: Columns = {
+            "Official": _picked(self._official, who),
+            "Missing": map(str, missed.tolist()),
+        }
+        return self._listing(who, columns)
 
     def stopped(self) -> Listing:
         has_stopped, missed, last_item = _missed_runs(self._results)

@@ -172,6 +172,20 @@ def test_only_flagged_goes_by_the_pass_mark_and_mails_nobody_twice(mailed):
     assert mailed(FAMILIES, POLICY, words=flagged) == []
 
 
+@pytest.mark.parametrize("forecast", ["", "forecast: true"])
+def test_the_flagged_are_those_on_the_class_page(forecast):
+    # Ana has 95% so far, Ben 71% and Cy 30%, with half of the points to come and a pass at 70.
+    gradebook = f"""Student,ID,Email,Test 1,Test 2,Exam\nPoints Possible,,,100,100,200
+Ana Ruiz,001,{ANA},96,94,\nBen Cole,002,{BEN},66,76,\nCy Dorn,003,{CY},35,25,"""
+    folder = written(gradebook, f"official: traditional\npass_mark: C-\n{forecast}")
+    section = (
+        (folder / "class.html").read_text("utf-8").split('id="warning"')[1].split("</section")[0]
+    )
+    owed = {each.student.id for each in prepare_email(folder, only_flagged=True).owed}
+    assert owed == set(re.findall(r"reports/(\d+)", section))
+    assert owed == ({"002", "003"} if forecast else {"003"})
+
+
 @pytest.mark.usefixtures("quick_fits")
 @pytest.mark.parametrize("heading", ["Parent Email", "email"])
 def test_a_studys_families_are_written_to_once(send, server, heading):

@@ -7,6 +7,7 @@ import numpy as np
 from bayesgrade_xl.course.phrases import percent
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.grading.overdue import overdue
 from bayesgrade_xl.output.outbox import ForGuardians
 from bayesgrade_xl.reports.opening import Opening
 
@@ -50,12 +51,15 @@ def _spoken_name(student: Student) -> str:
 
 
 def _missing(results: Results) -> list[dict[str, str]]:
-    """Return each student's missed items that nothing has made up, and how each one counts."""
-    plan, earned = results.plan, results.earned
-    is_counted = results.kept | (plan.scale == 0)
+    """Return each student's overdue items, and how each one counts."""
+    plan, earned, zeroed = results.plan, results.earned, results.work.zeroed
+    is_counted = zeroed & (results.kept | (plan.scale == 0))
     found: list[dict[str, str]] = [{} for _ in results.students]
-    for student, at in np.argwhere(results.missed & ~results.made_up & plan.is_reported).tolist():
+    for student, at in np.argwhere(overdue(results) & plan.is_reported).tolist():
         item, points = plan.items[at], earned.item(student, at)
-        counts = f"counts as {percent(points / item.points) if points else 0}"
-        found[student][item.name] = counts if is_counted.item(student, at) else "dropped"
+        if is_counted.item(student, at):
+            counts = f"counts as {percent(points / item.points) if points else 0}"
+        else:
+            counts = "dropped" if zeroed.item(student, at) else "not counted"
+        found[student][item.name] = counts
     return found

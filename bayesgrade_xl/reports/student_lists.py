@@ -65,7 +65,7 @@ class StudentLists:
         if results.forecast is not None:
             return None
         who = _ranked(flagged(results), results.official)
-        missed = (results.missed & ~results.made_up & results.plan.is_reported)[who].sum(axis=1)
+        missed = (overdue(results) & results.plan.is_reported)[who].sum(axis=1)
         columns: Columns = {
             "Official": _picked(self._official, who),
             "Missing": map(str, missed.tolist()),

@@ -71,6 +71,12 @@ def test_missing_work_says_how_it_counts():
     assert "HW 1 (dropped)" in text_of(parsed(missing(categories).read_bytes()))
 
 
+def test_a_blank_that_most_have_filled_is_missing_even_if_it_does_not_count():
+    folder = written(FAMILIES, POLICY.replace("missing: zero", "missing: skip"))
+    draft = prepare_email(folder, to="guardians").preview() / "002-guardian-1.eml"
+    assert "HW 1 (not counted)" in text_of(parsed(draft.read_bytes()))
+
+
 def test_own_templates_replace_each_wording_by_itself(send, server):
     Path("own/mail").mkdir(parents=True)
     Path("own/mail/guardian.txt").write_text("{{ child }}: {{ missing | join }}", encoding="utf-8")
@@ -174,8 +180,8 @@ def test_only_flagged_goes_by_the_pass_mark_and_mails_nobody_twice(mailed):
 
 @pytest.mark.parametrize("forecast", ["", "forecast: true"])
 def test_the_flagged_are_those_on_the_class_page(forecast):
-    # Ana has 95% so far, Ben 71% and Cy 30%, with half of the points to come and a pass at 70.
-    gradebook = f"""Student,ID,Email,Test 1,Test 2,Exam\nPoints Possible,,,100,100,200
+    # Ana has 95% so far, Ben 71% and Cy 30%, with 60 of 260 points to come and a pass at 70.
+    gradebook = f"""Student,ID,Email,Test 1,Test 2,Exam\nPoints Possible,,,100,100,60
 Ana Ruiz,001,{ANA},96,94,\nBen Cole,002,{BEN},66,76,\nCy Dorn,003,{CY},35,25,"""
     folder = written(gradebook, f"official: traditional\npass_mark: C-\n{forecast}")
     section = (

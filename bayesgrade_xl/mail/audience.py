@@ -66,9 +66,9 @@ def find_audience(
             raise _no_guardians(Place.of(roster), guardians)
     is_implied = to is None and roster is None and pattern is None and owner == "guardian"
     if to in ("guardians", "both") or is_implied:
-        guardians.add_gradebooks()
+        guardians.add_gradebooks(folder.home)
         if not guardians.found:
-            raise _no_guardians(Place.of(Path(sources[0].path)), guardians)
+            raise _no_guardians(Place.of(folder.home / sources[0].path), guardians)
     notes = guardians.notes
     if to is None and guardians.found:
         to, notes = "guardians", [*notes, "These go to guardians, as the addresses are theirs."]

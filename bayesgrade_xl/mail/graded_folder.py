@@ -20,6 +20,8 @@ class GradedFolder(NamedTuple):
     outbox: Outbox
     checksums: dict[str, int]
     written_at: float
+    home: Path
+    """The folder of its first gradebook, from which the paths of its sources start."""
 
     def students(self) -> list[Student]:
         """Return the student of each message, and then those who are withdrawn."""
@@ -58,7 +60,9 @@ def read_folder(folder: Path) -> GradedFolder:
             problems += error.problems
     if problems:
         raise MailError(problems)
-    return GradedFolder(folder, outbox, manifest.files, path.stat().st_mtime)
+    graded = (run.get("gradebook") for run in manifest.runs if OUTBOX in run.get("files", ()))
+    home = (folder / (next(graded, None) or "")).resolve().parent
+    return GradedFolder(folder, outbox, manifest.files, path.stat().st_mtime, home)
 
 
 def _checked(folder: Path, name: str, checksums: dict[str, int]) -> bytes:

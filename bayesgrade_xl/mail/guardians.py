@@ -28,17 +28,17 @@ class Guardians:
     def add_roster(self, path: Path) -> None:
         self._add([], [GuardianTable(grid) for grid in read_grids(path)])
 
-    def add_gradebooks(self) -> None:
+    def add_gradebooks(self, home: Path) -> None:
         """Read the files as they are now, so a corrected address needs no new grading."""
         graded, others = [], []
         for path in dict.fromkeys(each.path for each in self._sources):
             own = {each.sheet: each for each in self._sources if each.path == path}
             try:
                 graded += [
-                    GuardianTable(read_grid(Path(path), sheet, source.encoding), source)
+                    GuardianTable(read_grid(home / path, sheet, source.encoding), source)
                     for sheet, source in own.items()
                 ]
-                rest = () if None in own else read_grids(Path(path))
+                rest = () if None in own else read_grids(home / path)
                 others += [GuardianTable(grid) for grid in rest if grid.sheet not in own]
             except GradebookError as error:
                 self.notes.append(f"No guardians were read from {error}")

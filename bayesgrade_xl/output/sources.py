@@ -12,6 +12,7 @@ class Source(NamedTuple):
     """A sheet that was graded."""
 
     path: str
+    """From the folder of the first gradebook, which the manifest leads to."""
     sheet: str | None
     encoding: str
     identity: Mapping[str, str]
@@ -30,4 +31,4 @@ def source_of(grid: Grid, header_row: int, identity: Mapping[str, int]) -> Sourc
     header = header._replace(identity=dict(identity))
     headings = {field: header.headings[at] for field, at in identity.items() if header.headings[at]}
     owner = owners(header, None)[identity["email"]] if "email" in identity else "unsaid"
-    return Source(str(grid.path.resolve()), grid.sheet, grid.dialect.encoding, headings, owner)
+    return Source(grid.path.resolve().name, grid.sheet, grid.dialect.encoding, headings, owner)

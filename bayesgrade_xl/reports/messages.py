@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,8 @@ from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.output import outbox
 from bayesgrade_xl.output.outbox import Chances, Chart, Decided, Legend, Message, Origin, Outbox
-from bayesgrade_xl.output.sources import source_of
+from bayesgrade_xl.output.runs import relative
+from bayesgrade_xl.output.sources import Source, source_of
 from bayesgrade_xl.render.numbers import out_of
 from bayesgrade_xl.reports.for_guardians import for_guardians
 from bayesgrade_xl.reports.opening import Opening, letter_chances, terms_within
@@ -63,10 +64,7 @@ def course_outbox(
         decisions=_decisions(results),
         term=plan.term_name,
         of_other_terms=np.flatnonzero(~plan.is_reported).tolist(),
-        sources=[
-            source_of(grid, layout.header_row, layout.identity)
-            for grid, layout, *_ in results.gradebook.sheets
-        ],
+        sources=list(_sources(results)),
     )
 
 
@@ -80,6 +78,13 @@ def _origin(results: Results) -> Origin:
         [assignment_id(gradebook, item.column) for item in plan.items],
         {fold(name): names for names in same_items for name in names},
     )
+
+
+def _sources(results: Results) -> Iterator[Source]:
+    home = results.gradebook.sheets[0].grid.path.resolve().parent
+    for grid, layout, *_ in results.gradebook.sheets:
+        source = source_of(grid, layout.header_row, layout.identity)
+        yield source._replace(path=str(relative(grid.path, home)))
 
 
 def _decisions(results: Results) -> dict[str, list[Decided]]:

@@ -198,6 +198,15 @@ def test_a_roster_goes_first_and_the_gradebook_fills_in():
     assert owed(mailing) == [("Ana", LUIS), ("Ben", PAT)]
 
 
+def test_the_gradebook_is_read_as_it_is_now_though_the_course_has_moved():
+    gradebook = f"Student,Parent Email,Test\nPoints Possible,,100\nAna Ruiz,{EVA},91"
+    Path("old").mkdir()
+    folder = written(gradebook, name="old/grades", folder="old/out")
+    Path("old").rename("new")
+    Path("new/grades.csv").write_text(gradebook.replace(EVA, LUIS), encoding="utf-8")
+    assert owed(prepare_email(f"new/{folder.name}", to="guardians")) == [("Ana", LUIS)]
+
+
 def test_a_gradebook_that_has_gone_is_named():
     folder = written()
     Path("grades.csv").unlink()

@@ -1,5 +1,6 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
+from .api.comparing import compare as compare
 from .api.drafting import draft_policy as draft_policy
 from .api.editing import edit_policy as edit_policy
 from .api.emailing import prepare_email as prepare_email
@@ -24,6 +25,9 @@ from .api.writing import refuse_forgotten_decisions as refuse_forgotten_decision
 from .api.writing import to_json as to_json
 from .api.writing import write_results as write_results
 from .calibration.text import describe_calibration as describe_calibration
+from .changes.comparing import Changes as Changes
+from .changes.text import changes_json as changes_json
+from .changes.text import describe_changes as describe_changes
 from .errors import BayesgradeError as BayesgradeError
 from .errors import Place as Place
 from .errors import Problem as Problem

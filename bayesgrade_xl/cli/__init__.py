@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from bayesgrade_xl.cli import email
+from bayesgrade_xl.cli.compare import compare
 from bayesgrade_xl.cli.exports import export, templates
 from bayesgrade_xl.cli.grading import check, demo, grade, growth, init
 from bayesgrade_xl.cli.past_courses import backtest, calibrate
@@ -18,7 +19,19 @@ from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.version import __version__
 
 # They are listed in the order of a term's work.
-_ALL = [demo, init, check, grade, email.command, backtest, calibrate, growth, export, templates]
+_ALL = [
+    demo,
+    init,
+    check,
+    grade,
+    compare,
+    email.command,
+    backtest,
+    calibrate,
+    growth,
+    export,
+    templates,
+]
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 

@@ -150,6 +150,8 @@ class Outbox(NamedTuple):
     """The items that only serve to recognise the class. A change in them is no news."""
     sources: Sequence[Source] = ()
     """Empty in a folder of release 0.1.0."""
+    basis: Mapping[str, Any] | None = None
+    """The stored Basis, from which the change since the last message is worked out."""
 
 
 def outbox_file(outbox: Outbox) -> tuple[str, bytes]:

@@ -15,8 +15,15 @@ from bayesgrade_xl.version import __version__
 FORMAT_VERSION = 1
 
 
-def results_json(results: Results, reports: Sequence[str | None] | None = None) -> bytes:
-    """Return the results in UTF-8. `reports` holds the path of each student's report."""
+def results_json(
+    results: Results,
+    reports: Sequence[str | None] | None = None,
+    basis: Mapping[str, Any] | None = None,
+) -> bytes:
+    """Return the results in UTF-8.
+
+    In a folder they have the path of each student's report, and the stored Basis.
+    """
     plan = results.plan
     document = {
         "format_version": FORMAT_VERSION,
@@ -29,6 +36,7 @@ def results_json(results: Results, reports: Sequence[str | None] | None = None) 
         **_structure(results),
         "students": _students(results, reports),
         "warnings": results.warnings,
+        **({"basis": basis} if basis else {}),
     }
     return to_json(document, inf_nan_mode="null") + b"\n"
 

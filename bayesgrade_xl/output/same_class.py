@@ -78,7 +78,7 @@ def compare(earlier: Identity, later: Identity) -> Comparison:
     titles_differ = has_titles and set(earlier.titles).isdisjoint(later.titles)
     if not shares_ids and (titles_differ or (old_ids and new_ids)):
         return Comparison(Verdict.OTHER, False, {}, {})
-    students, items = pair_students(earlier.students, later.students), _pair_items(earlier, later)
+    students, items = pair_students(earlier.students, later.students), pair_items(earlier, later)
     in_both = len(students) * earlier.class_size / max(len(earlier.students), 1)
     if 2 * in_both < min(earlier.class_size, later.class_size):
         return Comparison(Verdict.OTHER, False, {}, {})
@@ -128,6 +128,11 @@ def pair_students(earlier: Sequence[Student], later: Sequence[Student]) -> dict[
     return pairs
 
 
+def share_id_or_name(one: Student, other: Student) -> bool:
+    """Say whether more than an address or a login, which can be passed on, pairs two students."""
+    return fold(one.id) == fold(other.id) or bool(_name(one) & _name(other))
+
+
 def _name(student: Student) -> frozenset[str]:
     return name_words(student.name)
 
@@ -137,7 +142,7 @@ def _unique(values: dict[int, Hashable]) -> dict[Hashable, int]:
     return {value: at for at, value in values.items() if value and counts[value] == 1}
 
 
-def _pair_items(earlier: Identity, later: Identity) -> dict[int, int]:
+def pair_items(earlier: Identity, later: Identity) -> dict[int, int]:
     """Pair items by the LMS's id, or else by name, or else by a name that `same_item` gives."""
 
     def keys(course: Identity) -> list[list[tuple[str, int]]]:
@@ -150,11 +155,20 @@ def _pair_items(earlier: Identity, later: Identity) -> dict[int, int]:
 
     pairs: dict[int, int] = {}
     for old_keys, new_keys in zip(keys(earlier), keys(later), strict=True):
-        free = {key: at for key, at in new_keys if at not in pairs.values()}
+        bearers: dict[str, list[int]] = {}
+        for key, at in new_keys:
+            bearers.setdefault(key, []).append(at)
         for key, at in old_keys:
-            if at not in pairs and key in free and free[key] not in pairs.values():
-                pairs[at] = free[key]
+            free = [each for each in bearers.get(key, ()) if each not in pairs.values()]
+            if free and at not in pairs:
+                pairs[at] = free[0]
     return pairs
+
+
+def other_names(same_item: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Return a policy's `same_item` as an Identity holds it."""
+    items = [[name, *others] for name, others in same_item.items()]
+    return {fold(name): names for names in items for name in names}
 
 
 def _by_scores(changes: Counter[_Change], is_linked: bool) -> Verdict:

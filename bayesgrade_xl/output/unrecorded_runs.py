@@ -35,7 +35,7 @@ def unrecorded_runs(
     runs, copies = list(_studies(folder, tables)), {}
     for name in sorted(set(tables).difference(*(run.files for run in runs))):
         with suppress(BayesgradeError):
-            if copy := _read_copy(folder / name, policy):
+            if copy := read_copy(folder / name, policy):
                 copies[name] = copy
                 runs.append(_course(name, copy))
     if RESULTS in names:
@@ -60,7 +60,8 @@ def _studies(folder: Path, tables: Collection[str]) -> Iterator[Run]:
                     yield _without_scores(stem, children)._replace(kind="study", files=files)
 
 
-def _read_copy(path: Path, policy: Policy) -> Gradebook | None:
+def read_copy(path: Path, policy: Policy) -> Gradebook | None:
+    """Read a file as a gradebook, if it has the columns that we write."""
     for grid in read_grids(path):
         if any(headings.ESTIMATE in row for row in grid.rows):
             return read_gradebook(path, policy.model_copy(update={"sheet": grid.sheet}))

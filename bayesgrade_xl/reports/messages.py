@@ -13,10 +13,10 @@ from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.early_warning import flagged
 from bayesgrade_xl.grading.holds import holds
 from bayesgrade_xl.lms import assignment_id
-from bayesgrade_xl.names import fold
 from bayesgrade_xl.output import outbox
 from bayesgrade_xl.output.outbox import Chances, Chart, Decided, Legend, Message, Origin, Outbox
 from bayesgrade_xl.output.runs import relative
+from bayesgrade_xl.output.same_class import other_names
 from bayesgrade_xl.output.sources import Source, source_of
 from bayesgrade_xl.render.numbers import out_of
 from bayesgrade_xl.reports.for_guardians import for_guardians
@@ -71,12 +71,11 @@ def course_outbox(
 def _origin(results: Results) -> Origin:
     gradebook, plan = results.gradebook, results.plan
     grid = gradebook.sheets[0].grid
-    same_items = [[name, *others] for name, others in plan.policy.same_item.items()]
     return Origin(
         hashlib.sha256(os.fsencode(grid.path.resolve())).hexdigest()[:16],
         grid.sheet or "",
         [assignment_id(gradebook, item.column) for item in plan.items],
-        {fold(name): names for names in same_items for name in names},
+        other_names(plan.policy.same_item),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bayesgrade_xl.grading import Results
+from bayesgrade_xl.output.basis import basis_of
 from bayesgrade_xl.output.file_names import file_stems
 from bayesgrade_xl.output.folder import REPORTS
 from bayesgrade_xl.output.outbox import outbox_file
@@ -25,8 +26,9 @@ def report_files(results: Results, templates: Path | None) -> Iterator[tuple[str
     ]
     told_first = openings(results)
     yield from render_pages(results, told_first, paths, templates)
-    yield "results.json", results_json(results, paths)
-    yield outbox_file(course_outbox(results, told_first, paths, templates))
+    basis = basis_of(results).stored()
+    yield "results.json", results_json(results, paths, basis)
+    yield outbox_file(course_outbox(results, told_first, paths, templates)._replace(basis=basis))
 
 
 def render_pages(

@@ -3,6 +3,7 @@
 import email.header
 import email.utils
 import io
+import re
 import tempfile
 import weakref
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from bayesgrade_xl.errors import MailError, Place
 from bayesgrade_xl.mail import picture
 from bayesgrade_xl.mail.addresses import Sender, name_and_id, one_line
 from bayesgrade_xl.mail.graded_folder import GradedFolder
+from bayesgrade_xl.mail.since_last import Since
 from bayesgrade_xl.render.numbers import chance
 from bayesgrade_xl.render.templating import Templates
 
@@ -25,6 +27,8 @@ ATTACHMENT = "report.html"
 
 _TEMPLATES = ("subject.txt", "message.txt", "message.html")
 _GUARDIANS_TEMPLATES = ("guardian-subject.txt", "guardian.txt", "guardian.html")
+_PAGE_STARTS = (b"main", b"body", b"/head", b"!doctype")
+"""The opening follows the first of these tags that a report has, as it may be the user's own."""
 _LEAST_CHANCE = 0.005
 _CHART_ID = "chart@bayesgrade.invalid"
 _BYTES_IN_MEMORY = 64 << 20
@@ -74,6 +78,7 @@ class Content(NamedTuple):
     html: Spooled
     chart: Spooled | None
     report: Spooled
+    changes: Since | None = None
 
 
 class _Header(NamedTuple):
@@ -96,7 +101,7 @@ class Composer:
         self._templates = Templates(Path(own) if own else None)
         self._spool = Spool()
 
-    def content(self, row: int, *, is_for_guardian: bool = False) -> Content:
+    def content(self, row: int, changes: Since | None, *, is_for_guardian: bool = False) -> Content:
         outbox, message = self._folder.outbox, self._folder.outbox.messages[row]
         at_home = message.for_guardians if is_for_guardian else None
         drawn = picture.draw(outbox.chart, row) if outbox.chart and not at_home else None
@@ -113,6 +118,7 @@ class Composer:
             "attachment": ATTACHMENT,
             "sender": self._signature,
             "term": outbox.term,
+            "changes": changes and changes.in_brief(),
         }
         if at_home:
             kind = f"{outbox.term} {'final ' * outbox.final}grade report".lstrip()
@@ -127,8 +133,18 @@ class Composer:
             raise MailError.at(place, problem, "Shorten the note or template.")
         keep, subject = self._spool.keep, one_line(subject)[:200]
         chart = keep(drawn.png) if drawn and f"cid:{_CHART_ID}" in html else None
-        report = keep(self._folder.page(row))
-        return Content(subject, keep(text.encode()), keep(html.encode()), chart, report)
+        report = keep(self._report(row, changes))
+        return Content(subject, keep(text.encode()), keep(html.encode()), chart, report, changes)
+
+    def _report(self, row: int, changes: Since | None) -> bytes:
+        """The folder's page cannot have the opening, which depends on who gets it, and when."""
+        page = self._folder.page(row)
+        if changes is None:
+            return page
+        opening = self._templates.render("mail/changes.html", {"changes": changes})
+        found = (re.search(rb"<%b\b[^>]*>" % tag, page, re.IGNORECASE) for tag in _PAGE_STARTS)
+        start = next((each.end() for each in found if each), 0)
+        return page[:start] + opening.encode() + page[start:]
 
     def _chances(self, row: int) -> dict[str, object] | None:
         if (chances := self._folder.outbox.chances) is None:

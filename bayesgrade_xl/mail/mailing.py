@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,9 @@ from bayesgrade_xl.mail.graph import Graph
 from bayesgrade_xl.mail.history import History, read_history
 from bayesgrade_xl.mail.recipients import Recipient, Request, Standings
 from bayesgrade_xl.mail.sending import ByHand, Courier, Parcel, Transport, with_retries
+from bayesgrade_xl.mail.since_last import Openings
 from bayesgrade_xl.mail.smtp import Smtp
-from bayesgrade_xl.output.folder import keep_edits, write_folder
+from bayesgrade_xl.output.folder import REPORTS, keep_edits, write_folder
 from bayesgrade_xl.output.outbox import PREVIEW, clear_preview
 from bayesgrade_xl.progress import Notify, progress
 from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
@@ -66,9 +68,9 @@ class Mailing:
         self._other_title = history.other_title
         self._composer = Composer(self._folder, templates, self._sender)
         wanted = [at for at, each in enumerate(self.recipients) if each.status in ("owed", "held")]
-        self._contents = {
-            at: self._content(self.recipients[at]) for at in progress(wanted, "Building")
-        }
+        self._openings = Openings(self._folder)
+        contents = self._contents_for([self.recipients[at] for at in wanted])
+        self._contents = dict(zip(wanted, contents, strict=True))
 
     @property
     def owed(self) -> list[Recipient]:
@@ -134,7 +136,7 @@ class Mailing:
             samples.setdefault(bool(each.guardian), each)
         with closing(transport):
             transport.open()
-            for content in list(map(self._content, samples.values())):
+            for content in self._contents_for(list(samples.values())):
                 marked = content._replace(subject=f"[Test] {content.subject}")
                 message = build_message(marked, sender, sender.address)
                 attempt = partial(transport.deliver, sender.address, message, lambda: None)
@@ -181,8 +183,12 @@ class Mailing:
             if is_new or history.is_answered:
                 self._start_round(history, [])
 
-    def _content(self, to: Recipient) -> Content:
-        return self._composer.content(to.row, is_for_guardian=bool(to.guardian))
+    def _contents_for(self, recipients: Sequence[Recipient]) -> list[Content]:
+        pairs = list(zip(recipients, self._openings.of(recipients), strict=True))
+        return [
+            self._composer.content(to.row, changes, is_for_guardian=bool(to.guardian))
+            for to, changes in progress(pairs, "Building")
+        ]
 
     def _preview_files(self) -> Iterator[tuple[str, bytes]]:
         """These can be sent by hand, so a held message has no recipient and no row in the sheet."""
@@ -203,8 +209,13 @@ class Mailing:
                 missing = ", ".join(f"{item} ({how})" for item, how in at_home.missing.items())
                 headline = at_home.headline
                 sentences = [*at_home.sentences, missing and f"Missing work: {missing}."]
+            page = message.page
+            if content.changes:
+                own = f"{REPORTS}{name.removesuffix('.eml')}.html"
+                yield own, content.report()
+                page, sentences = f"{PREVIEW}/{own}", [*content.changes.sentences(), *sentences]
             text = " ".join(filter(None, [*sentences, message.note]))
-            report = str((self._folder.path / message.page).absolute())
+            report = str((self._folder.path / page).absolute())
             rows.append([*who, content.subject, headline, *figures, text, report])
         sheet = delimited((map(as_text, row) for row in rows), Dialect(encoding="utf_8_sig"))
         yield "mail-merge.csv", sheet
@@ -233,9 +244,10 @@ class Mailing:
 
     def _start_round(self, history: History, parcels: Sequence[Parcel]) -> Path:
         copies = ((parcel.name, parcel.message()) for parcel in parcels)
+        files = chain(copies, self._openings.for_the_record(each.recipient for each in parcels))
         own = [past.round for past in history.own]
         return record.start_round(
-            history.course, self._folder, copies, continues=own, apart_from=history.apart
+            history.course, self._folder, files, continues=own, apart_from=history.apart
         )
 
     def _deliver(self, transport: Transport, per_minute: float, notify: Notify) -> Delivery:

@@ -30,6 +30,13 @@ Status = Literal[
 ]
 
 
+class Sent(NamedTuple):
+    """A message that is known to have gone."""
+
+    round: Round
+    entry: Entry
+
+
 class Recipient(NamedTuple):
     """A student or one of their guardians, and what is to happen about their message."""
 
@@ -52,6 +59,8 @@ class Recipient(NamedTuple):
     """Which of the student's guardians this is, from 1; or 0 for the student."""
     row: int = 0
     """The student's place among the folder's messages."""
+    last_sent: Sent | None = None
+    """The message with which theirs is compared: the last one about this student and term."""
 
     @property
     def who(self) -> str:
@@ -185,6 +194,10 @@ class Standings:
         own = [each for each in of_any_term if self._is_same_term(each.round)]
         reached = [each for each in own if each.entry.outcome in _MAY_HAVE_ARRIVED]
         status, detail = self._status(row, own, reached)
+        sent = [each for each in own if each.row == row and each.entry.outcome == "sent"]
+        # A message that is sent again opens as it did the first time.
+        while sent and detail == "again" and self._has_todays_results(row, sent[-1]):
+            sent.pop()
         if guardian and status == "owed":
             detail = self._for_guardian(detail, row, address)
 
@@ -221,17 +234,18 @@ class Standings:
             fix=fix,
             guardian=guardian,
             row=row,
+            last_sent=Sent(sent[-1].round, sent[-1].entry) if sent else None,
         )
 
     def _status(
         self, row: int, own: Sequence[_Attempt], reached: Sequence[_Attempt]
     ) -> tuple[Status, str]:
         """Say whether these results are owed and why, or else what became of them."""
-        message, scores = self._outbox.messages[row], self._scores[row]
         # Only the latest attempts count, so a grade that changes and changes back is sent again.
-        for round_, entry, _, item_names in (*reached[-1:], *own[-1:]):
-            if entry.results != fingerprint(message, item_names, scores):
+        for attempt in (*reached[-1:], *own[-1:]):
+            if not self._has_todays_results(row, attempt):
                 continue
+            round_, entry, *_ = attempt
             if entry.outcome in self._request.resend:
                 return "owed", "again"
             if self._outbox.final and not round_.final:
@@ -241,6 +255,10 @@ class Standings:
         if reached:
             return "owed", "changed"
         return "owed", "new address" if row in self._had_one else "first report"
+
+    def _has_todays_results(self, row: int, attempt: _Attempt) -> bool:
+        message, scores = self._outbox.messages[row], self._scores[row]
+        return attempt.entry.results == fingerprint(message, attempt.item_names, scores)
 
     def _for_guardian(self, detail: str, row: int, address: str) -> str:
         """Name the siblings too, so that an address that was copied by mistake stands out."""

@@ -29,7 +29,7 @@ from bayesgrade_xl.user_folders import data_folder
 from bayesgrade_xl.version import __version__
 
 FORMAT_VERSION = 1
-ROUND, LOG = "round.json", "log.jsonl"
+ROUND, LOG, POLICY = "round.json", "log.jsonl", "policy.yaml"
 
 Outcome = Literal["unknown", "sent", "refused", "deferred"]
 
@@ -172,12 +172,12 @@ def sending_lock(notify: Notify) -> Iterator[None]:
 def start_round(
     course: Course,
     graded: GradedFolder,
-    messages: Iterable[tuple[str, bytes]],
+    files: Iterable[tuple[str, bytes]],
     *,
     continues: Sequence[Round],
     apart_from: Sequence[Round],
 ) -> Path:
-    """Keep a round's messages and policy, and return its folder. The caller must hold the lock."""
+    """Keep a round's files and policy, and return its folder. The caller must hold the lock."""
     number = max(map(_number, _numbered_folders()), default=0) + 1
     (title,) = file_stems([course.title[:40]])
     folder = _record_folder() / f"{number:04d} {datetime.date.today()} {title}"
@@ -191,8 +191,8 @@ def start_round(
         "continues": [each.name for each in continues],
         "apart_from": [each.name for each in apart_from],
     }
-    others = [("policy.yaml", graded.outbox.policy_text.encode()), (ROUND, to_json(described))]
-    write_folder(folder, chain(messages, others), (), with_reports=False)
+    others = [(POLICY, graded.outbox.policy_text.encode()), (ROUND, to_json(described))]
+    write_folder(folder, chain(files, others), (), with_reports=False)
     # The log comes last, so a round that has one is whole.
     with _writing(folder):
         _flush(folder / ROUND, os.O_RDWR)

@@ -131,17 +131,7 @@ def _add_structure(dice, policy, points):
         _add_terms(dice, policy, points)
     if "replace" in policy and dice.random() < 0.4:
         policy["replace"][0]["items"] = ["A*", "B3"]
-    _without_refused_drops(policy["categories"])
     policy["grade_out_of"] = dice.choice([100, 100, 4, 20, 1000])
-
-
-def _without_refused_drops(categories, is_by_points=False):
-    for each in categories.values():
-        by_points = is_by_points or "weight" not in each
-        _without_refused_drops(each.get("categories", {}), by_points)
-        if by_points and each.get("within", "points") != "points":
-            for key in ("drop_lowest", "drop_highest", "keep_best"):
-                each.pop(key, None)
 
 
 def _add_parent(dice, policy, parent):

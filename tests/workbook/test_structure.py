@@ -15,7 +15,7 @@ from tests.workbook.files import load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 from tests.workbook.test_edits import edited, notices_of_export, setting
 
-SEEDS = range(5)
+SEEDS = range(2, 7)
 YEAR = """\
 Student,ID,Q1 HW 1,Q1 HW 2,Q1 Quiz,Q1 Test,Q2 HW 1,Q2 HW 2,Q2 Quiz,Q2 Test
 Points Possible,,10,10,20,100,10,10,20,100
@@ -237,15 +237,6 @@ def test_new_weights_in_the_policy_file_alone_raise_no_question():
 def test_tracks_are_refused_by_name():
     with pytest.raises(BayesgradeError, match="Formulas cannot follow 'tracks'"):
         exported(policy=POLICY + "tracks: {audit: {letters: {P: 2, NP: 0}}}")
-
-
-def test_drops_among_equal_items_of_unequal_points_are_refused_once_where_points_decide():
-    policy = POLICY.partition("categories:")[0]
-    policy += 'categories: {Work: {items: "*", within: equal, drop_lowest: 1}}'
-
-    with pytest.raises(BayesgradeError, match="cannot follow 'within' with drops") as refused:
-        exported(policy=policy)
-    assert len(refused.value.problems) == 1
 
 
 def test_a_sheet_for_each_term_is_refused_by_name():

@@ -117,17 +117,3 @@ def refusals(plan: Plan) -> Iterator[Problem]:
                 "Formulas cannot follow 'drop_highest' after another drop among zero-point items.",
                 "List those items under 'extra_credit' or 'never_drop'.",
             )
-        if len(plan.tree.path_to(number)) > 1 and _ties_change_the_grade(plan, number):
-            yield Problem(
-                plan.policy.place(*keys, "within"),
-                "Formulas cannot follow 'within' with drops, in a category that weighs by points.",
-                "Give the categories weights, or use `grade`.",
-            )
-
-
-def _ties_change_the_grade(plan: Plan, number: int) -> bool:
-    """Items that weigh the same can tie for a drop, and yet take different points with them."""
-    category = plan.categories[number]
-    points = {plan.points[at] for at in category.items if plan.possible[at]}
-    has_drops = category.drop_lowest or category.drop_highest or category.keep_best
-    return bool(has_drops) and len(points) > 1 and plan.keeps_own_points(number)

@@ -15,7 +15,8 @@ from tests.workbook.files import load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
 from tests.workbook.test_edits import edited, notices_of_export, setting
 
-SEEDS = range(2, 7)
+SEEDS = (2, 4, 5, 6, 115)
+"""In 6, drops tie. In 115, a stand-in that is still to come could lift either of two terms."""
 YEAR = """\
 Student,ID,Q1 HW 1,Q1 HW 2,Q1 Quiz,Q1 Test,Q2 HW 1,Q2 HW 2,Q2 Quiz,Q2 Test
 Points Possible,,10,10,20,100,10,10,20,100

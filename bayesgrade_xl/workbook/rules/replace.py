@@ -35,7 +35,10 @@ def at_best(
             is_awaited = f"AND({score}={BLANK},{row.settled[each.by]}=0)"
         label = f"{working.plan.items[each.by].name}: to come"
         is_awaited = working.steps.step(label, f"OR({score}={PENDING},{is_awaited})")
-        _replace(working, each, row, hoped, is_awaited, "1")
+        # The stand-in's own full marks bear on which score is best replaced.
+        tried = hoped | {each.by: Mark(working.settings.points[each.by], "1")}
+        _replace(working, each, row, tried, is_awaited, "1")
+        hoped |= {at: tried[at] for at in each.items}
     return hoped
 
 

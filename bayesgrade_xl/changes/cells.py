@@ -75,6 +75,9 @@ class Cells:
             for name in ("due_at", "clock_change"):
                 self.layers[name][is_unknown] = other.layers[name][is_unknown]
         self.class_figures = {**other.class_figures, **self.class_figures}
+        # Release 0.1.0 stored scores in single precision, and the loss is no regrade.
+        mine, theirs = self.layers["earned"], other.layers["earned"]
+        np.copyto(mine, theirs, where=np.isclose(mine, theirs, rtol=2e-7, atol=0))
 
     def differs_from(self, other: "Cells") -> Flags:
         """Students by columns: where anything is different."""

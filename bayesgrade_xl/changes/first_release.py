@@ -1,6 +1,6 @@
 """Recovers a basis from what release 0.1.0 stored: a policy's text, and the scores as counted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class Remains(NamedTuple):
     items: Sequence[str]
     scores: Floats
     """Students by items, as in an Outbox."""
+    same_item: Mapping[str, Sequence[str]] = {}
+    """The names that items have had since."""
 
 
 def recovered(remains: Remains, *witnesses: Sequence[Heading]) -> Basis:
@@ -44,8 +46,9 @@ def recovered(remains: Remains, *witnesses: Sequence[Heading]) -> Basis:
     # The scores were stored in single precision, in which 8.1 is 8.1000004.
     earned = np.where(np.isfinite(scores), scores, 0).astype(np.float32).astype(str).astype(float)
     choices = [scores == EXCUSED, np.isnan(scores)], [State.EXCUSED, State.BLANK]
+    stated = policy.model_dump(mode="json", exclude_unset=True)
     basis = Basis(
-        policy={"official": "bayes"} | policy.model_dump(mode="json", exclude_unset=True),
+        policy={"official": "bayes", **stated, "same_item": remains.same_item},
         headings=[Heading(name=name, heading=name) for name in remains.items],
         graded=list(range(len(remains.items))),
         cells={
@@ -76,11 +79,33 @@ def recovered(remains: Remains, *witnesses: Sequence[Heading]) -> Basis:
     return basis
 
 
-def with_blanks_guessed(old: Basis, new: Basis) -> Basis:
-    """Take each 0 for a blank, unless it is a score of 0 today, as the record has both as 0.
+def recovered_beside(remains: Remains, new: Basis) -> Basis:
+    """Return the basis of a round of mail, which kept no points and no ids of items.
 
-    The two must have the same students, row by row.
+    Today's basis stands in for them. It must have the same students, row by row.
     """
+    old = recovered(remains, new.headings)
+    if renamed := _renamed(old, new):
+        old = recovered(remains._replace(same_item=renamed), new.headings)
+    return _with_blanks_guessed(old, new)
+
+
+def _renamed(old: Basis, new: Basis) -> dict[str, list[str]]:
+    """Pair each item that has gone with a new one that has most of its scores."""
+    pairs, found = paired_headings(old, new), {}
+    free = [at for at, heading in enumerate(new.graded) if heading not in pairs.values()]
+    for at, heading in enumerate(old.graded):
+        if heading not in pairs and free:
+            scores = old.cells["earned"][:, [at]]
+            agreeing = ((new.cells["earned"][:, free] == scores) & (scores != 0)).sum(axis=0)
+            if 2 * agreeing.max() > np.count_nonzero(scores):
+                other = new.graded[free.pop(int(agreeing.argmax()))]
+                found[old.headings[heading].name] = [new.headings[other].name]
+    return found
+
+
+def _with_blanks_guessed(old: Basis, new: Basis) -> Basis:
+    """Take each 0 for a blank, unless it is a score of 0 today, as the record has both as 0."""
     pairs = paired_headings(old, new)
     places = {heading: at for at, heading in enumerate(new.graded)}
     is_zero = (old.cells["state"] == State.SCORED) & (old.cells["earned"] == 0)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic_core import to_json
 
-from bayesgrade_xl.changes.first_release import Remains, recovered, with_blanks_guessed
+from bayesgrade_xl.changes.first_release import Remains, recovered_beside
 from bayesgrade_xl.changes.folders import read_graded
 from bayesgrade_xl.changes.model import Cause, Move
 from bayesgrade_xl.changes.moves import moves_between
@@ -125,8 +125,7 @@ def _moves(
     scores = course.scores[[places[id_] for id_ in ids]]
     remains = Remains(policy_text, ids, grades, [x[2] for x in told.values()], course.items, scores)
     now = new.of([rows[at] for at in told])
-    old = with_blanks_guessed(recovered(remains, new.headings), now)
-    return zip(told, moves_between(old, now), strict=True)
+    return zip(told, moves_between(recovered_beside(remains, now), now), strict=True)
 
 
 def _grade_told(round_: Round, entry: Entry) -> re.Match[str] | None:

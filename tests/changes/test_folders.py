@@ -109,6 +109,11 @@ def test_a_folder_of_the_first_release_is_explained_in_full():
     assert found.warnings == []
 
 
+def test_the_last_digits_of_a_score_are_no_regrade():
+    old, new = (CLASS.replace("001,6", f"001,{each}") for each in (6.6666665, 6.666666666))
+    assert causes(compare(week("old", old), week("new", new))) == []
+
+
 def test_what_the_first_release_did_not_keep_is_said():
     shutil.copytree(RELEASE / "folders" / "with-reports", "old")
     Path("old/outbox.json").unlink()

@@ -155,8 +155,12 @@ def test_a_damaged_basis_stops_no_mail(mailed, send, opening):
     assert opening(ANA)[1:] == ["-6.00  Exam was regraded from 91 to 81 of 100."]
 
 
-@pytest.mark.parametrize("has_messages", [True, False])
-def test_a_round_of_the_first_release_is_the_last_message(send, server, opening, has_messages):
+@pytest.mark.parametrize(
+    ("has_messages", "name"), [(True, "HW 1"), (True, "Sets"), (False, "HW 1")]
+)
+def test_a_round_of_the_first_release_is_the_last_message(
+    send, server, opening, has_messages, name
+):
     shutil.copytree(SAMPLE / "home", os.environ["BAYESGRADE_HOME"])
     path = rounds()[0] / "round.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"graded_at": 0}), encoding="utf-8")
@@ -164,7 +168,7 @@ def test_a_round_of_the_first_release_is_the_last_message(send, server, opening,
         shutil.rmtree(rounds()[0] / "messages")
     book = (SAMPLE / "grades.csv").read_text("utf-8").replace("10,9,96", "10,9,84")
     policy, decided = "official: traditional", SAMPLE / "decisions.yaml"
-    send(written(book, policy, adjustments=decided), "--only", "001")
+    send(written(book.replace("HW 1", name), policy, adjustments=decided), "--only", "001")
     # The estimate was 96.31, and the average 115 of 120. It is now 103 of 120.
     assert opening(ANA) == has_messages * [
         "your grade has gone from 96.31 (A) to 85.83 (B).",

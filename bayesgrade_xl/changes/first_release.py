@@ -13,7 +13,7 @@ from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.rule import ScoreRule
 from bayesgrade_xl.errors import BayesgradeError
 from bayesgrade_xl.gradebook import State
-from bayesgrade_xl.output.basis import Basis, Heading
+from bayesgrade_xl.output.basis import Basis, Heading, stored_policy
 from bayesgrade_xl.output.outbox import EXCUSED
 from bayesgrade_xl.policy import Policy, parse_policy
 from bayesgrade_xl.rules.letters import as_shown
@@ -46,9 +46,8 @@ def recovered(remains: Remains, *witnesses: Sequence[Heading]) -> Basis:
     # The scores were stored in single precision, in which 8.1 is 8.1000004.
     earned = np.where(np.isfinite(scores), scores, 0).astype(np.float32).astype(str).astype(float)
     choices = [scores == EXCUSED, np.isnan(scores)], [State.EXCUSED, State.BLANK]
-    stated = policy.model_dump(mode="json", exclude_unset=True)
     basis = Basis(
-        policy={"official": "bayes", **stated, "same_item": remains.same_item},
+        policy={"official": "bayes", **stored_policy(policy), "same_item": remains.same_item},
         headings=[Heading(name=name, heading=name) for name in remains.items],
         graded=list(range(len(remains.items))),
         cells={

@@ -19,7 +19,7 @@ from bayesgrade_xl.output.folder import REPORTS, read_manifest
 from bayesgrade_xl.output.outbox import OUTBOX, parse_outbox
 from bayesgrade_xl.output.staging import MANIFEST
 from bayesgrade_xl.output.unrecorded_runs import RESULTS, read_copy
-from bayesgrade_xl.policy import Policy, parse_policy
+from bayesgrade_xl.policy import parse_policy
 
 _AGAIN = "Run `grade` on that gradebook again, into a folder of its own."
 _LETTER_BY = {"letter_set": "instructor", "letter_capped": "minimum"}
@@ -75,7 +75,6 @@ def _graded(folder: Path, file: Path, stored: Any, witness: Sequence[Heading]) -
     ]
     is_recovered = "basis" not in stored
     basis = _recovered(folder, stored, witness) if is_recovered else parse_basis(stored["basis"])
-    Policy.model_validate(basis.policy)
     if list(basis.ids) != [each.id for each in students]:
         raise ValueError("The students were edited.")
     withdrawn = {at for at, each in enumerate(rows) if each["withdrawn"]}

@@ -141,7 +141,19 @@ def parse_basis(stored: Mapping[str, Any]) -> Basis:
     """Return the basis that was `stored`. Raises ValueError if it is damaged, or too new."""
     if stored["format_version"] > FORMAT_VERSION:
         raise ValueError("A later release wrote this.")
-    return Basis.model_validate(stored)
+    basis = Basis.model_validate(stored)
+    Policy.model_validate(basis.policy)
+    return basis
+
+
+def stored_policy(policy: Policy) -> dict[str, Any]:
+    """Return the keys that a policy sets, in a form that reads back as the same policy."""
+    stated = policy.model_dump(mode="json", exclude_unset=True, exclude={"forecast"})
+    # Unusually low cut-offs are accepted only with their percent signs.
+    for part in (stated, *stated.get("tracks", {}).values()):
+        for letter, low in (part.get("letters") or {}).items():
+            part["letters"][letter] = f"{round(low * 100 / policy.grade_out_of, 12)}%"
+    return stated
 
 
 def basis_of(results: Results) -> Basis:
@@ -164,9 +176,8 @@ def basis_of(results: Results) -> Basis:
     for each in results.decisions:
         if each.kind == "letter":
             letter_by[each.student] = "instructor"
-    stated = plan.policy.model_dump(mode="json", exclude_unset=True, exclude={"forecast"})
     return Basis(
-        policy=stated | {"official": plan.policy.official},
+        policy=stored_policy(plan.policy) | {"official": plan.policy.official},
         term=plan.term_name,
         headings=[
             Heading.of(each, assignment_id(gradebook, at))

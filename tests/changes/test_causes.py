@@ -202,3 +202,12 @@ def test_one_terms_comparison_names_no_score_of_another(changes):
     assert texts(found) == [
         "Work in another term changed. As a result, Q1 Test counts as 70 in place of 60."
     ]
+
+
+@pytest.mark.parametrize(
+    "letters", ["letters: {A: 45%, F: 0}", "grade_out_of: 7\nletters: {A: 4.1, B: 2.3, F: 0}"]
+)
+def test_cut_offs_of_any_kind_are_read_back(changes, letters):
+    policy = {"policy": POLICY + letters}
+    found = changes(policy, policy | {"gradebook": CLASS.replace("90", "80")})
+    assert causes(found) == [("Exam", -6)]

@@ -33,6 +33,8 @@ from .errors import Place as Place
 from .errors import Problem as Problem
 from .forecast.backtest_report import describe_backtest as describe_backtest
 from .grading import Results as Results
+from .grading.densities import densities as densities
+from .grading.what_if import what_if as what_if
 from .growth.output.json import growth_json as growth_json
 from .growth.output.json import study_backtest_json as study_backtest_json
 from .growth.output.summary import describe_study_backtest as describe_study_backtest

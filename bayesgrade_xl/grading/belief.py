@@ -77,13 +77,23 @@ class Belief:
     @cached_property
     def spread(self) -> Spread:
         """The interval and the letters' chances, before any cap on the letter."""
-        added = self.estimate.shares.weigh(self._extra_credit)[:, None]
-        tail = (1 - self.plan.policy.interval) / 2
-        limits = thresholds(self.plan, self.tracks)[:, :-1] / 100 - np.nan_to_num(added)
-        ends, under = self._sum.spread([tail, 1 - tail], limits)
-        low, high = 100 * (ends + added).T
+        low, high, under = self.interval_and_under(thresholds(self.plan, self.tracks)[:, :-1])
         chances = np.maximum(-np.diff(under, prepend=1, append=0), 0)
-        return Spread(low, high, np.where(np.isnan(added), np.nan, chances))
+        return Spread(low, high, np.where(np.isnan(self._added), np.nan, chances))
+
+    def interval_and_under(self, grades: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the interval's ends, and the chance of being under each of a row's `grades`."""
+        tail = (1 - self.plan.policy.interval) / 2
+        limits = grades / 100 - np.nan_to_num(self._added)
+        ends, under = self._sum.spread([tail, 1 - tail], limits)
+        low, high = 100 * (ends + self._added).T
+        return low, high, under
+
+    @property
+    def window(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest grade that have any chance worth counting."""
+        low, high = (100 * (end + self._added[:, 0]) for end in self._sum.window)
+        return low, high
 
     def by_category(self, which: str | float) -> Floats:
         """Return a figure of each category's own posterior; NaN where no points are counted."""
@@ -118,6 +128,11 @@ class Belief:
         counts = np.array([track.counts for track in self.plan.tracks])
         counts = counts[self.tracks] if len(counts) > 1 else counts
         return [each._replace(n=each.n * counts[:, at]) for at, each in enumerate(self.evidence)]
+
+    @cached_property
+    def _added(self) -> Floats:
+        """A column of what extra credit adds to the ability; NaN where there is no grade."""
+        return self.estimate.shares.weigh(self._extra_credit)[:, None]
 
     @cached_property
     def _is_reported(self) -> Flags:

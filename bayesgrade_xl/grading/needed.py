@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
+from bayesgrade_xl.course import Work
 from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.grading.results import Results
 from bayesgrade_xl.rules import letters
@@ -35,13 +36,32 @@ def remaining_work(results: Results) -> Flags:
     return results.to_come & results.is_owed
 
 
+def can_still_move(results: Results) -> Flags:
+    """Say who has a letter that scores decide, and work remaining."""
+    has_grade: Flags = ~np.isnan(results.unrounded)
+    return has_grade & remaining_work(results).any(axis=1) & ~results.has_set_letter
+
+
+def completed(results: Results, remaining: Flags, rows: Ints, percent: Floats | Ints) -> Work:
+    """Return some students' work with `percent` (rows by items, or by one) on what remains."""
+    work, remaining = results.work.of(rows), remaining[rows]
+    return work._replace(
+        earned=np.where(remaining, percent * results.plan.points / 100, work.earned),
+        scored=work.scored | remaining,
+        zeroed=work.zeroed & ~remaining,
+        waiting=work.waiting & ~remaining,
+        to_come=work.to_come & ~remaining,
+        supposed=remaining,
+    )
+
+
 def needed_scores(results: Results) -> Needed:
     """Return what keeps each student's letter, and what earns the next one."""
     remaining = remaining_work(results)
     letter = letters.letters_of(
         results.plan, results.unrounded, results.tracks, results.best_letter_allowed
     )
-    applies = remaining.any(axis=1) & (letter != letters.NO_LETTER) & ~results.has_set_letter
+    applies = can_still_move(results)
     found = np.full((3, len(letter)), OUT_OF_REACH)
     best, best_letter = np.full(len(letter), np.nan), letter.copy()
     if len(rows := np.flatnonzero(applies)):
@@ -85,14 +105,5 @@ def _search(
 
 def _outcome(results: Results, remaining: Flags, rows: Ints, percent: Ints) -> tuple[Floats, Ints]:
     """Return the official grade and letter of some students, with `percent` on what remains."""
-    plan, work, remaining = results.plan, results.work.of(rows), remaining[rows]
-    completed = work._replace(
-        earned=np.where(remaining, percent[:, None] * plan.points / 100, work.earned),
-        scored=work.scored | remaining,
-        zeroed=work.zeroed & ~remaining,
-        waiting=work.waiting & ~remaining,
-        to_come=work.to_come & ~remaining,
-        supposed=remaining,
-    )
-    outcome = evaluate(plan, completed)
+    outcome = evaluate(results.plan, completed(results, remaining, rows, percent[:, None]))
     return outcome.belief.official, outcome.letter

@@ -40,7 +40,7 @@ def running_grades(
     block = max(_CELLS_AT_A_TIME // max(len(order) * len(plan.categories), 1), 1)
     for start in range(0, len(earned) if len(order) else 0, block):
         rows = slice(start, start + block)
-        so_far = _so_far(plan, order, earned[rows], kept[rows], totals.n[rows])
+        so_far = totals_so_far(plan, order, earned[rows], kept[rows], totals.n[rows])
         belief = Belief(plan, so_far, tracks[rows].repeat(len(order)))
         shown = (
             belief.traditional.grade,
@@ -54,9 +54,12 @@ def running_grades(
     return Running(order, kept[:, order] & ~np.isnan(figures[0]), *figures)
 
 
-def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Floats) -> Totals:
-    """Return the totals after each step, with a row for each student and step."""
-    totals = np.empty((3, len(plan.categories), len(earned), len(order)))
+def totals_so_far(
+    plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Floats, steps: Ints | None = None
+) -> Totals:
+    """Return the totals with a row for each student and step: every step, or their own `steps`."""
+    count = len(order) if steps is None else steps.shape[1]
+    totals = np.empty((3, len(plan.categories), len(earned), count))
     for number in range(len(plan.categories)):
         belongs = np.array([plan.items[index].category == number for index in order])
         own = order[belongs]
@@ -68,5 +71,8 @@ def _so_far(plan: Plan, order: Ints, earned: Floats, kept: Flags, final_n: Float
         if plan.keeps_own_points(number):
             points = np.cumsum(kept[:, own] * plan.points[own] * (plan.possible[own] > 0), axis=1)
             sums[:, :, 1:] = np.array(Totals(*sums[:, :, 1:]).out_of(points))
-        totals[:, number] = sums.take(belongs.cumsum(), axis=2)
+        if steps is None:
+            totals[:, number] = sums.take(belongs.cumsum(), axis=2)
+        else:
+            totals[:, number] = np.take_along_axis(sums, belongs.cumsum()[steps][None], axis=2)
     return capped(plan, Totals(*totals.reshape(3, len(plan.categories), -1).transpose(0, 2, 1)))

@@ -6,6 +6,7 @@ exact mean and sd, which removes the lattice's leading error. Nothing is drawn a
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -26,19 +27,26 @@ class WeightedSum:
         self._sds = self._weighted([ability.figure("sd") for ability in abilities])
         self.sd: Floats = np.sqrt((self._sds**2).sum(axis=1))
 
-    def spread(self, probabilities: Sequence[float], limits: Floats) -> tuple[Floats, Floats]:
-        """Return the quantiles, and the chance of being under each of a student's `limits`."""
+    @cached_property
+    def window(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest sum that have any chance worth counting."""
         low, high = (
             self._weighted([each.posterior.window[end][each.rows] for each in self._abilities]).sum(
                 axis=1
             )
             for end in (0, 1)
         )
+        return low, high
+
+    def spread(self, probabilities: Sequence[float], limits: Floats) -> tuple[Floats, Floats]:
+        """Return the quantiles, and the chance of being under each of a student's `limits`."""
+        low, high = self.window
         width = high - low
         # A student's lattice depends on their own scores alone, never on a classmate's.
         parts = (self._shares > 0).sum(axis=1)
         is_far_out = max(abs(each - 0.5) for each in probabilities) > 0.48
         needed = np.maximum(width / self._steps(), 16 * parts) * (3 if is_far_out else 1) + parts
+        needed = np.maximum(needed, limits.shape[1])
         sizes = _SIZES[np.minimum(np.searchsorted(_SIZES, needed), len(_SIZES) - 1)] * (width > 0)
         quantiles = np.full((len(width), len(probabilities)), np.nan)
         under = np.full(limits.shape, np.nan)

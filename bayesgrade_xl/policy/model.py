@@ -149,7 +149,7 @@ class CategoryPolicy(Section):
         None, "How many items it will have by the end of term, besides extra credit."
     )
     kind: AnyCase[Literal["coursework", "exam"]] = key(
-        "coursework", "Tells the forecast what to expect of work not yet seen."
+        "coursework", "Guides the forecast, and the two sides of a report's what-if table."
     )
 
     def patterns(self, name: str) -> tuple[str, ...]:

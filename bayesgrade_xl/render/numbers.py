@@ -23,6 +23,11 @@ def rough_decimals(course: Course) -> int:
     return 1 if course.policy.grade_out_of > 20 else 2
 
 
+def roughly(course: Course, grades: Floats) -> list[str]:
+    """Return a range's ends or a forecast, which many decimals would make look too exact."""
+    return scaled(course, grades, min(course.policy.round, rough_decimals(course)))
+
+
 def out_of(course: Course) -> str:
     """Return 'out of 4', or nothing if grades are percentages."""
     return f"out of {course.policy.grade_out_of:g}" * (course.policy.grade_out_of != 100)

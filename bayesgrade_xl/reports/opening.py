@@ -11,7 +11,7 @@ from bayesgrade_xl.course.phrases import named, percent, short
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.grading import Results, breakdown
 from bayesgrade_xl.grading.needed import remaining_work
-from bayesgrade_xl.render.numbers import NOTHING, fixed, out_of, rough_decimals, scaled
+from bayesgrade_xl.render.numbers import NOTHING, fixed, out_of, roughly, scaled
 from bayesgrade_xl.rules import tracks
 from bayesgrade_xl.rules.adjustments import reasons_on_grade
 from bayesgrade_xl.rules.floors import FLOORED
@@ -300,7 +300,7 @@ def _main_causes(results: Results) -> tuple[Ints, Ints]:
 def _certainties(results: Results) -> Iterator[str]:
     spread = results.belief.spread
     sure = f"We are {short(100 * results.plan.policy.interval)}% sure that the level you have shown"
-    lows, highs = _roughly(results, spread.low), _roughly(results, spread.high)
+    lows, highs = roughly(results.plan, spread.low), roughly(results.plan, spread.high)
     for low, high in zip(lows, highs, strict=True):
         yield f"{sure} is about {low}." if low == high else f"{sure} is between {low} and {high}."
 
@@ -368,12 +368,6 @@ def _forecasts(results: Results) -> list[str]:
 
 def _about_with_range(results: Results, mean: Floats, low: Floats, high: Floats) -> Iterator[str]:
     sure = short(100 * results.plan.policy.interval)
-    shown = (_roughly(results, each) for each in (mean, low, high))
+    shown = (roughly(results.plan, each) for each in (mean, low, high))
     for middle, bottom, top in zip(*shown, strict=True):
         yield f"about {middle}" + f" ({sure}% range: {bottom} to {top})" * (bottom != top)
-
-
-def _roughly(results: Results, figures: Floats) -> list[str]:
-    # To the policy's decimals, a range or a forecast would look more exact than it is.
-    plan = results.plan
-    return scaled(plan, figures, min(plan.policy.round, rough_decimals(plan)))

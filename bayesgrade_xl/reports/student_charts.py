@@ -10,7 +10,6 @@ import numpy as np
 from markupsafe import Markup
 
 from bayesgrade_xl.arrays import Floats, Ints, ratio
-from bayesgrade_xl.course import Track
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.render.charts import Scale, Tick, dots, points, ticks_within
 from bayesgrade_xl.render.numbers import rough_decimals
@@ -38,8 +37,9 @@ def gauges(results: Results, templates: Templates) -> Iterator[str]:
     @cache
     def strip(scale: Scale, track: int) -> Markup:
         shown = Scale(scale.low * point, scale.high * point)
+        own = plan.tracks[track]
         return strip_svg(
-            *_letters_on(shown, plan.tracks[track]), f"{shown.low:g}", f"{shown.high:g}"
+            *letters_on(shown, own.letters, own.cutoffs), f"{shown.low:g}", f"{shown.high:g}"
         )
 
     for scale, figures, grade, track in zip(
@@ -50,10 +50,12 @@ def gauges(results: Results, templates: Templates) -> Iterator[str]:
         yield gauge_svg(strip(scale, track), low, width, grade_x) if grade == grade else ""
 
 
-def _letters_on(scale: Scale, track: Track) -> tuple[list[Tick], list[float]]:
+def letters_on(
+    scale: Scale, letters: Iterable[str], starts: Iterable[float]
+) -> tuple[list[Tick], list[float]]:
     """Return the middle of each letter's range if the letter fits there, and the cut-offs."""
     labels, cutoffs, right = [], [], 100.0
-    for letter, lowest in zip(track.letters, track.cutoffs, strict=True):
+    for letter, lowest in zip(letters, starts, strict=True):
         left = min(max(scale.place(lowest), 0), 100)
         if right - left >= _CHARACTER_WIDTH * len(letter):
             labels.append(Tick(round((left + right) / 2, 1), letter))

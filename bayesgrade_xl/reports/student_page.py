@@ -1,6 +1,7 @@
 """Gathers the variables of `student.html`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,10 @@ from bayesgrade_xl.reports.opening import (
     letter_reasons,
     terms_within,
 )
+from bayesgrade_xl.reports.student_belief import belief_pictures
 from bayesgrade_xl.reports.student_sums import Sum, flat_rows, sums
 from bayesgrade_xl.reports.student_tables import is_nameless, score_tables
+from bayesgrade_xl.reports.student_what_if import what_if_tables
 from bayesgrade_xl.rules.letters import letters_of
 
 _WORTH_A_ROW = 0.02
@@ -108,6 +111,8 @@ def student_variables(
         "gauge": student_charts.gauges(results, templates),
         "chances": _chance_tables(results),
         "next_steps": _next_steps(results),
+        "what_if": what_if_tables(results, templates, partial(_names, results)),
+        "belief": belief_pictures(results, templates),
         "sum": own_sums,
         "categories": flat_rows(results, own_sums),
         "weighting": [each.weighting for each in own_sums],

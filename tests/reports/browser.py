@@ -10,6 +10,7 @@ _STICKING_OUT = """() => {
   const edge = document.documentElement.clientWidth + 0.5;
   const boxes = [...document.querySelectorAll("body *")]
     .filter((each) => !each.parentElement.closest(".scroll") && !each.matches("path"))
+    .filter((each) => !(each.matches("svg svg") && getComputedStyle(each).overflow == "hidden"))
     .filter((each) => {
       const box = each.getBoundingClientRect();
       const card = each.parentElement.closest("section")?.getBoundingClientRect();

@@ -16,8 +16,8 @@ from bayesgrade_xl.rules import letters
 from bayesgrade_xl.rules.replace import Replacements
 
 SCORES = (40, 55, 70, 85, 100)
-MOST_SCORES = 101
-_CELLS_AT_A_TIME = 150_000
+MOST_SCORES = 21
+_CELLS_AT_A_TIME = 400_000
 
 
 class WhatIf(NamedTuple):

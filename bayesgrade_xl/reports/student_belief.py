@@ -80,7 +80,7 @@ def belief_pictures(results: Results, templates: Templates) -> Iterator[BeliefPi
 
 def _drawings(
     results: Results, students: Ints, counts: Ints, is_drawn: Flags
-) -> Iterator[tuple[list[float], list[tuple[str, float, float, str]], list[Curve]]]:
+) -> Iterator[tuple[list[float], list[tuple[str, str, str]], list[Curve]]]:
     """Yield the ends of each student's scale, their curves' paths and the key."""
     for first in range(0, len(students), _STUDENTS_AT_A_TIME):
         rows = students[first : first + _STUDENTS_AT_A_TIME]
@@ -102,7 +102,7 @@ def _drawings(
             for style, is_shown, count, start, step, ys in zip(_STYLES, *own, strict=True):
                 low, high = next(ranges)
                 if is_shown:
-                    paths.append((style, start, step, points(_XS, ys)))
+                    paths.append((style, f"{step} 0 0 -1 {start} 0", points(_XS, ys)))
                     said = f"about {low}" if low == high else f"{low} to {high}"
                     key.append(Curve(style, _when(count, style == _STYLES[-1]), said))
             yield own_ends, paths, key

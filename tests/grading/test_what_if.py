@@ -105,7 +105,7 @@ def test_there_is_none_where_scores_no_longer_decide(graded):
     assert set(found.letter[:3].flat) == {None}
 
 
-@pytest.mark.parametrize("scores", [[], [101], [-1], [np.nan], ["80"], "80", 80, [50] * 102])
+@pytest.mark.parametrize("scores", [[], [101], [-1], [np.nan], ["80"], "80", 80, [50] * 22])
 def test_scores_must_be_percentages(graded, scores):
-    with pytest.raises(BayesgradeError, match="`scores`: Must be a list of 1 to 101 percentages"):
+    with pytest.raises(BayesgradeError, match="`scores`: Must be a list of 1 to 21 percentages"):
         what_if(graded(SMALL, WEIGHTED), scores)

@@ -26,6 +26,20 @@ def test_so_does_one_with_long_names_and_many_figures(graded, inspect_page):
     assert inspect_page(folder / "class.html", widths=[360]) == []
 
 
+def test_the_what_if_grid_and_the_curves_fit_a_phone_and_print(
+    graded, inspect_page, open_page, printed
+):
+    policy = EVERY_RULE.replace("expected: 2", "expected: 2, kind: exam")
+    path = write_results(graded(AWKWARD, policy)) / "reports/top.html"
+    assert inspect_page(path, widths=[360]) == []
+    page = open_page(path, 360)
+    assert page.locator(".scroll").evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    cells = page.locator(".what-if tbody td").all_text_contents()
+    paper = " ".join(printed(page).split())
+    assert len(cells) == 25
+    assert all(each.strip() in paper for each in [*cells, "Now: 90% range"])
+
+
 def test_the_checks_find_a_page_that_is_at_fault(inspect_page, tmp_path):
     (tmp_path / "bad.html").write_text("<p style='width:900px'><img src='a.png'>", encoding="utf-8")
     faults = " ".join(inspect_page(tmp_path / "bad.html", widths=[360]))

@@ -87,7 +87,7 @@ class Finder:
         """Say whether a name misspells one that the same list leaves out. HW 9 is not HW 8."""
         covered = {index for each in listed_with for index in self.matching(each)}
         others = (name for index, name in enumerate(self._folded) if index not in covered)
-        return any(_misspells(fold(pattern), name) for name in others)
+        return any(misspells(fold(pattern), name) for name in others)
 
     def no_match(self, pattern: str, place: Place) -> Problem:
         """Describe a name that fits nothing."""
@@ -116,7 +116,7 @@ class Finder:
         return values
 
 
-def _misspells(typed: str, name: str) -> bool:
+def misspells(typed: str, name: str) -> bool:
     """Say whether two folded names differ only in spacing, or in a letter or two."""
     if "*" in typed:
         return matches(typed.replace(" ", ""), name.replace(" ", ""))

@@ -12,6 +12,7 @@ from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy.model import CategoryPolicy
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.extra_credit import is_extra_credit
+from bayesgrade_xl.rules.replace import is_unneeded_retake
 
 _POINTS_IF_UNKNOWN = 100.0
 
@@ -125,7 +126,7 @@ def _no_match(binding: Binding, columns: Finder, number: int, pattern: str) -> P
 
 def may_come_later(binding: Binding, name: str) -> bool:
     """Say whether a name that fits nothing could be that of an item which is still to come."""
-    if _is_of_a_later_term(binding, binding.items, name):
+    if _is_of_a_later_term(binding, binding.items, name) or is_unneeded_retake(binding, name):
         return True
     with_room = {item.category for item in binding.items if item.column is None}
     patterns = [

@@ -52,6 +52,11 @@ class Missing(Rule):
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         yield _WORDING[policy.missing]
+        if policy.terms and policy.missing == "auto":
+            yield (
+                "Once a later term has marked work, it is enough that most have a score on an "
+                "earlier term's item."
+            )
         if policy.closed:
             yield f"On {named(policy.closed)}, a missing score counts as 0 already."
         if policy.open:
@@ -91,7 +96,10 @@ def judge_blanks(
     rules = np.array([item.blanks for item in course.items], dtype=str)
     is_closed = np.array([item.is_closed for item in course.items], dtype=bool) & course.has_column
     groups = judged_together(sections, enrolled)
-    is_marked = (rules == "auto") & _for_each_student(_plainly_marked, states, groups)
+    is_marked = _for_each_student(_plainly_marked, states, groups)
+    if course.terms:
+        is_marked |= _left_behind(course, _for_each_student(_mostly_marked, states, groups))
+    is_marked &= rules == "auto"
     has_begun = (rules == "zero") & _for_each_student(_has_begun, states, groups)
     zeroed = blank & ((rules == "zero") | is_marked)
     is_over = is_closed | is_marked | has_begun
@@ -125,7 +133,24 @@ def _for_each_student(
 
 def _plainly_marked(scored: Ints, blank: Ints, pending: Ints) -> Flags:
     is_few: Flags = (5 * blank <= scored + blank + pending) | (blank == 1)
-    return is_few & (scored > blank)
+    return is_few & _mostly_marked(scored, blank, pending)
+
+
+def _mostly_marked(scored: Ints, blank: Ints, _: Ints) -> Flags:
+    return scored > blank
+
+
+def _left_behind(course: Course, is_marked: Flags) -> Flags:
+    """Return the marked items of the terms before the last one that has marked work."""
+    terms = np.array([item.term or 0 for item in course.items])
+    current = (terms * (is_marked & dates_the_course(course))).max(axis=1, initial=0)
+    left_behind: Flags = is_marked & (terms < current[:, None])
+    return left_behind
+
+
+def dates_the_course(course: Course) -> Flags:
+    """Return the items whose marks show that their term has come. Optional work can be early."""
+    return course.is_required & course.has_column & (course.points > 0)
 
 
 def _has_begun(scored: Ints, blank: Ints, pending: Ints) -> Flags:

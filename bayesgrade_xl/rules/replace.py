@@ -10,11 +10,11 @@ import numpy as np
 from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Change, Course, Item, Work
 from bayesgrade_xl.course.binding import Binding
-from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.course.finding import Finder, misspells
 from bayesgrade_xl.course.phrases import named, percent
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.errors import listed
+from bayesgrade_xl.errors import NOWHERE, listed
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import Replace
@@ -89,8 +89,11 @@ class Replacements(ScoreRule):
         items, replacements = binding.items, []
         for number, rule in enumerate(binding.policy.replace):
             place = binding.policy.place(cls.key, number)
-            sources = binding.find([rule.by], place)
             found = binding.find(rule.items, place)
+            if is_unneeded_retake(binding, rule.by):
+                binding.note(place, f"'{rule.by}' has no column, so it replaces nothing.")
+                continue
+            sources = binding.find([rule.by], place)
             targets = [at for at in found if at not in sources and items[at].possible]
             targets.sort(key=lambda at: (natural(items[at].name), items[at].heading))
             if len(sources) > 1 or any(not items[at].points for at in sources):
@@ -202,6 +205,32 @@ def retakes_among(
         if replaced := [columns.names[at] for at in (targets & members) - sources]:
             found |= {at for at in sources if _is_named_like_a_retake(columns.names[at], replaced)}
     return found - {at for pattern in patterns for at in columns.named(pattern)}
+
+
+def is_unneeded_retake(binding: Binding, name: str) -> bool:
+    """Say whether a name is that of a retake which has no column, since nobody has needed one.
+
+    It is taken for a mistake if it is not named like a retake, or another column could be it.
+    """
+    policy, items = binding.policy, binding.finder()
+    patterns = [each for rule in policy.replace if rule.by == name for each in rule.items]
+    if not patterns or binding.is_example or items.matching(name):
+        return False
+    replaced = [*patterns, *(items.names[at] for each in patterns for at in items.matching(each))]
+    # `Essay resubmission` is a second go at `Essay`, but `Essay 2` is another essay.
+    extends = any(
+        re.fullmatch(rf"{re.escape(fold(each))} \D{{4,}}", fold(name)) for each in replaced
+    )
+    if not (extends or _is_named_like_a_retake(name, replaced)):
+        return False
+    columns = Finder(binding.columns)
+    known = stand_ins(policy, columns) | set(columns.find(policy.ignore, NOWHERE))
+    others = [each.name for at, each in enumerate(binding.columns) if at not in known]
+    return not any(
+        re.search(SECOND_CHANCE, fold(each))
+        or (misspells(fold(name), fold(each)) and f"re{fold(each)}" != fold(name))
+        for each in others
+    )
 
 
 def _is_named_like_a_retake(name: str, replaced: Iterable[str]) -> bool:

@@ -188,3 +188,29 @@ def test_pending_work_is_never_a_zero_and_stops_final_grades(graded):
     assert graded(marked("9p"), "missing: zero").traditional[1] == 100
     with pytest.raises(BayesgradeError, match=r"cell D4 \(SA1, Second\): Handed in but not marked"):
         graded(marked("9p"), final=True)
+
+
+QUARTERS = 'terms: {Q1: {items: "Q1 *", weight: 50}, Q2: {items: "Q2 *", weight: 50}}\n'
+
+
+def quarters(q1_done, q2_done):
+    """Six students with 8 on Q1 A. The last few have 6 on Q1 B, and the last few 9 on Q2 A."""
+    rows = [f"{at},8,{'6' * (at > 6 - q1_done)},{'9' * (at > 6 - q2_done)}" for at in range(1, 7)]
+    return "\n".join(["ID,Q1 A,Q1 B,Q2 A", "Points Possible,10,10,10", *rows])
+
+
+@pytest.mark.parametrize(
+    ("q1_done", "q2_done", "more", "expected"),
+    [
+        (4, 4, "", 40),
+        (4, 1, "", 80),  # One student is working ahead.
+        (2, 6, "", 80),  # Q1 B is still being marked.
+        (4, 6, "open: Q1 B", 80),
+        (4, 6, "missing: skip", 80),
+    ],
+)
+def test_a_later_terms_marks_close_an_earlier_terms_marked_items(
+    graded, q1_done, q2_done, more, expected
+):
+    results = graded(quarters(q1_done, q2_done), QUARTERS + more)
+    assert results.terms[0].traditional[0] == expected

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bayesgrade_xl import BayesgradeError
 from tests.rules.small_course import BOOK, WEIGHTED, said
 
 
@@ -72,3 +73,28 @@ def test_an_exam_replaces_the_lowest_test_of_any_term(graded):
         "End: {items: Exam, weight: 20}}\nreplace: {items: '* Test', by: Exam}"
     )
     assert graded(book, policy).traditional == 82
+
+
+@pytest.mark.parametrize("final", [False, True])
+@pytest.mark.parametrize("name", ["Resit", "Retest", "Test resubmission"])
+def test_a_retake_that_nobody_needed_may_have_no_column(graded, name, final):
+    policy = f"replace: {{items: Test, by: {name}}}\ncurves: {{Test: {{add: 1}}}}"
+    results = graded("ID,Essay,Test\nPoints Possible,50,50\n1,40,29\n", policy, final=final)
+    assert results.traditional == 70
+    assert f"'{name}' has no column, so it replaces nothing." in results.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("Final Exam", "Final"),
+        ("Fnial", "Final"),
+        ("Test Retake", "Test Retkae"),
+        ("Test Retake", "Test Make-up"),
+        ("Test 2", "Essay"),
+    ],
+)
+def test_a_stand_in_under_the_wrong_name_is_still_refused(graded, name, column):
+    book = f"ID,Test,{column}\nPoints Possible,50,50\n1,20,40\n"
+    with pytest.raises(BayesgradeError, match=f"'{name}' matches no item"):
+        graded(book, f"replace: {{items: Test, by: {name}}}")

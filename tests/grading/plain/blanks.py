@@ -62,9 +62,27 @@ def is_closed(course, student, item):
     missing = course.policy.get("missing", "auto")
     if missing == "skip" or item in course.named(course.policy.get("open")):
         return False
+    if missing == "zero":
+        return True
     cells = judged_with(course, student, item)
-    scores, blanks = sum(each.is_marked for each in cells), sum(each.is_blank for each in cells)
-    return missing == "zero" or (scores > blanks and blanks <= max(1, len(cells) / 5))
+    has_few_blanks = sum(each.is_blank for each in cells) <= max(1, len(cells) / 5)
+    return is_marked(course, student, item) and (has_few_blanks or is_past(course, student, item))
+
+
+def is_marked(course, student, item):
+    cells = judged_with(course, student, item)
+    return sum(each.is_marked for each in cells) > sum(each.is_blank for each in cells)
+
+
+def is_past(course, student, item):
+    """Say whether a term after the item's has set work that is marked."""
+    terms = [items for _, items in course.terms.values()]
+    own = next(at for at, items in enumerate(terms) if item in items)
+    return any(
+        course.points[each] and not is_optional(course, each) and is_marked(course, student, each)
+        for items in terms[own + 1 :]
+        for each in items
+    )
 
 
 def is_to_come(course, student, item):

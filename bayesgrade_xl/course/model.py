@@ -46,6 +46,8 @@ class Item(NamedTuple):
     """The least share of its points that a score counts as."""
     missing_floor: float | None = None
     """The same for a blank."""
+    ceiling: float | None = None
+    """The greatest share of its points that a score counts as."""
     term: int | None = None
     """An index into Course.terms. Only a retake can do without one, if there are terms."""
     on_sheet: tuple[str, str] | None = None

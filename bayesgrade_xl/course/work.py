@@ -23,7 +23,7 @@ class Lateness(NamedTuple):
     minutes: Floats
     """Students by items, for all that was handed in, marked or not."""
     extra_slip_days: Floats
-    """Each student's own, on top of the policy's."""
+    """Each student's own, on top of the policy's; negative if they have fewer."""
     extension: Floats | None = None
     """Students by items, like all that follow: the minutes by which a deadline was moved."""
     due_at: Floats | None = None

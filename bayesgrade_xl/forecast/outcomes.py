@@ -258,7 +258,7 @@ class _Simulation:
         if rule := plan.rule(LatePenalties):
             earned = work.earned + self.to_come * self.usual_fraction[:, None] * plan.points
             usual = self._ending(np.arange(len(earned)), earned, work.scored | self.to_come)
-            lateness, _ = rule.settled(plan, with_slip_days_spent(plan, usual))
+            lateness, *_ = rule.settled(plan, with_slip_days_spent(plan, usual))
             self.work = work._replace(lateness=lateness)
 
     def _foresee_class_figures(self, grades: Floats) -> None:

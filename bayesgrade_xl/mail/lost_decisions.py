@@ -18,7 +18,7 @@ _IN_WORDS = {
     "on_time": "the forgiven lateness",
     "extension": "the extension",
     "keep": "the score that must count as it is",
-    "slip_days": "the extra slip days",
+    "slip_days": "the change to the slip days",
     "track": "the track",
     "letter": "the letter that you set",
     "override": "the LMS's override",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -11,7 +11,7 @@ from bayesgrade_xl.policy.durations import Duration
 from bayesgrade_xl.policy.loading import read_text, validate
 from bayesgrade_xl.policy.rules import TypedScore
 from bayesgrade_xl.policy.source import Source, read_yaml
-from bayesgrade_xl.policy.values import Count, Name, Names, Section, key
+from bayesgrade_xl.policy.values import Name, Names, Section, key
 
 
 class Adjustment(Section):
@@ -24,7 +24,9 @@ class Adjustment(Section):
     on_time: Names = key((), "Items whose lateness is forgiven.")
     extension: dict[Name, Duration] = key({}, "Later deadlines, like `{HW 3: 2 days}`.")
     keep: Names = key((), "Items that are never dropped, replaced or lifted to a floor.")
-    slip_days: Count = key(0, "Slip days on top of the policy's.")
+    slip_days: Annotated[int, Field(ge=-2000, le=2000)] = key(
+        0, "Slip days on top of the policy's; `-1` takes one away."
+    )
     letter: Name | None = key(None, "The official letter, whatever the grade.")
     term: Name | None = key(None, "The term that `letter` is for; the whole course by default.")
     track: Name | None = key(None, "Their track, whatever their section; `none` for no track.")

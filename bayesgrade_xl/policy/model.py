@@ -145,6 +145,7 @@ class CategoryPolicy(Section):
         None, "The percentage that counts as 100%. Lower ones are scaled up to match."
     )
     at_most: Ceiling | None = key(None, "Its percentage goes no higher, even with extra credit.")
+    each_at_most: Ceiling | None = key(None, "Overrides the course's limit on each score.")
     expected: Count | None = key(
         None, "How many items it will have by the end of term, besides extra credit."
     )
@@ -273,6 +274,7 @@ class Policy(Section):
     floor: Floor | None = key(
         None, "No counted score is lower than this. `{missing: 50%}` lifts only blanks."
     )
+    each_at_most: Ceiling | None = key(None, "No score counts as more than this, such as `100%`.")
     weightings: dict[Name, dict[Name, Percentage]] = key(
         {}, "Other sets of category weights, by name. Each student gets their best."
     )

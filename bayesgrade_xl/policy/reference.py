@@ -39,6 +39,7 @@ categories:
 | percentage | `30` or `30%` |
 | probability | `0.9`, `90%` or `90` |
 | score | Points (`5`), or a share of the item's points (`50%`) |
+| cost | A share (`10%`), or `2 points` |
 | date | `2027-03-15` |
 | length of time | `3 days`, `36 hours`, `1 week` or `1 day 12 hours` |
 | names | One name, or a list |
@@ -71,6 +72,7 @@ _BY_READER = {
     "_probability": "probability",
     "_score": "score",
     "_meaning": "score, `blank`, `excused`, `pending` or `not assigned`",
+    "_cost": "cost",
     "_date": "date",
     "_minutes": "length of time",
     "_moment": "number or date",
@@ -109,7 +111,7 @@ def sections() -> list[tuple[str, type[BaseModel]]]:
 def _kind(kind: Any) -> str:
     origin, parts = get_origin(kind), get_args(kind)
     if origin is Annotated:
-        readers = (getattr(getattr(each, "func", None), "__name__", "") for each in parts[1:])
+        readers = (getattr(getattr(each, "func", None), "__name__", "") for each in parts[:0:-1])
         return next((_BY_READER[name] for name in readers if name in _BY_READER), _kind(parts[0]))
     if origin is Literal:
         return ", ".join(f"`{word}`" for word in parts)

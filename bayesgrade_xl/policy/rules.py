@@ -1,5 +1,6 @@
 """The rules of a syllabus that change a score or a letter."""
 
+import re
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -12,10 +13,13 @@ from pydantic import (
     PlainValidator,
     Tag,
     ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
     field_validator,
     model_validator,
 )
 
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.durations import Duration
 from bayesgrade_xl.policy.values import (
     AnyCase,
@@ -93,9 +97,32 @@ class Curve(Section):
         return self
 
 
-_NEEDS_A_PENALTY: JsonValue = {
-    "anyOf": [{"required": [name]} for name in ("per_day", "per_hour", "steps", "zero_after")]
-}
+class InPoints(float):
+    """A cost that is a number of points, and not a share."""
+
+
+def _cost(typed: object, read_share: ValidatorFunctionWrapHandler) -> float:
+    if not (found := re.fullmatch(r"(.*\d) ?(?:point|pt|mark)s?", fold(str(typed)))):
+        return float(read_share(typed))
+    if (points := number_and_sign(found[1])[0]) < 0:
+        raise ValueError(f"'{typed}' is what is lost, so write it without the minus sign.")
+    return InPoints(points)
+
+
+def _cost_as_typed(cost: float) -> float | str:
+    return f"{float(cost)} points" if isinstance(cost, InPoints) else float(cost)
+
+
+Cost = Annotated[
+    Share,
+    WrapValidator(_cost),
+    PlainSerializer(_cost_as_typed),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
+]
+"""`10%`, held as 0.1; or `2 points`, held as InPoints."""
+_Mark = Annotated[Fraction, Field(gt=0, le=1)]
+_PENALTIES = ("per_day", "per_hour", "steps", "earns_at_most", "zero_after")
+_NEEDS_A_PENALTY: JsonValue = {"anyOf": [{"required": [name]} for name in _PENALTIES]}
 
 
 class Late(Section):
@@ -104,9 +131,9 @@ class Late(Section):
     model_config = ConfigDict(json_schema_extra={"allOf": [_NEEDS_A_PENALTY]})
 
     items: Names = key(("*",), "The items that it applies to.")
-    per_day: Share | None = key(None, "The share that is lost for each day or part of a day.")
-    per_hour: Share | None = key(None, "Or for each hour or part of an hour.")
-    steps: dict[Duration, Share] = key(
+    per_day: Cost | None = key(None, "What is lost for each day or part of a day.")
+    per_hour: Cost | None = key(None, "Or for each hour or part of an hour.")
+    steps: dict[Duration, Cost] = key(
         {},
         "Or what lateness up to each length costs, like `{1 day: 10%, 7 days: 50%}`. "
         "Past the last step the score is 0.",
@@ -115,11 +142,14 @@ class Late(Section):
     of: AnyCase[Literal["points", "score"]] = key(
         "points", "The penalty is a share of the item's `points`, or of the `score` earned."
     )
-    at_most: Share = key(1, "The largest share that an item can lose, short of scoring 0.")
+    at_most: Cost = key(1, "The most that an item can lose, short of scoring 0.")
+    not_below: _Mark | None = key(None, "The penalty takes no score below this, such as `40%`.")
+    earns_at_most: _Mark | None = key(None, "Late work earns no more than this, such as `70%`.")
     zero_after: Duration | None = key(None, "Work that is later than this scores 0.")
     grace_minutes: Points = key(0, "Lateness that is overlooked on each item.")
     working_days: bool = key(False, "Saturdays, Sundays and `holidays` do not count as lateness.")
     holidays: OneOrMany[Date] = key((), "Other days that do not count, under `working_days`.")
+    forgive_first: Count = key(0, "This many late items cost nothing, however late they are.")
     slip_days: Count = key(0, "Free late days for the term.")
     slip_days_per_item: Count | None = key(None, "The most slip days that one item can take.")
     spend: AnyCase[Literal["earliest", "best"]] = key(
@@ -128,8 +158,23 @@ class Late(Section):
 
     @property
     def rate(self) -> float | None:
-        """The share that is lost in each day or hour, unless there are steps or only a cut-off."""
+        """What is lost in each day or hour, unless there are steps or only a cut-off."""
         return self.per_day if self.per_hour is None else self.per_hour
+
+    @property
+    def costs(self) -> list[float]:
+        """The rate, or what each step costs."""
+        return list(self.steps.values()) if self.rate is None else [self.rate]
+
+    @property
+    def is_in_points(self) -> bool:
+        """Whether those are points, and not shares."""
+        return any(isinstance(each, InPoints) for each in self.costs)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether `at_most` sets a limit."""
+        return self.at_most < 1 or isinstance(self.at_most, InPoints)
 
     @field_validator("steps", mode="wrap")
     @classmethod
@@ -137,6 +182,8 @@ class Late(Section):
         steps: dict[float, float] = dict(sorted(read(typed).items()))
         if isinstance(typed, dict) and len(steps) < len(typed):
             raise ValueError("Two steps are of the same length. Keep one of them.")
+        if len({isinstance(cost, InPoints) for cost in steps.values() if cost}) > 1:
+            raise ValueError("Give every step in points, or every step as a share.")
         if list(steps.values()) != sorted(steps.values()):
             raise ValueError("Later work would lose less. Give what each step costs in all.")
         return steps
@@ -144,13 +191,24 @@ class Late(Section):
     @model_validator(mode="after")
     def _has_one_meaning(self) -> Self:
         ways = (self.per_day is not None) + (self.per_hour is not None) + bool(self.steps)
-        if ways > 1 or (not ways and self.zero_after is None):
-            raise ValueError("Give one of 'per_day', 'per_hour' and 'steps', or just 'zero_after'.")
+        if ways > 1 or (not ways and self.zero_after is None and not self.earns_at_most):
+            raise ValueError(
+                "Give one of 'per_day', 'per_hour' and 'steps', or just 'zero_after' or "
+                "'earns_at_most'."
+            )
         if (self.rate or self.steps) and not self.at_most:
             fix = "For no limit, leave it out."
             raise ValueError(f"With 'at_most: 0', late work loses nothing. {fix}")
-        if not ways and self.at_most < 1:
-            raise ValueError("'at_most' limits a penalty, and there is none. Remove it.")
+        if not ways and self.is_limited:
+            fix = "Remove it or, for the best score that late work can get, use 'earns_at_most'."
+            raise ValueError(f"'at_most' limits a penalty, and there is none. {fix}")
+        if not ways and self.not_below:
+            raise ValueError("'not_below' limits a penalty, and there is none. Remove it.")
+        if (self.not_below or 0) >= (self.earns_at_most or 1):
+            fix = "Lower it, or use 'earns_at_most' alone."
+            raise ValueError(f"'not_below' is so high that the penalty takes nothing. {fix}")
+        if self.is_in_points and self.of == "score":
+            raise ValueError("A penalty in points is no share of the score. Remove 'of'.")
         if self.prorate and self.rate is None:
             raise ValueError("'prorate' needs 'per_day' or 'per_hour'. Give one, or remove it.")
         if self.holidays and "working_days" not in self.model_fields_set:
@@ -171,10 +229,26 @@ class Replace(Section):
     share: Annotated[Fraction, Field(gt=0, le=1)] = key(
         1, "The part of the gap to the stand-in that is made up."
     )
+    even_if_lower: bool = key(False, "The stand-in counts even if it is lower than the score.")
     if_attempted: bool = key(False, "Only a score that exists is replaced, and not a blank.")
     by_standing: bool = key(
         False, "The stand-in is the score with the same z in the class, not the same percentage."
     )
+
+    @property
+    def names_one_item(self) -> bool:
+        """Whether `items` is a single name, and not a list or a pattern."""
+        return len(self.items) == 1 and "*" not in self.items[0]
+
+    @model_validator(mode="after")
+    def _says_what_is_lowered(self) -> Self:
+        if self.even_if_lower and self.which == "one" and not self.names_one_item:
+            fix = "Name one item, or add 'which: all'."
+            raise ValueError(f"With 'even_if_lower', it must be clear what is replaced. {fix}")
+        if self.even_if_lower and self.by_standing:
+            problem = "A stand-in 'by_standing' can be under 0, so it cannot count 'even_if_lower'."
+            raise ValueError(f"{problem} Remove one of them.")
+        return self
 
 
 def _under_full_marks(floor: float) -> float:

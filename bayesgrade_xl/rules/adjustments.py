@@ -9,7 +9,7 @@ from bayesgrade_xl.arrays import Flags, Floats, States
 from bayesgrade_xl.course import Course, Reason, Scores
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.reasons import Reasons, from_to, reasons_where
-from bayesgrade_xl.errors import Place, PlanError, Problem
+from bayesgrade_xl.errors import Place, PlanError, Problem, counted
 from bayesgrade_xl.gradebook.model import State, Student
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.adjustments import Adjustment, Adjustments
@@ -238,6 +238,9 @@ def reasons_on_scores(scores: Scores, states: States, decisions: Sequence[Decisi
         elif each.kind == "extension":
             text = f"Your deadline was extended by {in_words(each.amount)}."
             yield _noted(each, Reason("extension", text))
+        elif each.kind == "slip_days" and each.amount < 0:
+            text = f"Your instructor took away {counted(int(-each.amount), 'slip day')}."
+            yield _noted(each, Reason("fewer_slip_days", text))
         elif each.kind == "keep":
             text = "Your instructor keeps this from being dropped, replaced or raised to a floor."
             yield _noted(each, Reason("kept", text))

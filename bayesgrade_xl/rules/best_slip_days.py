@@ -25,7 +25,8 @@ class TooManyWaysError(Exception):
 class Allowance(NamedTuple):
     """One late rule's slip days, and its items, earliest first, in groups whose points add up."""
 
-    days: int
+    days: Ints
+    """For each student, since some may have fewer."""
     groups: Sequence[list[int]]
 
 
@@ -76,7 +77,7 @@ class Choice(NamedTuple):
 
     def _best_uses(self, group: list[int]) -> Ints:
         """Return, for each student and each number of days, the best days for each of a group."""
-        most = max(each.days for each in self.allowances) + self.extra_days.max()
+        most = max(each.days.max() for each in self.allowances) + self.extra_days.max()
         size = min(self.needed[:, group].sum(axis=1).max(), most) + 1
         points = np.full((len(self.needed), size), -np.inf)
         points[:, 0] = 0
@@ -100,7 +101,7 @@ class Choice(NamedTuple):
         owner, extra = students, self.extra_days[students]
         shared = np.zeros((len(owner), 0), dtype=np.intp)
         for allowance in self.allowances:
-            own = np.full(len(owner), allowance.days)
+            own = allowance.days[owner]
             needs = [self.needed[:, group].sum(axis=1) for group in allowance.groups]
             for at, need in enumerate(needs):
                 # A day that nothing later could use is never worth keeping.

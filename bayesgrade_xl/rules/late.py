@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Change, Course, Lateness, Work
 from bayesgrade_xl.course.binding import Binding
-from bayesgrade_xl.course.phrases import named, percent
+from bayesgrade_xl.course.phrases import amount, named, percent
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
 from bayesgrade_xl.errors import Place, Problem, counted, listed
@@ -18,7 +18,7 @@ from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.gradebook.deadlines import on_the_clock, read_deadlines
 from bayesgrade_xl.policy.durations import in_words
 from bayesgrade_xl.policy.model import Policy
-from bayesgrade_xl.policy.rules import Late
+from bayesgrade_xl.policy.rules import InPoints, Late, Score
 from bayesgrade_xl.rules import late_time, slip_days
 from bayesgrade_xl.rules.adjustments import Decision, amounts, on_items
 from bayesgrade_xl.rules.slip_days import Penalty
@@ -85,17 +85,20 @@ class LatePenalties(ScoreRule):
                 due_at[np.isnan(due_at[:, at]), at] = on_the_clock(usual)
         return lateness._replace(due_at=due_at, clock_change=clock_change)
 
-    def settled(self, course: Course, work: Work) -> tuple[Lateness, Floats]:
-        """Return the lateness that is left to be charged, and the slip days on each item."""
+    def settled(self, course: Course, work: Work) -> tuple[Lateness, Floats, Flags]:
+        """Return the lateness that is left to be charged, the slip days, and what is forgiven."""
         left, slips = np.zeros(work.earned.shape), np.zeros(work.earned.shape)
+        forgiven = np.zeros(work.earned.shape, dtype=bool)
         if work.lateness and work.lateness.is_settled:
-            return work.lateness, slips
-        for (_, items, _), delays, *_, days in slip_days.spend(course, work, self.penalties):
-            slips[:, items], left[:, items] = days, delays.left(days)
-        return Lateness(left, np.zeros(len(left)), is_settled=True), slips
+            return work.lateness, slips, forgiven
+        for each in slip_days.spend(course, work, self.penalties):
+            items = each.penalty.items
+            slips[:, items], left[:, items] = each.days, each.delays.left(each.days)
+            forgiven[:, items] = each.forgiven
+        return Lateness(left, np.zeros(len(left)), is_settled=True), slips, forgiven
 
     def apply(self, course: Course, work: Work, earned: Floats) -> tuple[Floats, list[Change]]:
-        (left, *_), slips = self.settled(course, work)
+        (left, *_), slips, forgiven = self.settled(course, work)
         lowered = earned.copy()
         for terms, items, _ in self.penalties:
             is_charged = (left > 0) & work.scored & np.isin(np.arange(len(course.items)), items)
@@ -106,12 +109,19 @@ class LatePenalties(ScoreRule):
         def slips_used(*cell: int) -> str:
             return f"Used {counted(int(slips[cell]), 'slip day')}."
 
+        def terms_of(item: int) -> Late:
+            return next(each.terms for each in self.penalties if item in each.items)
+
+        def forgiveness(_: int, item: int) -> str:
+            return f"No penalty: {_first_in_words(terms_of(item))}."
+
         def cost(student: int, item: int) -> str:
-            terms = next(each.terms for each in self.penalties if item in each.items)
-            change = from_to(earned.item(student, item), lowered.item(student, item))
-            return f"Lowered {change}{late_time.charged_for(terms, left.item(student, item))}."
+            score, minutes = lowered.item(student, item), left.item(student, item)
+            why = late_time.charged_for(terms_of(item), minutes, score, course.items[item].points)
+            return f"Lowered {from_to(earned.item(student, item), score)}{why}."
 
         return lowered, [
+            Change("forgive_first", forgiven, forgiveness),
             Change("slip_days", slips > 0, slips_used),
             Change("late", lowered != earned, cost, earned, lowered),
         ]
@@ -120,11 +130,13 @@ class LatePenalties(ScoreRule):
         """Find the items whose unknown dates decide a grade."""
         for number, penalty in enumerate(self.penalties):
             why, items = "Slip days go to the earliest late work", []
+            if penalty.terms.forgive_first:
+                why = "The earliest late work is forgiven"
             if work.lateness and work.lateness.due_at is not None and penalty.terms.working_days:
                 is_unknown = (work.lateness.minutes > 0) & np.isnan(work.lateness.due_at)
                 if items := [at for at in penalty.items if is_unknown[:, at].any()]:
                     why = "Only working days count as late"
-            items = items or slip_days.contested(course, work, penalty)
+            items = items or slip_days.contested(course, work, penalty, self.penalties)
             if names := [course.items[at].name for at in items]:
                 yield Problem(
                     course.policy.place(self.key, number),
@@ -145,7 +157,9 @@ class LatePenalties(ScoreRule):
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         for late in policy.late:
-            yield " ".join([*_penalty_in_words(late), *_slip_days_in_words(late)])
+            yield " ".join(
+                [*_penalty_in_words(late), *_forgiveness_in_words(late), *_slip_days_in_words(late)]
+            )
 
     @classmethod
     def named_items(cls, policy: Policy) -> Iterator[str]:
@@ -155,7 +169,10 @@ class LatePenalties(ScoreRule):
 def about_extensions(
     rule: LatePenalties | None, course: Course, work: Work, decisions: Sequence[Decision]
 ) -> Iterator[str]:
-    """Name the extensions that do less than the instructor may expect."""
+    """Name the extensions, and the slip days taken away, that do less than may be expected."""
+    on_offer = sum(each.terms.slip_days for each in rule.penalties) if rule else 0
+    if (amounts(decisions, "slip_days", len(work.earned)) < -on_offer).any():
+        yield f"The adjustments take away more slip days than the {on_offer} that a student has."
     cells = [(d.student, d.item) for d in decisions if d.kind == "extension" and d.item is not None]
     idle = {at for _, at in cells} - set(rule.items if rule else ())
     if names := [course.items[at].name for at in sorted(idle)]:
@@ -184,17 +201,26 @@ def _note_surprises(binding: Binding, terms: Late, place: Place) -> None:
 def _penalty_in_words(late: Late) -> Iterator[str]:
     work = f"Late work on {named(late.items)}"
     whole = "its points possible" if late.of == "points" else "the score that it earns"
-    limit = f", up to {percent(late.at_most)}." if late.at_most < 1 else "."
+    limit = f", up to {_cost_in_words(late.at_most)}." if late.is_limited else "."
     if late.steps:
-        steps = (f"{percent(cost)} if up to {in_words(at)} late" for at, cost in late.steps.items())
-        yield f"{work} loses a share of {whole}: {', or '.join(steps)}{limit}"
+        steps = (
+            f"{_cost_in_words(cost)} if up to {in_words(at)} late"
+            for at, cost in late.steps.items()
+        )
+        share = "" if late.is_in_points else f"a share of {whole}: "
+        yield f"{work} loses {share}{', or '.join(steps)}{limit}"
     elif late.rate is not None:
         _, unit = late_time.period(late)
         part = ", in proportion for part of" if late.prorate else " or part of"
         part += " an hour" if unit == "hour" else " a day"
-        yield f"{work} loses {percent(late.rate)} of {whole} for each {unit}{part}{limit}"
+        rate = _cost_in_words(late.rate) + f" of {whole}" * (not late.is_in_points)
+        yield f"{work} loses {rate} for each {unit}{part}{limit}"
+    if late.not_below:
+        yield f"That takes no score below {percent(late.not_below)}."
+    if late.earns_at_most:
+        yield f"{'It' if late.costs else work} earns {percent(late.earns_at_most)} at most."
     if (cut_off := late_time.cut_off(late)) < np.inf:
-        subject = "It" if late.steps or late.rate is not None else work
+        subject = "It" if late.costs or late.earns_at_most else work
         when = f" if it is more than {in_words(cut_off)} late" if cut_off else ""
         yield f"{subject} scores 0{when}."
     if late.working_days:
@@ -204,6 +230,20 @@ def _penalty_in_words(late: Late) -> Iterator[str]:
             yield f"Nor do these holidays: {holidays}."
     if late.grace_minutes:
         yield f"The first {late.grace_minutes:g} minutes are overlooked."
+
+
+def _cost_in_words(cost: float) -> str:
+    return amount(Score(cost, is_percent=False)) if isinstance(cost, InPoints) else percent(cost)
+
+
+def _first_in_words(late: Late) -> str:
+    items = "late item is" if late.forgive_first == 1 else f"{late.forgive_first} late items are"
+    return f"your first {items} forgiven"
+
+
+def _forgiveness_in_words(late: Late) -> Iterator[str]:
+    if late.forgive_first:
+        yield f"However late, {_first_in_words(late)}. Optional work is not counted among them."
 
 
 def _slip_days_in_words(late: Late) -> Iterator[str]:

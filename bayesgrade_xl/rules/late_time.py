@@ -6,9 +6,10 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Work
+from bayesgrade_xl.course.phrases import percent
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.policy.durations import MINUTES_A_DAY, MINUTES_AN_HOUR, in_words
-from bayesgrade_xl.policy.rules import Late
+from bayesgrade_xl.policy.rules import InPoints, Late
 
 _DECIMALS = 6
 """Minutes are rounded to this, so that float error cannot start another late day."""
@@ -51,6 +52,18 @@ class Delays(NamedTuple):
             left += self.clock_change * (is_late & (in_days >= MINUTES_A_DAY))
         counts: Floats = np.maximum(left - self.terms.grace_minutes, 0).round(_DECIMALS)
         return counts
+
+    def forgiving(self, is_owed: Flags) -> tuple[Self, Flags]:
+        """Return the lateness that `forgive_first` leaves, and the work that it forgives.
+
+        Optional work uses up no turn, and is forgiven while one is left.
+        """
+        if not (turns := self.terms.forgive_first):
+            return self, np.zeros(self.minutes.shape, dtype=bool)
+        is_late = self.left(0) > 0
+        used = (is_late & is_owed).cumsum(axis=1)
+        forgiven = is_late & np.where(is_owed, used <= turns, used[:, -1:] < turns)
+        return self._replace(minutes=self.minutes * ~forgiven), forgiven
 
     def days_needed(self, most: float) -> Floats:
         """Return the slip days that each piece of work can use, counting no further than `most`."""
@@ -98,23 +111,37 @@ def lowered(terms: Late, left: Floats, earned: Floats, points: Floats) -> Floats
     """Return the scores after the penalty for the lateness that is left. None goes below 0."""
     if terms.steps:
         costs = np.array([*terms.steps.values(), 1])
-        share = costs[np.searchsorted(list(terms.steps), left)] * (left > 0)
+        cost = costs[np.searchsorted(list(terms.steps), left)] * (left > 0)
     else:
         periods = left / period(terms)[0]
-        share = (periods if terms.prorate else np.ceil(periods)) * (terms.rate or 0)
-    lost = np.minimum(share, terms.at_most) * (earned if terms.of == "score" else points)
-    kept = np.where(left > cut_off(terms), 0, np.maximum(earned - lost, 0))
-    return np.minimum(earned, kept)
+        cost = (periods if terms.prorate else np.ceil(periods)) * (terms.rate or 0)
+    whole = earned if terms.of == "score" else points
+    lost = cost if terms.is_in_points else cost * whole
+    if terms.is_limited:
+        most = terms.at_most if isinstance(terms.at_most, InPoints) else terms.at_most * whole
+        lost = np.minimum(lost, most)
+    elif not terms.is_in_points:
+        lost = np.minimum(lost, whole)
+    kept = np.maximum(earned - lost, (terms.not_below or 0) * points)
+    if terms.earns_at_most:
+        is_capped = (left > 0) & (points > 0)
+        kept = np.where(is_capped, np.minimum(kept, terms.earns_at_most * points), kept)
+    return np.minimum(earned, np.where(left > cut_off(terms), 0, kept))
 
 
-def charged_for(terms: Late, left: float) -> str:
+def charged_for(terms: Late, left: float, score: float, points: float) -> str:
     """Return the end of a sentence that says what lowered a score, such as ` for 2 late days`."""
     working = " in working time" * terms.working_days
     if left > cut_off(terms):
         limit = f"more than {in_words(cut_off(terms))} " if cut_off(terms) else ""
         return f", as it counts as {limit}late{working}"
+    if terms.earns_at_most and np.isclose(score, terms.earns_at_most * points):
+        return f", as late work earns {percent(terms.earns_at_most)} at most"
+    limit = ""
+    if terms.not_below and points and np.isclose(score, terms.not_below * points):
+        limit = f", as the penalty stops at {percent(terms.not_below)}"
     if terms.steps or terms.prorate:
-        return f" for being {in_words(left)} late{working}"
+        return f" for being {in_words(left)} late{working}{limit}"
     minutes, unit = period(terms)
     unit = f"late {'working ' * terms.working_days}{unit}"
-    return f" for {counted(int(np.ceil(left / minutes)), unit)}"
+    return f" for {counted(int(np.ceil(left / minutes)), unit)}{limit}"

@@ -36,10 +36,12 @@ class Replacement(NamedTuple):
         """Return the new scores, and what changed."""
         terms, items = self.terms, list(self.items)
         stand_ins = self._stand_ins(course, work, earned)
-        capped = np.minimum(stand_ins, (terms.up_to or np.inf) * course.points[items])
+        limits = [self.limit_on(course.items[at]) for at in items]
+        capped = np.minimum(stand_ins, limits * course.points[items])
         offered = earned.copy()
         offered[:, items] = terms.share * capped + (1 - terms.share) * earned[:, items]
-        is_eligible = work.changeable & ~work.to_come & (offered > earned + 1e-9)
+        gain = np.abs(offered - earned) if terms.even_if_lower else offered - earned
+        is_eligible = work.changeable & ~work.to_come & (gain > 1e-9)
         where = is_eligible & work.scored[:, self.by, None]
         if terms.if_attempted:
             where &= work.scored
@@ -51,16 +53,21 @@ class Replacement(NamedTuple):
             change = from_to(earned.item(student, item), offered.item(student, item))
             whole, limited = (each.item(student, items.index(item)) for each in (stand_ins, capped))
             basis = "standing" if terms.by_standing else "result"
-            text = f"Raised {change} by your {basis} on {course.items[self.by].name}."
+            verb = "Raised" if offered[student, item] > earned[student, item] else "Lowered"
+            text = f"{verb} {change} by your {basis} on {course.items[self.by].name}."
             if terms.by_standing:
                 text += f" {standing.for_student(course, work, self.by, item, whole)}"
             if limited < whole:
-                text += f" That counts as {percent(terms.up_to or 0)} at most."
+                text += f" That counts as {percent(limits[items.index(item)])} at most."
             if terms.share < 1:
                 text += f" It makes up {percent(terms.share)} of the gap to {round(limited, 2):g}."
             return text
 
         return np.where(where, offered, earned), Change(REPLACED, where, wording, earned, offered)
+
+    def limit_on(self, item: Item) -> float:
+        """Return the most that the stand-in counts as on an item, which may be infinite."""
+        return min(self.terms.up_to or np.inf, item.ceiling or np.inf)
 
     def chooses_a_category(self, items: Sequence[Item]) -> bool:
         """Say whether it replaces one score among several categories or terms."""
@@ -90,6 +97,8 @@ class Replacements(ScoreRule):
         for number, rule in enumerate(binding.policy.replace):
             place = binding.policy.place(cls.key, number)
             found = binding.find(rule.items, place)
+            if rule.even_if_lower:
+                binding.note(place, f"With 'even_if_lower', sitting '{rule.by}' can lower a grade.")
             if is_unneeded_retake(binding, rule.by):
                 binding.note(place, f"'{rule.by}' has no column, so it replaces nothing.")
                 continue
@@ -151,13 +160,15 @@ class Replacements(ScoreRule):
 
     def remark(self, course: Course, item: int) -> str:
         is_retake = course.items[item].category is None
-        return "Counts only by replacing a lower score." if is_retake else ""
+        may_lower = any(each.by == item and each.terms.even_if_lower for each in self.replacements)
+        score = "another score" if may_lower else "a lower score"
+        return f"Counts only by replacing {score}." if is_retake else ""
 
     @classmethod
     def describe(cls, policy: Policy) -> Iterator[str]:
         for rule in policy.replace:
             which = "one score, where that helps you most," if rule.which == "one" else "each score"
-            if len(rule.items) == 1 and "*" not in rule.items[0]:
+            if rule.names_one_item:
                 which = "your score"
             items = named(rule.items)
             stand_in = f"your percentage on {rule.by}"
@@ -165,7 +176,8 @@ class Replacements(ScoreRule):
                 stand_in = f"the score that matches your standing on {rule.by}"
             if rule.up_to:
                 stand_in += f", counted as {percent(rule.up_to)} at most,"
-            text = f"If it is higher, {stand_in} replaces {which} on {items}."
+            when = "Even if it is lower" if rule.even_if_lower else "If it is higher"
+            text = f"{when}, {stand_in} replaces {which} on {items}."
             if rule.share < 1:
                 text += f" It makes up only {percent(rule.share)} of the difference."
             if rule.by_standing:

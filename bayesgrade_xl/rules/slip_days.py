@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.course import Course, Item, Work
+from bayesgrade_xl.course import Course, Item, Lateness, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.errors import GradebookError
 from bayesgrade_xl.names import fold, natural
@@ -35,8 +35,11 @@ class Spending(NamedTuple):
 
     penalty: Penalty
     delays: Delays
-    allowance: Floats
-    """For each student: the rule's days, and those of their own that are still unspent."""
+    granted: Floats
+    """For each student: the rule's days, less any that were taken from them."""
+    extra: Floats
+    """The days of their own that are still unspent."""
+    forgiven: Flags
     needed: Floats
     days: Floats
 
@@ -48,11 +51,12 @@ def spend(course: Course, work: Work, penalties: Sequence[Penalty]) -> Iterator[
     """
     if work.lateness is None:
         return
-    extra, best = work.lateness.extra_slip_days, work.lateness.slip_days
-    for penalty in sorted(penalties, key=lambda each: each.terms.spend == "best"):
+    extra, best = np.maximum(work.lateness.extra_slip_days, 0), work.lateness.slip_days
+    for penalty, granted in _granted(work.lateness, penalties):
         terms, items, _ = penalty
         delays, is_owed = Delays.of(terms, items, work, work.scored), _owed(course, work)[:, items]
-        allowance = terms.slip_days + extra
+        delays, forgiven = delays.forgiving(is_owed)
+        allowance = granted + extra
         needed = delays.days_needed(terms.slip_days + work.lateness.extra_slip_days.max(initial=0))
         if terms.spend == "best" and best is not None:
             days = best[:, items]
@@ -62,8 +66,17 @@ def spend(course: Course, work: Work, penalties: Sequence[Penalty]) -> Iterator[
         on_owed_work = (days * is_owed).sum(axis=1)
         # The days that are left cover each optional item, so that doing one never costs.
         days = np.where(is_owed, days, np.minimum(needed, (allowance - on_owed_work)[:, None]))
-        yield Spending(penalty, delays, allowance, needed, days)
-        extra = extra - np.maximum(on_owed_work - terms.slip_days, 0)
+        yield Spending(penalty, delays, granted, extra, forgiven, needed, days)
+        extra = extra - np.maximum(on_owed_work - granted, 0)
+
+
+def _granted(lateness: Lateness, penalties: Sequence[Penalty]) -> Iterator[tuple[Penalty, Floats]]:
+    """Yield each rule in its turn, with each student's days under it. The first lose any first."""
+    to_take = np.maximum(-lateness.extra_slip_days, 0)
+    for penalty in sorted(penalties, key=lambda each: each.terms.spend == "best"):
+        taken = np.minimum(to_take, penalty.terms.slip_days)
+        to_take = to_take - taken
+        yield penalty, penalty.terms.slip_days - taken
 
 
 def best_use(
@@ -105,8 +118,11 @@ def best_use(
 
     rules = [each.penalty for each in open_rules]
     choice = Choice(
-        [Allowance(each.terms.slip_days, _groups(course, each, apart)) for each in rules],
-        (open_rules[0].allowance[rows] - rules[0].terms.slip_days).astype(np.intp),
+        [
+            Allowance(each.granted[rows].astype(np.intp), _groups(course, each.penalty, apart))
+            for each in open_rules
+        ],
+        open_rules[0].extra[rows].astype(np.intp),
         needed[rows].astype(np.intp),
         _worth(course, work.of(rows), earned[rows], rules, int(needed[rows].max())),
         may_save[rows],
@@ -148,16 +164,26 @@ def _worth(
     return np.stack(layers, axis=2)
 
 
-def contested(course: Course, work: Work, penalty: Penalty) -> list[int]:
-    """Return the undated items whose order decides which work somebody's slip days cover."""
-    if work.lateness is None or penalty.terms.spend == "best" or not penalty.undated:
+def contested(
+    course: Course, work: Work, penalty: Penalty, penalties: Sequence[Penalty]
+) -> list[int]:
+    """Return the undated items whose order decides which work is forgiven or gets slip days."""
+    if work.lateness is None or not penalty.undated:
         return []
-    owed = [index for index in penalty.items if course.is_owed[index]]
-    allowance = penalty.terms.slip_days + work.lateness.extra_slip_days
-    delays = Delays.of(penalty.terms, owed, work, _owed(course, work))
-    days = delays.days_needed(allowance.max(initial=0))
-    must_choose = (allowance > 0) & (days.sum(axis=1) > allowance) & ((days > 0).sum(axis=1) > 1)
-    is_contested = (days[must_choose] > 0).any(axis=0)
+    terms, owed = penalty.terms, [index for index in penalty.items if course.is_owed[index]]
+    delays = Delays.of(terms, owed, work, _owed(course, work))
+    if terms.forgive_first:
+        is_late = delays.left(0) > 0
+        must_choose = is_late.sum(axis=1) > terms.forgive_first
+    elif terms.spend == "best":
+        return []
+    else:
+        granted = next(days for each, days in _granted(work.lateness, penalties) if each is penalty)
+        allowance = granted + np.maximum(work.lateness.extra_slip_days, 0)
+        days = delays.days_needed(allowance.max(initial=0))
+        is_late = days > 0
+        must_choose = (allowance > 0) & (days.sum(axis=1) > allowance) & (is_late.sum(axis=1) > 1)
+    is_contested = is_late[must_choose].any(axis=0)
     return [at for at in np.array(owed)[is_contested].tolist() if at in penalty.undated]
 
 

@@ -77,7 +77,7 @@ def example_results(plan: Plan) -> Results:
     for terms, own, _ in late.penalties if late else ():
         per_item = terms.slip_days_per_item
         days = terms.slip_days if per_item is None else min(terms.slip_days, per_item)
-        for at in own[:1]:
+        for at in own[: terms.forgive_first + 1]:
             minutes_late[at] = terms.grace_minutes + days * MINUTES_A_DAY + _costly_lateness(terms)
             if terms.working_days:
                 items[at] = items[at]._replace(due=_A_MONDAY - datetime.timedelta(days=days))
@@ -98,7 +98,7 @@ def _costly_lateness(terms: Late) -> float:
     """Return a length of lateness, in minutes, that the rule charges for."""
     if step := next((minutes for minutes, cost in terms.steps.items() if cost), None):
         return step
-    return period(terms)[0] + (cut_off(terms) if terms.rate is None else 0)
+    return period(terms)[0] + (0 if terms.costs or terms.earns_at_most else cut_off(terms))
 
 
 def _in_order(plan: Plan, items: Sequence[int]) -> list[int]:

@@ -44,7 +44,7 @@ def random_leaf(rng, items, points, is_weighted):
     }
     leaf |= maybe(rng, sigma=[0.02, 0.15, 0.4])
     leaf |= maybe(rng, 0.2, full_credit=["80%", "90%"], at_most=["100%", "100%", "95%"])
-    leaf |= maybe(rng, 0.15, floor=["40%", "0%", {"missing": "30%"}])
+    leaf |= maybe(rng, 0.15, floor=["40%", "0%", {"missing": "30%"}], each_at_most=["100%", "90%"])
     if "HW Challenge" in items:
         return leaf | {"extra_credit": ["HW Challenge"]} | random_drops(rng, items, is_weighted)
     within = ["equal", "equal", weigh(rng, items)]
@@ -87,9 +87,17 @@ def random_late_rule(rng, items):
             {"per_hour": "1%"} | maybe(rng, 0.3, prorate=[True], at_most=["50%"]),
             {"steps": {"6 hours": "5%", "1 day": "10%", "4 days": "50%"}},
             {"zero_after": "1 day"},
+            {"earns_at_most": "70%"},
+            {"per_day": "2 points"} | maybe(rng, prorate=[True], at_most=["30%", "3 points"]),
+            {"steps": {"1 day": "1 point", "4 days": "5 points"}},
         ]
     )
-    rule |= maybe(rng, 0.3, of=["score"], zero_after=["2 days", "3 days"], grace_minutes=[15, 60])
+    if not rule.keys() & {"zero_after", "earns_at_most"}:
+        rule |= maybe(rng, 0.25, not_below=["40%"], earns_at_most=["80%"])
+    if "point" not in str(rule):
+        rule |= maybe(rng, 0.3, of=["score"])
+    rule |= maybe(rng, 0.25, forgive_first=[1, 2])
+    rule |= maybe(rng, 0.3, zero_after=["2 days", "3 days"], grace_minutes=[15, 60])
     if rng.random() < 0.3:
         rule |= {"working_days": True} | maybe(rng, holidays=[HOLIDAYS])
     if rng.random() < 0.7:
@@ -102,6 +110,8 @@ def random_late_rule(rng, items):
 def random_replacement(rng, items, by):
     rule = {"items": items, "by": by} | maybe(rng, which=["all"])
     rule |= maybe(rng, 0.3, up_to=["60%", "80%"], share=["50%"], if_attempted=[True])
+    if rng.random() < 0.2 and ("which" in rule or items in (["Quiz 1"], ["Midterm"])):
+        return rule | {"even_if_lower": True}
     return rule | maybe(rng, 0.15, by_standing=[True])
 
 
@@ -136,7 +146,7 @@ def random_policy(rng, points):
         curves=[{"Midterm": {"add": 2}}, {"Quiz *": {"multiply": 1.1, "up_to": "100%"}}],
     )
     policy |= maybe(rng, 0.25, floor=["50%", {"missing": "50%"}], combine=["pooled"])
-    policy |= maybe(rng, 0.1, open=[["HW 2"]], closed=[["Quiz 2"]])
+    policy |= maybe(rng, 0.1, open=[["HW 2"]], closed=[["Quiz 2"]], each_at_most=["100%"])
     late_items = rng.choice([[], [["*"]], [["HW *", "Lab *"]], [["HW *"], ["Lab *", "Quiz *"]]])
     policy["late"] = [random_late_rule(rng, items) for items in late_items]
     policy["replace"] = [random_replacement(rng, rng.choice([["Quiz 1"], ["Quiz *"]]), "Retake")]
@@ -185,7 +195,7 @@ def random_decision(rng, policy):
     if policy["late"]:
         extensions = [{"HW 1": "2 days", "HW 3": "1 day"}, {"HW 2": "36 hours"}]
         decided |= maybe(rng, 0.2, on_time=[["Lab 1"]], extension=extensions)
-        decided |= maybe(rng, 0.15, slip_days=[1])
+        decided |= maybe(rng, 0.3, slip_days=[1, -1, -3])
     if "tracks" in policy:
         decided |= maybe(rng, 0.25, track=[*policy["tracks"], "none"])
     if "terms" in policy and "letter" in decided:

@@ -18,7 +18,8 @@ from tests.grading.random_courses import (
 
 SEEDS = range(20)
 KIND_KEYS = ["curves", "floor", "on_time", "extension", "grace_minutes", "holidays", "prorate"]
-HARSH_KEYS = ["if_attempted", "share", "up_to"]
+KIND_KEYS += ["not_below", "forgive_first"]
+HARSH_KEYS = ["if_attempted", "share", "up_to", "each_at_most"]
 
 
 def with_cells(course, cell_of):
@@ -40,7 +41,7 @@ def with_late_rules(course, changes):
 
 def gains_from_kindness(course):
     """Return what each kindness that the course has, or could have, adds to the figures."""
-    course = without_exceptions(course)
+    course = without_key(without_exceptions(course), "even_if_lower")
     harsher = {item: without_work(course, item) for item in OPTIONAL}
     harsher |= {key: without_key(course, key) for key in KIND_KEYS}
     kinder = {key: without_key(course, key) for key in HARSH_KEYS}

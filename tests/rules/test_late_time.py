@@ -2,7 +2,7 @@
 
 import pytest
 
-from bayesgrade_xl import BayesgradeError, parse_policy
+from bayesgrade_xl import BayesgradeError, export_syllabus, parse_policy
 from tests.rules.small_course import said
 from tests.rules.test_late import gradescope
 
@@ -30,6 +30,11 @@ def late_by(*lengths, score=60):
         ("per_day: 10%, of: score", [60, 54, 54, 54, 48, 42, 36]),
         ("zero_after: 0, slip_days: 3", [60, 60, 60, 60, 60, 60, 0]),
         ("steps: {1 day: 10%}, slip_days: 1, grace_minutes: 5", [60, 60, 60, 60, 50, 0, 0]),
+        ("earns_at_most: 55%", [60, 55, 55, 55, 55, 55, 55]),
+        ("earns_at_most: 70%, zero_after: 3 days", [60, 60, 60, 60, 60, 60, 0]),
+        ("per_day: 10%, earns_at_most: 45%", [60, 45, 45, 45, 40, 30, 20]),
+        ("per_day: 10%, not_below: 40%, zero_after: 3 days", [60, 50, 50, 50, 40, 40, 0]),
+        ("per_day: 10%, not_below: 65%", [60, 60, 60, 60, 60, 60, 60]),
     ],
 )
 def test_each_kind_of_penalty(graded, rule, expected):
@@ -145,5 +150,53 @@ def test_an_extension_that_does_nothing_is_pointed_out(graded):
     ],
 )
 def test_a_rule_without_one_meaning_is_refused(rule, problem):
+    with pytest.raises(BayesgradeError, match=problem):
+        parse_policy(f"late: {{{rule}}}")
+
+
+@pytest.mark.parametrize(
+    ("rule", "scores", "words"),
+    [
+        ("per_day: 2 points", [16, 10], "loses 2 points for each day"),
+        ("per_day: 2 points, at_most: 25%", [16, 13], "up to 25%."),
+        ("per_day: 10%, at_most: 1 pt", [17, 17], "up to 1 point."),
+        ("steps: {1 day: 0, 1 week: 3 marks}", [18, 15], "3 points if up to 7 days late"),
+    ],
+)
+def test_a_penalty_in_points(graded, rule, scores, words):
+    book = gradescope(*({"Essay": (18, 20, "", late)} for late in ("5:00:00", "90:00:00")))
+    policy = parse_policy(text := f"late: {{{rule}}}")
+    assert graded(book, text).traditional.tolist() == [5 * each for each in scores]
+    assert words in export_syllabus(policy)
+    stored = policy.model_dump_json(exclude_unset=True)
+    assert graded(book, stored).traditional.tolist() == [5 * each for each in scores]
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("earns_at_most: 50%", "Lowered from 60 to 50, as late work earns 50% at most."),
+        (
+            "per_day: 15%, not_below: 40%",
+            "Lowered from 60 to 40 for 2 late days, as the penalty stops at 40%.",
+        ),
+    ],
+)
+def test_a_limit_on_late_work_is_explained(graded, rule, text):
+    assert said(graded(late_by("30:00:00"), f"late: {{{rule}}}")) == [("Essay", text)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "problem"),
+    [
+        ("per_day: 2 points, of: score", "no share of the score"),
+        ("per_day: -2 points", "without the minus sign"),
+        ("steps: {1 day: 10%, 2 days: 5 points}", "every step in points"),
+        ("zero_after: 0, not_below: 40%", "there is none"),
+        ("per_day: 5%, not_below: 70%, earns_at_most: 70%", "takes nothing"),
+        ("earns_at_most: 70", "Write 0.7 or 70%"),
+    ],
+)
+def test_limits_that_cannot_be_meant_are_refused(rule, problem):
     with pytest.raises(BayesgradeError, match=problem):
         parse_policy(f"late: {{{rule}}}")

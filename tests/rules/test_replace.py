@@ -98,3 +98,19 @@ def test_a_stand_in_under_the_wrong_name_is_still_refused(graded, name, column):
     book = f"ID,Test,{column}\nPoints Possible,50,50\n1,20,40\n"
     with pytest.raises(BayesgradeError, match=f"'{name}' matches no item"):
         graded(book, f"replace: {{items: Test, by: {name}}}")
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"), [("", [75, 58, 20, 90, 90]), ("share: 50%", [52.5, 58, 27, 45, 70])]
+)
+def test_a_resit_can_count_even_if_it_is_lower(graded, terms, expected):
+    policy = f"replace: {{items: Exam, by: Resit, even_if_lower: true, {terms}}}"
+    results = graded(RESITS, policy, final=True)
+    assert results.traditional.tolist() == expected
+    assert results.reasons[2][0].text.startswith("Lowered from 17 to ")
+    assert "sitting 'Resit' can lower a grade" in results.warnings[0]
+
+
+def test_a_stand_in_that_can_lower_a_score_must_say_which(graded):
+    with pytest.raises(BayesgradeError, match="add 'which: all'"):
+        graded(BOOK, "replace: {items: HW *, by: Final, even_if_lower: true}")

@@ -122,3 +122,34 @@ def test_no_other_use_gives_a_higher_grade(graded, seed):
     best = json.dumps(policy | {"late": [rule | slips for rule in rules]})
     found = graded(gradescope(row), best, f"- {{student: 1, slip_days: {extra}}}")
     assert found.belief.traditional.grade[0] == pytest.approx(tried.belief.traditional.grade.max())
+
+
+def test_the_first_late_items_are_forgiven_however_late_and_spend_no_slip_day(graded):
+    book = gradescope(work(HW_1=0, HW_2=30, HW_3=1, HW_4=3))
+    policy = "late: {per_day: 10%, zero_after: 5 days, forgive_first: 1, slip_days: 2}"
+    results = graded(book, policy)
+    assert results.traditional == (100 + 100 + 100 + 80) / 4
+    assert ("HW 2", "No penalty: your first late item is forgiven.") in said(results)
+
+
+def test_forgiveness_asks_which_work_came_first_only_if_that_matters(graded):
+    book = gradescope(work(HW_1=2, Project=2))
+    with pytest.raises(BayesgradeError, match="earliest late work is forgiven"):
+        graded(book, WEIGHTED + "late: {per_day: 10%, forgive_first: 1}")
+    assert graded(book, WEIGHTED + "late: {per_day: 10%, forgive_first: 2}").traditional == 100
+
+
+@pytest.mark.parametrize("spend", ["earliest", "best"])
+@pytest.mark.parametrize(("days", "expected"), [(-1, 99), (-3, 89), (-9, 80)])
+def test_days_taken_from_a_student_come_off_the_rules_in_turn(graded, spend, days, expected):
+    rules = (
+        f"\n  - {{items: {name}, per_day: 10%, slip_days: 2, spend: {spend}}}"
+        for name in ("HW 1", "Project")
+    )
+    book = gradescope(work(HW_1=2, Project=2), work(HW_1=2, Project=2))
+    results = graded(
+        book, f"{WEIGHTED}late:{''.join(rules)}", adjustments=f"- {{student: 1, slip_days: {days}}}"
+    )
+    assert results.traditional.tolist() == [expected, 100]
+    assert results.reasons[0][0].text.startswith(f"Your instructor took away {-days} slip day")
+    assert any("more slip days than the 4" in each for each in results.warnings) == (days < -4)

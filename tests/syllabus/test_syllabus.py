@@ -53,6 +53,7 @@ CHANGES = {
     "late": ("{per_day: 5%}", "loses 5% of its points possible for each day"),
     "replace": ('{items: "HW *", by: Exam 1, which: all}', "on Exam 1 replaces each score on"),
     "floor": ("50%", "No score counts as less than 50%"),
+    "each_at_most": ("100%", "No score counts as more than 100% of its item's points"),
     "weightings": ("{Alt: {Exams: 100}}", "| Standard | Alt |"),
     "minimums": ("{category: Exams, score: 90, cap: C}", "under 90% in Exams, your letter is C"),
     "terms": ("{Fall: {items: 'F *', weight: 40}, Spring: {items: 'S *', weight: 60}}", "Fall 40%"),

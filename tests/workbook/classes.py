@@ -122,6 +122,11 @@ def _add_limits(dice, policy):
             sometimes(category, floor=floors)
     for rule in policy.get("replace", ()):
         sometimes(rule, up_to=["55%", "80%"], share=["50%"], if_attempted=[True])
+    for section in (policy, *policy["categories"].values()):
+        sometimes(section, each_at_most=["100%", "90%"])
+    for rule in policy.get("replace", ()):
+        if rule.get("which") == "all":
+            sometimes(rule, even_if_lower=[True])
 
 
 def _add_structure(dice, policy, points):

@@ -288,7 +288,7 @@ def test_every_key_of_the_policy_is_followed_refused_or_announced():
         *("points", "words", "curves", "replace", "weightings", "minimums", "items", "weight"),
         *("drop_lowest", "drop_highest", "keep_best", "never_drop", "within", "extra_credit"),
         *("expected", "sheet", "columns", "decimal", "encoding", "same_item", "overrides"),
-        *("floor", "full_credit", "at_most", "terms", "grade_out_of"),
+        *("floor", "full_credit", "at_most", "each_at_most", "terms", "grade_out_of"),
     }
     no_part_of_the_grade = {
         "due",

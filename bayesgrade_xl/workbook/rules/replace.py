@@ -1,5 +1,6 @@
 """Replacement: the percentage on one item stands in for a lower one on others."""
 
+import math
 from collections.abc import Iterator
 
 from bayesgrade_xl.errors import Problem
@@ -60,14 +61,15 @@ def _replace(
     """Let the `share` stand in, for a student whose stand-in `exists`."""
     plan, settings, steps, _ = working
     items, terms, name = each.items, each.terms, plan.items[each.by].name
-    share = f"MIN({share},{number(terms.up_to)})" if terms.up_to else share
 
     def offer(at: int) -> str:
-        whole, own = f"{share}*{settings.points[at]}", marks[at].earned
+        limit = each.limit_on(plan.items[at])
+        limited = f"MIN({share},{number(limit)})" if limit < math.inf else share
+        whole, own = f"{limited}*{settings.points[at]}", marks[at].earned
         return f"({own}+{number(terms.share)}*({whole}-{own}))" if terms.share < 1 else whole
 
     def is_eligible(at: int) -> str:
-        tests = [exists, f"{offer(at)}>{marks[at].earned}+1E-9"]
+        tests = [exists, *[f"{offer(at)}>{marks[at].earned}+1E-9"] * (not terms.even_if_lower)]
         tests += [f"ISNUMBER({row.scores[at]})"] * terms.if_attempted
         return f"IF(AND({','.join(tests)}),{row.settled[at]}=1,FALSE)"
 

@@ -40,19 +40,37 @@ def after_penalty(rule, score, points, late):
         return score
     if "zero_after" in rule and late > duration(rule["zero_after"]):
         return 0
+    whole = score if rule.get("of") == "score" else points
+
+    def cost(stated):
+        return float(stated.split()[0]) if "point" in stated else fraction(stated) * whole
+
     if "steps" in rule:
-        costs = [cost for limit, cost in rule["steps"].items() if late <= duration(limit)]
+        costs = [cost(each) for limit, each in rule["steps"].items() if late <= duration(limit)]
         if not costs:
             return 0
-        share = min(map(fraction, costs))
+        lost = min(costs)
     elif "per_day" in rule or "per_hour" in rule:
         periods = late / (HOUR if "per_hour" in rule else DAY)
-        rate = fraction(rule.get("per_hour", rule.get("per_day")))
-        share = rate * (periods if rule.get("prorate") else ceil(periods))
+        rate = cost(rule.get("per_hour", rule.get("per_day")))
+        lost = rate * (periods if rule.get("prorate") else ceil(periods))
     else:
-        share = 0
-    share = min(share, fraction(rule.get("at_most", 1)))
-    return max(0, score - share * (score if rule.get("of") == "score" else points))
+        lost = 0
+    if "at_most" in rule:
+        lost = min(lost, cost(rule["at_most"]))
+    lowest = min(score, fraction(rule.get("not_below", 0)) * points)
+    score = max(lowest, score - lost)
+    if "earns_at_most" in rule and points:
+        return min(score, fraction(rule["earns_at_most"]) * points)
+    return score
+
+
+def not_forgiven(course, rule, student, items):
+    late = [item for item in items if time_late(rule, student, item, 0)]
+    owed = [item for item in late if is_owed(course, student, item)]
+    owed.sort(key=lambda item: deadline(student.cells[item]))
+    turns = rule.get("forgive_first", 0)
+    return [] if len(owed) < turns else [item for item in late if item not in owed[:turns]]
 
 
 def days_wanted(rule, student, item):
@@ -81,21 +99,23 @@ def ways_to_spend(course, rule, student, items, budget):
 
 
 def penalised(course, rule, student, scores, own_days):
-    """Yield the scores after one late rule, and the student's own slip days that are left."""
+    """Yield the scores after one late rule, and the student's own slip days, or debt, left."""
     forgiven = course.named(student.decided.get("on_time"))
     items = [
         item
         for item in course.named(rule.get("items", "*"))
         if student.cells[item].is_marked and student.cells[item].lateness and item not in forgiven
     ]
-    budget = rule.get("slip_days", 0) + own_days
+    items = not_forgiven(course, rule, student, items)
+    balance = rule.get("slip_days", 0) + own_days
+    budget = max(balance, 0)
     for spent, left in ways_to_spend(course, rule, student, items, budget):
         late = {item: time_late(rule, student, item, days) for item, days in spent.items()}
         lowered = {
             item: after_penalty(rule, scores[item], course.points[item], late[item])
             for item in late
         }
-        yield scores | lowered, min(own_days, left)
+        yield scores | lowered, min(own_days, left) if own_days >= 0 else min(balance, 0)
 
 
 def after_lateness(course, student, scores):

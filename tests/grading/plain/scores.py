@@ -1,6 +1,7 @@
 """The rules that change a score. Where two choices are equally good, both are followed."""
 
 from functools import partial
+from math import inf
 from statistics import fmean, pstdev
 
 from tests.grading.plain.averages import average
@@ -59,7 +60,12 @@ def curved(course, student):
                 lifted = score * curve.get("multiply", 1) + in_points(curve.get("add", 0), points)
                 limit = in_points(curve.get("up_to", lifted), points)
                 scores[item] = min(lifted, max(limit, score))
-    return scores
+    return {item: min(score, highest(course, item)) for item, score in scores.items()}
+
+
+def highest(course, item):
+    ceiling = course.setting(course.leaf_of.get(item), "each_at_most", None)
+    return fraction(ceiling) * course.points[item] if ceiling and course.points[item] else inf
 
 
 def marked_fractions(course, item):
@@ -90,8 +96,9 @@ def replaced(course, rule, student, scores, drops=True):
             and item not in course.named(student.decided.get("keep"))
             and (student.cells[item].is_marked or not rule.get("if_attempted"))
         ):
-            gap = stand_in(course, rule, item, scores) * course.points[item] - scores[item]
-            if gap > 1e-9:
+            offered = stand_in(course, rule, item, scores) * course.points[item]
+            gap = min(offered, highest(course, item)) - scores[item]
+            if gap > 1e-9 or rule.get("even_if_lower"):
                 raised[item] = scores[item] + gap * fraction(rule.get("share", 1))
     if rule.get("which") == "all" or not raised:
         return [scores | raised]

@@ -47,6 +47,10 @@ from .policy import load_policy as load_policy
 from .policy import parse_policy as parse_policy
 from .progress import Progress as Progress
 from .progress import report_progress as report_progress
+from .questions import Case as Case
+from .questions import Choice as Choice
+from .questions import OpenQuestionsError as OpenQuestionsError
+from .questions import Question as Question
 from .reconciliation import reconcile as reconcile
 from .reports.plain_text import class_summary as class_summary
 from .reports.plain_text import describe_plan as describe_plan

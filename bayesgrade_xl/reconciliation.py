@@ -5,7 +5,7 @@ the file's scores. If the recount is not the LMS's total, those rules differ. If
 grade, the cause is blanks, adjustments or a rule that no LMS has.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from math import isnan
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from bayesgrade_xl.course import Scores, Work
 from bayesgrade_xl.course.item_names import likeness
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.gradebook import State, Student
+from bayesgrade_xl.gradebook.recipes import WHOLES, sources_of
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate
@@ -51,9 +52,32 @@ class Reconciliation:
 
     def __init__(self, results: Results, totals: LmsTotals) -> None:
         self.results, self.totals = results, totals
+        self.recount = cache(self._recount)
+        if totals.heading:
+            self.totals = totals = self._on_its_scale()
         self.current, self.final = totals.read(totals.course)
         self.compared: Flags = results.enrolled & ~(np.isnan(self.current) & np.isnan(self.final))
-        self.recount = cache(self._recount)
+
+    def _on_its_scale(self) -> LmsTotals:
+        """Find whether a teacher's total is a sum of points, or else what its full marks are."""
+        totals, theirs = self.totals, self.totals.read(self.totals.course)[0]
+        recounts = [self.recount(False), self.recount(True)]
+        shares = np.array([each.traditional.grade for each in recounts]) / 100
+        ratios = np.where(shares > 0, theirs / np.where(shares > 0, shares, 1), np.nan)
+        usual = [round(np.nanmedian(each), 1) for each in ratios if not np.isnan(each).all()]
+        scales = [each for each in (*WHOLES, *map(round, usual), *usual) if each > 0]
+
+        def closeness(ours: Floats) -> tuple[int, bool]:
+            gaps = np.abs(ours - theirs).min(axis=0)
+            near = np.count_nonzero(gaps <= 10 * totals.slack + 0.1 * np.abs(theirs))
+            return int(np.count_nonzero(gaps <= totals.slack)), bool(2 * near > len(gaps))
+
+        best = max(scales, key=lambda scale: closeness(scale * shares))
+        points = recounts[0].totals.earned.sum(axis=1)[None]
+        if not self.results.plan.weightings and closeness(points) >= closeness(best * shares):
+            return totals._replace(course=totals.course._replace(may_be_points=True))
+        course = totals.course._replace(full_marks=best)
+        return totals._replace(course=course, slack=totals.slack * 100 / best)
 
     @cached_property
     def in_points(self) -> bool:
@@ -122,20 +146,24 @@ class Reconciliation:
         """Say for how many students the grades agree."""
         total, lms = int(self.compared.sum()), self.totals.lms
         ours = "The traditional grade" + " of the whole course" * bool(self.results.plan.terms)
-        text = f"{ours} matches {lms} for {total - len(self.differing):,} of "
+        text = f"{ours} matches {self.totals.title} for {total - len(self.differing):,} of "
         text += f"{counted(total, 'student')}."
         if self.all_agree:
             return text
         if misfits := int((~self.fitting[self.differing]).sum()):
+            if self.totals.heading and misfits <= total / 5:
+                return text
             text += f" For {misfits:,}, the policy's items, drops or weights are not {lms}'s."
             return f"{text} A policy can be drafted from the export."
         return f"{text} The others differ only through blanks, adjustments or the policy's rules."
 
     def differences(self, most: int | None = None) -> list[Difference]:
         """Explain each difference, or the `most` largest."""
-        if self.all_agree:
-            return []
-        return list(map(_Explainer(self).explain, self.differing[:most].tolist()))
+        return self.explain(self.differing[:most].tolist())
+
+    def explain(self, students: Sequence[int]) -> list[Difference]:
+        """Return some students' figures, and the causes of each gap."""
+        return list(map(_Explainer(self).explain, students)) if students else []
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
@@ -180,7 +208,9 @@ class _Explainer:
         ours, theirs = float(self.ours[student]), float(self.theirs[student])
         title = self.totals.titles[self.which] if self.totals.titles else "total"
         unit = " points" if self.figures.in_points else ""
-        causes = [f"{_shown(ours)}{unit} here; {self.lms}'s {title} is {_shown(theirs)}."]
+        what = self.totals.title if self.totals.heading else f"{self.lms}'s {title}"
+        scale = " as a percentage" * bool(self.totals.course.full_marks != 100)
+        causes = [f"{_shown(ours)}{unit} here; {what} is {_shown(theirs)}{scale}."]
         if not self.totals.agree(self.recounted[student], theirs):
             causes += self._other_rules(student)
         if not self.totals.agree(self.recounted[student], ours):
@@ -236,6 +266,8 @@ class _Explainer:
             return [f"The weights of the track '{track.name}' are used, which {self.lms} lacks."]
         if sum(bool(term.categories) for term in self.plan.terms) > 1:
             return [f"The policy weighs its terms, and {self.lms}'s total weighs them otherwise."]
+        if self.totals.heading:
+            return [self._about_own_total(student)]
         for number, theirs in self._matched_groups.items():
             ours, name = self.percent[student, number], self.plan.categories[number].name
             if not self.totals.agree(ours, theirs[student]):
@@ -255,6 +287,27 @@ class _Explainer:
         is_empty = np.isnan(self.percent[student])
         parents = (part for term in self.plan.reported for part in term.parts if part.parts)
         return any(is_empty[each.span].any() and not is_empty[each.span].all() for each in parents)
+
+    def _about_own_total(self, student: int) -> str:
+        """Name the likeliest cause in a teacher's sheet, looking at the student's own cells first."""
+        grid, layout, rows, *_ = self.totals.sheet
+        total, row = self.totals.course.current or 0, rows[student]
+        for at in (total, *sorted(sources_of(total, layout.derivations))):
+            derivation = layout.derivations.get(at)
+            if derivation and derivation.is_formula and (row, at) not in grid.formulas:
+                return f"Cell {grid.place(row, at).cell} has a typed value in place of the formula."
+        states = self.figures.scores.states[student]
+        if (is_excused := np.isin(states, (State.EXCUSED,)) & self.plan.has_column).any():
+            return f"Excused here, which your total may count otherwise: {self._names(is_excused)}."
+        if (is_blank := (states == State.BLANK) & self.plan.has_column).any() and self._fits_most:
+            return f"Your total may count these blanks in another way: {self._names(is_blank)}."
+        if self._fits_most:
+            return f"Cell {grid.place(row, total).cell} may be out of date, or set by hand."
+        return "Your total has other items, drops or weights than the policy."
+
+    @cached_property
+    def _fits_most(self) -> bool:
+        return bool(2 * self.figures.fitting.sum() > self.figures.compared.sum())
 
     @cached_property
     def _shown_groups(self) -> dict[str, Floats]:

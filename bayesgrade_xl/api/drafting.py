@@ -1,10 +1,12 @@
 """Drafts a policy."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.draft.answers import Answers, Ask
 from bayesgrade_xl.draft.drafting import Draft, Fit, draft_for
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.files import Paths, as_paths
@@ -23,8 +25,13 @@ def draft_policy(
     *,
     sheet: str | None = None,
     reading: str | Path | Policy | None = None,
+    ask: Ask | None = None,
+    yes: bool = False,
 ) -> Draft:
     """Draft a commented policy for a gradebook, or for a growth study's table.
+
+    What the files do not settle is in the draft's `questions`. Unless `ask` or `yes` answers them,
+    each open value is written as TODO, with the suggestion beside it.
 
     Args:
         gradebook: A file, or several that are joined on id, login or email.
@@ -32,15 +39,20 @@ def draft_policy(
         sheet: The workbook's sheet that holds the gradebook.
         reading: A policy whose `sheet`, `columns`, `decimal`, `encoding` and `same_item` say how
             to read the files.
+        ask: Is given each question, and returns a choice for each of its cases.
+        yes: Take every suggestion, and mark it as guessed.
     """
     reading = as_policy(reading)
     reading = reading.model_copy(update={"sheet": sheet or reading.sheet})
     paths = as_paths(gradebook)
+    if ask and output is not None and Path(output).exists():  # Refuse it before anything is asked.
+        write_file(Path(output), b"", paths, overwrite=False)
     study = None
     if len(paths) == 1 and not reading.sheet:
         study = draft_growth(read_grid(paths[0], encoding=reading.encoding), reading.encoding)
     if study is None:
-        draft = draft_for(read_gradebook(paths, reading), reading, _fit)
+        answers = Answers(reading, None if yes else ask, yes)
+        draft = draft_for(partial(read_gradebook, paths), answers, _fit)
     else:
         draft = Draft(study, "The file is a growth study's table.", is_study=True)
     if output is not None:
@@ -52,10 +64,12 @@ def _fit(results: Results) -> Fit:
     """Compare the grades under a draft with the LMS's totals."""
     if not (comparison := reconcile(results)):
         return Fit("The export has no course totals to compare the draft with.")
-    lms, notes = comparison.totals.lms, []
+    lms, notes = comparison.totals.lms, list[str]()
     total, fitting = int(comparison.compared.sum()), int(comparison.fitting.sum())
-    matches = f"matches {lms} for {fitting:,} of {counted(total, 'student')}"
+    matches = f"matches {comparison.totals.title} for {fitting:,} of {counted(total, 'student')}"
     if misfits := np.flatnonzero(comparison.compared & ~comparison.fitting).tolist():
+        if comparison.totals.heading:
+            notes += map(str, comparison.explain(misfits[:5]))
         names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
         notes.append(f"The totals differ for: {names}. `describe_plan` shows how.")
     zeroed = counted(int(results.work.zeroed.any(axis=1).sum()), "student")
@@ -68,8 +82,9 @@ def _fit(results: Results) -> Fit:
         titles = comparison.totals.titles
         like = f"as in {lms}'s {titles[1]}" if titles else f"though {lms} may leave it out"
         notes.append(f"A blank on marked work counts as 0 for {zeroed}, {like}.")
-    summary = f"The draft does not fit: it {matches}." if misfits else f"The draft {matches}."
-    return Fit(summary, fitting, tuple(notes), skips_blanks)
+    is_fit = not misfits or (comparison.totals.heading and len(misfits) <= total / 5)
+    summary = f"The draft {matches}." if is_fit else f"The draft does not fit: it {matches}."
+    return Fit(summary, fitting, total, tuple(notes), skips_blanks)
 
 
 def _gives_neither_total(comparison: Reconciliation) -> bool:

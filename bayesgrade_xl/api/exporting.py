@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
+from bayesgrade_xl.api.questions import without_open_questions
 from bayesgrade_xl.errors import OutputError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.lms import read_gradebook
@@ -38,6 +39,7 @@ def export_syllabus(
 
     policy = as_policy(policy)
     book = read_gradebook(gradebook, policy) if gradebook else None
+    policy = without_open_questions(book, policy)[0] if book else policy
     html = format == "html" if format else Path(output or "").suffix.lower() in (".html", ".htm")
     text = syllabus_for(policy, book.columns if book else None, html=html)
     if output is not None:

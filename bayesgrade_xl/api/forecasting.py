@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from bayesgrade_xl.api.questions import without_open_questions
 from bayesgrade_xl.errors import BayesgradeError, Problem
 from bayesgrade_xl.forecast.backtest import finished
 from bayesgrade_xl.forecast.model import fit_model
@@ -49,4 +50,5 @@ def read_finished(path: str | Path, policy: Policy) -> Results:
     """Grade a past course, without the policy's `open` and `closed`, which are about today."""
     policy = policy.model_copy(update={"open": (), "closed": ()})
     gradebook = read_gradebook(path, policy)
+    policy, _ = without_open_questions(gradebook, policy)
     return finished(compile_plan(policy, gradebook.columns, Path(path).stem), gradebook)

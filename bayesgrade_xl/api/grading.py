@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from bayesgrade_xl.api.questions import without_open_questions
 from bayesgrade_xl.errors import PlanError, PolicyError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook
@@ -51,6 +52,7 @@ def grade(
         raise PolicyError.at(policy.place("growth"), problem, "Use `fit_growth`.")
     if not isinstance(gradebook, Gradebook):
         gradebook = read_gradebook(gradebook, policy)
+    policy, about_weights = without_open_questions(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
     if problems := list(unknown_sections(policy, gradebook.students)):
         raise PlanError(problems)
@@ -73,7 +75,9 @@ def grade(
     results = grade_course(plan, gradebook, scores, decisions, final=final)
     results = replace(results, departed=departed)
     path = Path(adjustments) if adjustments else None
-    results = replace(results, notices=(*results.notices, *notices), adjustments_file=path)
+    results = replace(
+        results, notices=(*about_weights, *results.notices, *notices), adjustments_file=path
+    )
     if (comparison := reconcile(results)) and comparison.notices:
         results = replace(results, notices=(*results.notices, *comparison.notices))
     if forecast and policy.forecast:

@@ -6,6 +6,7 @@ import click
 
 import bayesgrade_xl as api
 from bayesgrade_xl.cli import options
+from bayesgrade_xl.cli.asking import ask, is_interactive
 from bayesgrade_xl.cli.options import Inputs, require_policy, with_inputs
 from bayesgrade_xl.cli.terminal import say, show, typed, warn
 
@@ -34,21 +35,28 @@ def demo(context: click.Context, output: Path) -> None:
     help="A policy whose `sheet`, `columns`, `decimal`, `encoding` and `same_item` say how to "
     "read unusual files.",
 )
+@click.option("--yes", is_flag=True, help="Take every suggestion, and mark it as guessed.")
 def init(
-    gradebooks: tuple[Path, ...], output: Path, sheet: str | None, reading: Path | None
+    gradebooks: tuple[Path, ...], output: Path, sheet: str | None, reading: Path | None, yes: bool
 ) -> None:
     """Draft a commented policy from an export.
 
-    From Canvas's totals it works out the groups, weights and drops. Otherwise it goes by the
-    headings and names. What it guessed is marked.
+    It works out the categories, weights and drops that give the file's own totals. On a terminal
+    it asks about what the file does not settle; elsewhere it writes TODO for each open value.
     """
-    draft = api.draft_policy(gradebooks, output, sheet=sheet, reading=reading)
+    asker = ask if is_interactive() else None
+    draft = api.draft_policy(gradebooks, output, sheet=sheet, reading=reading, ask=asker, yes=yes)
     say("\n".join([f"Wrote {output}.", *(f"  {line}" for line in draft.outline), draft.fit]))
     warn(draft.notes)
     if draft.problems:
         say(f"\nTo correct before grading: {api.BayesgradeError(draft.problems)}")
     next_step = typed("growth" if draft.is_study else "grade", *gradebooks, "-p", output)
-    show(f"\nNext: read it over, above all what is marked as guessed, then\n  {next_step}")
+    first = "read it over, above all what is marked as guessed"
+    if draft.questions and not asker:
+        say("\nGuessed:" if yes else "\nStill to answer:")
+        show("\n".join(f"  {line}" for each in draft.questions for line in each.lines()))
+        first = first if yes else "put your answer in place of each TODO"
+    show(f"\nNext: {first}, then\n  {next_step}")
 
 
 @click.command()

@@ -47,8 +47,13 @@ def sketch_from_headings(gradebook: Gradebook, items: dict[int, float], sketch: 
         group.weight = None if sketch.asks_for_weights else group.weight or 0.0
 
 
-def place_by_name(gradebook: Gradebook, items: dict[int, float], sketch: Sketch) -> None:
-    """Put each item that has no group yet into the one that its name suggests."""
+def place_by_name(
+    gradebook: Gradebook, items: dict[int, float], sketch: Sketch, is_closed: bool = False
+) -> None:
+    """Put each item that has no group yet into the one that its name suggests.
+
+    If the groups are closed, they hold just the items that a total drops from.
+    """
     names = {at: gradebook.columns[at].name for at in items}
     known = list(sketch.groups)
     placed = {at for group in known for at in group.members} | sketch.ignored.keys()
@@ -60,14 +65,15 @@ def place_by_name(gradebook: Gradebook, items: dict[int, float], sketch: Sketch)
         suits = [
             (likeness(group.name, names[at]) + (fold(stem_of(names[at])) in stems[number]), -number)
             for number, group in enumerate(known)
-            if not isinstance(group.within, dict)
+            if not isinstance(group.within, dict) and (not is_closed or sketch.has_weights)
         ]
         if suits and max(suits)[0]:
             group = known[-max(suits)[1]]
         else:
-            group = new.setdefault(title, Group(title, [], 0.0 if is_weighted else None))
+            name = gradebook.columns[at].group or title
+            group = new.setdefault(name, Group(name, [], 0.0 if is_weighted else None))
             if is_weighted:
-                group.guesses["weight"] = "the LMS gives these items none"
+                group.guesses["weight"] = "the file gives these items none"
         group.members.append(at)
         group.guesses["items"] = "from the names"
     sketch.groups += new.values()
@@ -81,7 +87,7 @@ def learn_from_totals(
     shown = {fold(name): totals.read(total)[0][students] for name, total in totals.groups.items()}
 
     def rows_of(group: Group, blanks_count: bool) -> CountedScores:
-        points = np.array([sketch.points.get(at, items[at]) for at in group.members])
+        points = np.array([sketch.guessed_points.get(at, items[at]) for at in group.members])
         return cells.rows(students, group.members, points, blanks_count)
 
     for group in sketch.groups:
@@ -165,7 +171,7 @@ def _share_agreeing(earned: Floats, possible: Floats, shown: Floats, totals: Lms
 def _learn_rules(
     group: Group, rows: CountedScores, shown: Floats, totals: LmsTotals, sketch: Sketch
 ) -> bool:
-    is_guessed = np.array([at in sketch.points for at in group.members])
+    is_guessed = np.array([at in sketch.guessed_points for at in group.members])
     ways = [group.within]
     if group.within == "points" and rows.points.all():
         ways.append("equal")
@@ -181,8 +187,8 @@ def _learn_rules(
     if chosen:
         group.drop_lowest, group.within = chosen[0].drop_lowest, chosen[0].within
         for at, points in zip(group.members, chosen[1].tolist(), strict=True):
-            if at in sketch.points:
-                sketch.points[at] = points
+            if at in sketch.guessed_points:
+                sketch.guessed_points[at] = points
     return chosen is not None
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bayesgrade_xl.errors import Place, counted
+
 
 @dataclass
 class Group:
@@ -24,6 +26,16 @@ class Group:
         """Whether all of it is extra credit."""
         return self.extra_credit == self.members
 
+    @property
+    def outline(self) -> str:
+        """Its name and its rules, in a line."""
+        facts = [counted(len(self.members), "item")]
+        if self.weight is not None:
+            facts.append(f"weight {self.weight:g}%")
+        drops = {"lowest": self.drop_lowest, "highest": self.drop_highest}
+        facts += [f"drop {which} {count}" for which, count in drops.items() if count]
+        return f"{self.name}: {', '.join(facts)}"
+
 
 @dataclass
 class Sketch:
@@ -34,14 +46,20 @@ class Sketch:
     """Where the groups come from."""
     asks_for_weights: bool = True
     """Nothing shows whether the groups have weights."""
+    weight_doubt: str = ""
+    """Why the weights must be asked about, as a clause."""
+    place: Place | None = None
+    """Where the file shows its weights or its total."""
     empty_groups: list[str] = field(default_factory=list)
     ignored: dict[int, str] = field(default_factory=dict)
-    """Columns, with the reason for each."""
-    points: dict[int, float] = field(default_factory=dict)
-    """Guessed, for columns that have none."""
-    words: dict[str, str] = field(default_factory=dict)
-    retakes: dict[int, int | None] = field(default_factory=dict)
-    """The item that each retake replaces; None if its name does not say which."""
-    reading: dict[str, object] = field(default_factory=dict)
-    """The keys that were needed to read the file."""
+    """Columns, with the evidence for each."""
+    item_points: dict[int, float] = field(default_factory=dict)
+    guessed_points: dict[int, float] = field(default_factory=dict)
+    """Those of the items for which the file has none."""
+    retakes: dict[int, int] = field(default_factory=dict)
+    """The item that each retake replaces."""
     letters: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def has_weights(self) -> bool:
+        return any(each.weight is not None for each in self.groups)

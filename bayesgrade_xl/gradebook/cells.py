@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, count
 from operator import itemgetter
 
@@ -11,7 +12,7 @@ from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook import Column, Role, State
 from bayesgrade_xl.gradebook.dates import find_deadlines, read_minutes
-from bayesgrade_xl.gradebook.entries import is_failure, tidy, unreadable
+from bayesgrade_xl.gradebook.entries import as_fraction, is_failure, tidy, unreadable
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Companions, Entry, Holds, Layout
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
@@ -52,6 +53,17 @@ def _coded(rows: Sequence[list[str]], positions: Sequence[int]) -> tuple[Ints, l
     return cells.reshape(len(rows), len(positions)), list(codes)
 
 
+def _as_share(full_mark: float, entry: Entry) -> Entry:
+    if entry.state is not State.SCORED or entry.is_percent or "/" in entry.text:
+        return entry
+    return entry._replace(amount=entry.amount * (100 / full_mark), is_percent=True)
+
+
+def _is_added(column: Column) -> bool:
+    """Among columns that have points, a percentage does not show how much it is worth."""
+    return column.points is None and column.holds != "percentages"
+
+
 class Cells:
     """The entries of one sheet's score columns, with what their companion columns add."""
 
@@ -62,6 +74,7 @@ class Cells:
         self._companions = [layout.companions.get(each.position, Companions()) for each in columns]
         self.codes, texts = _coded(rows, [column.position for column in columns])
         self.entries = list(map(self._read, texts))
+        self._read_fractions(columns)
         self._apply_companions()
         if layout.hidden_mark and len(rows) >= _FEWEST_STUDENTS_TO_SHOW_HIDING:
             self._mark_hidden_as_pending(columns, layout.hidden_mark)
@@ -91,7 +104,7 @@ class Cells:
 
     def _apply_companions(self) -> None:
         is_blank = self._where(lambda entry: entry.state is State.BLANK)
-        for at, (handed_in, exempt, _, in_percent) in enumerate(self._companions):
+        for at, (handed_in, exempt, _, full_mark) in enumerate(self._companions):
             if handed_in is not None:
                 blanks = np.flatnonzero(is_blank[:, at]).tolist()
                 waiting = [row for row in blanks if self._rows[row][handed_in].strip()]
@@ -101,11 +114,31 @@ class Cells:
                 states = np.array([self._table.notation.read(text).state for text in texts])
                 excused = np.flatnonzero(states[codes] == State.EXCUSED).tolist()
                 self._set(excused, at, Entry("Exempt", State.EXCUSED))
-            if in_percent:
-                used, self.codes[:, at] = np.unique(self.codes[:, at], return_inverse=True)
-                self.codes[:, at] += len(self.entries)
-                for entry in [self.entries[code] for code in used]:
-                    self.entries.append(entry._replace(is_percent=entry.state is State.SCORED))
+            if full_mark:
+                self._reread(at, partial(_as_share, full_mark))
+
+    def _reread(self, at: int, reading: Callable[[Entry], Entry]) -> None:
+        """Give one column entries of its own, as its texts mean something else there."""
+        used, self.codes[:, at] = np.unique(self.codes[:, at], return_inverse=True)
+        self.codes[:, at] += len(self.entries)
+        self.entries += [reading(self.entries[code]) for code in used]
+
+    def _read_fractions(self, columns: Sequence[Column]) -> None:
+        """Read `18/20` as 18 in each column that is out of 20."""
+        notation = self._table.notation
+        fractions = {each.text: as_fraction(each.text, notation) for each in self.entries}
+        if not any(fractions.values()):
+            return
+
+        def reading(points: float | None, entry: Entry) -> Entry:
+            found = fractions[entry.text]
+            return (
+                Entry(entry.text, State.SCORED, found[0]) if found and found[1] == points else entry
+            )
+
+        has_any = self._where(lambda entry: bool(fractions[entry.text])).any(axis=0)
+        for at in np.flatnonzero(has_any).tolist():
+            self._reread(at, partial(reading, columns[at].points))
 
     def _mark_hidden_as_pending(self, columns: Sequence[Column], mark: str) -> None:
         """Find the items for which the LMS wrote its mark in place of every student's score."""
@@ -143,16 +176,13 @@ class Cells:
         # A formula's error, or a number that can be read two ways, still stands for a number.
         is_number = self._where(lambda each: is_failure(each.text.strip()) or "decimal" in each.fix)
         unread, broken = is_unread.sum(axis=0), (is_unread & is_number).sum(axis=0)
-        has_items = any(column.role is Role.ASSIGNMENT for column in columns)
+        has_items = any(column.role is Role.ASSIGNMENT and column.points for column in columns)
         found: list[Holds] = []
-        for at, column in enumerate(columns):
-            # Among columns that have points, a bare percentage is the teacher's own calculation.
-            is_aside = column.role is Role.OPTIONAL and has_items
-            lacks_points = self._layout.points_row is not None and column.points is None
+        for at in range(len(columns)):
             numbers = scores[at] + broken[at]
             if unread[at] - broken[at] > 4 * numbers:
                 found.append("text")
-            elif 0 < percentages[at] == scores[at] and not (is_aside or lacks_points):
+            elif 0 < percentages[at] == scores[at] and not (has_items and _is_added(columns[at])):
                 found.append("percentages")
             else:
                 found.append("numbers" if numbers else "nothing")

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook.model import Entry, State
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid
@@ -42,6 +45,7 @@ _DATE = (
     r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?: .*)?|\d+:\d\d(?::\d\d)?(?: [ap]m)?"
     r"|\d{1,2}[-. ]+[^\W\d_]{3}(?:[- ]\d+)?|[^\W\d_]{3}-\d{1,2}"
 )
+_FRACTION = re.compile(r"([\d.,]{1,12}) ?/ ?([\d.,]{1,12})")
 _ROWS_TRIED_FIRST = 20
 
 _MEANINGS = {
@@ -96,8 +100,9 @@ def _problem_and_fix(text: str) -> tuple[str, str]:
     if re.fullmatch(_DATE, text.lower()):
         fix = "A spreadsheet may have made it from a score. Retype it in a cell set to Number."
         return f"'{text}' is a date or a time, not a score.", fix
-    if re.fullmatch(r"[\d.,]+ ?/ ?[\d.,]+", text):
-        return f"'{text}' is not a score.", "Type the points earned alone, or a percentage."
+    if _FRACTION.fullmatch(text):
+        fix = "Type the points earned alone, or a percentage."
+        return f"'{text}' is not out of the item's points.", fix
     return "", ""
 
 
@@ -123,6 +128,27 @@ class Notation(NamedTuple):
     def number(self, text: str) -> float | None:
         entry = self.read(text)
         return entry.amount if entry.state is State.SCORED else None
+
+
+def as_fraction(text: str, notation: Notation) -> tuple[float, float] | None:
+    """Return the 18 and the 20 of `18/20`. Only its column can show that it is not a date."""
+    found = _FRACTION.fullmatch(tidy(text)) if "/" in text else None
+    earned, possible = map(notation.number, found.groups()) if found else (None, None)
+    return (earned, possible) if earned is not None and possible else None
+
+
+def is_date(text: str) -> bool:
+    """Say whether a text is written like a date or a time."""
+    return bool(re.fullmatch(_DATE, tidy(text).lower()))
+
+
+def rounding_of(numbers: Floats) -> float:
+    """Return how far numbers may be from those that they were rounded from."""
+    numbers = numbers[~np.isnan(numbers)]
+    for step in (1, 0.1, 0.01):
+        if np.allclose(numbers / step, np.round(numbers / step), rtol=0, atol=1e-6):
+            return step / 2
+    return 0.0005
 
 
 def notation_of(

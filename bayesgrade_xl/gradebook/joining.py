@@ -201,7 +201,7 @@ class _SharedItems:
             holds=two.holds if one.holds == "nothing" else one.holds,
             due=one.due or two.due,
             unposted=one.unposted or two.unposted,
-            doubt=one.doubt and two.doubt,
+            doubt=two.doubt and one.doubt,
             also=(*one.also, (two.sheet, two.position)),
         )
         self._add_lateness(first, other)

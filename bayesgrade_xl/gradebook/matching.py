@@ -10,7 +10,7 @@ from bayesgrade_xl.arrays import Flags, Ints
 from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, counted, listed
 from bayesgrade_xl.gradebook.model import ABSENT, MOST_PROBLEMS, Gradebook, Role, Student
 from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, better_fits, name_words
-from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.same_item import is_item, item_key
 from bayesgrade_xl.gradebook.students import is_rounded, with_distinct_ids
 from bayesgrade_xl.names import fold

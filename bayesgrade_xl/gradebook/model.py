@@ -8,9 +8,16 @@ from typing import Literal, NamedTuple
 
 from bayesgrade_xl.arrays import Floats, Ints
 from bayesgrade_xl.errors import Place
+from bayesgrade_xl.gradebook.recipes import Derivation
+from bayesgrade_xl.questions import Question
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 Holds = Literal["nothing", "numbers", "percentages", "text"]
+About = Literal["total", "unused", "optional", "scale", "nothing"]
+"""A column may be a total, no part of the grade, optional work, or on another scale.
+
+No doubt is left once the LMS's own totals show how it counts.
+"""
 
 MOST_PROBLEMS = 1000
 """A file that is wrong in every row reports no more problems than this."""
@@ -56,6 +63,32 @@ class Student(NamedTuple):
         return tuple(filter(None, (self.school_id, self.lms_id, self.login, self.email)))
 
 
+class Doubt(NamedTuple):
+    """Why the policy must say what a column is."""
+
+    role: str
+    """The likeliest answer under `roles`."""
+    evidence: str
+    """A clause, like `it follows from Quiz 1 and Quiz 2`."""
+    about: About = "total"
+
+
+class OwnTotal(NamedTuple):
+    """The column in which a teacher works out the course grade."""
+
+    position: int
+    rounding: float
+    """How far its numbers may be from the unrounded ones."""
+
+
+class LeftOut(NamedTuple):
+    """A sheet, a row or a column of numbers that is not used, and the evidence for that."""
+
+    place: Place
+    label: str
+    evidence: str
+
+
 class Column(NamedTuple):
     """A column that may hold scores."""
 
@@ -81,8 +114,14 @@ class Column(NamedTuple):
     """The sheet and position of the same item in the other files."""
     on_sheet: tuple[str, str] | None = None
     """If its sheet is a term's: the term, and its name there. `name` has both: `Q1 HW 1`."""
-    doubt: str = ""
-    """Why the policy must name it in full or ignore it. Its role is then only a guess."""
+    doubt: Doubt | None = None
+    """Until the policy settles it, the role is only a guess."""
+    evidence: str = ""
+    """Why it is no item, as a clause."""
+    hinted_points: float | None = None
+    """A number in its heading or near it that may be its points, as in `Quiz (25)`."""
+    stated_weight: float | None = None
+    """Its percentage of the course, where a teacher's sheet gives one."""
 
     @property
     def sheets(self) -> list[int]:
@@ -104,8 +143,8 @@ class Companions(NamedTuple):
     exempt: int | None = None
     """A word for excused here excuses the score."""
     lateness: int | None = None
-    in_percent: bool = False
-    """The scores are percentages, though they have no sign."""
+    full_mark: float | None = None
+    """The scores are shares of the points: 100 for percentages with no sign, 1 for fractions."""
 
 
 class Entry(NamedTuple):
@@ -138,6 +177,13 @@ class Layout(NamedTuple):
     """What the LMS puts before each id, which is no part of it."""
     hidden_mark: str = ""
     """What the LMS writes for every student while it hides an item's scores."""
+    derivations: Mapping[int, Derivation] = {}
+    """How the sheet computes some of its columns from others, by their position."""
+    is_teachers: bool = False
+    """Its columns were laid out by a person, so it may hold weights and totals of any kind."""
+    total: OwnTotal | None = None
+    listed_weights: Mapping[str, float] = {}
+    """The percentages in a list of weights that stands apart from the class, by their labels."""
 
 
 class Sheet(NamedTuple):
@@ -169,6 +215,9 @@ class Gradebook:
     warnings: tuple[str, ...] = ()
     outsiders: tuple[Student, ...] = ()
     """Those whom one of the files lists, but who are not in the class."""
+    questions: tuple[Question, ...] = ()
+    """Those about sheets and rows that the policy leaves open. The suggestions were followed."""
+    left_out: tuple[LeftOut, ...] = ()
 
     def place(self, student: int, column: int) -> Place:
         """Name a score's cell, student and item."""

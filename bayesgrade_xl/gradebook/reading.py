@@ -1,25 +1,33 @@
 """Builds a Gradebook from files: the sheet, layout, students and cells of each, then all joined."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from enum import IntEnum
 from pathlib import Path
 
-from bayesgrade_xl.errors import NOWHERE, GradebookError, Place, Problem, did_you_mean, listed
+from bayesgrade_xl.errors import (
+    NOWHERE,
+    GradebookError,
+    Problem,
+    counted,
+    did_you_mean,
+    listed,
+)
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook.cells import Cells, student_cells
 from bayesgrade_xl.gradebook.entries import is_failure
+from bayesgrade_xl.gradebook.hidden import without_hidden
 from bayesgrade_xl.gradebook.joining import join
-from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.model import Column, Companions, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import (
     find_own_columns,
     headings_under,
     with_uploads_marked,
 )
-from bayesgrade_xl.gradebook.plain_sheet import layout as plain
-from bayesgrade_xl.gradebook.plain_sheet.table import NotAGradebookError, Table
-from bayesgrade_xl.gradebook.same_item import is_named, misspelt_names, with_first_names
+from bayesgrade_xl.gradebook.plain_sheet.optional_work import with_optional_work_marked
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
+from bayesgrade_xl.gradebook.same_item import is_named, misspelt_names
+from bayesgrade_xl.gradebook.sheets import LayoutFinders, choose_sheet
 from bayesgrade_xl.gradebook.students import read_students
 from bayesgrade_xl.gradebook.term_sheets import (
     in_term,
@@ -29,10 +37,9 @@ from bayesgrade_xl.gradebook.term_sheets import (
 )
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.policy.roles import FRACTIONS, IGNORE
+from bayesgrade_xl.questions import Question
 from bayesgrade_xl.spreadsheet.reading import NoSuchSheetError, read_grids
-
-LayoutFinders = Sequence[Callable[[Table], Layout | None]]
-"""Each returns the layout of one LMS's export, and None for any other table."""
 
 
 def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradebook:
@@ -45,7 +52,12 @@ def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradeboo
         raise GradebookError(problems)
     gradebook = parts[0] if len(parts) == 1 else join(parts, policy)
     misspelt = map(str, misspelt_names(parts, policy))
-    return replace(gradebook, warnings=(*gradebook.warnings, *misspelt))
+    return replace(
+        gradebook,
+        warnings=(*gradebook.warnings, *misspelt),
+        questions=tuple(each for part in parts for each in part.questions),
+        left_out=tuple(each for part in parts for each in part.left_out),
+    )
 
 
 def no_items(gradebook: Gradebook) -> GradebookError:
@@ -106,24 +118,12 @@ def _missing_columns(parts: list[Gradebook], policy: Policy) -> Iterator[Problem
             yield Problem(place, f"No column is headed '{heading}'.", fix.strip())
 
 
-class _Contents(IntEnum):
-    """What a sheet has. Of a workbook's sheets, the one with the most is the gradebook."""
-
-    NO_STUDENTS = 0
-    STUDENTS = 1
-    NUMBERS = 2
-    ITEMS = 3
-
-
-_Candidate = tuple[_Contents, Table, Layout | GradebookError]
-
-
 def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFinders) -> Gradebook:
     """Read the named sheet, or the only one that is a gradebook."""
-    grids = read_grids(path, sheet, policy.encoding)
-    table, layout = _choose(path, [_candidate(Table(grid, policy), finders) for grid in grids])
-    layout = layout._replace(columns=with_uploads_marked(layout.columns))
+    chosen = choose_sheet(read_grids(path, sheet, policy.encoding), policy, finders)
+    table, layout = chosen.table, _with_roles(chosen.table, chosen.layout)
     own = find_own_columns(table.grid, layout, headings_under(policy))
+    layout, about_hidden = without_hidden(table, layout, own)
     headings, wanted = list(map(fold, table.headings)), fold(policy.note_column or "")
     note = headings.index(wanted) if wanted and wanted in headings else None
     columns = [each for each in layout.columns if each.position not in own]
@@ -133,53 +133,42 @@ def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFin
     cells = Cells(table, layout, rows, columns)
     if problems := [*_unread_points(table, layout, columns), *_repeated_columns(table, cells)]:
         raise GradebookError(problems)
-    is_plain = layout.lms == "plain"
     notes = None
     if note is not None:
         notes = tuple("" if is_failure(row[note]) else row[note].strip() for row in rows)
     return Gradebook(
         (Sheet(table.grid, layout, layout.student_rows, table.notation.mark, own),),
         students,
-        tuple(plain.with_blank_points_marked(cells.columns) if is_plain else cells.columns),
+        tuple(cells.columns),
         tuple(cells.entries),
         cells.codes,
         cells.minutes_late,
         notes,
         tuple(map(str, table.warnings)),
+        (*chosen.questions, *_about_rows(table), *about_hidden),
+        (*chosen.left_out, *(each for _, each in sorted(table.rows.left_out.items()))),
     )
 
 
-def _candidate(table: Table, finders: LayoutFinders) -> _Candidate:
-    try:
-        of_lms = next(filter(None, (find(table) for find in finders)), None)
-        layout = with_first_names(of_lms or plain.find(table), table)
-    except NotAGradebookError as error:
-        return _Contents.NO_STUDENTS, table, error
-    except GradebookError as error:
-        has_points = table.rows.points is not None
-        return _Contents.ITEMS if has_points else _Contents.NUMBERS, table, error
-    others = [column for column in layout.columns if column.role is Role.OPTIONAL]
-    has_items = any(column.role is Role.ASSIGNMENT for column in layout.columns)
-    if has_items or any(is_named(column, table.policy.points) for column in others):
-        return _Contents.ITEMS, table, layout
-    has_numbers = any(table.any_number(table.texts(column.position, 20)) for column in others)
-    return _Contents.NUMBERS if has_numbers else _Contents.STUDENTS, table, layout
+def _with_roles(table: Table, layout: Layout) -> Layout:
+    """Follow the policy's `roles`, and mark the work that not everyone may have to do."""
+    columns, companions = [], dict(layout.companions)
+    for column in with_optional_work_marked(table, with_uploads_marked(layout.columns)):
+        roles = (role for name, role in table.policy.roles.items() if is_named(column, [name]))
+        if (role := next(roles, IGNORE)) == FRACTIONS:
+            own = companions.get(column.position, Companions())
+            companions[column.position] = own._replace(full_mark=1)
+        is_work = role != IGNORE
+        columns.append(column._replace(role=Role.ASSIGNMENT, doubt=None) if is_work else column)
+    return layout._replace(columns=tuple(columns), companions=companions)
 
 
-def _choose(path: Path, candidates: list[_Candidate]) -> tuple[Table, Layout]:
-    best, table, outcome = max(candidates, key=lambda candidate: candidate[0])
-    sheets = [(str(each.grid.sheet), contents) for contents, each, _ in candidates]
-    names = [name for name, contents in sheets if contents == best]
-    if len(names) > 1 and best > _Contents.NO_STUDENTS:
-        fix = f'Say which to grade in the policy, like sheet: "{names[0]}".'
-        raise GradebookError.at(path, f"Has more than one gradebook: {listed(names)}.", fix)
-    if isinstance(outcome, GradebookError):
-        raise outcome
-    if passed := [name for name, contents in sheets if _Contents.NUMBERS <= contents < best]:
-        problem = f"Only the sheet '{table.grid.sheet}' was read, and not: {listed(passed)}."
-        fix = "The policy's 'sheet' chooses one."
-        table.warnings.append(Problem(Place(path.name, path), problem, fix))
-    return table, outcome
+def _about_rows(table: Table) -> tuple[Question, ...]:
+    rows = table.rows
+    known = {at for each in rows.labelled.values() for at in each} - rows.left_out.keys()
+    cases = {fold(x.subject): x for at, x in sorted(rows.doubts.items()) if at not in known}
+    text = f"The file does not show what {counted(len(cases), 'row')} may be."
+    return (Question("row", text, tuple(cases.values())),) if cases else ()
 
 
 def _unread_points(table: Table, layout: Layout, columns: list[Column]) -> Iterator[Problem]:

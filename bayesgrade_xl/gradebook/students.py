@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bayesgrade_xl.errors import GradebookError, Problem
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Layout, Student
-from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")

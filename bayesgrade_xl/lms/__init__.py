@@ -3,6 +3,8 @@
 To add one, write a subclass of `Lms` in a module of its own, and list it in `SYSTEMS`.
 """
 
+from dataclasses import replace
+
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.gradebook.reading import read_files
@@ -10,7 +12,7 @@ from bayesgrade_xl.lms.blackboard import Blackboard
 from bayesgrade_xl.lms.brightspace import Brightspace
 from bayesgrade_xl.lms.canvas import Canvas
 from bayesgrade_xl.lms.classroom import Classroom
-from bayesgrade_xl.lms.columns import LmsTotals, Total
+from bayesgrade_xl.lms.columns import LmsTotals, Total, positions_in
 from bayesgrade_xl.lms.gradescope import Gradescope
 from bayesgrade_xl.lms.interface import Lms
 from bayesgrade_xl.lms.moodle import Moodle
@@ -30,7 +32,15 @@ def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
     Raises:
         GradebookError: With the place, the problem and the fix for all that is wrong.
     """
-    return read_files(paths, policy or Policy(), [lms.find_layout for lms in SYSTEMS])
+    gradebook = read_files(paths, policy or Policy(), [lms.find_layout for lms in SYSTEMS])
+    if not any(each.doubt for each in gradebook.columns) or not (totals := find_totals(gradebook)):
+        return gradebook
+    # Where an LMS has totals, they show whether work with a name like Bonus is optional.
+    columns = list(gradebook.columns)
+    for at in () if totals.heading else positions_in(gradebook, totals.sheet):
+        if (doubt := columns[at].doubt) and doubt.about == "optional":
+            columns[at] = columns[at]._replace(doubt=doubt._replace(about="nothing"))
+    return replace(gradebook, columns=tuple(columns))
 
 
 def lms_of(sheet: Sheet) -> Lms:
@@ -39,10 +49,11 @@ def lms_of(sheet: Sheet) -> Lms:
 
 
 def find_totals(gradebook: Gradebook) -> LmsTotals | None:
-    """Return the total columns of the first file that has any."""
-    for sheet in gradebook.sheets:
+    """Return the total columns of the first export that has any, or else of a teacher's sheet."""
+    for sheet in sorted(gradebook.sheets, key=lambda each: each.layout.is_teachers):
         totals = lms_of(sheet).totals(sheet)
-        if totals and (totals.groups or totals.course != Total()):
+        is_part = totals and totals.heading and any(each.on_sheet for each in gradebook.columns)
+        if totals and not is_part and (totals.groups or totals.course != Total()):
             return totals
     return None
 

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from bayesgrade_xl.gradebook.model import Companions, Layout, Role, Sheet
+from bayesgrade_xl.gradebook.plain_sheet.heading_words import is_plainly_a_total, words_of
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.gradebook.plain_sheet.totals import is_course_total
 from bayesgrade_xl.lms.columns import LmsTotals, Total, headings_of, matching, numbers_in
 from bayesgrade_xl.lms.interface import ImportingLms
 
@@ -19,6 +19,7 @@ _ITEM = re.compile(
 _TOTAL = re.compile(
     r"(Total|Weighted Total|Overall Grade) \[Total Pts: up to .* (Score|Percentage)\].*"
 )
+_FINAL_GRADE = ["final", "grade"]
 _PLACES = {"last_name": 0, "first_name": 1, "login": 2, "school_id": 3}
 _PERCENT = re.compile(r"percent|porcent|pourcent|pro[zc]ent", re.IGNORECASE)
 
@@ -61,12 +62,15 @@ class Blackboard(ImportingLms):
         columns, companions = [], {}
         for at, found in items.items():
             points, role = table.number(found["points"]), Role.ASSIGNMENT
-            if found["up_to"].strip() or is_course_total(found["name"]):
+            is_total = is_plainly_a_total(found["name"]) or words_of(found["name"]) == _FINAL_GRADE
+            if found["up_to"].strip() or is_total:
                 role = Role.SUMMARY
             elif found["display"].strip().lower() == "text" and not points:
                 points, role = None, Role.OPTIONAL
             columns.append(table.column(at, found["name"], points, role))
-            companions[at] = Companions(in_percent=bool(_PERCENT.search(found["display"])))
+            companions[at] = Companions(
+                full_mark=100 if _PERCENT.search(found["display"]) else None
+            )
         return table.layout(self.name, [*columns, *other_columns(table, items)], companions)
 
     def totals(self, sheet: Sheet) -> LmsTotals | None:

@@ -1,7 +1,7 @@
 """Google Classroom's download: names and email, then a row of dates and a row of points."""
 
 from bayesgrade_xl.gradebook.model import Layout
-from bayesgrade_xl.gradebook.plain_sheet.header import NAMES
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.lms.interface import Lms

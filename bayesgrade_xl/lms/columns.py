@@ -61,6 +61,7 @@ class Total(NamedTuple):
     out_of: int | None = None
     may_be_points: bool = False
     """The LMS does not say whether it is a percentage."""
+    full_marks: float = 100
 
 
 class LmsTotals(NamedTuple):
@@ -77,18 +78,25 @@ class LmsTotals(NamedTuple):
     """Its names for the totals without blanks and with them as 0. A lone total may be either."""
     slack: float = 2 * HALF_CENT
     """How far an unrounded percentage may lie from the LMS's and still be the same."""
+    heading: str = ""
+    """That of a teacher's own total."""
+
+    @property
+    def title(self) -> str:
+        """What the grades are compared with."""
+        return f"your {self.heading}" if self.heading else self.lms
 
     @property
     def lms(self) -> str:
         """The LMS's name."""
-        return self.sheet.layout.lms
+        return "your sheet" if self.heading else self.sheet.layout.lms
 
     def read(self, total: Total) -> tuple[Floats, Floats]:
         """Return each student's current and final figure."""
         current = numbers_in(self.sheet, total.current)
         if total.out_of is not None:
             current = percent_of(current, numbers_in(self.sheet, total.out_of))
-        return current, numbers_in(self.sheet, total.final)
+        return current * (100 / total.full_marks), numbers_in(self.sheet, total.final)
 
     def lacking(self, gradebook: Gradebook) -> Flags:
         """Say which cells of the gradebook are blank in this file, whatever other files hold."""

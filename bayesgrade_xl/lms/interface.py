@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Sheet
+from bayesgrade_xl.gradebook.plain_sheet.stated import without_figures
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.lms.columns import LmsTotals, Override
+from bayesgrade_xl.lms.columns import LmsTotals, Override, Total
 from bayesgrade_xl.lms.groups import InferredCourse
 
 OUT_OF = 100
@@ -34,7 +35,13 @@ class Lms:
 
     def totals(self, sheet: Sheet) -> LmsTotals | None:
         """Return the columns in which the LMS gives its own totals."""
-        return None
+        if (total := sheet.layout.total) is None:
+            return None
+        name = next(x.name for x in sheet.layout.columns if x.position == total.position)
+        slack = total.rounding + 1e-6
+        return LmsTotals(
+            sheet, Total(total.position), {}, slack=slack, heading=without_figures(name)
+        )
 
     def infer_course(
         self, gradebook: Gradebook, items: Mapping[int, float], totals: LmsTotals

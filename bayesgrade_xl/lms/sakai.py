@@ -2,10 +2,9 @@
 
 import re
 
-from bayesgrade_xl.gradebook.model import Layout, Role
-from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.model import Layout
+from bayesgrade_xl.gradebook.plain_sheet import layout as plain
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
-from bayesgrade_xl.gradebook.plain_sheet.totals import with_totals_marked
 from bayesgrade_xl.lms.columns import matching
 from bayesgrade_xl.lms.interface import ImportingLms
 
@@ -40,9 +39,5 @@ class Sakai(ImportingLms):
         if 2 not in {*items, *asides}:
             return None
         table.identify(login=0, name=1)
-        columns = [
-            table.column(at, found[1], table.number(found[2]), Role.ASSIGNMENT)
-            for at, found in items.items()
-        ]
-        others = other_columns(table, {*items, *asides})
-        return table.layout(self.name, [*with_totals_marked(table, columns), *others])
+        # A teacher's own sheet often has such headings too, so its totals are looked for.
+        return plain.find(table, self.name, asides)

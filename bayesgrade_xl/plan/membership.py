@@ -8,8 +8,10 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.errors import NOWHERE, listed
 from bayesgrade_xl.gradebook import Role
+from bayesgrade_xl.plan.doubts import open_doubts
 from bayesgrade_xl.plan.expected import expected_items
 from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.roles import original_of
 from bayesgrade_xl.rules.replace import retakes_among, stand_ins
 
 
@@ -26,8 +28,8 @@ class Membership:
         )
         self._stand_ins = stand_ins(policy, self._finder)
         self._named_in_points = {at for name in policy.points for at in self._finder.named(name)}
-        self._settled = set(self._ignored)
-        """The columns that the policy singles out, so that no doubt about them remains."""
+        retakes = (name for name, role in policy.roles.items() if original_of(role))
+        self._retakes = {at for name in retakes for at in self._finder.matching(name)}
 
     def items(self) -> list[Item]:
         """Return the items that have a column, in file order, and then the expected ones."""
@@ -55,8 +57,7 @@ class Membership:
         for pattern in category.patterns(name):
             named = self._finder.named(pattern)
             found = {at for at in self._finder.matching(pattern) if at in named or self._fits(at)}
-            members |= found - self._ignored
-            self._settled |= found if len(found) == 1 and pattern != "*" else set(named)
+            members |= found - self._ignored - self._retakes
             if not found and pattern != "*":
                 unmatched.append(pattern)
         members -= retakes_among(self._policy, self._finder, members, category.patterns(name))
@@ -95,16 +96,11 @@ class Membership:
 
     def _check_doubts(self) -> set[int]:
         """Refuse to guess at the columns that the gradebook leaves in doubt, and return them."""
-        settled = self._settled | self._stand_ins | self._named_in_points
-        doubtful = [at for at, each in enumerate(self._columns) if each.doubt and at not in settled]
-        for column in (self._columns[at] for at in doubtful):
-            points = " and give it 'points'" if column.points is None else ""
-            fix = (
-                f"If it counts, name it in full in a category's 'items'{points}. "
-                f'If not, put in the policy: ignore: ["{column.name}"].'
-            )
-            problem = f"The column '{column.name}' {column.doubt}."
-            self._binding.refuse(self._policy.place("categories"), problem, fix)
+        doubtful = open_doubts(self._policy, self._columns)
+        if names := listed([self._columns[at].name for at in doubtful], 100):
+            problem = f"The gradebook does not show how to count: {names}."
+            fix = "Say under 'roles' what each is, such as count or ignore."
+            self._binding.refuse(self._policy.place("roles"), problem, fix)
         return set(doubtful)
 
     def _check_categories(self, categories_of: dict[int, list[int]], exempt: set[int]) -> None:
@@ -132,12 +128,9 @@ class Membership:
             fix = "Add each to a category's 'items', or to 'ignore'."
             self._binding.refuse(place, problem, fix)
         if without_points:
-            problem = (
-                f"These columns have no points possible, so do not count: {listed(without_points)}."
-            )
+            problem = f"These columns have no points possible, and are in no category: {listed(without_points)}."
             fix = "Give them 'points' and a category, or list them under 'ignore'."
-            report = self._binding.note if categories_of else self._binding.refuse
-            report(NOWHERE, problem, fix)
+            self._binding.refuse(NOWHERE, problem, fix)
 
     def _check_points(self, items: list[Item]) -> None:
         unknown = [

@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from bayesgrade_xl.errors import Place, PolicyError, Problem, did_you_mean
+from bayesgrade_xl.errors import MOST_SHOWN, Place, PolicyError, Problem, counted, did_you_mean
 from bayesgrade_xl.files import decode, read_bytes
 from bayesgrade_xl.policy.contradictions import contradictions
 from bayesgrade_xl.policy.model import Policy
-from bayesgrade_xl.policy.source import KeyPath, Source, read_yaml
+from bayesgrade_xl.policy.roles import IGNORE, original_of
+from bayesgrade_xl.policy.rules import Replace
+from bayesgrade_xl.policy.source import KeyPath, Source, plain_text, read_yaml
 
 MOST_MEGABYTES = 1
+TODO = "TODO"
+"""Stands in a draft for each answer that is still open."""
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _EXPECTED = {
@@ -37,11 +43,51 @@ def load_policy(path: str | Path) -> Policy:
 def parse_policy(text: str, path: Path | None = None) -> Policy:
     """Read a policy from its YAML. `path` is used in messages and for relative paths."""
     value, source = read_yaml(text, path)
-    policy = validate(Policy, value, source)
+    if unanswered := list(_unanswered(value, (), source)):
+        raise PolicyError(_gathered(unanswered, source))
+    policy = _with_roles_spelt_out(validate(Policy, value, source))
     policy._source = source
     if problems := contradictions(policy):
         raise PolicyError(problems)
     return policy
+
+
+def _unanswered(value: object, keys: KeyPath, source: Source) -> Iterator[KeyPath]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _unanswered(inner, (*keys, name), source)
+    elif value == TODO:
+        yield keys
+
+
+def _gathered(unanswered: list[KeyPath], source: Source) -> Iterator[Problem]:
+    """Give each key at the top one problem, which quotes its lines with the draft's suggestions."""
+    lines = plain_text(source.text).splitlines()
+    for top, paths in groupby(unanswered, itemgetter(0)):
+        found = list(paths)
+        quoted = [
+            f"      line {source.lines[keys]}: {' '.join(lines[source.lines[keys] - 1].split())}"
+            for keys in found[:MOST_SHOWN]
+            if keys in source.lines
+        ]
+        problem = f"'{top}' has {counted(len(found), 'value')} still to fill in:"
+        fix = f"Put your answer in place of each {TODO}."
+        yield Problem(source.place(*found[0]), "\n".join([problem, *quoted, "   "]), fix)
+
+
+def _with_roles_spelt_out(policy: Policy) -> Policy:
+    """Add the answers under `roles` to the keys that mean the same, so that rules see one form."""
+    if not policy.roles:
+        return policy
+    retakes = [
+        Replace(items=(original,), by=name)
+        for name, role in policy.roles.items()
+        if (original := original_of(role))
+    ]
+    ignored = [name for name, role in policy.roles.items() if role == IGNORE]
+    return policy.model_copy(
+        update={"ignore": (*policy.ignore, *ignored), "replace": (*policy.replace, *retakes)}
+    )
 
 
 def read_text(path: Path) -> str:

@@ -20,6 +20,7 @@ from bayesgrade_xl.errors import Place, did_you_mean
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy.growth import GrowthSettings
 from bayesgrade_xl.policy.letters import CANVAS_LETTERS, read_letters
+from bayesgrade_xl.policy.roles import ColumnRole
 from bayesgrade_xl.policy.rules import Ceiling, Curve, Floor, Late, Meaning, Minimum, Replace
 from bayesgrade_xl.policy.source import Source
 from bayesgrade_xl.policy.structure import TermPolicy, TrackPolicy
@@ -261,6 +262,20 @@ class Policy(Section):
     )
     tracks: dict[Name, TrackPolicy] = key({}, "Other weights or letters for some students.")
     ignore: Names = key((), "Columns that do not count.")
+    roles: dict[Name, ColumnRole] = key(
+        {},
+        "What a column is, where the sheet leaves it in doubt: `count`, `ignore`, `extra credit`, "
+        "`retake of` an item, or `fractions` for scores typed like 0.85.",
+    )
+    rows: dict[Name, AnyCase[Literal["student", "ignore", "points", "weights"]]] = key(
+        {}, "What a row is, where the sheet leaves it in doubt, by its label."
+    )
+    hidden: AnyCase[Literal["count", "leave_out"]] | None = key(
+        None, "Whether a workbook's hidden student rows and score columns count."
+    )
+    by_points: bool = key(
+        False, "Points decide, although the sheet shows weights or a total that disagrees."
+    )
     points: dict[Name, Points] = key(
         {}, "Points possible, where the file has none or to override it."
     )

@@ -12,7 +12,10 @@ from bayesgrade_xl.course.phrases import named, short
 from bayesgrade_xl.course.reasons import Reasons, reasons_where
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.names import fold, matches
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.roles import EXTRA_CREDIT
+
+_ADDS_ONLY = "Extra credit, which adds to the points earned only: {}."
 
 
 class ExtraCredit(Rule):
@@ -30,22 +33,34 @@ class ExtraCredit(Rule):
             elif category.extra_credit:
                 place = binding.place(number, cls.key)
                 found += binding.find(category.extra_credit, place, number)
+        answered = binding.lenient_finder(binding.items).find(
+            _answered(binding.policy), binding.policy.place("roles")
+        )
+        found = sorted({*found, *answered})
         binding.mark(found, extra_credit=True, never_drop=True)
         return cls(tuple(found)) if found else None
+
+    @classmethod
+    def describe(cls, policy: Policy) -> Iterator[str]:
+        if names := _answered(policy):
+            yield _ADDS_ONLY.format(named(names))
 
     @classmethod
     def describe_category(cls, category: CategoryPolicy) -> Iterator[str]:
         if category.extra_credit is True:
             yield "Extra credit, added on top of the other categories."
         elif category.extra_credit:
-            items = named(category.extra_credit)
-            yield f"Extra credit, which adds to the points earned only: {items}."
+            yield _ADDS_ONLY.format(named(category.extra_credit))
 
     def remark(self, course: Course, item: int) -> str:
         own = course.items[item]
         if own.extra_credit and own.points and course.category_of(item).within == "points":
             return f"Up to {short(own.points)} points on top."
         return ""
+
+
+def _answered(policy: Policy) -> list[str]:
+    return [name for name, role in policy.roles.items() if role == EXTRA_CREDIT]
 
 
 def is_extra_credit(category: CategoryPolicy, name: str) -> bool:

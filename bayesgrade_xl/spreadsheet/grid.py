@@ -1,6 +1,6 @@
 """Any file as a rectangle of text: how large it may be, and how to write it back the same way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,15 @@ class Dialect(NamedTuple):
     """Excel's `sep=;` line, which comes before the rows and is not one of them."""
 
 
+class Formula(NamedTuple):
+    """A cell's formula in Excel's notation, without the equals sign."""
+
+    text: str
+    row: int
+    column: int
+    """The cell that it was written for. One that is filled down is stored only for the first."""
+
+
 class Grid(NamedTuple):
     """One sheet's cells as text. Row 0, column 0 is cell A1, and all rows are equally long.
 
@@ -45,6 +54,10 @@ class Grid(NamedTuple):
     """How many cells each row of a delimited file had, if they were not all equally long."""
     merged: Sequence[tuple[range, range]] = ()
     """The rows and columns of each merged area. Its text is in its first cell only."""
+    formulas: Mapping[tuple[int, int], Formula] = {}
+    """By row and column. Those of an xls are not read."""
+    hidden_rows: Collection[int] = ()
+    hidden_columns: Collection[int] = ()
 
     def place(self, row: int, column: int | None = None) -> Place:
         """Name a row or a cell as the user sees it."""

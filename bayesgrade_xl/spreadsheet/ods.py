@@ -1,11 +1,20 @@
 """Reads OpenDocument spreadsheets."""
 
 import re
+from collections import defaultdict
 from functools import partial
 from xml.parsers import expat
 
 from bayesgrade_xl.spreadsheet.archive import Archive
-from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, check_size, squared
+from bayesgrade_xl.spreadsheet.grid import (
+    MOST_COLUMNS,
+    UNCALCULATED,
+    Formula,
+    Grid,
+    Tab,
+    check_size,
+    squared,
+)
 from bayesgrade_xl.spreadsheet.number_formats import duration, iso_date, percentage, plain
 
 CONTENT = "content.xml"
@@ -15,6 +24,7 @@ _NOTES_AND_DRAWINGS = ("office:annotation", "draw:frame", "draw:custom-shape", "
 _SPACING = {"text:s": " ", "text:tab": "\t", "text:line-break": "\n"}
 _TIME = re.compile(r"PT(\d+)H(\d+)M([\d.]+)S")
 _PADDED = re.compile(r"0\d+")
+_REFERENCE = re.compile(r"\[\$?([^\[\]]*?)\.([$\w]+)(?::[^\[\]]*?\.([$\w]+))?\]")
 
 
 def tabs(archive: Archive) -> dict[str, Tab]:
@@ -28,6 +38,19 @@ def tabs(archive: Archive) -> dict[str, Tab]:
 
 def _count(attributes: dict[str, str], name: str) -> int:
     return max(int(attributes.get(f"table:number-{name}", 1)), 1)
+
+
+def _is_hidden(attributes: dict[str, str]) -> bool:
+    return attributes.get("table:visibility", "visible") != "visible"
+
+
+def _in_excels_notation(formula: str) -> str:
+    """Turn `of:=SUM([.B2:.C2];1)` into `SUM(B2:C2,1)`."""
+
+    def reference(found: re.Match[str]) -> str:
+        return f"{found[1]}!" * bool(found[1]) + ":".join(filter(None, found.groups()[1:]))
+
+    return _REFERENCE.sub(reference, formula.partition("=")[2][:8192]).replace(";", ",")
 
 
 def _text(cell: dict[str, str], shown: str) -> str:
@@ -62,6 +85,10 @@ class _Book:
         self.hidden: set[str] = set()
         self.pieces: list[str] = []
         self._merged: dict[str, list[tuple[range, range]]] = {}
+        self._formulas: dict[str, dict[tuple[int, int], Formula]] = defaultdict(dict)
+        self._hidden_rows: dict[str, set[int]] = defaultdict(set)
+        self._hidden_columns: dict[str, set[int]] = defaultdict(set)
+        self._is_row_hidden = False
         self._hiding_styles: set[str] = set()
         self._style = self._sheet = ""
         self._cell: dict[str, str] = {}
@@ -71,7 +98,12 @@ class _Book:
 
     def grid(self, name: str) -> Grid:
         rows = squared(self._path, self.rows[name])
-        return Grid(self._path, self._data, "ods", rows, name, merged=self._merged[name])
+        return Grid(self._path, self._data, "ods", rows, name)._replace(
+            merged=self._merged[name],
+            formulas=self._formulas[name],
+            hidden_rows=self._hidden_rows[name],
+            hidden_columns=self._hidden_columns[name],
+        )
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in _NOTES_AND_DRAWINGS or self._drawing_depth:
@@ -85,8 +117,14 @@ class _Book:
         elif tag == "table:table-row":
             self._cells, self._column = [], 0
             self._repeats = _count(attributes, "rows-repeated")
+            self._is_row_hidden = _is_hidden(attributes)
+        elif tag == "table:table-column":
+            first = self._column
+            self._column = min(first + _count(attributes, "columns-repeated"), MOST_COLUMNS)
+            if _is_hidden(attributes):
+                self._hidden_columns[self._sheet].update(range(first, self._column))
         elif tag == "table:table":
-            self._sheet, self._row = attributes.get("table:name", ""), 0
+            self._sheet, self._row, self._column = attributes.get("table:name", ""), 0, 0
             self.rows[self._sheet], self._merged[self._sheet] = [], []
             if attributes.get("table:style-name") in self._hiding_styles:
                 self.hidden.add(self._sheet)
@@ -114,6 +152,9 @@ class _Book:
         if text:
             check_size(self._path, 1, self._column + repeats)
             self._cells += [""] * (self._column - len(self._cells)) + [text] * repeats
+            if formula := _in_excels_notation(cell.get("table:formula", "")):
+                at = self._row, self._column
+                self._formulas[self._sheet][at] = Formula(formula, *at)
             high, wide = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
             if high * wide > 1:
                 area = range(self._row, self._row + high), range(self._column, self._column + wide)
@@ -128,4 +169,6 @@ class _Book:
             check_size(self._path, self._row + self._repeats, len(self._cells), self._stored)
             rows += ([] for _ in range(self._row - len(rows)))
             rows += (self._cells.copy() for _ in range(self._repeats))
+            if self._is_row_hidden:
+                self._hidden_rows[self._sheet].update(range(self._row, len(rows)))
         self._row += self._repeats

@@ -54,4 +54,8 @@ def _grid(path: Path, data: bytes, book: xlrd.Book, sheet: xlrd.sheet.Sheet) -> 
     while rows and not rows[-1]:
         rows.pop()
     merged = [(range(*area[:2]), range(*area[2:])) for area in sheet.merged_cells]
-    return Grid(path, data, "xls", squared(path, rows), sheet.name, merged=merged)
+    return Grid(path, data, "xls", squared(path, rows), sheet.name)._replace(
+        merged=merged,
+        hidden_rows={at for at, row in sheet.rowinfo_map.items() if row.hidden},
+        hidden_columns={at for at, column in sheet.colinfo_map.items() if column.hidden},
+    )

@@ -11,7 +11,15 @@ from xml.etree.ElementTree import Element
 
 from bayesgrade_xl.spreadsheet.addresses import Area, column_of
 from bayesgrade_xl.spreadsheet.archive import Archive, guarded
-from bayesgrade_xl.spreadsheet.grid import UNCALCULATED, Grid, Tab, check_size, squared
+from bayesgrade_xl.spreadsheet.grid import (
+    MOST_COLUMNS,
+    UNCALCULATED,
+    Formula,
+    Grid,
+    Tab,
+    check_size,
+    squared,
+)
 from bayesgrade_xl.spreadsheet.number_formats import Writer, iso_date, plain, writer_for
 
 # openpyxl's `unescape` would also make half of a surrogate pair, which cannot be written out.
@@ -108,7 +116,7 @@ class _Book:
 
     def read(self, name: str, part: str) -> Grid:
         path, sheet = self.archive.path, _Sheet(self)
-        merged = []
+        merged, hidden_columns = [], set[int]()
         with guarded(path):
             for element in self.archive.branches(part, 2):
                 if element.tag.endswith("}row"):
@@ -116,12 +124,20 @@ class _Book:
                 elif element.tag.endswith("}mergeCell"):
                     top, left, bottom, right = Area.at(element.attrib["ref"])
                     merged.append((range(top, bottom + 1), range(left, right + 1)))
+                elif element.tag.endswith("}col") and element.get("hidden") in _TRUE:
+                    first, last = (int(element.attrib[each]) for each in ("min", "max"))
+                    hidden_columns.update(range(max(first - 1, 0), min(last, MOST_COLUMNS)))
         # Some programs store 0 for every formula, and ask Excel to work them out on opening.
-        results = {sheet.rows[row][column] for row, column in sheet.formulas}
+        results = {sheet.rows[row][column] for row, column in sheet.calculated}
         if results <= {"0", "0%"} and self.is_set("calcPr", "fullCalcOnLoad"):
-            for row, column in sheet.formulas:
+            for row, column in sheet.calculated:
                 sheet.rows[row][column] = UNCALCULATED
-        return Grid(path, self.archive.data, "xlsx", squared(path, sheet.rows), name, merged=merged)
+        return Grid(path, self.archive.data, "xlsx", squared(path, sheet.rows), name)._replace(
+            merged=merged,
+            formulas=sheet.formulas,
+            hidden_rows=sheet.hidden_rows,
+            hidden_columns=hidden_columns,
+        )
 
 
 class _Sheet:
@@ -131,7 +147,11 @@ class _Sheet:
         self._path, self._text = book.archive.path, cache(book.text)
         self._row, self._width = -1, 0
         self.rows: list[list[str]] = []
-        self.formulas: list[tuple[int, int]] = []
+        self.formulas: dict[tuple[int, int], Formula] = {}
+        self.calculated: list[tuple[int, int]] = []
+        """The formulas that have a stored value."""
+        self.hidden_rows: set[int] = set()
+        self._filled_down: dict[str | None, Formula] = {}
 
     def add(self, row: Element) -> None:
         self._row = int(row.get("r", self._row + 2)) - 1
@@ -153,6 +173,8 @@ class _Sheet:
                 cells += [""] * (column + 1 - len(cells))
                 cells[column] = text
         if cells:
+            if row.get("hidden") in _TRUE:
+                self.hidden_rows.add(self._row)
             self._width = max(self._width, len(cells))
             check_size(self._path, max(self._row + 1, len(self.rows)), self._width)
             self.rows += ([] for _ in range(self._row + 1 - len(self.rows)))
@@ -163,8 +185,12 @@ class _Sheet:
             return _rich_text(inline)
         stored, kind = cell.findtext(namespace + "v"), cell.get("t")
         text = self._text(kind, cell.get("s"), stored or "")
-        if cell.find(namespace + "f") is None:
+        if (element := cell.find(namespace + "f")) is None:
             return text
+        formula = Formula(element.text or "", self._row, column)
+        if element.get("t") == "shared":
+            formula = self._filled_down.setdefault(element.get("si"), formula)
+        self.formulas[self._row, column] = formula
         if text:
-            self.formulas.append((self._row, column))
+            self.calculated.append((self._row, column))
         return text if text or (stored is not None and kind in ("s", "str")) else UNCALCULATED

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from bayesgrade_xl.gradebook.model import Gradebook
-from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS, NAMES
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import STATISTICS, may_be_a_name
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.names import fold

@@ -77,13 +77,13 @@ class Scores:
         by_format = f"IF({self._sees_formats},{_is_percent(cell)},{str(all_signed).upper()})"
         by_text = f'IFERROR(INDEX({words.is_percent},{word})=1,RIGHT({typed})="%")'
         is_share, bare = f"IF(ISNUMBER({typed}),{by_format},{by_text})", amount
-        if companions.in_percent:  # Bare numbers are percentages here, but words mean points.
-            bare = f"IF(ISNUMBER({word}),{amount},{amount}*{points}/100)"
+        if companions.full_mark:  # Bare numbers are shares here, but words mean points.
+            bare = f"IF(ISNUMBER({word}),{amount},{amount}*{points}/{companions.full_mark:g})"
         # A text is larger than any number, so only a cell that holds a number can be unclear.
         is_unclear = f"AND({typed}>0,{typed}<={self._unclear_up_to},{points}>0,{points}<>1)"
         return cases(
             (f"ISTEXT({amount})", amount),
-            *([] if all_signed else [(is_unclear, UNCLEAR)]),
+            *([] if all_signed or companions.full_mark == 1 else [(is_unclear, UNCLEAR)]),
             (is_share, f"IF({points}>0,{amount}*{points},{TYPO})"),
             otherwise=bare,
         )

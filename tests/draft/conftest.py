@@ -10,7 +10,7 @@ def drafted(tmp_path):
     def run(text):
         path = tmp_path / "grades.csv"
         path.write_text(text, encoding="utf-8")
-        draft = draft_policy(path)
+        draft = draft_policy(path, yes=True)
         return draft, grade(path, parse_policy(draft.text), forecast=False)
 
     return run

@@ -1,4 +1,4 @@
-"""Finds the headings, below any title, and reads them: who a student is, and points possible."""
+"""Finds the headings below any title, and the names and groups that stand above them."""
 
 import re
 from collections import Counter
@@ -6,108 +6,16 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from bayesgrade_xl.gradebook.entries import Notation, tidy
-from bayesgrade_xl.gradebook.model import State
+from bayesgrade_xl.gradebook.entries import is_date, tidy
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, identity_in, with_contents
 from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of
-from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _ROWS_SEARCHED = 40
 _LETTER = re.compile(r"[^\W\d_]")
 _ID = re.compile(r"#?[A-Za-z]?\d+|\S+@\S+")
-_UNIT = r"(?:pts?|points?|marks?)\.?"
-_NUMBER = r"\d[\d.,]{0,12}"
-_IN_CELL = rf"(?i)\(?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
-# A bare number in round brackets may be a year or an id, and `Quiz 9/12` a date.
-_IN_HEADING = (
-    rf"(?i)(?: ?[(\[](?:/|out of|max\.?:?) ?({_NUMBER})(?: ?{_UNIT})?[)\]]"
-    rf"| ?[(\[]({_NUMBER}) ?{_UNIT}[)\]]| ?\[({_NUMBER})\]| (?:/ ?|out of )({_NUMBER}))$"
-)
-
-NAMES = ("name", "first_name", "last_name")
-IDENTIFIERS = ("school_id", "lms_id", "login", "email")
-"""In the order in which they become a student's id."""
-
-# Within a field the likelier heading comes first. They are compared without spaces or signs.
-_HEADINGS = {
-    "school_id": "sis user id, sis id, orgdefinedid, student id, student number, student no, "
-    "student #, student id number, student id #, id number, school id, university id, campus id, "
-    "sid, uid, uin, emplid, banner id, matriculation number, matric no, matrikelnummer, matrikel, "
-    "matrikelnr, id-nummer, matricule, numéro d'identification, número de id, matrícula, "
-    "identificador, registration number, reg no, roll number, roll no, candidate number, "
-    "candidate no, candidate id, admission number, admission no, adm no, index number, "
-    "enrollment number, enrollment no, enrolment number, registration no, "
-    "pupil id, learner id, unique user id, id, id #, id no, user id",
-    "lms_id": "canvas id, canvas user id, lms id",
-    "login": "sis login id, username, login, login id, netid, user, benutzername, anmeldename, "
-    "nombre de usuario, nom d'utilisateur",
-    "email": "email, email address, student email, student email address, school email, "
-    "email id, mail, e-mail-adresse, adresse de courriel, adresse e-mail, courriel, correo, "
-    "correo electrónico, dirección de correo, endereço de email",
-    "name": "student name, full name, student full name, name, student, student's name, "
-    "name of the student, name of student, sortable name, last name first name, last first, "
-    "students, names, candidate, candidate name, pupil, pupil name, learner, learner name, "
-    "estudiante, alumno, nombre, nom, nome, naam, étudiant, élève, schüler",
-    "first_name": "first name, given name, given names, forename, student first name, first, "
-    "fname, vorname, prénom, voornaam",
-    "last_name": "last name, surname, family name, student last name, last, lname, nachname, "
-    "nom de famille, apellidos, apellido, sobrenome, cognome, achternaam",
-    "section": "section, sections, section name, class section, course section, section number, "
-    "section #, sec, period, class period, sección",
-}
-
-
-def _key(heading: str) -> str:
-    return "".join(each for each in fold(heading) if each.isalnum() or each == "#")
-
-
-_FIELDS = {
-    _key(heading): (field, rank)
-    for field, headings in _HEADINGS.items()
-    for rank, heading in enumerate(headings.split(","))
-}
-_DETAIL_HEADINGS = (
-    "#, no, nr, row, index, unnamed: 0, phone, year, level, age, credits, units, crn, seat, room, "
-    "group, team, class, grade level, absences, absent, days absent, total absences, tardies, "
-    "unexcused absences, tardy, lates, late days, late days used, slip days, slip days used, "
-    "s no, sr no, sl no, grad year, class year, missing assignments, integration id, root account, "
-    "institution, department, suspended, last access, availability, child course id, "
-    "end-of-line indicator, last downloaded from this course, total lateness (h:m:s)"
-)
-_DETAILS = set(map(_key, _DETAIL_HEADINGS.split(",")))
-
-
-def identity_in(headings: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
-    """Return each field's column. `named` gives the headings that the policy names, by field."""
-    short = [(at, text) for at, text in enumerate(headings) if 0 < len(text) < 40]
-    keys = {_key(text): at for at, text in reversed(short)}
-    if not {"first", "last"} <= keys.keys():  # `First` or `Last` alone is more likely an exam
-        keys = {key: at for key, at in keys.items() if key not in ("first", "last")}
-    ranked = sorted((*_FIELDS[key], at) for key, at in keys.items() if key in _FIELDS)
-    found = {field: at for field, _, at in reversed(ranked)}
-    # Beside the id from the school's own system, a plain `ID` is the LMS's.
-    if "id" in keys and keys.keys() & {"sisuserid", "sisid"}:
-        found.setdefault("lms_id", keys["id"])
-    # Beside a column of names, `Student` holds the ids, unless another column does.
-    has_id = not found.keys().isdisjoint(IDENTIFIERS)
-    if "student" in keys and found["name"] != keys["student"] and not has_id:
-        found["school_id"] = keys["student"]
-    return with_named(found, headings, named)
-
-
-def with_named(
-    identity: Mapping[str, int], headings: Sequence[str], named: Mapping[str, str]
-) -> dict[str, int]:
-    """Let the columns that the policy names overrule the others."""
-    folded = [fold(text) for text in headings]
-    wanted = {field: fold(text) for field, text in named.items()}
-    given = {field: folded.index(text) for field, text in wanted.items() if text in folded}
-    return {field: at for field, at in identity.items() if at not in given.values()} | given
-
-
-def is_detail(heading: str) -> bool:
-    """Say whether a heading is about the student and not their work, though it may hold numbers."""
-    return _key(heading) in _DETAILS or _key(heading) in _FIELDS
+_ROWS_ABOVE = 3
+_ROWS_SAMPLED = 300
 
 
 class Header(NamedTuple):
@@ -119,43 +27,64 @@ class Header(NamedTuple):
     """The heading that spans each column from the row above, or nothing."""
     identity: dict[str, int]
     """The column of each field that says who a student is."""
+    figures: Sequence[str] = ()
+    """What the row itself holds, if the items are named above it. It may be their points."""
 
 
-def find_header(grid: Grid, named: Mapping[str, str]) -> Header:
-    """Find the headings. `named` gives those that the policy names, by field."""
+def find_header(grid: Grid, named: Mapping[str, str], by_contents: bool = False) -> Header:
+    """Find the headings. `named` gives those that the policy names, by field.
+
+    With `by_contents`, the cells may show who the students are, where the headings do not.
+    """
     row = _likeliest_row(grid, named)
     identity = identity_in(_words_only(grid.rows[row]), named)
     headings = [tidy(text) for text in grid.rows[row]]
-    if _continues_below(grid, row, identity):
+    if by_contents:
+        found = with_contents(identity, grid.rows[row + 1 : row + _ROWS_SAMPLED])
+        others = [text for at, text in enumerate(headings) if text and at not in found.values()]
+        # With no words among its other cells, the row is a student's and the sheet has no headings.
+        has_headings = 2 * sum(map(bool, _words_only(others))) > len(others) or row > 0
+        identity = found if identity or has_headings else identity
+    figures: Sequence[str] = ()
+    if (named_in := _row_of_names(grid, row, identity)) is not None:
+        figures, names = headings, [tidy(text) for text in grid.rows[named_in]]
+        headings = [
+            own if at in identity.values() else names[at] or own for at, own in enumerate(headings)
+        ]
+        above, lower = _group_labels(grid, named_in, identity), headings
+    elif _continues_below(grid, row, identity):
         above, lower = headings, [tidy(text) for text in grid.rows[row + 1]]
         row, headings = row + 1, [low or top for top, low in zip(above, lower, strict=True)]
     else:
         above, lower = _group_labels(grid, row, identity), headings
-    groups = _spans(grid, row - 1, above, lower)
+    groups = _spans(grid, _row_of_words_above(grid, named_in or row), above, lower)
     # A heading that is only a number, or that two groups have, needs its group's name before it.
     groups_with = Counter(text for text, _ in set(zip(headings, groups, strict=True)))
     for at, text in enumerate(headings):
         if text and groups[at] and (groups_with[text] > 1 or text.isdecimal()):
             headings[at] = f"{groups[at]} {text}"
-    return Header(row, headings, groups, identity)
+    return Header(row, headings, groups, identity, figures)
 
 
 def _likeliest_row(grid: Grid, named: Mapping[str, str]) -> int:
     """Take the row with the most identity headings, and then the most words."""
     ranks: dict[int, tuple[int, int]] = {}
+    wordiness: dict[int, int] = {}
     for at in islice((at for at, row in enumerate(grid.rows) if any(row)), _ROWS_SEARCHED):
         worded = _words_only(grid.rows[at])
         identity = identity_in(worded, named)
         who = [worded[column] for field, column in identity.items() if field != "section"]
         words = len(worded) - worded.count("")
+        if (filled := sum(map(bool, grid.rows[at]))) > bool(grid.rows[at][0]):
+            wordiness[at] = len(set(worded) - {""}) - (filled - words)
         # In a title block, `Name:` is the label of the cell beside it.
         is_title = grid.rows[at].count("") >= len(worded) - 1 or (words < 3 and ":" in "".join(who))
         ranks[at] = (0 if is_title else len(who), words)
         if len(who) > 2:
             break
     best = max(ranks, key=ranks.__getitem__)
-    if not ranks[best][0]:  # no row says who the students are, so take the first well-filled one
-        best = next((at for at, (_, words) in ranks.items() if 2 * words > ranks[best][1]), best)
+    if not ranks[best][0]:  # No row says who the students are. Headings are words, and all differ.
+        best = max(wordiness, key=wordiness.__getitem__, default=best)
     return _below_title_block(grid, best, named) or best
 
 
@@ -188,6 +117,44 @@ def _gives_points(row: list[str]) -> bool:
     return kind_of(next(filter(None, row), "").strip()) in ("points", "maximum")
 
 
+def _holds_figures(row: list[str]) -> bool:
+    """Say whether a row gives the items' points, weights or dates, and not their names."""
+    texts = [text.strip() for text in row if text.strip()]
+    return bool(texts) and kind_of(texts[0]) in ("points", "maximum", "due", "weight")
+
+
+def _row_of_words_above(grid: Grid, row: int) -> int:
+    """Return the row above, or a higher one if those between them hold figures."""
+    for at in range(row - 1, max(row - 1 - _ROWS_ABOVE, -1), -1):
+        texts = [text for text in grid.rows[at] if text.strip()]
+        words = [text for text in _words_only(texts) if text and not is_date(text)]
+        if not texts or not (_holds_figures(texts) or (len(words) < 2 and len(texts) > len(words))):
+            return at
+    return row - 1
+
+
+def _row_of_names(grid: Grid, row: int, identity: Mapping[str, int]) -> int | None:
+    """Find the items' names further up, if under them this row has numbers, or says one thing."""
+    own = {
+        at: text.strip() for at, text in enumerate(grid.rows[row]) if at not in identity.values()
+    }
+    for above in range(row - 1, max(row - 1 - _ROWS_ABOVE, -1), -1) if identity else ():
+        names = {at: text for at in own if (text := grid.rows[above][at].strip())}
+        if not names or _holds_figures(grid.rows[above]):
+            continue
+        under = [own[at] for at in names]
+        wordless = [at for at in own if own[at] and not _LETTER.search(own[at])]
+        words = [text for text in under if _LETTER.search(text) and not text[0].isdecimal()]
+        is_numbered = "1" in under and not names.keys() >= set(wordless)
+        says_one_thing = len(under) > 1 and len(set(under)) == 1 and above < row - 1
+        if not is_numbered and (says_one_thing or 2 * len(words) < len(under)):
+            is_named = says_one_thing or any(map(_LETTER.search, names.values()))
+            is_one_group = len(set(names.values())) < len(names) and any(under)
+            if is_named and not is_one_group and names.keys() >= set(wordless):
+                return above
+    return None
+
+
 def _continues_below(grid: Grid, row: int, identity: Mapping[str, int]) -> bool:
     """Say whether the items are named one row down, with their groups in this one."""
     if not identity or row + 1 == len(grid.rows):
@@ -205,13 +172,15 @@ def _continues_below(grid: Grid, row: int, identity: Mapping[str, int]) -> bool:
 
 def _group_labels(grid: Grid, row: int, identity: Mapping[str, int]) -> list[str]:
     """Return the words above the headings, unless they are a title or a row of points or dates."""
-    above = [tidy(text) for text in grid.rows[row - 1]] if row else []
-    labels = _words_only(above)
+    above = [tidy(text) for text in grid.rows[_row_of_words_above(grid, row)]] if row else []
+    labels = ["" if is_date(text) else text for text in _words_only(above)]
     first = next(filter(None, labels), ":")
     for at in identity.values() if labels else ():
         labels[at] = ""
+    if labels[: max(identity.values(), default=0)].count(first) and sum(map(bool, above)) == 1:
+        return [""] * len(above)  # A title stands to the left of the names.
     is_title = first.endswith(":") or (first not in labels and len(labels) - labels.count("") < 2)
-    if is_title or kind_of(first) in ("points", "maximum", "due", "weight"):
+    if is_title or _holds_figures(above):
         return [""] * len(grid.rows[row])
     return labels
 
@@ -227,20 +196,3 @@ def _spans(grid: Grid, row: int, labels: list[str], below: list[str]) -> list[st
             label = ""
         spans.append(label)
     return spans
-
-
-def split_heading(heading: str) -> tuple[str, str]:
-    """Return the `HW 1` and the `10` of `HW 1 (10 pts)`, or the whole heading and nothing."""
-    found = re.search(_IN_HEADING, heading[-60:])
-    if not found or found[0] == heading:
-        return heading, ""
-    return heading.removesuffix(found[0]), found[found.lastindex or 0]
-
-
-def points_in(text: str, notation: Notation) -> float | None:
-    """Return the points possible in a cell such as `10`, `/10` or `10 pts`."""
-    found = notation.number(text) is None and re.fullmatch(_IN_CELL, text)
-    entry = notation.read(found[1] if found else text)
-    # Any percentage but 100 is more likely a weight.
-    is_points = entry.amount == 100 if entry.is_percent else entry.amount >= 0
-    return entry.amount if entry.state is State.SCORED and is_points else None

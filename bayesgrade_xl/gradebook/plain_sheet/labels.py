@@ -25,25 +25,25 @@ _LABELS_THAT_ARE_NAMES = {
     *("worth", "perfect", "range", "weight", "count", "média", "mark", "la", "de", "dev"),
 }
 _WORK = {
-    *("hw", "homework", "homeworks", "quiz", "quizzes", "exam", "exams", "midterm", "midterms"),
-    *("final", "finals", "test", "tests", "project", "projects", "lab", "labs", "essay", "essays"),
-    *("paper", "papers", "assignment", "assignments", "presentation", "participation"),
-    *("classwork", "coursework", "extra", "credit", "bonus"),
+    *("hw", "homework", "quiz", "quizzes", "exam", "exams", "midterm", "final", "test", "tests"),
+    *("project", "projects", "lab", "labs", "essay", "paper", "assignment", "participation"),
 }
-_TOPICS = _WORK | {
-    *("week", "chapter", "unit", "lesson", "module", "topic", "assigned", "attendance"),
-    *("target", "goal", "curve", "answer", "legend", "scale", "letter", "note", "notes"),
-    *("instructor", "teacher", "pass", "passed", "passing", "fail", "failed", "failing", "last"),
-    *("year", "term", "semester", "below", "above", "turned", "handed", "error"),
+# These only raise a question about a row, or order its answers.
+_HINTS = _WORK | {"week", "chapter", "unit", "answer", "target", "curve", "scale", "notes", "pass"}
+_NEVER_IN_NAMES = re.compile(
+    r"(?i)%|^# |\b(?:averages?|avg|median|std|stdev|deviation|totals?|possible|weights|rate)\b"
+)
+STAFF = {
+    "staff",
+    "ta",
+    "teaching assistant",
+    "teacher",
+    "instructor",
+    "tutor",
+    "observer",
+    "grader",
 }
-_NEVER_IN_NAMES = {
-    *("average", "averages", "avg", "median", "stdev", "deviation", "quartile", "percentile"),
-    *("total", "totals", "maximum", "minimum", "highest", "lowest", "possible", "rate"),
-    *("submitted", "submissions", "grading", "completion", "weights", "weighting", "percent"),
-}
-_THINGS_COUNTED = {"number", "graded", "missing", "completed"}
-_THINGS_COUNTED |= {"students", "scores", "grades", "cutoffs"}
-_NOTE_WORDS = _TOPICS | _NEVER_IN_NAMES | _THINGS_COUNTED
+"""In a column that says Student for most, these raise a question."""
 _KINDS: dict[Kind, str] = {
     "points": r"(?:total |max |maximum )?(?:points|pts|marks|score) (?:possible|available)"
     r"|possible(?: points| pts| marks| score)?|(?:points |marks )?out of|full marks"
@@ -106,19 +106,20 @@ def is_kind_of_work(label: str) -> bool:
 
 
 def cannot_be_a_name(label: str) -> bool:
-    """Say whether a label such as `Pass rate` or `Week` is plainly nobody's name or id."""
-    if "%" in label or label.startswith("# "):
-        return "@" not in label
-    words = set(_WORD.findall(label.lower()))
-    if _NOTE_WORDS.isdisjoint(words) or "@" in label:
-        return False
-    if " " not in label and any(map(str.isdecimal, label)):
-        return False
-    rest = {word for word in words if not word.isdecimal()} - _FILLERS - _LABELS_THAT_ARE_NAMES
-    rest -= {"test", "in", "no", "std", "key"}
-    if not _THINGS_COUNTED.isdisjoint(words) and (len(words) != 2 or not label.istitle()):
-        return True
-    return not _NEVER_IN_NAMES.isdisjoint(words) or (bool(rest) and rest <= _TOPICS)
+    """Say whether a label such as `Pass rate` or `Below 60%` is plainly nobody's name or id."""
+    is_id = "@" in label or (" " not in label and "%" not in label and not label.isalpha())
+    return not is_id and bool(_NEVER_IN_NAMES.search(label)) and not label[-3:].isdecimal()
+
+
+def hints_at_a_note(label: str) -> bool:
+    """Say whether a label such as `Week` or `Answer Key` is more likely not a name."""
+    words = _words(label)
+    return bool(words) and words[0] in _HINTS and "@" not in label and not words[-1].isdecimal()
+
+
+def shape_of(label: str) -> tuple[bool, ...]:
+    """Return what most of a class's names have in common, in any language."""
+    return " " in label, any(map(str.isdecimal, label)), is_phrase(label)
 
 
 def looks_like_a_name(label: str) -> bool:
@@ -138,7 +139,7 @@ def is_remark(text: str) -> bool:
     """Say whether a row's only cell is a footnote or a subheading, and not a name or an id."""
     # It starts with a sign, has a colon or an equation, names a year, or is over six words long.
     signs = r"[^\w<=.'\"]|\W*$|.*:|.*\w ?= ?\w|\S+ \S+ .*\b20\d\d\b|(?:\S+\s+){6}"
-    openings = r"(?:section|period|group|class|notes?|end of|total|exported|generated|printed)\b"
+    openings = r"(?:section|period|group|class|notes?|end of|total)\b"
     return bool(re.match(f"{signs}|{openings}", text[:200], re.IGNORECASE))
 
 

@@ -1,89 +1,180 @@
-"""Sorts the rows into students, points possible, and what is neither."""
+"""Sorts the rows into students, points possible, and what is neither.
+
+The policy decides first, then an id, a plain label, a formula and the row's numbers. A row that
+none of them settles is asked about.
+"""
 
 import re
-from bisect import bisect_left
+from collections import Counter
+from functools import cached_property
 from itertools import islice
 
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import Notation, is_failure, tidy
+from bayesgrade_xl.gradebook.model import LeftOut
 from bayesgrade_xl.gradebook.plain_sheet import labels
-from bayesgrade_xl.gradebook.plain_sheet.class_statistics import RowIds, SheetNumbers
-from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS, NAMES, Header, split_heading
+from bayesgrade_xl.gradebook.plain_sheet.class_statistics import SheetNumbers
+from bayesgrade_xl.gradebook.plain_sheet.header import Header
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import Kind, kind_of, may_be_a_name
+from bayesgrade_xl.gradebook.plain_sheet.row_ids import RowIds
+from bayesgrade_xl.gradebook.plain_sheet.row_verdicts import Judge, Verdict
+from bayesgrade_xl.gradebook.plain_sheet.stated import split_heading
 from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.questions import Case
 from bayesgrade_xl.spreadsheet.grid import Grid
 
-_Labels = dict[int, str]
-"""The name of each of some rows, or its id if it has no name."""
-
 _LETTER_GRADE = re.compile(r"[A-F][+\u2212-]?")
-_REAL_ID = re.compile(r".*@.*|(?=.*\d)[\w-]{4,}(?<!-\d\d)(?<!-100)")
-_MOST_ROWS_COMPARED = 8
-_MOST_NOTES = 60
+_ANSWERS: dict[str, Kind] = {
+    "points": "points",
+    "weights": "weight",
+    "due": "due",
+    "category": "category",
+}
+_ID = re.compile(r"[\w.-]*\d[\w.-]*|\S+@\S+")
+_ROWS_ABOVE = 3
+_LAST_ROWS = 8
 
 
 class Rows:
     """The rows of one sheet, by what they hold."""
 
-    def __init__(self, grid: Grid, header: Header, notation: Notation) -> None:
+    def __init__(self, grid: Grid, header: Header, notation: Notation, policy: Policy) -> None:
         self._grid, self._header, self._notation = grid, header, notation
+        self._has_points = bool(policy.points)
+        self._answers = {fold(label): answer for label, answer in policy.rows.items()}
         self._name_columns = [header.identity[each] for each in NAMES if each in header.identity]
         self._id_columns = [header.identity[k] for k in IDENTIFIERS if k in header.identity]
         self._names, self._ids = self._texts(self._name_columns), self._texts(self._id_columns)
-        self._numbers = SheetNumbers(grid, notation, set(header.identity.values()))
-        self._rows_compared = 0
+        self.numbers = SheetNumbers(grid, notation, set(header.identity.values()))
         self.students: list[int] = []
         self.nameless: list[int] = []
         self.labelled: dict[Kind, list[int]] = {}
+        self.doubts: dict[int, Case] = {}
+        """By row. Each row is sorted as its suggestion says."""
+        self.left_out: dict[int, LeftOut] = {}
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
-        for at in range(header.row):
-            if kind := kind_of(next(filter(None, grid.rows[at]), "").strip()):
-                self._record_label(at, kind, is_early=True)
         self._sort()
 
     @property
     def points(self) -> int | None:
         return next(iter(self.labelled.get("points") or self.labelled.get("maximum", [])), None)
 
-    def is_statistic_of(self, at: int, others: list[int], is_labelled: bool = False) -> bool:
-        # A sheet has few statistics, and comparing every row with every other would take long.
-        self._rows_compared += 1
-        is_allowed = self._rows_compared <= _MOST_ROWS_COMPARED
-        return is_allowed and self._numbers.is_statistic(at, others, is_labelled)
+    def label(self, at: int) -> str:
+        """Return what the policy's `rows` calls a row."""
+        if at < self._header.row:
+            first = tidy(next(filter(None, self._grid.rows[at]), ""))
+            return first[:200] if re.search(r"[^\W\d_]", first) else f"row {at + 1}"
+        return (self._names[at] or self._ids[at])[:200] or f"row {at + 1}"
 
     def _sort(self) -> None:
-        lone: _Labels = {}  # rows with nothing but their label
-        labelled: _Labels = {}  # rows whose label is a heading and also a name, like Max
-        partial: _Labels = {}  # other rows with a name or an id, but not both
-        ordinary, enrolled = self._students_by_id()
-        notes = self._notes(enrolled)
+        above = [at for at in range(self._header.row) if not self._sort_by_label(at, True)]
+        enrolled = self._students_by_id()
+        undecided: dict[int, str] = {}
         for at, name in self._names.items():
             label = name or self._ids[at]
-            if at in notes:
+            if self._answers and self._sort_by_answer(at):
                 continue
-            if at in ordinary or at in enrolled:
+            if at in self.left_out:
+                continue
+            if at in enrolled:
                 self.students.append(at)
             elif not label:
-                self._sort_nameless(at)
+                self._sort_nameless(at, is_early=not (self.students or undecided))
             elif self._repeats_heading(at):
                 self._check_repeated_header(at)
-            elif (kind := kind_of(label)) and not may_be_a_name(label):
-                self._record_label(at, kind, is_early=not self.students)
-            elif labels.is_test_student(name):
-                self._leave_out(at, name)
-            elif name and self._ids[at] and not kind:
-                self.students.append(at)
-            else:
-                (lone if self._is_lone(at) else labelled if kind else partial)[at] = label
-        self._settle(lone, labelled, partial)
+            elif not self._sort_by_label(at, not (self.students or undecided)):
+                undecided[at] = label
+        judge = Judge(
+            self._grid, self._header, self.numbers, self.students, undecided, self._has_points
+        )
+        near = [at for at in above if at >= self._header.row - _ROWS_ABOVE]
+        verdicts = dict(judge.verdicts([*near, *self.nameless], self._stated_points()))
+        for at, verdict in verdicts.items():
+            self._record(at, verdict)
+        self._tell_of(verdicts)
+        self.students.sort()
+        self.nameless = [at for at in self.nameless if at not in self.left_out]
+        for rows in self.labelled.values():
+            rows.sort()
+        self._find_staff()
 
-    def _students_by_id(self) -> tuple[set[int], set[int]]:
-        """Return the rows with a student's id: those with an ordinary name, and the others."""
-        if not (self._name_columns and self._id_columns):
-            return set(), set()
+    def _record(self, at: int, verdict: Verdict) -> None:
+        label, place = self.label(at), self._grid.place(at)
+        if verdict.answer == "student":
+            self.students.append(at)
+        elif verdict.answer in _ANSWERS:
+            self.labelled.setdefault(_ANSWERS[verdict.answer], []).append(at)
+        if verdict.others:
+            case = Case.at(("rows", label), label, place, *verdict)
+            self.doubts[at] = case
+        if verdict.answer != "student":
+            self.left_out[at] = LeftOut(place, label, verdict.evidence)
+
+    def _tell_of(self, verdicts: dict[int, Verdict]) -> None:
+        """Give one note for the rows that could be people and are left out, and one for the rest."""
+        decided = {at: x for at, x in sorted(verdicts.items()) if x.evidence and not x.others}
+        kept = [at for at, each in decided.items() if each.answer == "student"]
+        left = [at for at, each in decided.items() if each.answer == "ignore"]
+        left += [at for at in self.left_out if labels.is_test_student(self.label(at))]
+        left = [at for at in left if self._names.get(at) and not labels.is_remark(self._names[at])]
+        for rows, finding, answer in (
+            (kept, "have no id, and were taken for students", "ignore"),
+            (left, "were not taken for students", "student"),
+        ):
+            if names := [self.label(at)[:60] for at in rows]:
+                fix = f"If one is wrong, give it in the policy under 'rows' as {answer}."
+                problem = f"These {finding}: {listed(names)}."
+                self.warnings.append(Problem(self._grid.place(rows[0]), problem, fix))
+
+    def _sort_by_answer(self, at: int) -> bool:
+        """Follow the policy's `rows`, which names a row by its label, its id or a staff role."""
+        cells = (fold(text) for text in self._grid.rows[at][:20] if text[:1].isalpha())
+        known = [fold(self.label(at)), fold(self._ids.get(at, ""))]
+        known += [text for text in cells if text in labels.STAFF]
+        answer = next(filter(None, map(self._answers.get, known)), None)
+        if answer and not (answer == "student" and at < self._header.row):
+            self.doubts.pop(at, None)
+            self.left_out.pop(at, None)
+            self._record(at, Verdict(answer, "" if answer == "student" else "the policy says so"))
+        return answer is not None
+
+    def _sort_by_label(self, at: int, is_early: bool) -> bool:
+        """Sort a row whose label is plain, like `Points Possible` or `Class Average`."""
+        is_above, label = at < self._header.row, self.label(at)
+        if is_above and self._answers and self._sort_by_answer(at):
+            return True
+        kind = kind_of(label)
+        if kind and (is_above or not may_be_a_name(label)):
+            self._record_label(at, kind, is_early)
+        elif not is_above and (labels.cannot_be_a_name(label) or labels.is_test_student(label)):
+            self._record(at, Verdict("ignore", "its label is no student's name, and it has no id"))
+        else:
+            return False
+        return True
+
+    def _record_label(self, at: int, kind: Kind, is_early: bool) -> None:
+        if sum(map(bool, self._grid.rows[at])) <= 1:
+            return
+        if self.numbers.has_percent_signs(at) and self.numbers.looks_like_weights(at):
+            kind = "weight" if kind in ("points", "maximum") else kind
+        # Below the students, `Maximum` is the best score and not the points possible.
+        if is_early or kind in ("points", "weight"):
+            self.labelled.setdefault(kind, []).append(at)
+        if kind == "statistic" or not is_early:
+            self.left_out[at] = LeftOut(self._grid.place(at), self.label(at), "its label says so")
+
+    def _students_by_id(self) -> set[int]:
+        """Return the rows with a student's id, or with a running number or an address."""
+        if not self._id_columns:
+            return self._marked_rows
+        if not self._name_columns:  # A label stands under the ids too, but has no digits.
+            found = {at for at, text in self._ids.items() if _ID.fullmatch(text)}
+            return found if 2 * len(found) > sum(map(bool, self._ids.values())) else set()
         plain: list[int] = []
-        doubtful: _Labels = {}
+        doubtful: dict[int, str] = {}
         has_points = self.points is not None or bool(self._stated_points())
         for at, name in self._names.items():
             if not self._ids[at]:
@@ -94,88 +185,48 @@ class Rows:
                 doubtful[at] = name
             else:
                 plain.append(at)
-        if not doubtful:
-            return set(plain), set()
-        verdicts = RowIds(self._numbers, self._id_columns, plain).judge(doubtful, has_points)
+        # Under any label, the last rows may be statistics that take in a column of numeric ids.
+        for k in range(max(len(plain) - _LAST_ROWS, 3), len(plain)):
+            is_numeric = self._notation.number(self._ids[plain[k]]) is not None
+            if is_numeric and self.numbers.statistics(plain[k], plain[:k]).get("mean", 0) > 4:
+                doubtful |= {at: self._names[at] for at in plain[k:]}
+                del plain[k:]
+                break
+        verdicts = RowIds(self.numbers, self._id_columns, plain).judge(doubtful, has_points)
         for at, verdict in verdicts.items():
             if verdict == "unclear":
-                problem = f"'{doubtful[at][:60]}' has an id, but its numbers look computed."
-                fix = "If it is no student, clear its id. If it is one, add to the name."
-                self.problems.append(Problem(self._grid.place(at), problem, fix))
-        return set(plain), {at for at, verdict in verdicts.items() if verdict == "student"}
+                evidence = "it has an id, but its numbers look computed"
+                self._record(at, Verdict("ignore", evidence, ["student"]))
+            elif verdict == "no id":
+                self._record(at, Verdict("ignore", "the number under the ids is no id"))
+        return {*plain, *(at for at, verdict in verdicts.items() if verdict == "student")}
 
-    def _notes(self, enrolled: set[int]) -> set[int]:
-        """Find the weights, the grading scale and the like, below the last plain student."""
-        texts = {at: name or self._ids[at] for at, name in self._names.items()}
-        tops = (at for at, text in texts.items() if at in enrolled or (text and not kind_of(text)))
-        if (top := next(tops, None)) is None:
-            return set()
-        has_letters = bool(_LETTER_GRADE.fullmatch(texts[top]))
-        notes: set[int] = set()
-        block: list[int] = []
-        is_block_of_notes = False
-        filled = (at for at in range(max(texts), top, -1) if texts[at] or texts[at - 1])
-        for at in islice(filled, _MOST_NOTES):
-            label = texts[at]
-            if not label:  # the rows between two gaps are all notes if one of them is
-                notes.update(block if is_block_of_notes else ())
-                block, is_block_of_notes = [], False
+    @cached_property
+    def _marked_rows(self) -> set[int]:
+        """The named rows that have a running number or an address, if most do."""
+        named = [at for at, name in self._names.items() if name or self._ids[at]]
+        for column in range(min(len(self._header.headings), 6)):
+            if column in self._header.identity.values():
                 continue
-            if at in enrolled:
-                break
-            kind, is_full = kind_of(label), self._is_well_filled(at, top)
-            is_letter = not has_letters and bool(_LETTER_GRADE.fullmatch(label))
-            is_subheading = self._is_lone(at) and re.search(r"\d| \w$|[Ss]tudents", label)
-            if kind in ("points", "maximum", "statistic", "due") or is_subheading:
-                continue
-            is_heading = bool(kind) and not may_be_a_name(label)
-            is_note = is_letter or is_heading or labels.cannot_be_a_name(label)
-            has_both = bool(self._names[at] and self._ids[at])
-            has_real_id = bool(_REAL_ID.fullmatch(self._ids[at]))
-            is_note &= not (has_both and (is_full or (" " in label and has_real_id)))
-            if not is_note and (is_full or has_real_id or (has_both and self._numbers.count(at))):
-                break
-            block.append(at)
-            if is_note and (is_letter or not is_full):
-                is_block_of_notes = True
-                notes.update(block)
-            elif is_note:
-                notes.add(at)
-        if shown := [texts[at][:30] for at in sorted(notes) if not self._is_lone(at)]:
-            problem = f"These were taken for notes, and not for students: {listed(shown)}."
-            fix = "If one is a student, move the row up among the others."
-            self._warn(min(notes), problem, fix)
-        return notes
+            texts = {at: self._grid.rows[at][column].strip() for at in named}
+            tally, run = Counter(texts.values()), 0
+            while tally[str(run + 1)]:
+                run += 1
+            is_running = run > 3 and not split_heading(self._header.headings[column]).points
+            numbers = set(map(str, range(1, run + 1))) if is_running else set()
+            found = [at for at, text in texts.items() if "@" in text or text in numbers]
+            found = [at for at in found if tally[texts[at]] == 1 and not _is_label(self.label(at))]
+            if 3 * len(found) > 2 * len(named):
+                return set(found)
+        return set()
 
     def _stated_points(self) -> dict[int, float]:
         """Return the points possible that the headings or a row have given so far, by column."""
-        texts = [split_heading(heading)[1] for heading in self._header.headings]
+        texts = [split_heading(heading).points for heading in self._header.headings]
         if self.points is not None:
             texts = [a or b for a, b in zip(self._grid.rows[self.points], texts, strict=True)]
         numbers = enumerate(map(self._notation.number, texts))
         return {column: points for column, points in numbers if points is not None}
-
-    def _is_well_filled(self, at: int, like: int) -> bool:
-        """Say whether a row has over half as many numbers as a student's."""
-        return 2 * self._numbers.count(at) > self._numbers.count(like)
-
-    def _settle(self, lone: _Labels, labelled: _Labels, partial: _Labels) -> None:
-        """Decide on the rows that have only a name or only an id."""
-        lone = {at: label for at, label in lone.items() if not labels.cannot_be_a_name(label)}
-        for at in [at for at, label in partial.items() if labels.cannot_be_a_name(label)]:
-            self._leave_out(at, partial.pop(at))
-        # Where most students have both a name and an id, a row with only one needs more evidence.
-        have_both = len(self.students) >= max(len(partial), 1)
-        kept = [at for at, label in lone.items() if self._is_lone_student(at, label, have_both)]
-        self.students = sorted([*self.students, *kept, *(() if have_both else partial)])
-        phrases = [] if have_both else [at for at in partial if labels.is_phrase(partial[at])]
-        if 0 < len(phrases) < 4:
-            inner = [at for at in self.students if at not in phrases]
-            for at in (at for at in phrases if inner and not inner[0] < at < inner[-1]):
-                self._refuse(at, partial[at], "Write it with capitals")
-        doubts = labelled | partial if have_both else labelled
-        kept = [at for at, label in doubts.items() if self._is_student(at, label, have_both)]
-        self.students = sorted(self.students + kept)
 
     def _texts(self, columns: list[int]) -> dict[int, str]:
         """Return the text of some columns in each row below the header."""
@@ -183,22 +234,11 @@ class Rows:
         cells = ((at, [row[k] for k in columns if not is_failure(row[k])]) for at, row in rows)
         return {at: tidy(" ".join(texts)) for at, texts in cells}
 
-    def _is_lone(self, at: int) -> bool:
-        return sum(map(bool, self._grid.rows[at])) <= 1
-
-    def _is_bare_id(self, at: int, label: str) -> bool:
-        return " " not in label and any(self._grid.rows[at][each] for each in self._id_columns)
-
-    def _record_label(self, at: int, kind: Kind, is_early: bool) -> None:
-        # Below the students, `Maximum` is the best score and not the points possible.
-        if (is_early or kind == "points") and not self._is_lone(at):
-            self.labelled.setdefault(kind, []).append(at)
-
-    def _sort_nameless(self, at: int) -> None:
+    def _sort_nameless(self, at: int, is_early: bool) -> None:
         texts = [text for text in map(str.strip, self._grid.rows[at]) if text]
         # The label stands before the numbers, or after them if the names are on the right.
         if kind := texts and (kind_of(texts[0]) or kind_of(texts[-1])):
-            self._record_label(at, kind, is_early=not self.students)
+            self._record_label(at, kind, is_early)
         elif texts:
             self.nameless.append(at)
 
@@ -208,94 +248,43 @@ class Rows:
         return bool(heading) and self._grid.rows[at][column].strip().casefold() == heading
 
     def _check_repeated_header(self, at: int) -> None:
-        pairs = zip(self._grid.rows[at], self._grid.rows[self._header.row], strict=True)
-        if any(again and first and fold(again) != fold(first) for again, first in pairs):
-            problem = "Starts a second table, with other headings."
+        """Refuse a second table whose headings, or the row under them, are not the first's."""
+        rows, top = self._grid.rows, self._header.row
+        pairs = zip(rows[at], rows[top], strict=True)
+        differs = any(again and first and fold(again) != fold(first) for again, first in pairs)
+        has_same_label = at + 1 < len(rows) and self._names[at + 1] == self._names[top + 1]
+        if (
+            has_same_label
+            and self._ids[at + 1] == self._ids[top + 1]
+            and self.numbers.count(at + 1)
+        ):
+            differs |= self.numbers.scores(at + 1) != self.numbers.scores(top + 1)
+            self._record(at + 1, Verdict("ignore", "it repeats the row under the headings"))
+        if differs:
+            problem = "Starts a second table, with other headings or points."
             fix = "Give each table a sheet or a file of its own."
             self.problems.append(Problem(self._grid.place(at), problem, fix))
 
-    def _is_lone_student(self, at: int, label: str, others_have_both: bool) -> bool:
-        """Tell a student who has no scores yet from a footnote or a subheading."""
-        if kind_of(label) and not (labels.is_likely_a_name(label) and " " in label):
-            return may_be_a_name(label) and self._leave_out(at, label)
-        if labels.is_remark(label):
-            return False
-        if self._is_bare_id(at, label) or not others_have_both:
-            is_sentence = labels.is_phrase(label) and label.count(" ") > 1
-            return self._leave_out(at, label) if is_sentence else True
-        # A student who joined late stands right under a classmate, with a name of the same form.
-        k = bisect_left(self.students, at - 1)
-        above = " ".join(self._grid.rows[at - 1][each] for each in self._name_columns)
-        is_alike = all((sign in label) == (sign in above) for sign in ", ")
-        is_next = self.students[k : k + 1] == [at - 1]
-        is_name = labels.looks_like_a_name(label) and not labels.names_a_group(label)
-        if not (is_next and is_alike and is_name):
-            return self._leave_out(at, label)
-        self._warn_or_refuse(at, label, at - 1)
-        return True
-
-    def _is_student(self, at: int, label: str, others_have_both: bool) -> bool:
-        """Tell a student from the points or a statistic, which stand above or below the rest."""
-        sure, kind = self.students, kind_of(label)
-        if sure and sure[0] < at < sure[-1]:
-            return True
-        is_early = not sure or at < sure[0]
-        is_whole_name = " " in label and may_be_a_name(label) and not others_have_both
-        if kind == "maximum" and is_whole_name and not self._could_be_maximum(at):
-            problem = f"'{label}' has neither the points nor the best scores, so is a student."
-            self._warn(at, problem, "If it is not one, correct or delete the row.")
-            return True
-        gives_points = kind == "maximum" and is_early and self.points is None
-        if kind and not (labels.is_likely_a_name(label) and (" " in label or not others_have_both)):
-            self._record_label(at, kind, is_early)
-            may_be_computed = kind == "statistic" or (kind == "maximum" and not gives_points)
-            if may_be_computed and not self.is_statistic_of(at, sure, is_labelled=True):
-                self._leave_out(at, label)
-            return False
-        if gives_points and not self._stated_points() and self._numbers.could_be_points(at, sure):
-            self._record_label(at, "maximum", is_early)
-            return self._leave_out(at, label)
-        # `Max` may label the best scores, but `Mark Low` is a student even with the lowest ones.
-        if not (kind and " " in label) and self.is_statistic_of(at, sure, bool(kind)):
-            return self._leave_out(at, label)
-        if others_have_both and not self._is_bare_id(at, label):
-            self._warn_or_refuse(at, label, sure[0] if is_early else sure[-1])
-        return True
-
-    def _could_be_maximum(self, at: int) -> bool:
-        """Say whether a row like `Max Mark` could hold the points possible or the best scores."""
-        own, stated = dict(self._numbers.scores(at)), self._stated_points()
-        if shared := own.keys() & stated.keys():
-            repeats_points = all(own[column] == stated[column] for column in shared)
-            return repeats_points or self.is_statistic_of(at, self.students, is_labelled=True)
-        return self._numbers.share_above(at, self.students) <= 0.5
-
-    def _warn_or_refuse(self, at: int, label: str, nearest: int) -> None:
-        """Report a row without an id that stands above or below all the students who have one."""
-        between = self._grid.rows[min(at, nearest) + 1 : max(at, nearest)][:_MOST_NOTES]
-        identity = self._name_columns + self._id_columns
-        is_apart = not all(any(row[each] for each in identity) for row in between)
-        if labels.looks_like_a_name(label) and (not is_apart or self._is_well_filled(at, nearest)):
-            problem = f"'{label[:60]}' has no id, and was taken for a student."
-            self._warn(at, problem, "If it is not one, delete the row.")
-        else:
-            self._refuse(at, label, "Give it an id")
-
-    def _warn(self, at: int, problem: str, fix: str) -> None:
-        self.warnings.append(Problem(self._grid.place(at), problem, fix))
-
-    def _refuse(self, at: int, label: str, remedy: str) -> None:
-        problem = f"'{label[:60]}' may or may not be a student."
-        fix = f"{remedy} if it is one. Otherwise delete the row, or move it to another sheet."
-        self.problems.append(Problem(self._grid.place(at), problem, fix))
-
-    def _leave_out(self, at: int, label: str) -> bool:
-        """Warn that a row is left out. Return False, for the callers that say who is a student."""
-        self._warn(at, f"'{label[:60]}' was not taken for a student.", "If it is one, add an id.")
-        return False
+    def _find_staff(self) -> None:
+        """Ask about the people whom a column calls staff, where it calls the others students."""
+        headings, rows = self._header.headings, self._grid.rows
+        for column in range(min(len(headings), 20)):
+            cells = Counter(rows[at][column] for at in self.students)
+            roles = {text for text in cells if text[:1].isalpha() and fold(text) in labels.STAFF}
+            if column in self._name_columns or len(cells) > 8 or not roles:
+                continue
+            for role in sorted(each for each in roles if fold(each) not in self._answers):
+                people = [at for at in self.students if rows[at][column] == role]
+                people = [at for at in people if fold(self.label(at)) not in self._answers]
+                if 0 < 2 * len(people) < len(self.students):
+                    evidence = f"'{headings[column]}' gives it for {self.label(people[0])}"
+                    evidence += f" and {len(people) - 1} more" * (len(people) > 1)
+                    place, key = self._grid.place(people[0], column), ("rows", role.strip())
+                    case = Case.at(key, role.strip(), place, "ignore", evidence, ["student"])
+                    self.doubts[people[0]] = case
 
 
 def _is_label(name: str) -> bool:
     """Say whether a name could also label a row that is not a student's."""
     is_heading = kind_of(name) or labels.cannot_be_a_name(name) or _LETTER_GRADE.fullmatch(name)
-    return bool(is_heading) or labels.is_test_student(name)
+    return bool(is_heading) or labels.hints_at_a_note(name) or labels.is_test_student(name)

@@ -8,8 +8,10 @@ from bayesgrade_xl.errors import GradebookError, Problem, listed
 from bayesgrade_xl.gradebook.dates import read_due_dates
 from bayesgrade_xl.gradebook.entries import WORDS, Notation, notation_of
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Column, Companions, Layout, Role, State
-from bayesgrade_xl.gradebook.plain_sheet.header import IDENTIFIERS, NAMES, find_header, with_named
+from bayesgrade_xl.gradebook.plain_sheet.header import find_header
+from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
 from bayesgrade_xl.gradebook.plain_sheet.rows import Rows
+from bayesgrade_xl.gradebook.plain_sheet.scores import sample_of
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import Grid
 
@@ -19,11 +21,13 @@ class NotAGradebookError(GradebookError):
 
 
 class Table:
-    def __init__(self, grid: Grid, policy: Policy) -> None:
+    """With `by_contents`, the cells may show who the students are, where the headings do not."""
+
+    def __init__(self, grid: Grid, policy: Policy, by_contents: bool = False) -> None:
         self.grid, self.policy = grid, policy
         given = policy.columns.model_dump(exclude_none=True) if policy.columns else {}
         self._named = {"school_id" if key == "id" else key: text for key, text in given.items()}
-        self.header = find_header(grid, self._named)
+        self.header = find_header(grid, self._named, by_contents)
         self.headings = self.header.headings
         self.warnings: list[Problem] = []
 
@@ -55,7 +59,7 @@ class Table:
             problem = f"No column says who the students are. The headings are: {shown}."
             fix = f'Head one Student or ID, or put in the policy: columns: {{id: "{example}"}}.'
             raise NotAGradebookError.at(self.grid.place(self.header.row), problem, fix)
-        rows = Rows(self.grid, self.header, self.notation)
+        rows = Rows(self.grid, self.header, self.notation, self.policy)
         if rows.points is None:
             return rows
         # Whatever its heading, a column with points possible is an item.
@@ -66,7 +70,12 @@ class Table:
         if not items or identity.keys() <= {"section"}:
             return rows
         self.header = self.header._replace(identity=identity)
-        return Rows(self.grid, self.header, self.notation)
+        return Rows(self.grid, self.header, self.notation, self.policy)
+
+    @cached_property
+    def sample(self) -> list[int]:
+        """The rows on whose numbers the verdicts about columns rest."""
+        return sample_of(self.grid, self.rows.students, list(self.identity.values()))
 
     def texts(self, column: int, most: int | None = None) -> list[str]:
         """Return the students' cells in a column."""
@@ -138,9 +147,8 @@ class Table:
         cells, rows = self.grid.rows, self.rows
         lost = [at for at in rows.nameless if self.any_number(cells[at][k] for k in scored)]
         fix = "Add the student's name or id, or a label such as 'Points Possible' or 'Average'."
-        for at in lost:
-            if len(lost) > 5 or not rows.is_statistic_of(at, rows.students):
-                yield Problem(self.grid.place(at), "Has scores, but does not say whose.", fix)
+        for at in (at for at in lost if not any(at in each for each in rows.labelled.values())):
+            yield Problem(self.grid.place(at), "Has scores, but does not say whose.", fix)
 
     def _conflicting_points(self, items: Collection[int]) -> Iterator[Problem]:
         first, *others = self.rows.labelled.get("points") or [0]

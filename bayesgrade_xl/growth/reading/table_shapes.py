@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from bayesgrade_xl.gradebook.plain_sheet.header import identity_in, is_detail
+from bayesgrade_xl.gradebook.plain_sheet.identity import identity_in, is_detail
 from bayesgrade_xl.names import fold, natural
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.growth import GrowthSettings

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook.model import Column, Gradebook, Layout, Role, Sheet
 from bayesgrade_xl.gradebook.own_columns import with_uploads_marked
-from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, points_in
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_test_student
 from bayesgrade_xl.gradebook.plain_sheet.layout import other_columns
+from bayesgrade_xl.gradebook.plain_sheet.stated import points_in
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.same_item import is_named
 from bayesgrade_xl.lms.canvas.groups import counts_toward_totals, infer_course

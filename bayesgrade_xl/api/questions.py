@@ -1,0 +1,24 @@
+"""Stops at the questions that a policy leaves open."""
+
+from bayesgrade_xl.draft.questions import Columns, open_questions
+from bayesgrade_xl.gradebook import Gradebook
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.questions import OpenQuestionsError
+
+
+def without_open_questions(gradebook: Gradebook, policy: Policy) -> tuple[Policy, list[str]]:
+    """Return the policy with any weights that the sheet settles, and the notice of that.
+
+    Raises:
+        OpenQuestionsError: With every question that the policy leaves open.
+    """
+    columns = Columns(gradebook, policy)
+    questions, notice = list(open_questions(columns)), ""
+    if any(sheet.layout.is_teachers for sheet in gradebook.sheets):
+        from bayesgrade_xl.draft.weights import as_the_sheet_weighs
+
+        policy, question, notice = as_the_sheet_weighs(columns)
+        questions += filter(None, [question])
+    if questions:
+        raise OpenQuestionsError.of(questions)
+    return policy, [notice] if notice else []

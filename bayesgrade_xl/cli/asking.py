@@ -1,0 +1,56 @@
+"""Asks a draft's questions on the terminal, where Enter takes the suggestion."""
+
+import sys
+
+import click
+
+import bayesgrade_xl as api
+from bayesgrade_xl.cli.terminal import printable, show
+
+_FEW = 3
+
+
+def is_interactive() -> bool:
+    """Say whether somebody can see a question, and type an answer."""
+    return all(each is not None and each.isatty() for each in (sys.stdin, sys.stdout))
+
+
+def ask(question: "api.Question") -> "list[api.Choice]":
+    """Return an answer for each case. Many like cases can be accepted at once."""
+    show(f"\n{question.place}: {question.text}" if question.place else f"\n{question.text}")
+    if len(question.cases) > _FEW or question.otherwise:
+        show("\n".join(question.lines(most=None)[1:]))
+        others = [question.otherwise.value] if question.otherwise else []
+        choices = click.Choice(["yes", "no", *others], case_sensitive=False)
+        reply = click.prompt("Take these suggestions?", "yes", type=choices)
+        if question.otherwise and reply in others:
+            return [question.otherwise]
+        if reply == "yes":
+            return [each.suggestion for each in question.cases]
+    return list(map(_answer, question.cases))
+
+
+def _answer(case: "api.Case") -> "api.Choice":
+    show(f"  {case.subject + ': ' if case.subject else ''}{case.evidence}.")
+    values = [each.value for each in case.choices]
+    prompt = " or ".join(["Your answer"] * case.is_open_ended + values)
+    while True:
+        typed = click.prompt(printable(f"  {prompt}"), case.suggestion.value).strip()
+        choice = case.answer(next((x for x in values if x.casefold() == typed.casefold()), typed))
+        if not (problem := _fault_in(case, choice)):
+            return choice
+        show(f"  {problem}")
+
+
+def _fault_in(case: "api.Case", choice: "api.Choice") -> str:
+    if choice in (case.suggestion, *case.choices):
+        return ""
+    if not case.is_open_ended and case.key[0] not in ("roles", "rows"):
+        return "That is not one of the choices."
+    # A weight is tried as points, as it need not add up to 100 alone.
+    key = ("points", "weight") if case.key[-1] == "weight" else case.key
+    try:
+        api.parse_policy(api.edit_policy("", {key: choice.value.rstrip("%" * (key != case.key))}))
+    except api.BayesgradeError as error:
+        return error.problems[0].problem
+    return ""

@@ -145,8 +145,8 @@ def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFin
         cells.minutes_late,
         notes,
         tuple(map(str, table.warnings)),
-        (*chosen.questions, *_about_rows(table), *about_hidden),
-        (*chosen.left_out, *(each for _, each in sorted(table.rows.left_out.items()))),
+        questions=(*chosen.questions, *_about_rows(table), *about_hidden),
+        left_out=(*chosen.left_out, *(each for _, each in sorted(table.rows.left_out.items()))),
     )
 
 

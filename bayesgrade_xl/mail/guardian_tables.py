@@ -9,7 +9,8 @@ from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.gradebook.address_columns import Owner, mentions_guardians, owner_of, owners
 from bayesgrade_xl.gradebook.entries import NO_VALUE
-from bayesgrade_xl.gradebook.plain_sheet.header import NAMES, Header, find_header, identity_in
+from bayesgrade_xl.gradebook.plain_sheet.header import Header, find_header
+from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES, identity_in
 from bayesgrade_xl.mail import roster
 from bayesgrade_xl.mail.addresses import AddressLookup, read_addresses
 from bayesgrade_xl.names import fold

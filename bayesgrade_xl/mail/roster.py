@@ -11,9 +11,9 @@ from bayesgrade_xl.gradebook import Student, name_fit
 from bayesgrade_xl.gradebook.address_columns import mentions_guardians, owners
 from bayesgrade_xl.gradebook.entries import tidy
 from bayesgrade_xl.gradebook.name_fit import Name, agree, are_strangers, name_words
-from bayesgrade_xl.mail.addresses import AddressLookup, name_and_id, read_address
 from bayesgrade_xl.gradebook.plain_sheet.header import Header, find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import NAMES
+from bayesgrade_xl.mail.addresses import AddressLookup, name_and_id, read_address
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.spreadsheet.grid import Grid
 from bayesgrade_xl.spreadsheet.reading import read_grid

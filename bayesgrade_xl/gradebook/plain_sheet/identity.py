@@ -132,6 +132,8 @@ def with_contents(identity: Mapping[str, int], rows: Sequence[list[str]]) -> dic
             if not ids or any(x[:1].isupper() or not x.isascii() for x in columns[at])
         ]
         pair = names[:2] if names[1:2] == [at + 1 for at in names[:1]] else []
+        if pair and all(_are_whole_names(columns[at]) for at in pair):
+            pair = []  # The second is somebody else's, such as a parent's.
         found |= dict(zip(NAMES[1:], pair, strict=False)) or dict(
             zip(NAMES, names[:1], strict=False)
         )
@@ -142,6 +144,11 @@ def with_contents(identity: Mapping[str, int], rows: Sequence[list[str]]) -> dic
             found = {field: at for field, at in found.items() if field not in NAMES}
             found |= dict(zip(NAMES[1:], sorted([known[0], beside[0]]), strict=True))
     return found
+
+
+def _are_whole_names(texts: Sequence[str]) -> bool:
+    filled = list(filter(None, texts))
+    return len(set(filled)) == len(filled) and sum(" " in x for x in filled) > 0.9 * len(filled)
 
 
 def _is_name(text: str) -> bool:

@@ -149,10 +149,10 @@ class Judge:
             return Verdict("weights", "its numbers add up to 100%", others)
         values = list(own.values())
         is_low = len(values) > 1 and max(values) <= 10 and numbers.share_above(at, rest) > 0.7
-        if is_low and not self._has("weights") and values != sorted(set(values)):
-            if self._lacks_id(at) or self._is_odd(at):
-                evidence = "its small numbers are like those by which items are multiplied"
-                return Verdict("weights", evidence, ["ignore", *_STUDENT * bool(label)])
+        is_low = is_low and not self._has("weights") and values != sorted(set(values))
+        if is_low and (self._lacks_id(at) or self._is_odd(at)):
+            evidence = "its small numbers are like those by which items are multiplied"
+            return Verdict("weights", evidence, ["ignore", *_STUDENT * bool(label)])
         return None
 
     def _repeats_points(self, at: int) -> bool:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
 
-from bayesgrade_xl.course import Scores
-from bayesgrade_xl.errors import GradebookError, Problem
+from bayesgrade_xl.arrays import Ints
+from bayesgrade_xl.course import Item, Scores
+from bayesgrade_xl.errors import GradebookError, Problem, counted
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.model import Entry
 from bayesgrade_xl.gradebook.reading import no_items
@@ -17,6 +18,7 @@ from bayesgrade_xl.rules.score_range import out_of_range, typo
 from bayesgrade_xl.rules.words import entries_under
 
 _MOST_PROBLEMS = 1000
+_MOST_APART = 5
 
 
 def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
@@ -33,27 +35,47 @@ def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
     if is_percent.any():
         earned = np.where(is_percent, earned * plan.points / 100, earned)
 
-    def problems() -> Iterator[Problem]:
-        is_lost = is_percent & (plan.points == 0)
-        is_typo = (states == State.SCORED) & out_of_range(plan.policy, earned, plan.points)
-        for student, item in np.argwhere((states == State.UNREADABLE) | is_lost | is_typo).tolist():
-            place = gradebook.place(student, columns[item])
-            text = entries[cells[student, item]].text.strip()[:60]
-            if is_typo[student, item]:
-                yield Problem(place, *typo(plan.policy, text, plan.items[item].points))
-            elif (entry := entries[cells[student, item]]).problem:
-                yield Problem(place, entry.problem, entry.fix)
-            elif is_lost[student, item]:
-                yield Problem(
-                    place, f"'{text}' is a share of no points.", "Give the item 'points'."
-                )
-            else:
-                yield Problem(place, f"'{text}' is not a score.", _giving_a_meaning(text))
+    is_lost = is_percent & (plan.points == 0)
+    is_typo = (states == State.SCORED) & out_of_range(plan.policy, earned, plan.points)
 
-    if found := list(islice(problems(), _MOST_PROBLEMS)):
-        raise GradebookError(found)
+    def problem(student: int, item: int) -> Problem:
+        place, entry = gradebook.place(student, columns[item]), entries[cells[student, item]]
+        text, points = entry.text.strip()[:60], plan.items[item].points
+        if is_typo[student, item]:
+            found, fix = typo(plan.policy, text, points)
+            is_whole_item = 2 * is_typo[:, item].sum() > (states[:, item] == State.SCORED).sum() > 3
+            return Problem(place, found, _checking_points(plan.items[item]) if is_whole_item else fix)
+        if entry.problem:
+            return Problem(place, entry.problem, entry.fix)
+        if is_lost[student, item]:
+            return Problem(place, f"'{text}' is a share of no points.", "Give the item 'points'.")
+        return Problem(place, f"'{text}' is not a score.", _giving_a_meaning(text))
+
+    is_unread = states == State.UNREADABLE
+    if (faults := np.argwhere(is_unread | is_lost | is_typo)).size:
+        # Like cases are one text wherever it stands, or else the numbers of one item.
+        kinds = np.where(is_unread, cells, -1 - np.arange(len(plan.items)))[tuple(faults.T)]
+        raise GradebookError(islice(_gathered(faults, kinds, problem), _MOST_PROBLEMS))
     late = gradebook.minutes_late
     return Scores(earned, states, None if late is None else np.pad(late[:, columns], to_come))
+
+
+def _gathered(faults: Ints, kinds: Ints, problem: Callable[[int, int], Problem]) -> Iterator[Problem]:
+    """Yield one problem for many like cells, the commonest first, and then the others in order."""
+    values, counts = np.unique(kinds, return_counts=True)
+    for at in np.argsort(-counts, kind="stable")[: (counts > _MOST_APART).sum()]:
+        first = problem(*faults[kinds == values[at]][0].tolist())
+        more = counted(int(counts[at]) - 1, "more cell")
+        yield first._replace(problem=f"{first.problem} The same holds for {more}.")
+    for student, item in faults[np.isin(kinds, values[counts <= _MOST_APART])].tolist():
+        yield problem(student, item)
+
+
+def _checking_points(item: Item) -> str:
+    return (
+        f"Most scores on it are out of range, so it is probably not out of {item.points:g}. Correct that in the "
+        "file, or under 'points' in the policy. If they are percentages, give them the % sign."
+    )
 
 
 def _giving_a_meaning(word: str) -> str:

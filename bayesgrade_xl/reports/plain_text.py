@@ -11,6 +11,8 @@ from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Category, Item, Track
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.gradebook import State
+from bayesgrade_xl.gradebook.same_item import is_named
+from bayesgrade_xl.errors import listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.plan import Plan
@@ -68,6 +70,7 @@ def describe_plan(results: Results) -> str:
         *(_category(plan, each) for each in plan.policy.every_category.values()),
         _tracks(results),
         _rules(plan),
+        _left_out(results),
         _open_items(results),
         _steady(results),
     ]
@@ -185,6 +188,23 @@ def _rules(plan: Plan) -> list[str]:
                 sentences.append(f"It applies to: {', '.join(names)}.")
             lines.append(_WRAPPER.fill(" ".join(sentences)))
     return ["Other rules", *lines] if lines else []
+
+
+def _left_out(results: Results) -> Iterator[str]:
+    """Account for each sheet, row and column of numbers that is not used."""
+    gradebook, used = results.gradebook, {item.column for item in results.plan.items}
+    by_evidence: dict[str, list[str]] = {}
+    for at, column in enumerate(gradebook.columns):
+        if at not in used and (column.points or column.holds in ("numbers", "percentages")):
+            is_ignored = is_named(column, results.plan.policy.ignore)
+            evidence = column.evidence or ("the policy says so" if is_ignored else "it is a total")
+            by_evidence.setdefault(evidence, []).append(column.name)
+    for _, label, evidence in gradebook.left_out:
+        by_evidence.setdefault(evidence, []).append(label[:60])
+    if by_evidence:
+        yield "Left out"
+    for evidence, names in by_evidence.items():
+        yield _WRAPPER.fill(f"{listed(names, 30)}: {evidence}.")
 
 
 def _open_items(results: Results) -> Iterator[str]:

@@ -123,6 +123,7 @@ def _find_students(steps: Steps, roster: Roster) -> tuple[str, str]:
         (is_among(roster.name, "Test users", test_users), _NO_STUDENT),
         (f'AND({has_id},{roster.name}<>"")', _STUDENT),
         (is_among(roster.label, "Not names", _NEVER_NAMES), _NO_STUDENT),
+        (_has_formulas(roster), '"Not counted as a student, since its scores are formulas."'),
         (is_among(roster.label, "Not names without an id", STATISTICS if ids else ()), no_id),
         (f"{roster.count_filled(roster.score_columns.values())}>0", _STUDENT),
         (has_id if not roster.name_columns else "FALSE", _STUDENT),
@@ -132,6 +133,16 @@ def _find_students(steps: Steps, roster: Roster) -> tuple[str, str]:
     remark = steps.step("Remark", f'IF(ISNUMBER({kind}),"",{kind})')
     steps.only_where = steps.step("Is a student", f"IF(ISNUMBER({kind}),1,0)")
     return remark, _repeat(steps, roster, ids)
+
+
+def _has_formulas(roster: Roster) -> str:
+    """Tell a new row of statistics, in any language, by formulas where students have scores."""
+    grid, layout = roster.sheet.grid, roster.sheet.layout
+    students = set(layout.student_rows)
+    computed = {column for row, column in grid.formulas if row in students}
+    typed = [at for at in roster.score_columns.values() if at not in computed][:2]
+    tests = ",".join(f"_xlfn.ISFORMULA({roster.cell(at)})" for at in typed)
+    return f"IFERROR(AND({tests}),FALSE)" if len(typed) > 1 else "FALSE"
 
 
 def _id_in(roster: Roster, at: int) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.gradebook.model import Companions, Entry, Gradebook
+from bayesgrade_xl.gradebook.model import Companions, Entry, Gradebook, State
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.lms.columns import HALF_CENT
@@ -66,6 +66,10 @@ class Scores:
         cell = self._roster.cell(at)
         companions = self._roster.sheet.layout.companions.get(at, Companions())
         text = f'IFERROR({tidied(cell)},"#")'
+        if any("/" in each.text and each.state is State.SCORED for each in entries):
+            text, ending = steps.step(f"{name}: with its points", text), f'"/"&{points}'
+            earned = f"TRIM(LEFT({text},LEN({text})-LEN({ending})))"
+            text = f"IF(RIGHT({text},LEN({ending}))={ending},{earned},{text})"
         typed = steps.step(f"{name}: typed", f"IF(ISNUMBER({cell}),{cell},{text})")
         word = position(typed, words.spellings)
         amount = steps.step(f"{name}: meant", words.meaning(typed, self._roster, companions))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from bayesgrade_xl import BayesgradeError, grade, parse_policy, read_gradebook
 from bayesgrade_xl.gradebook import Role, State
@@ -92,3 +93,22 @@ def with_part(path, part, pieces, name="changed.xlsx"):
 def part_of(path, part):
     with zipfile.ZipFile(path) as source:
         return source.read(part).decode()
+
+
+def with_formulas(sheets, hidden_columns=(), hidden_rows=(), name="grades.xlsx"):
+    """Write sheets of texts, in which `=B2+C2|17` is a formula with its stored value."""
+    with xlsxwriter.Workbook(name, {"strings_to_numbers": True}) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(map(str, cells)):
+                    if cell.startswith("="):
+                        formula, value = cell.split("|")
+                        sheet.write_formula(row, column, formula, None, float(value))
+                    elif cell:
+                        sheet.write(row, column, cell)
+            for column in hidden_columns:
+                sheet.set_column(f"{column}:{column}", None, None, {"hidden": True})
+            for row in hidden_rows:
+                sheet.set_row(row - 1, None, None, {"hidden": True})
+    return Path(name)

@@ -24,6 +24,7 @@ GRADES = ["90.00", "70.00", "35.00"]
 OK = "Bayes status: OK"
 NAMES = ["Mark Low", "Class Average", "Total", "Max", "Points Possible"]
 NOTES = {
+    "formulas": ["Keskiarvo", "", "=AVERAGE(C3:C5)", "=AVERAGE(D3:D5)"],
     "a sentence": ["Remember to curve HW 2"],
     "like a name": ["Parents Evening"],
     "among the ids": ["", "ask the office"],

@@ -52,7 +52,7 @@ def run_init(export: Path, as_command: bool) -> tuple[str, str, float]:
     """Return the policy, what was said of it, and the seconds taken."""
     if not as_command:
         start = time.process_time()
-        draft = bayesgrade_xl.draft_policy(export)
+        draft = bayesgrade_xl.draft_policy(export, yes=True)
         return draft.text, draft.fit, time.process_time() - start
     policy = export.with_name("policy.yaml")
     policy.unlink(missing_ok=True)

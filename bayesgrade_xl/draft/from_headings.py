@@ -75,7 +75,8 @@ def place_by_name(
             if is_weighted:
                 group.guesses["weight"] = "the file gives these items none"
         group.members.append(at)
-        group.guesses["items"] = "from the names"
+        if is_weighted:
+            group.guesses["items"] = "from the names"
     sketch.groups += new.values()
 
 

@@ -9,7 +9,7 @@ from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.item_names import kind_of, stem_of
 from bayesgrade_xl.draft.names import ItemNamer
 from bayesgrade_xl.draft.points import suggested_points
-from bayesgrade_xl.errors import Place, counted
+from bayesgrade_xl.errors import Place, counted, listed
 from bayesgrade_xl.gradebook import Gradebook, Role, State
 from bayesgrade_xl.gradebook.entries import guess_meanings, is_usual
 from bayesgrade_xl.names import fold
@@ -75,7 +75,8 @@ class Columns:
         wanted = [at for at in self.points if at not in known]
         found = suggested_points(self.gradebook, wanted, known) if wanted else {}
         for at in wanted:
-            for original in Finder(self.all).named(original_of(self.roles.get(at, "")))[:1]:
+            name = original_of(self.roles.get(at, ""))
+            for original in Finder(self.all).named(name)[:1] if name else ():
                 points = known.get(original) or found.get(original, found[at])[0]
                 found[at] = points, f"it is a retake of {self.all[original].name}"
         return found
@@ -85,11 +86,11 @@ def open_questions(columns: Columns) -> Iterator[Question]:
     """Yield the open questions about sheets, rows, columns and points, the earliest first."""
     yield from columns.gradebook.questions
     if cases := _once_each([_about_column(columns, at) for at in columns.in_doubt]):
-        text = f"The file does not show how to count {counted(len(cases), 'column')}."
+        text = f"How {'does this column' if len(cases) == 1 else 'do these columns'} count?"
         yield Question("column", text, cases)
     guesses = columns.guesses()
     if cases := _once_each([_about_points(columns, at, *guesses[at]) for at in guesses]):
-        text = f"The file gives no points possible for {counted(len(cases), 'column')}."
+        text = f"The file gives no points possible for: {listed([x.subject for x in cases])}."
         yield Question("points", f"{text} What is each out of?", cases)
 
 

@@ -179,7 +179,7 @@ class Cells:
         has_items = any(column.role is Role.ASSIGNMENT and column.points for column in columns)
         found: list[Holds] = []
         for at in range(len(columns)):
-            numbers = scores[at] + broken[at]
+            numbers = scores[at] + broken[at] * bool(scores[at] or columns[at].heading)
             if unread[at] - broken[at] > 4 * numbers:
                 found.append("text")
             elif 0 < percentages[at] == scores[at] and not (has_items and _is_added(columns[at])):

@@ -167,7 +167,7 @@ def _about_rows(table: Table) -> tuple[Question, ...]:
     rows = table.rows
     known = {at for each in rows.labelled.values() for at in each} - rows.left_out.keys()
     cases = {fold(x.subject): x for at, x in sorted(rows.doubts.items()) if at not in known}
-    text = f"The file does not show what {counted(len(cases), 'row')} may be."
+    text = "Is this row a student's?" if len(cases) == 1 else "Are these rows students'?"
     return (Question("row", text, tuple(cases.values())),) if cases else ()
 
 

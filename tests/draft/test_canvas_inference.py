@@ -19,7 +19,7 @@ def totals_under(text, missing):
 
 def draft_of(course):
     expected = write_export(course, EXPORT)
-    draft = draft_policy(EXPORT)
+    draft = draft_policy(EXPORT, yes=True)
     both = zip(totals_under(draft.text, "skip"), totals_under(draft.text, "zero"), strict=True)
     return draft, list(both) == expected
 
@@ -131,7 +131,7 @@ def test_one_stale_row_does_not_hide_the_course():
     )
     write_export(course, EXPORT)
     edit_cells(lambda rows: rows[5].__setitem__(7, "1.00"))
-    draft = draft_policy(EXPORT)
+    draft = draft_policy(EXPORT, yes=True)
     labs, tests = parse_policy(draft.text).categories.values()
     assert (labs.weight, labs.drop_lowest, tests.weight, tests.items) == (35, 1, 65, ("d", "e"))
     assert draft.fit == "The draft does not fit: it matches Canvas for 19 of 20 students."
@@ -161,7 +161,7 @@ def test_letters_follow_canvas_when_its_scheme_is_not_the_default(drafted):
 def test_scores_from_another_file_do_not_disturb_the_inference():
     EXPORT.write_text(CANVAS, encoding="utf-8")
     Path("more.csv").write_text("Login,HW 3,HW 4\nPoints Possible,10,10\nben,9,8\nann,6,7\n")
-    draft = draft_policy([EXPORT, "more.csv"])
+    draft = draft_policy([EXPORT, "more.csv"], yes=True)
     results = grade([EXPORT, "more.csv"], parse_policy(draft.text), forecast=False)
     homework = results.plan.categories[0]
     assert (len(homework.items), homework.weight, homework.drop_lowest) == (4, 40, 1)

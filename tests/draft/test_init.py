@@ -65,7 +65,7 @@ def test_every_layout_gets_a_draft_that_grades_every_item(exports):
     for item in expected["items"]:
         wanted[item["category"]].append(item["name"])
     for name, facts in expected["files"].items():
-        draft = draft_policy(exports / name)
+        draft = draft_policy(exports / name, yes=True)
         results = grade(exports / name, parse_policy(draft.text), forecast=False)
         assert members(results) == wanted, name
         assert results.plan.points.tolist() == [item["points"] for item in expected["items"]], name
@@ -133,14 +133,14 @@ def test_a_finished_course_gets_no_forecast(drafted):
 def test_missing_points_are_guessed_and_marked(drafted):
     draft, results = drafted("ID,HW 1,HW 2,HW 3,Exam,Notes\na,9,10.5,,93,ill\nb,7,8,,71,\n")
     assert results.plan.points.tolist() == [10, 10, 10, 100]
-    assert "guessed" in next(line for line in draft.text.splitlines() if line.startswith("points"))
+    assert draft.text.count("# guessed") == 4
 
 
 def test_an_unknown_word_is_held_back_and_never_made_zero(drafted):
     draft, results = drafted("ID,HW 1,HW 2\nPoints Possible,10,10\na,8,late\nb,8,absent\n")
     assert results.traditional.tolist() == [80, 80]
     assert results.provisional
-    assert any("absent, late" in note for note in draft.notes)
+    assert [case.subject for case in draft.questions[0].cases] == ["absent", "late"]
 
 
 def test_a_typo_is_reported_and_not_drafted_away(bayesgrade):

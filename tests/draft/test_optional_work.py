@@ -27,8 +27,7 @@ def sheet(third, *scores, exam="Exam 1"):
 def test_a_retake_counts_only_if_it_is_higher(drafted, exam, retake):
     draft, results = drafted(sheet(f"{retake} /100", "", 50, 95, 75, 75, exam=exam))
     assert results.traditional.tolist() == [75, 75, 90, 80, 80]
-    assert "guessed" in next(line for line in draft.text.splitlines() if line.startswith("replace"))
-    assert any(retake in note for note in draft.notes)
+    assert "guessed" in next(line for line in draft.text.splitlines() if "by:" in line)
 
 
 def test_a_retake_of_exam_1_leaves_exam_10_alone(drafted):
@@ -42,13 +41,13 @@ def test_extra_credit_adds_points_and_a_blank_costs_nothing(drafted, name):
     assert results.traditional.tolist() == [75, 77, 80, 80, 80]
 
 
-def test_a_retake_that_names_no_single_item_stops_the_run():
+def test_a_retake_that_names_no_single_item_is_asked_about():
     Path("g.csv").write_text("ID,Exam 1 /10,Exam 2 /10,Makeup Exam /10\na,8,8,\nb,8,,7\n")
-    draft = draft_policy("g.csv")
-    assert any("'replace'" in note and "Makeup Exam" in note for note in draft.notes)
-    with pytest.raises(BayesgradeError, match="Makeup Exam") as error:
-        grade("g.csv", parse_policy(draft.text))
-    assert error.value.problems == draft.problems
+    text = draft_policy("g.csv").text
+    with pytest.raises(BayesgradeError, match="Makeup Exam: TODO"):
+        parse_policy(text)
+    answered = text.replace(": TODO", ": retake of Exam 2")
+    assert grade("g.csv", parse_policy(answered), final=True).traditional.tolist() == [80, 75]
 
 
 @pytest.mark.parametrize("name", ["Makeup Design", "Exam 2 (with bonus)", "Exam 2 after retake"])

@@ -23,12 +23,12 @@ def test_the_advice_for_a_word_zeroes_nobody(word):
 @pytest.mark.parametrize("word", ["A", "absent", "incomplete", "fail"])
 def test_a_draft_zeroes_nobody_for_a_word_that_may_mean_otherwise(word):
     path = sheet(word, 9)
-    assert averages(path, draft_policy(path).text) == {"0": 80, "1": 85}
+    assert averages(path, draft_policy(path, yes=True).text) == {"0": 80, "1": 85}
 
 
 def test_incomplete_beside_complete_is_no_credit():
     path = sheet("incomplete", "complete")
-    assert averages(path, draft_policy(path).text) == {"0": 40, "1": 90}
+    assert averages(path, draft_policy(path, yes=True).text) == {"0": 40, "1": 90}
 
 
 @pytest.mark.parametrize("remark", ["in hospital", "cheated", "ask Pupil"])

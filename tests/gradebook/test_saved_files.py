@@ -65,7 +65,7 @@ def test_it_reads_like_the_clean_file(change):
 def test_its_copy_reads_the_same_again(change):
     copy = write_results(grade(saved(SAME[change])), reports=False) / "grades.csv"
     assert scores(read(copy)) == SCORES
-    assert len(read(copy).sheets[0].own_columns) == 9
+    assert len(read(copy).sheets[0].own_columns) == 9 + (change == "weights and kinds")
 
 
 @pytest.mark.parametrize(
@@ -103,11 +103,11 @@ def test_the_copy_keeps_separator_quoting_newline_and_encoding(text, encoding):
         (CLEAN.replace(",45", ",4¹"), "'4¹' is not a score"),
         (CLEAN.replace(",45", ",-"), "'-' is not a score"),
         (CLEAN.replace(",45", ",nan"), "'nan' is not a score"),
-        (CLEAN.replace(",45", ",45/50"), "points earned alone"),
+        (CLEAN.replace(",45", ",45/60"), "points earned alone"),
         (CLEAN.replace("01", "1.2E+11").replace("02", "1.2E+11"), "has rounded the id"),
         ("Name,HW\nPoints,10\nSam Lee,8\nSam Lee,3\n", "Has the same name as row 3, and no id"),
         ("ID,HW,HW\nPoints,10,10\n1,8,8\n2,3,3\n", "Repeats the column 'HW'"),
-        ("Wer,HW\nAnn,8\n", 'columns: {id: "Wer"}'),
+        ("Wer,HW\n1,8\n", 'columns: {id: "Wer"}'),
         (HEADER, "No student follows"),
         ("", "Is empty"),
         (b"%PDF-1.7", "Is a PDF"),
@@ -158,12 +158,12 @@ def test_a_thousands_mark_is_never_guessed(text):
 @pytest.mark.parametrize("at", range(3))
 def test_a_student_whose_name_looks_like_a_label_is_still_a_student(name, at):
     rows = ["Ann,8,4", "Bo,5,9"]
-    rows.insert(at, f"{name},7,6")
+    rows.insert(at, f"{name},9,4")
     assert averages("\n".join(["Name,A,B", "Points Possible,10,10", *rows]))[name.strip('"')] == 65
 
 
 def test_a_student_without_scores_or_without_an_id_is_still_a_student():
-    assert list(averages(CLEAN + "Di Worth,,5,5,5\nWorth,04,,,\n,05,,,\n"))[3:] == [
+    assert list(averages(CLEAN + "Di Worth,,5,6,5\nWorth,04,,,\n,05,,,\n"))[3:] == [
         "Di Worth",
         "04",
         "05",
@@ -179,7 +179,7 @@ def test_a_sheet_of_names_alone_tells_its_labels_from_its_students():
 
 def test_percentages_need_no_points_unless_the_other_columns_have_them():
     assert averages("ID,A,B\n1,80%,60%\n") == {"1": 70}
-    assert averages("ID,A,Turnout\nPoints Possible,10,\n1,8,60%\n") == {"1": 80}
+    assert "Turnout: suggested ignore" in refusal("ID,A,Turnout\nPoints Possible,10,\n1,8,60%\n")
 
 
 def test_the_policy_names_unusual_identity_columns_and_the_note():

@@ -144,7 +144,7 @@ def test_the_one_sheet_that_is_a_gradebook_is_found():
 
 def test_of_two_gradebooks_the_policy_must_name_one():
     path = workbook(ROWS, Spring=[*ROWS[:2], ["b", 5]])
-    assert "more than one gradebook: Sheet, Spring. Say which to grade" in refusal(path)
+    assert "more than one gradebook: Sheet, Spring. Which sheet" in refusal(path)
     assert averages(path, "sheet: spring") == {"b": 50}
     assert "Did you mean 'Spring'?" in refusal(path, "sheet: Sprng")
 

@@ -59,6 +59,7 @@ CHANGES = {
     "terms": ("{Fall: {items: 'F *', weight: 40}, Spring: {items: 'S *', weight: 60}}", "Fall 40%"),
     "tracks": ("{audit: {letters: {S: 50, U: 0}}}", "On the audit track"),
     "grade_out_of": ("20", "Grades are out of 20"),
+    "roles": ("{HW 1: extra credit}", "adds to the points earned only: HW 1"),
     "pass_mark": ("C", "The lowest letter that passes is C"),
     "forecast": ("true", "A forecast of your final grade may be shown"),
 }
@@ -68,6 +69,7 @@ NOT_FOR_STUDENTS = {
     "overrides",
     "same_item",
     "encoding",
+    *("rows", "hidden", "by_points"),
     "score_range",
     "sheet",
     "columns",

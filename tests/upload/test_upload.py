@@ -23,7 +23,7 @@ def rows_of(path):
 
 
 def example_results(path):
-    policy = parse_policy(draft_policy(path).text)
+    policy = parse_policy(draft_policy(path, yes=True).text)
     changes = {"official": "traditional", "missing": "skip"}
     return grade(path, policy.model_copy(update=changes), forecast=False)
 

@@ -63,12 +63,13 @@ class SheetNumbers:
         """
         found: dict[str, dict[bytes, float]] | None = None
         own, indexes = list(self.scores(row).items())[:_MOST_COLUMNS], np.array(students, np.intp)
-        is_twin = np.ones(len(students), dtype=bool)
+        is_twin, is_count = np.ones(len(students), dtype=bool), True
         for column, number in own:
             theirs = self._down(column, indexes)  # type: ignore[arg-type]
             is_twin &= theirs == number
             marked = theirs[~np.isnan(theirs)]
             if len(marked) < 2:
+                is_count &= number in (len(marked), len(theirs))
                 continue
             slack = rounding_of(np.array([number])) + 1e-9
             ways = (marked, np.nan_to_num(theirs))[: 1 + (len(marked) < len(theirs))]
@@ -83,7 +84,8 @@ class SheetNumbers:
             for name, bits in found.items():
                 witness = b"" if name == "count" else pattern.round(3).tobytes()
                 bits[witness] = _surprise(number, marked, slack) / (1 + (name in _OF_ONE_STUDENT))
-        return {a: 0 if is_twin.any() else sum(b.values()) for a, b in (found or {}).items()}
+        fitting = {a: b for a, b in (found or {}).items() if is_count or a != "count"}
+        return {name: 0 if is_twin.any() else sum(bits.values()) for name, bits in fitting.items()}
 
     def near_the_mean(self, rows: Sequence[int]) -> list[int]:
         """Return those of the rows that are near the mean in their first columns."""

@@ -128,7 +128,8 @@ class _Search:
         matches = [*self._from_one(at), *of_all, self._runs.best(at)]
         best = arithmetic.best_of(*matches)
         if stands_out and not (best and best.bits >= 2 * SURE_BITS):
-            best = arithmetic.best_of(best, *self._from_weights(at))
+            fitted = (each for each in self._from_weights(at) if each and len(each.parts) > 1)
+            best = arithmetic.best_of(best, *fitted)
         if best and best.is_fitted and (joined := self._with_like_factors_joined(at, best)):
             best = best if joined.is_fitted else joined._replace(bits=max(joined.bits, best.bits))
         needed: float = LIKELY_BITS if stands_out else SURE_BITS

@@ -257,7 +257,7 @@ class Judge:
         # In a large class, somebody is bound to be near the middle or to share the top.
         needed = _LIKELY_BITS + math.log2(len(students) + 1) if name == "mean" else math.inf
         needed = _LIKELY_BITS if signs else needed
-        if signs > 1 or is_named or (bits >= needed and len(students) > 2):
+        if signs > 1 or ((is_named or bits >= needed) and len(students) > 2):
             return Verdict("ignore", evidence, _STUDENT)
         return None
 
@@ -312,8 +312,12 @@ class Judge:
         if at in self._lone:
             return self._of_lone(at, label)
         if not (self._others_have_ids or kind_of(label) or labels.hints_at_a_note(label)):
-            is_phrase = labels.is_phrase(label) and self._is_odd(at)
-            return Verdict("ignore", "it reads as no name", _STUDENT) if is_phrase else _PUPIL
+            numbers = self._numbers.scores(at).values()
+            is_count = all(x.is_integer() and x <= len(self._labels) for x in numbers)
+            is_count &= len(numbers) > 1 and labels.is_phrase(label) and self._is_odd(at)
+            if is_count and self._numbers.share_above(at, self._class(list(self._labels))) > 0.7:
+                return Verdict("ignore", "it reads as no name, and may count students", _STUDENT)
+            return _PUPIL
         if kind_of(label) == "maximum" and self._repeats_points(at):
             return Verdict("ignore", "it repeats the points possible")
         is_whole_name = " " in label and labels.may_be_a_name(label) and not self._lacks_id(at)

@@ -172,7 +172,9 @@ class Rows:
             return self._marked_rows
         if not self._name_columns:  # A label stands under the ids too, but has no digits.
             found = {at for at, text in self._ids.items() if _ID.fullmatch(text)}
-            return found if 2 * len(found) > sum(map(bool, self._ids.values())) else set()
+            logins = (at for at, text in self._ids.items() if text.islower() and " " not in text)
+            is_most = 2 * len(found) > sum(map(bool, self._ids.values()))
+            return found | {at for at in logins if not _is_label(self._ids[at])} if is_most else set()
         plain: list[int] = []
         doubtful: dict[int, str] = {}
         has_points = self.points is not None or bool(self._stated_points())
@@ -192,6 +194,11 @@ class Rows:
                 doubtful |= {at: self._names[at] for at in plain[k:]}
                 del plain[k:]
                 break
+        # A list of weights may have labels that read as names, among others that do not.
+        for at in plain[-_LAST_ROWS:]:
+            if not self.numbers.count(at) and {at - 1, at + 1} & doubtful.keys():
+                doubtful[at] = self._names[at]
+                plain.remove(at)
         verdicts = RowIds(self.numbers, self._id_columns, plain).judge(doubtful, has_points)
         for at, verdict in verdicts.items():
             if verdict == "unclear":
@@ -212,8 +219,8 @@ class Rows:
             tally, run = Counter(texts.values()), 0
             while tally[str(run + 1)]:
                 run += 1
-            is_running = run > 3 and not split_heading(self._header.headings[column]).points
-            numbers = set(map(str, range(1, run + 1))) if is_running else set()
+            is_running = run > 3 and column not in self._stated_points()
+            numbers = set(map(str, range(run + 1))) if is_running else set()
             found = [at for at, text in texts.items() if "@" in text or text in numbers]
             found = [at for at in found if tally[texts[at]] == 1 and not _is_label(self.label(at))]
             if 3 * len(found) > 2 * len(named):

@@ -95,6 +95,6 @@ def _weigh(groups: list[InferredGroup], guesses: list[Guess], clues: Clues) -> l
             group.doubts["weight"] = "no weights give Canvas's course score"
         elif number in unseen and (len(unseen) > 1 or has_empty or not weights[number]):
             group.doubts["weight"] = "a share of what the marked groups leave"
-        elif not is_settled:
+        elif not is_settled and (len(groups) > 1 or has_empty):
             group.doubts["weight"] = "with so few students, other weights may fit too"
     return [each._replace(weight=own) for each, own in zip(groups, weights.tolist(), strict=True)]

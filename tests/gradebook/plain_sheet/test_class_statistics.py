@@ -51,7 +51,7 @@ GRADES = {"1001": 60, "1002": 90, "1006": 45}
     ],
 )
 def test_a_computed_number_under_the_ids_makes_no_student(rows):
-    assert averages(f"{CLASS}{rows}\n") == GRADES
+    assert averages(f"{CLASS}{rows}\n", "by_points: true") == GRADES
 
 
 def test_a_statistic_of_the_ids_may_stand_above_the_class_or_below_a_section():
@@ -120,7 +120,8 @@ def test_a_person_may_have_the_best_or_the_worst_scores():
 @pytest.mark.parametrize("name", ["Low", "Mean Mark", "Test Student"])
 def test_a_row_that_could_be_a_person_is_never_left_out_in_silence(name):
     book = read(f"Name,A /10,B /10\nAnn Lee,9,4\nBo Roy,6,8\n{name},7,5\n")
-    assert f"'{name}' was not taken for a student" in book.warnings[0]
+    asked = [case.subject for question in book.questions for case in question.cases]
+    assert name in asked or f"were not taken for students: {name}" in book.warnings[0]
 
 
 def test_the_best_scores_below_a_class_without_ids_are_not_its_points():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.gradebook.reading import averages, refusal
+from bayesgrade_xl import draft_policy
+from tests.gradebook.reading import averages, refusal, saved
 
 ROWS = (
     ("Name", "ID", "HW 1,HW 2,Exam"),
@@ -33,17 +34,18 @@ def sheet(has_ids, below="", above=""):
         "\nA,90-100\nB,80-89\n\nNotes:\nAnn was ill\nCurve|,,5\n",
         "Average excl. zeros|8,8,82\n# submitted|3,2,3\n",
         "Pass rate|67%,67%,67%\nStd Error|1,1,7\n",
-        "Mon average|7,8,75\nBelow 60%|0,0,0\nTurned in|3,2,3\n",
+        "Mon average|7,8,75\nBelow 60%|0,0,0\nCount|3,2,3\n",
     ],
 )
 def test_notes_and_statistics_below_the_class_change_no_grade(has_ids, below):
-    assert list(averages(sheet(has_ids, below)).values()) == AVERAGES
+    assert list(averages(sheet(has_ids, below), "by_points: true").values()) == AVERAGES
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
 @pytest.mark.parametrize("above", ["Week|1,2,3\n", "Answer Key|10,10,100\n", "Chapter|4,,\n"])
 def test_a_labelled_row_above_the_class_is_no_student(has_ids, above):
-    assert list(averages(sheet(has_ids, above=above)).values()) == AVERAGES
+    text = sheet(has_ids, above=above)
+    assert list(averages(text, draft_policy(saved(text), yes=True).text).values()) == AVERAGES
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
@@ -71,7 +73,7 @@ def test_a_student_with_an_id_is_one_wherever_they_stand():
     [(True, "\nClickers|5,,\n"), (True, "Needs help|1,1,0\n"), (False, "Needs help|1,1,0\n")],
 )
 def test_a_row_that_may_or_may_not_be_a_student_stops_the_run(has_ids, below):
-    assert "may or may not be a student" in refusal(sheet(has_ids, below))
+    assert "Is this row a student's?" in refusal(sheet(has_ids, below))
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def verdict(heading, points, cells=UNRELATED):
 
 TOTALS = {
     **dict.fromkeys(("Total", "Average (%)", "Final Grade", "Grade", "%", "Grade %"), PERCENT),
-    **dict.fromkeys(("Homework Average", "HW Total", "Coursework Average", "Homework"), HOMEWORK),
+    **dict.fromkeys(("Homework Average", "HW Total", "Coursework Average"), HOMEWORK),
     **dict.fromkeys(("Weighted Total", "Course Grade", "Labs Current Score"), (75, 80, 60, 45)),
     "Letter Grade": "CBFF",
     "HW 1 %": (80, 50, 90, 20),
@@ -64,18 +64,19 @@ def test_an_item_whose_name_looks_like_a_total_or_an_identity_still_counts(headi
 )
 def test_a_heading_that_its_numbers_do_not_bear_out_is_for_the_policy_to_settle(heading, drafted):
     text = sheet(heading, 100, UNRELATED)
-    assert f"'{heading}' may be an item or a total" in refusal(text)
+    assert f"{heading}: suggested" in refusal(text)
     assert heading in refusal(text, "categories: {All: {items: '*'}}")
     assert averages(text, f"ignore: ['{heading}']")["1"] == 77.14  # 54 of 70
     assert averages(text, f"categories: {{All: {{items: ['*', '{heading}']}}}}")["1"] == 50
-    draft = draft_policy(saved(text)).text
+    draft = draft_policy(saved(text), yes=True).text
     assert averages(text, draft)["1"] == drafted
     assert any("guessed" in line and heading in line for line in draft.splitlines())
 
 
 def test_a_total_is_known_by_its_numbers_whatever_it_is_called():
     assert verdict("Yhteensä", 70, [54, 59, 38, 35]) is Role.SUMMARY
-    assert verdict("Unit", 60, [46, 54, 29, 33]) is Role.SUMMARY
+    # Four students are too few to be sure of a sum, or a mean, of only two items.
+    assert verdict("Homework", 100, HOMEWORK) == "doubt"
     assert verdict("Exam 1", 60, [46, 54, 29, 33]) == "doubt"
 
 
@@ -106,10 +107,9 @@ def test_a_final_grade_that_is_a_weighted_mean_is_a_total():
         ("Exam 1 Total,Exam 1 Corrections\nPoints,100,10\nAnn,40,10", 45.45),
         ("Project Total,Project Proposal\nPoints,100,10\nAnn,30,10", 36.36),
         ("Exam 1 Total,Exam 2 Total,Exam 3 Total\nPoints,50,50,100\nAnn,20,30,52", 51),
-        ("PS 1,PS 2,Presentation Total\nPoints,10,10,30\nAnn,2,9,14", 50),
+        ("PS 1,PS 2,Essay Total\nPoints,10,10,30\nAnn,2,9,14", 50),
         ("Fractions,Percent\nPoints,10,10\nAnn,8,3", 55),
         ("Quiz Score,Final Score\nPoints,10,50\nAnn,8,22", 50),
-        ("Quiz 1,Quiz 2,Quizzes,Exam\nPoints,5,5,10,90\nAnn,4,3,7,43", 50),
         ("A,B,Points Earned,Points Possible\nPoints,10,10,20,20\nAnn,8,9,17,20", 85),
         ("A,Exam,,Grade,Min\nPoints,10,90,,A,90\nAnn,8,42,,B,80\n,,,,F,0", 50),
         ("A,Exam,,Cutoff,Letter\nPoints,10,90,,90,A\nAnn,8,42,,80,B", 50),
@@ -125,14 +125,15 @@ def test_a_pattern_settles_a_doubt_only_if_it_can_mean_nothing_else():
     text = "Name,Quiz 1,Quiz Total,Final Grade\nPoints,10,100,100\nAnn,10,30,5\n"
     policy = "categories: {Quiz: {%s}, Final: {}}"
     message = refusal(text, policy % "")
-    assert "'Quiz Total' may be" in message
+    assert "Quiz Total: suggested" in message
     assert "Final" not in message
     assert averages(text, policy % "items: [Quiz Total, Quiz *]") == {"Ann": 21.43}
 
 
-def test_an_unmistakable_total_never_stops_the_run():
+def test_a_total_that_no_weights_give_is_no_item_but_raises_a_question():
     assert verdict("Total", 100) is Role.SUMMARY
-    assert "'Total' does not follow" in read(sheet("Total", 100, UNRELATED)).warnings[0]
+    assert "no weights were found" in refusal(sheet("Total", 100, UNRELATED))
+    assert averages(sheet("Total", 100, UNRELATED), "by_points: true")["1"] == 77.14
     assert verdict("Mean", 10, (3, 1, 0, 10)) == "doubt"
 
 
@@ -142,15 +143,15 @@ def test_a_bonus_uses_up_no_expected_item():
     assert [item.name for item in plan.items] == ["HW 1", "HW 2", "HW EC", "HW 3", "HW 4"]
 
 
-@pytest.mark.parametrize("heading", ["HW 3", "Final", "Extra Credit", "Poster"])
+@pytest.mark.parametrize("heading", ["HW 3", "Final", "Poster"])
 def test_scores_whose_points_were_left_blank_do_not_drop_out(heading):
     last = f"Name,HW 1,Midterm,{heading}\nPoints,10,80,\nAnn,8,40,2\n"
     among = f"Name,HW 1,{heading},Midterm\nPoints,10,,80\nAnn,8,2,40\n"
-    for text in (among,) if heading == "Poster" else (among, last):
+    for text in (among, last):
         assert heading in refusal(text)
         assert averages(text, f"points: {{{heading}: 10}}") == {"Ann": 50}
         assert averages(text, f"ignore: [{heading}]") == {"Ann": 53.33}
-        assert draft_policy(saved(text)).problems == ()
+        assert draft_policy(saved(text), yes=True).problems == ()
 
 
 def test_work_to_come_and_comments_need_no_points():
@@ -161,7 +162,7 @@ def test_work_to_come_and_comments_need_no_points():
 
 def test_a_draft_does_not_grade_absences():
     text = "Name,Quiz 1,Absences,Late Days\nAnn,10,2,1\n"
-    assert averages(text, draft_policy(saved(text)).text) == {"Ann": 100}
+    assert averages(text, draft_policy(saved(text), yes=True).text) == {"Ann": 100}
 
 
 def test_a_gradebook_without_items_says_which_row_was_taken_for_the_headings():

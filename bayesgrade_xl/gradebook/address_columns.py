@@ -1,7 +1,7 @@
 """Says whose addresses a column holds, going only by what the table states."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from bayesgrade_xl.gradebook.plain_sheet.header import Header
@@ -23,6 +23,9 @@ _NEUTRAL = (
 _KNOWN_WORDS = re.compile(f"(?:{_GUARDIAN}|{_STUDENT}|{_NEUTRAL}){{1,12}}")
 _EITHER = re.compile(rf"(?:{_STUDENT})s? ?(?:[/&+]|or |and )|(?:[/&+]| or| and) ?(?:{_STUDENT})")
 _NAMES_A_GUARDIAN = re.compile(rf"(?<![^\W\d_])(?:{_GUARDIAN})s?(?![^\W\d_])")
+_CONTACT_DETAIL = re.compile(
+    r"phone|mobile|zip|postal|postcode|priority|\b(?:cell|tel|order|id|grade|year|class|age|room)$"
+)
 
 
 def owner_of(heading: str) -> Owner:
@@ -62,6 +65,15 @@ def owners(header: Header, title: str | None) -> dict[int, Owner]:
         if named_for_guardians or _follows_a_guardian(at, header, found):
             found[at] = "unclear" if title is None else "guardian"
     return found
+
+
+def lists_guardians(header: Header, title: str, with_numbers: Iterable[int]) -> bool:
+    """Say whether a sheet is a list of guardians, whose numbers are telephones and the like."""
+    found = owners(header, title)
+    if not any(found[at] == "guardian" and "mail" in fold(header.headings[at]) for at in found):
+        return False
+    details = (fold(header.headings[at]) for at in with_numbers)
+    return mentions_guardians(title) or all(map(_CONTACT_DETAIL.search, details))
 
 
 def _follows_a_guardian(column: int, header: Header, found: Mapping[int, Owner]) -> bool:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from bayesgrade_xl.errors import GradebookError, Problem, listed
+from bayesgrade_xl.gradebook.address_columns import lists_guardians
 from bayesgrade_xl.gradebook.model import Layout, LeftOut, Role
 from bayesgrade_xl.gradebook.name_fit import name_words
 from bayesgrade_xl.gradebook.plain_sheet import layout as plain
@@ -94,6 +95,12 @@ def _question(best: _Candidate, rivals: list[_Candidate]) -> Question:
     return Question("sheet", text, (case,))
 
 
+def _is_of_guardians(table: Table) -> bool:
+    others = (at for at in range(len(table.headings)) if at not in table.identity.values())
+    with_numbers = (at for at in others if table.any_number(table.texts(at)))
+    return lists_guardians(table.header, table.grid.sheet or "", with_numbers)
+
+
 def _candidate(grid: Grid, policy: Policy, finders: LayoutFinders) -> _Candidate:
     table = Table(grid, policy)
     has_headings = table.has_identity
@@ -106,11 +113,15 @@ def _candidate(grid: Grid, policy: Policy, finders: LayoutFinders) -> _Candidate
         return _Candidate(_Contents.NO_STUDENTS, table, error, has_headings)
     except GradebookError as error:
         contents = _Contents.NUMBERS if table.rows.points is None else _Contents.ITEMS
+        if contents is _Contents.NUMBERS and _is_of_guardians(table):
+            contents = _Contents.NO_STUDENTS
         return _Candidate(contents, table, error, has_headings)
     others = [column for column in layout.columns if column.role is Role.OPTIONAL]
     has_items = any(column.role is Role.ASSIGNMENT for column in layout.columns)
     if has_items or any(is_named(column, policy.points) for column in others):
         return _Candidate(_Contents.ITEMS, table, layout, has_headings)
     has_numbers = any(table.any_number(table.texts(column.position)) for column in others)
-    contents = _Contents.NUMBERS if has_numbers else _Contents.STUDENTS
+    contents = (
+        _Contents.NUMBERS if has_numbers and not _is_of_guardians(table) else _Contents.STUDENTS
+    )
     return _Candidate(contents, table, layout, has_headings)

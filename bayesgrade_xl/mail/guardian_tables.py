@@ -34,10 +34,11 @@ class GuardianTable:
 
     def __init__(self, grid: Grid, source: Source | None = None) -> None:
         self.name = f"{grid.path.name}{f', sheet {grid.sheet}' if grid.sheet else ''}"
-        header = find_header(grid, source.identity if source else {})
+        header = find_header(grid, source.identity if source else {}, by_contents=bool(source))
         if source is None:
             header = header._replace(identity=_childs_columns(grid, header))
         self._grid, self._header = _with_merged_cells_filled(grid), header
+        self._is_list = source is None
         self._body = self._grid.rows[header.row + 1 :]
         title = roster.title_of(grid) if source is None else None
         owner = owners(header, "families" if source and source.is_a_study else title)
@@ -108,7 +109,9 @@ class GuardianTable:
                 yield AddressLookup("", f"{place}: {each.problem}", _FIX) if each.problem else each
 
     def _objection(self, row: int) -> str:
-        """Quote a cell which says that this guardian is not to be written to."""
+        """Give any sign that this guardian is not to be written to."""
+        if self._is_list and self._header.row + 1 + row in self._grid.hidden_rows:
+            return "is hidden"
         for heading, cell in zip(self._header.headings, self._body[row], strict=True):
             if not (answer := fold(cell)):
                 continue

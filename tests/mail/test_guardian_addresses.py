@@ -168,6 +168,32 @@ def test_a_sheet_of_guardians_leaves_nothing_to_ask(order):
     assert owed(mailing) == [("Ana", EVA), ("Ana", LUIS), ("Ben", PAT)]
 
 
+@pytest.mark.parametrize("name", ["Parents", "Sheet2"])
+def test_the_numbers_in_a_list_of_guardians_are_not_scores(name):
+    rows = [f"Ana Ruiz,7,1,14850,{EVA}", f"Ana Ruiz,7,2,14851,{LUIS}", f"Ben Cole,7,1,14853,{PAT}"]
+    contacts = "\n".join(["Student,Grade,Priority,Zip,Parent Email", *rows])
+    mailing = prepare_email(workbook(**{name: contacts}, Marks=BY_NAME), to="guardians")
+    assert owed(mailing) == [("Ana", EVA), ("Ana", LUIS), ("Ben", PAT)]
+    assert grade("class.xlsx").warnings == ()
+
+
+def test_scores_beside_guardians_addresses_are_still_asked_about():
+    with pytest.raises(BayesgradeError, match="more than one gradebook"):
+        workbook(
+            Marks=BY_NAME, More=f"Student,Quiz,Parent Email\nAna Ruiz,7,{EVA}\nBen Cole,9,{PAT}"
+        )
+
+
+def test_a_hidden_row_of_guardians_is_not_used():
+    folder = workbook(Marks=BY_NAME, Parents=f"Student,Email\nAna Ruiz,{EVA}\nAna Ruiz,{LUIS}")
+    book = openpyxl.load_workbook("class.xlsx")
+    book["Parents"].row_dimensions[3].hidden = True
+    book.save("class.xlsx")
+    mailing = prepare_email(folder, to="guardians")
+    assert owed(mailing) == [("Ana", EVA)]
+    assert "row 3: is hidden" in mailing.describe()
+
+
 def test_a_schools_list_is_narrowed_by_the_class():
     parents = f"Student,Class,Email\nAna Ruiz,B7,{EVA}\nAna Ruiz,C9,{KIM}\nBen Cole,B7,{PAT}"
     parents += f"\nCy Dorn,C9,{LUIS}"

@@ -289,7 +289,7 @@ class _Explainer:
         return any(is_empty[each.span].any() and not is_empty[each.span].all() for each in parents)
 
     def _about_own_total(self, student: int) -> str:
-        """Name the likeliest cause in a teacher's sheet, looking at the student's own cells first."""
+        """Name the likeliest cause in a teacher's sheet, from the student's own cells first."""
         grid, layout, rows, *_ = self.totals.sheet
         total, row = self.totals.course.current or 0, rows[student]
         for at in (total, *sorted(sources_of(total, layout.derivations))):

@@ -1,4 +1,4 @@
-"""Sketches the categories and weights that a teacher's own sheet shows: by its total, or in words."""
+"""Sketches the categories and weights that a teacher's sheet shows, by its total or in words."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence

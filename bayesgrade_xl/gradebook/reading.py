@@ -9,7 +9,6 @@ from bayesgrade_xl.errors import (
     NOWHERE,
     GradebookError,
     Problem,
-    counted,
     did_you_mean,
     listed,
 )

@@ -34,7 +34,9 @@ def open_doubts(policy: Policy, columns: Sequence[Column]) -> list[int]:
     settled = {
         "total": singled_out | with_points,
         "unused": in_category | with_points,
-        "optional": singled_out | optional | matching(*(k for k, x in policy.points.items() if not x)),
+        "optional": singled_out
+        | optional
+        | matching(*(k for k, x in policy.points.items() if not x)),
         "scale": with_points,
     }
     return [

@@ -128,7 +128,8 @@ class Membership:
             fix = "Add each to a category's 'items', or to 'ignore'."
             self._binding.refuse(place, problem, fix)
         if without_points:
-            problem = f"These columns have no points possible, and are in no category: {listed(without_points)}."
+            names_of_columns = listed(without_points)
+            problem = f"These columns have no points possible or category: {names_of_columns}."
             fix = "Give them 'points' and a category, or list them under 'ignore'."
             self._binding.refuse(NOWHERE, problem, fix)
 

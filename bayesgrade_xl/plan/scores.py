@@ -44,7 +44,9 @@ def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
         if is_typo[student, item]:
             found, fix = typo(plan.policy, text, points)
             is_whole_item = 2 * is_typo[:, item].sum() > (states[:, item] == State.SCORED).sum() > 3
-            return Problem(place, found, _checking_points(plan.items[item]) if is_whole_item else fix)
+            return Problem(
+                place, found, _checking_points(plan.items[item]) if is_whole_item else fix
+            )
         if entry.problem:
             return Problem(place, entry.problem, entry.fix)
         if is_lost[student, item]:
@@ -60,7 +62,9 @@ def read_scores(plan: Plan, gradebook: Gradebook) -> Scores:
     return Scores(earned, states, None if late is None else np.pad(late[:, columns], to_come))
 
 
-def _gathered(faults: Ints, kinds: Ints, problem: Callable[[int, int], Problem]) -> Iterator[Problem]:
+def _gathered(
+    faults: Ints, kinds: Ints, problem: Callable[[int, int], Problem]
+) -> Iterator[Problem]:
     """Yield one problem for many like cells, the commonest first, and then the others in order."""
     values, counts = np.unique(kinds, return_counts=True)
     for at in np.argsort(-counts, kind="stable")[: (counts > _MOST_APART).sum()]:
@@ -73,8 +77,9 @@ def _gathered(faults: Ints, kinds: Ints, problem: Callable[[int, int], Problem])
 
 def _checking_points(item: Item) -> str:
     return (
-        f"Most scores on it are out of range, so it is probably not out of {item.points:g}. Correct that in the "
-        "file, or under 'points' in the policy. If they are percentages, give them the % sign."
+        f"Most scores on it are out of range, so it is probably not out of {item.points:g}. "
+        "Correct that in the file, or under 'points' in the policy. If they are percentages, give "
+        "them the % sign."
     )
 
 

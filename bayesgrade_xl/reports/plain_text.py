@@ -12,7 +12,6 @@ from bayesgrade_xl.course import Category, Item, Track
 from bayesgrade_xl.errors import counted, listed
 from bayesgrade_xl.gradebook import State
 from bayesgrade_xl.gradebook.same_item import is_named
-from bayesgrade_xl.errors import listed
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.plan import Plan

@@ -96,7 +96,9 @@ def test_a_formula_shows_the_weight_of_work_that_is_not_marked_yet():
 
 
 def test_numbers_alone_cannot_show_that_weight():
-    rows = (f"{name},{a},{b},{c},,{(a + b + c) * 4 / 3:.2f}" for name, (a, b, c, _) in MARKS.items())
+    rows = (
+        f"{name},{a},{b},{c},,{(a + b + c) * 4 / 3:.2f}" for name, (a, b, c, _) in MARKS.items()
+    )
     text = "\n".join([",".join(HEADINGS), *rows]).replace("Teste 3", "Poster")
     text = text.replace("Poster /10", "Poster /10").replace("Nota final", "Total")
     assert "Prova" in refusal(text, final=True)
@@ -106,7 +108,9 @@ def test_an_item_with_a_curve_of_its_own_counts_in_place_of_the_raw_score():
     rows = [["Name", "HW /50", "Exam /50", "Exam ajustado /50", "Total /100"]]
     for row, (name, hw, exam) in enumerate([("Ann Lee", 40, 30), ("Bo Roy", 25, 48)], start=2):
         curved = min(50, exam + 5)
-        rows.append([name, hw, exam, f"=MIN(50,C{row}+5)|{curved}", f"=B{row}+D{row}|{hw + curved}"])
+        rows.append(
+            [name, hw, exam, f"=MIN(50,C{row}+5)|{curved}", f"=B{row}+D{row}|{hw + curved}"]
+        )
     path = with_formulas({"Marks": rows})
     assert "Exam ajustado" in refusal(path)
     assert averages(path, draft_policy(path, yes=True).text) == {"Ann Lee": 75, "Bo Roy": 75}

@@ -67,7 +67,9 @@ def test_taking_every_suggestion_marks_each_as_guessed():
     assert text.count("# guessed") == 6
 
 
-def test_on_a_terminal_enter_takes_the_suggestion_and_a_slip_is_asked_again(bayesgrade, monkeypatch):
+def test_on_a_terminal_enter_takes_the_suggestion_and_a_slip_is_asked_again(
+    bayesgrade, monkeypatch
+):
     monkeypatch.setattr(grading, "is_interactive", lambda: True)
     typed = ["", "", "no", "", "", "many", "120", ""]
     run = bayesgrade("init", saved(UNCLEAR), input="\n".join(typed) + "\n")
@@ -100,7 +102,9 @@ def test_next_weeks_columns_raise_only_their_own_questions():
 
 
 @pytest.mark.parametrize(
-    ("typed", "ann"), [("20", 86), ("points", 63.33), (None, 74)], ids=["own", "points", "suggested"]
+    ("typed", "ann"),
+    [("20", 86), ("points", 63.33), (None, 74)],
+    ids=["own", "points", "suggested"],
 )
 def test_weights_that_do_not_add_up_are_asked(typed, ann):
     text = "Name,Quiz /20,Exam /100\nWeight,1,1\nAnn Lee,18,58\nBo Roy,11,75\n"
@@ -152,7 +156,9 @@ def test_hidden_students_and_scores_count_as_the_policy_says(suffix, program):
 
 def test_check_accounts_for_all_that_is_left_out():
     rows = [["No.", "Name", "A /10", "B /10", "Suma"]]
-    for number, (name, a, b) in enumerate(zip("VWXYZ", (8, 3, 9, 5, 7), (6, 9, 2, 5, 10), strict=True)):
+    for number, (name, a, b) in enumerate(
+        zip("VWXYZ", (8, 3, 9, 5, 7), (6, 9, 2, 5, 10), strict=True)
+    ):
         rows.append([number + 1, f"{name}a Lee", a, b, f"=C{number + 2}+D{number + 2}|{a + b}"])
     rows.append(["", "Media", "=AVERAGE(C2:C6)|6.4", "=AVERAGE(D2:D6)|6.4"])
     path = with_formulas({"Marks": rows, "Ideas": [["Try a poster"]]})
@@ -177,7 +183,7 @@ def test_like_faults_are_one_problem():
 def test_a_clean_export_raises_no_question(exports):
     paths = [each for each in exports.iterdir() if each.is_file() and each.suffix != ".json"]
     asked = {each.name: {x.kind for x in draft_policy(each).questions} for each in paths}
-    without_points = dict.fromkeys(("moodle.csv", "moodle.ods", "moodle.xlsx"), {"points"})
+    without_points = {f"moodle.{suffix}": {"points"} for suffix in ("csv", "ods", "xlsx")}
     assert {name: kinds for name, kinds in asked.items() if kinds} == without_points
 
 

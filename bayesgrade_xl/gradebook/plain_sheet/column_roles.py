@@ -384,13 +384,12 @@ class _Judge:
         if sources and at not in sources and len(set(numbers)) > 1 and total is not None:
             if not words.says_optional(column.name):
                 is_next = any(at in each and not sources.isdisjoint(each) for each in self._series)
+                left_out = f"your {self._columns[total].name} leaves it out"
                 role = COUNT if is_next and words.series_of(column.name) else IGNORE
                 self._ask(
                     at,
                     role,
-                    f"your {self._columns[total].name} leaves it out"
-                    if role == IGNORE
-                    else f"it is one of a series, though your {self._columns[total].name} leaves it out",
+                    left_out if role == IGNORE else f"it is one of a series, though {left_out}",
                     "unused",
                 )
         elif total is not None and self._is_on_top(at, total):

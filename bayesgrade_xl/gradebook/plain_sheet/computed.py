@@ -182,7 +182,7 @@ class _Search:
     def _from_one(self, at: int) -> Iterator[Match | None]:
         """Try a total on another scale, and an item again as a percentage or with a curve.
 
-        Two items with like scores are common, so their headings or their points must differ in kind.
+        Two items with like scores are common, so their headings or points must differ in kind.
         """
         own, words = self._columns[at], heading_words.stem_of(self._columns[at].name)
         is_marked = heading_words.may_sum_up(own.name) or heading_words.may_be_course_total(

@@ -16,8 +16,8 @@ _SUMS = re.compile(
 )
 _STEPS = {"lowest", "highest", "best", "dropped", "curve", "curved", "adjusted", "scaled"}
 _SECOND_CHANCE = (
-    r"re-?(?:take|sit|do|test|submi|write|vision)|make[- ]?up|recup|rattrap|wiederhol|nach(?:schr|kl|pr)"
-    r"|пересд|补考|追試"
+    r"re-?(?:take|sit|do|test|submi|write|vision)|make[- ]?up|recup|rattrap"
+    r"|wiederhol|nach(?:schr|kl|pr)|пересд|补考|追試"
 )
 _OPTIONAL = re.compile(
     rf"(?<![a-z])(?:({_SECOND_CHANCE})|extra\b|b[oô]n(?:us|o\b)|zusatz|бонус|加分)"

@@ -114,7 +114,7 @@ class Rows:
             self.left_out[at] = LeftOut(place, label, verdict.evidence)
 
     def _tell_of(self, verdicts: dict[int, Verdict]) -> None:
-        """Give one note for the rows that could be people and are left out, and one for the rest."""
+        """Give one note for the rows without ids that are kept, and one for those left out."""
         decided = {at: x for at, x in sorted(verdicts.items()) if x.evidence and not x.others}
         kept = [at for at, each in decided.items() if each.answer == "student"]
         left = [at for at, each in decided.items() if each.answer == "ignore"]
@@ -174,7 +174,9 @@ class Rows:
             found = {at for at, text in self._ids.items() if _ID.fullmatch(text)}
             logins = (at for at, text in self._ids.items() if text.islower() and " " not in text)
             is_most = 2 * len(found) > sum(map(bool, self._ids.values()))
-            return found | {at for at in logins if not _is_label(self._ids[at])} if is_most else set()
+            return (
+                found | {at for at in logins if not _is_label(self._ids[at])} if is_most else set()
+            )
         plain: list[int] = []
         doubtful: dict[int, str] = {}
         has_points = self.points is not None or bool(self._stated_points())

@@ -15,7 +15,8 @@ _NUMBER = r"\d[\d.,]{0,12}"
 _IN_CELL = rf"(?i)\(?{_OUT_OF}? ?({_NUMBER}) ?(?:{_UNIT})?\)?"
 _POINTS = re.compile(
     rf"(?i)(?: ?[(\[（]{_OUT_OF} ?({_NUMBER})(?: ?{_UNIT})?[)\]）]"
-    rf"| ?[(\[（]({_NUMBER}) ?{_UNIT}[)\]）]| ?\[({_NUMBER})\]| {_OUT_OF} ?({_NUMBER})(?: ?{_UNIT})?"
+    rf"| ?[(\[（]({_NUMBER}) ?{_UNIT}[)\]）]| ?\[({_NUMBER})\]"
+    rf"| {_OUT_OF} ?({_NUMBER})(?: ?{_UNIT})?"
     rf"|(?<=[^\W\d])/ ?({_NUMBER})|(?: ?[-–:,] | )({_NUMBER}) ?{_UNIT})$"
 )
 # A bare number in round brackets may be a weight, a year or an id, and `Quiz 9/12` a date.

@@ -24,13 +24,13 @@ GRADES = ["90.00", "70.00", "35.00"]
 OK = "Bayes status: OK"
 NAMES = ["Mark Low", "Class Average", "Total", "Max", "Points Possible"]
 NOTES = {
-    "formulas": ["Keskiarvo", "", "=AVERAGE(C3:C5)", "=AVERAGE(D3:D5)"],
     "a sentence": ["Remember to curve HW 2"],
     "like a name": ["Parents Evening"],
     "among the ids": ["", "ask the office"],
     "in both columns": ["Note", "curve HW 2"],
     "a statistic": ["Mean", "", 8],
     "an average": ["Class average", "", 8],
+    "formulas": ["Keskiarvo", "", "=AVERAGE(C3:C5)", "=AVERAGE(D3:D5)"],
 }
 CANVAS = """\
 Student,ID,SIS User ID,Section,HW (11),Override Score,Override Grade

@@ -203,7 +203,7 @@ class Judge:
         ]:
             if at in self._labels and (best := self._best(at, [x for x in everyone if x != at])):
                 found.setdefault(at, best)
-        strong = [at for at, (_, bits) in found.items() if bits >= _LIKELY_BITS]
+        strong = [at for at, (name, bits) in found.items() if bits >= _least_bits(name)]
         for at, (name, bits) in found.items():
             self._decide(at, self._of_statistic(at, name, bits, set(strong) - {at}, everyone))
 
@@ -254,9 +254,12 @@ class Judge:
         signs = unlike + self._lacks_id(at) + (not any(self._grid.rows[at - 1]))
         if unlike and (bits >= _SURE_BITS or (signs > 1 and bits >= _LIKELY_BITS) or signs > 2):
             return Verdict("ignore", evidence)
-        # In a large class, somebody is bound to be near the middle or to share the top.
-        needed = _LIKELY_BITS + math.log2(len(students) + 1) if name == "mean" else math.inf
-        needed = _LIKELY_BITS if signs else needed
+        needed: float = _LIKELY_BITS
+        if not signs:
+            # Its place must play no part, and in a large class somebody will be near the mean.
+            students = [each for each in self._class(list(self._labels)) if each != at]
+            bits = self._numbers.statistics(at, students).get("mean", 0)
+            needed += math.log2(len(students) + 1)
         if signs > 1 or ((is_named or bits >= needed) and len(students) > 2):
             return Verdict("ignore", evidence, _STUDENT)
         return None
@@ -348,6 +351,11 @@ class Judge:
 
 
 _PUPIL = Verdict("student")
+
+
+def _least_bits(statistic: str) -> int:
+    """Return the evidence by which a row vouches for its neighbours. A mean needs the least."""
+    return _LIKELY_BITS if statistic == "mean" else _SURE_BITS
 
 
 def _block_above(at: int, students: Sequence[int]) -> list[int]:

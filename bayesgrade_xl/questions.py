@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from bayesgrade_xl.errors import BayesgradeError, Place, Problem
 
-Kind = Literal["sheet", "row", "hidden", "column", "points", "words", "weights"]
+Kind = Literal["sheet", "row", "hidden", "regrade", "column", "points", "words", "weights"]
 """In the order in which they are asked, as each answer can change the later questions."""
 
 Edits = Mapping[tuple[str | int, ...], object]

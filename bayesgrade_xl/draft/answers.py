@@ -15,7 +15,7 @@ Ask = Callable[[Question], Sequence[Choice]]
 """Returns a choice for each of a question's cases, or just its `otherwise`."""
 
 _READING_KEYS = {"sheet", "columns", "decimal", "note_column", "encoding", "same_item"}
-_ANSWER_KEYS = {"roles", "rows", "hidden", "points", "by_points"}
+_ANSWER_KEYS = {"roles", "rows", "hidden", "points", "by_points", "prefer"}
 
 
 class Answers:

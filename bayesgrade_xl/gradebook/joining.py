@@ -1,17 +1,20 @@
-"""Makes one Gradebook of several files. An item that they share counts once, if they agree."""
+"""Makes one Gradebook of several files. An item that they share counts once."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from bayesgrade_xl.arrays import Floats, Ints
-from bayesgrade_xl.errors import GradebookError, Place, Problem, counted, listed
+from bayesgrade_xl.errors import GradebookError, Place, Problem, listed
 from bayesgrade_xl.gradebook import same_item
-from bayesgrade_xl.gradebook.matching import MOST_NAMED, Coverage, described, match_students
+from bayesgrade_xl.gradebook.enrolment import as_enrolled
+from bayesgrade_xl.gradebook.matching import MOST_NAMED, Coverage, match_students
 from bayesgrade_xl.gradebook.model import ABSENT, Column, Entry, Gradebook, Role, State
+from bayesgrade_xl.gradebook.regrades import Disagreement, Regrades
 from bayesgrade_xl.gradebook.same_item import first_names, is_item, is_named, item_key
 from bayesgrade_xl.gradebook.term_sheets import as_one_class
 from bayesgrade_xl.names import fold
@@ -22,9 +25,12 @@ _DETAIL = {State.BLANK: _BLANK, State.PENDING: _PENDING}
 
 
 def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
-    """Join gradebooks of one file each. Whoever has scores in any of them is a student."""
+    """Join gradebooks of one file each. The class is that of an LMS's export, if there is one.
+
+    Otherwise, whoever has scores in any of the files is a student.
+    """
     has_scores = [_has_scores(part, policy) for part in parts]
-    students, positions, warnings = match_students(parts, has_scores)
+    students, positions, warnings, outsiders = match_students(parts, has_scores)
     entries = [Entry("not in file", State.PENDING)]  # at the index ABSENT
     sheets, blocks, lateness = [], [], []
     notes: list[list[str]] = [[] for _ in students]
@@ -48,11 +54,14 @@ def join(parts: Sequence[Gradebook], policy: Policy) -> Gradebook:
         np.hstack(lateness) if any(part.minutes_late is not None for part in parts) else None,
         joined_notes if any(part.notes for part in parts) else None,
         (*(warning for part in parts for warning in part.warnings), *map(str, warnings)),
+        outsiders=outsiders,
     )
     side_by_side = as_one_class(side_by_side)
     coverage = Coverage(side_by_side, has_scores, policy)
     if problems := list(coverage.split_students()):
         raise GradebookError(problems)
+    if (enrolled := as_enrolled(side_by_side, coverage)) is not side_by_side:
+        side_by_side, coverage = enrolled, Coverage(enrolled, has_scores, policy)
     joined = _SharedItems(side_by_side, coverage, policy).merged()
     absences = map(str, coverage.absences(joined))
     return replace(joined, warnings=(*joined.warnings, *absences))
@@ -84,11 +93,13 @@ class _SharedItems:
         self._detail = np.array([_DETAIL.get(entry.state, _RESULT) for entry in entries])
         self._detail[ABSENT] = _NOTHING
         self._problems: list[Problem] = []
+        self._regrades = Regrades(gradebook, policy)
 
     def merged(self) -> Gradebook:
         """Return the gradebook with each item once, or raise GradebookError."""
         kept, combined = list(range(len(self._columns))), []
         for first, *others in self._shared_items():
+            self._settle([first, *others])
             for other in others:
                 if (self._cells[:, [first, other]] != ABSENT).all(axis=1).any():
                     combined.append(self._columns[first].name)
@@ -116,7 +127,8 @@ class _SharedItems:
             columns=tuple(self._columns[at] for at in kept),
             cells=self._cells[:, kept],
             minutes_late=None if self._late is None else self._late[:, kept],
-            warnings=tuple(warnings),
+            warnings=(*warnings, *self._regrades.warnings()),
+            questions=self._regrades.questions(),
         )
 
     def _in_file(self, column: Column) -> str:
@@ -171,29 +183,35 @@ class _SharedItems:
         amounts = self._amounts[codes]
         return np.where(self._is_percent[codes], amounts * points / 100, amounts)
 
+    def _settle(self, group: list[int]) -> None:
+        """Where one item's columns disagree, put the cell that counts into all of them."""
+        points = next(filter(None, (self._columns[at].points for at in group)), 100)
+        codes = {at: self._cells[:, at].copy() for at in group}
+        earned = {at: self._earned(codes[at], points) for at in group}
+        has_result = {at: self._detail[codes[at]] == _RESULT for at in group}
+        clashes: dict[int, list[set[int]]] = defaultdict(list)
+        for one, two in combinations(group, 2):
+            a, b = codes[one], codes[two]
+            differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
+            differs |= np.abs(earned[one] - earned[two]) > same_item.ROUNDING
+            for student in np.flatnonzero(differs & has_result[one] & has_result[two]).tolist():
+                clashes[student].append({one, two})
+        for student, pairs in clashes.items():
+            columns = tuple(at for at in group if has_result[at][student])
+            amounts = tuple(float(earned[at][student]) for at in columns)
+            winner = self._regrades.winner(Disagreement(student, columns, amounts, pairs))
+            self._cells[student, columns] = codes[winner][student]
+
     def _merge(self, first: int, other: int) -> None:
         one, two = self._columns[first], self._columns[other]
-        a, b = self._cells[:, first], self._cells[:, other]
         points = one.points or two.points or one.points  # 0 and None give way to real points
-        differs = (self._states[a] != self._states[b]) | (self._words[a] != self._words[b])
-        gaps = np.abs(self._earned(a, points or 100) - self._earned(b, points or 100))
-        differs |= gaps > same_item.ROUNDING
-        both_have_results = (self._detail[a] == _RESULT) & (self._detail[b] == _RESULT)
-        clashes = np.flatnonzero(differs & both_have_results)
-        fix = (
-            "Correct the files, or leave out the scores that are wrong, like "
-            f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
-        )
-        place = self._place(one, two)
         if one.points and two.points and one.points != two.points:
             problem = f"One is out of {one.points:g} and the other out of {two.points:g}."
-            self._problems.append(Problem(place, problem, fix))
-        elif len(clashes):
-            at, entries = clashes[0], self._gradebook.entries
-            who = self._gradebook.students[at]
-            example = f"{described(who)}: {entries[a[at]].text[:30]} and {entries[b[at]].text[:30]}"
-            problem = f"They disagree for {counted(len(clashes), 'student')}, such as {example}."
-            self._problems.append(Problem(place, problem, fix))
+            fix = (
+                "Correct the files, or leave out the scores that are wrong, like "
+                f'ignore: ["{self._in_file(one)}"]. Lateness counts either way.'
+            )
+            self._problems.append(Problem(self._place(one, two), problem, fix))
         self._cells[:, first] = self._fuller(first, other)
         self._columns[first] = one._replace(
             points=points,

@@ -35,8 +35,11 @@ def described(student: Student) -> str:
 
 def match_students(
     parts: Sequence[Gradebook], has_scores: Sequence[bool]
-) -> tuple[tuple[Student, ...], list[Ints], list[Problem]]:
-    """Return the class, each student's position in each file or -1, and the warnings."""
+) -> tuple[tuple[Student, ...], list[Ints], list[Problem], tuple[Student, ...]]:
+    """Return the students, their positions in each file or -1, the warnings, and all others.
+
+    The others are those whom only a roster lists.
+    """
     if problems := [problem for part in parts for problem in _rounded_ids(part)]:
         raise GradebookError(problems[:MOST_PROBLEMS])
     if nameless := [part for part in parts if not any(map(_keys, part.students))]:
@@ -55,7 +58,13 @@ def match_students(
         waiting.remove(number)
     if people.problems:
         raise GradebookError(people.problems[:MOST_PROBLEMS])
-    scored = [number for number in sorted(found) if has_scores[number] or not any(has_scores)]
+    scored = [
+        number
+        for number in sorted(found)
+        if has_scores[number]
+        or parts[number].sheets[0].layout.lists_the_class
+        or not any(has_scores)
+    ]
     order = list(dict.fromkeys(person for number in scored for person in found[number]))
     positions = []
     for number, part in enumerate(parts):
@@ -71,7 +80,8 @@ def match_students(
     if twice := [described(student) for student in students if ids[student.id.casefold()] > 1]:
         problem = f"These students have the same id in different files: {listed(twice)}."
         raise GradebookError.at(NOWHERE, problem, "Give them the same kind of id in every file.")
-    return students, positions, people.warnings
+    unscored = sorted(set(range(len(people.students))) - set(order))
+    return students, positions, people.warnings, tuple(people.students[at] for at in unscored)
 
 
 def _file(part: Gradebook) -> Place:

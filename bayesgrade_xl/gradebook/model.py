@@ -181,6 +181,8 @@ class Layout(NamedTuple):
     """How the sheet computes some of its columns from others, by their position."""
     is_teachers: bool = False
     """Its columns were laid out by a person, so it may hold weights and totals of any kind."""
+    lists_the_class: bool = False
+    """It is the export of an LMS, which knows who is enrolled today."""
     total: OwnTotal | None = None
     listed_weights: Mapping[str, float] = {}
     """The percentages in a list of weights that stands apart from the class, by their labels."""

@@ -50,11 +50,12 @@ def read_files(paths: Paths, policy: Policy, finders: LayoutFinders) -> Gradeboo
     if problems := [*_missing_columns(parts, policy), *missing_workbook(parts, policy)]:
         raise GradebookError(problems)
     gradebook = parts[0] if len(parts) == 1 else join(parts, policy)
+    about_joining = gradebook.questions if len(parts) > 1 else ()
     misspelt = map(str, misspelt_names(parts, policy))
     return replace(
         gradebook,
         warnings=(*gradebook.warnings, *misspelt),
-        questions=tuple(each for part in parts for each in part.questions),
+        questions=(*(each for part in parts for each in part.questions), *about_joining),
         left_out=tuple(each for part in parts for each in part.left_out),
     )
 

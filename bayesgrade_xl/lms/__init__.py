@@ -32,7 +32,7 @@ def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
     Raises:
         GradebookError: With the place, the problem and the fix for all that is wrong.
     """
-    gradebook = read_files(paths, policy or Policy(), [lms.find_layout for lms in SYSTEMS])
+    gradebook = read_files(paths, policy or Policy(), [lms.layout_of for lms in SYSTEMS])
     if not any(each.doubt for each in gradebook.columns) or not (totals := find_totals(gradebook)):
         return gradebook
     # Where an LMS has totals, they show whether work with a name like Bonus is optional.

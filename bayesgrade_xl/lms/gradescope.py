@@ -17,6 +17,7 @@ class Gradescope(Lms):
     """Turnitin's Gradescope."""
 
     name = "Gradescope"
+    lists_the_class = False
 
     def find_layout(self, table: Table) -> Layout | None:
         positions: dict[str, list[int]] = {}

@@ -23,6 +23,13 @@ class Lms:
     read_only_mark: ClassVar[str | None] = None
     """In the row of points, this makes the LMS's import pass over a column that we added."""
     has_test_student: ClassVar[bool] = False
+    lists_the_class: ClassVar[bool] = True
+    """A student who drops the course is gone from the next export."""
+
+    def layout_of(self, table: Table) -> Layout | None:
+        """Return what `find_layout` finds, with what holds for every export of this LMS."""
+        layout = self.find_layout(table)
+        return layout and layout._replace(lists_the_class=self.lists_the_class)
 
     def find_layout(self, table: Table) -> Layout | None:
         """Return the layout, if the table is this LMS's export."""

@@ -306,6 +306,11 @@ class Policy(Section):
     same_item: dict[Name, Names] = key(
         {}, "Other names of an item, across files or weeks. The first name is used."
     )
+    prefer: Names = key(
+        (),
+        "The file whose score counts where files disagree: `Canvas`, `Gradescope` or a file's "
+        "name. In a list, the first that has the score.",
+    )
     encoding: Annotated[Name, AfterValidator(_encoding)] | None = key(
         None, "The encoding of a CSV file that is not Unicode, like `windows-1250`."
     )

@@ -48,8 +48,8 @@ def test_a_score_in_one_file_fills_a_blank_in_another_and_keeps_its_place():
 def test_files_that_disagree_are_refused_until_the_policy_chooses():
     paths = files(HOMEWORK, "ID,HW 1\nPoints Possible,10\n1,8\n2,7\n")
     said = refusal(paths)
-    assert "disagree for 1 student, such as Bo Roy (2): 6 and 7" in said
-    assert 'ignore: ["HW 1 in a.csv"]' in said
+    assert "Bo Roy (2) on HW 1 has 6 in a.csv and 7 in b.csv" in said
+    assert "prefer: b.csv" in said
     assert averages(paths, 'ignore: ["HW 1 in a.csv"]') == {"1": 80, "2": 70}
     assert averages(paths, 'ignore: ["* in b.csv"]') == {"1": 80, "2": 60}
     assert "out of 10 and the other out of 20" in refusal(

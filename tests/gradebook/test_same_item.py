@@ -83,7 +83,7 @@ def test_a_declared_item_counts_once_under_its_first_name_and_keeps_its_lateness
 )
 def test_choosing_one_files_scores_keeps_the_lateness(left_out, grade):
     paths = [canvas(REGRADED), gradescope(MARKS)]
-    assert "disagree for 1 student" in refusal(paths, SAME + LATE)
+    assert "disagree on 1 score" in refusal(paths, SAME + LATE)
     grades = averages(paths, f"{SAME}{LATE}ignore: ['{left_out}']")
     assert (grades["0"], grades["4"]) == (5, grade)
 

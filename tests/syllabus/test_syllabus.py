@@ -68,6 +68,7 @@ NOT_FOR_STUDENTS = {
     "adjustments",
     "overrides",
     "same_item",
+    "prefer",
     "encoding",
     *("rows", "hidden", "by_points"),
     "score_range",

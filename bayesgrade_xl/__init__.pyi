@@ -1,6 +1,8 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
 from .api.comparing import compare as compare
+from .api.classes import Classes as Classes
+from .api.classes import grade_sheets as grade_sheets
 from .api.drafting import draft_policy as draft_policy
 from .api.editing import edit_policy as edit_policy
 from .api.emailing import prepare_email as prepare_email
@@ -23,6 +25,7 @@ from .api.uploading import export_upload as export_upload
 from .api.workbook import export_workbook as export_workbook
 from .api.writing import refuse_forgotten_decisions as refuse_forgotten_decisions
 from .api.writing import to_json as to_json
+from .api.writing import write_classes as write_classes
 from .api.writing import write_results as write_results
 from .calibration.text import describe_calibration as describe_calibration
 from .changes.comparing import Changes as Changes

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.api.questions import without_open_questions
-from bayesgrade_xl.errors import OutputError
+from bayesgrade_xl.errors import OutputError, Place
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.lms import read_gradebook
 from bayesgrade_xl.output.folder import write_export, write_file
@@ -23,6 +23,7 @@ def export_syllabus(
     output: str | Path | None = None,
     *,
     gradebook: Paths | None = None,
+    sheet: str | None = None,
     format: Literal["markdown", "html"] | None = None,
     notify: Notify | None = None,
 ) -> str:
@@ -32,13 +33,16 @@ def export_syllabus(
         policy: The policy or its file.
         output: A file to write it to.
         gradebook: Gives the example the course's own items. Its scores are not used.
+        sheet: The gradebook's sheet, in place of any that the policy names.
         format: By default HTML if the output's name says so, and otherwise Markdown.
         notify: Is told if an edited file at `output` is kept under another name.
     """
     from bayesgrade_xl.syllabus import syllabus_for
 
     policy = as_policy(policy)
-    book = read_gradebook(gradebook, policy) if gradebook else None
+    if sheet is not None and not gradebook:
+        raise OutputError.at(Place.of_argument("sheet"), "Applies only with a gradebook.")
+    book = read_gradebook(gradebook, policy, sheet=sheet) if gradebook else None
     policy = without_open_questions(book, policy)[0] if book else policy
     html = format == "html" if format else Path(output or "").suffix.lower() in (".html", ".htm")
     text = syllabus_for(policy, book.columns if book else None, html=html)

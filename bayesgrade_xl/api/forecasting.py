@@ -46,9 +46,9 @@ def read_history(policy: Policy) -> dict[Path, Results]:
     return courses
 
 
-def read_finished(path: str | Path, policy: Policy) -> Results:
+def read_finished(path: str | Path, policy: Policy, sheet: str | None = None) -> Results:
     """Grade a past course, without the policy's `open` and `closed`, which are about today."""
     policy = policy.model_copy(update={"open": (), "closed": ()})
-    gradebook = read_gradebook(path, policy)
+    gradebook = read_gradebook(path, policy, sheet=sheet)
     policy, _ = without_open_questions(gradebook, policy)
     return finished(compile_plan(policy, gradebook.columns, Path(path).stem), gradebook)

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Literal
 
 from bayesgrade_xl.api.questions import without_open_questions
-from bayesgrade_xl.errors import PlanError, PolicyError
+from bayesgrade_xl.errors import GradebookError, PlanError, PolicyError
 from bayesgrade_xl.files import Paths
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.grading import Results, grade_course
 from bayesgrade_xl.headings import CHECK
-from bayesgrade_xl.lms import read_gradebook
+from bayesgrade_xl.lms import find_classes, read_gradebook
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
+from bayesgrade_xl.plan.other_classes import OtherClasses
 from bayesgrade_xl.plan.terms import term_called
 from bayesgrade_xl.policy import Policy, load_policy
 from bayesgrade_xl.policy.adjustments import load_adjustments
@@ -26,6 +28,7 @@ def grade(
     gradebook: Paths | Gradebook,
     policy: str | Path | Policy | None = None,
     *,
+    sheet: str | None = None,
     adjustments: str | Path | Literal[False] | None = None,
     term: str | None = None,
     final: bool = False,
@@ -36,6 +39,7 @@ def grade(
     Args:
         gradebook: A file, or several that are joined on id, login or email.
         policy: The policy or its file. Without one, every item counts by its points.
+        sheet: The class's sheet, in a workbook of several that share the policy.
         adjustments: A file of excusals, score changes, letter overrides and withdrawals. By
             default, the one that the policy names; False for none.
         term: One of the policy's terms, to be reported in the place of the whole course.
@@ -46,15 +50,31 @@ def grade(
     Raises:
         BayesgradeError: With the place, the problem and the fix for all that is wrong.
     """
-    policy = as_policy(policy)
-    if policy.growth is not None and not policy.categories:
-        problem = "This policy describes a growth study."
-        raise PolicyError.at(policy.place("growth"), problem, "Use `fit_growth`.")
+    policy = as_course_policy(policy)
     if not isinstance(gradebook, Gradebook):
-        gradebook = read_gradebook(gradebook, policy)
+        gradebook = read_gradebook(gradebook, policy, sheet=sheet)
+    others = OtherClasses()
+    path = _adjustments_file(policy, adjustments)
+    if sheet is not None or (path and any(x.sheet for x in load_adjustments(path).entries)):
+        is_shared = sheet is not None and not adjustments
+        others = _beside(gradebook, policy, sheet)._replace(share_adjustments=is_shared)
+    return grade_class(gradebook, policy, others, adjustments, term, final, forecast)
+
+
+def grade_class(
+    gradebook: Gradebook,
+    policy: Policy,
+    others: OtherClasses,
+    adjustments: str | Path | Literal[False] | None,
+    term: str | None,
+    final: bool,
+    forecast: bool,
+) -> Results:
+    """Do the work of `grade`, for a class that may share its workbook with others."""
+    policy, about_columns = others.policy_for(gradebook, policy)
     policy, about_weights = without_open_questions(gradebook, policy)
     plan = compile_plan(policy, gradebook.columns, gradebook.sheets[0].grid.path.stem)
-    if problems := list(unknown_sections(policy, gradebook.students)):
+    if problems := list(unknown_sections(policy, [*gradebook.students, *others.students])):
         raise PlanError(problems)
     if term is not None:
         plan = plan.for_term(term_called(plan, term))
@@ -66,17 +86,18 @@ def grade(
             refuse_forgotten_edits(plan, sheet, only_if_sure=True)
     decisions: tuple[Decision, ...] = ()
     departed: tuple[Departure, ...] = ()
-    if adjustments is None and policy.adjustments:
-        adjustments = policy.path_to(policy.adjustments)
-    if adjustments:
-        entries, departed = departures(plan, gradebook, load_adjustments(adjustments))
+    unplaced: list[str] = []
+    if path := _adjustments_file(policy, adjustments):
+        entries, unplaced = others.adjustments_for(gradebook, load_adjustments(path))
+        entries, departed = departures(plan, gradebook, entries)
         decisions = bind_adjustments(plan, gradebook.students, entries)
     decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)
     results = replace(results, departed=departed)
-    path = Path(adjustments) if adjustments else None
     results = replace(
-        results, notices=(*about_weights, *results.notices, *notices), adjustments_file=path
+        results,
+        notices=(*about_columns, *about_weights, *results.notices, *unplaced, *notices),
+        adjustments_file=path,
     )
     if (comparison := reconcile(results)) and comparison.notices:
         results = replace(results, notices=(*results.notices, *comparison.notices))
@@ -85,6 +106,35 @@ def grade(
 
         return with_forecast(results)
     return results
+
+
+def _adjustments_file(policy: Policy, given: str | Path | Literal[False] | None) -> Path | None:
+    if given is None and policy.adjustments:
+        return policy.path_to(policy.adjustments)
+    return Path(given) if given else None
+
+
+def _beside(gradebook: Gradebook, policy: Policy, sheet: str | None) -> OtherClasses:
+    """Read the workbook's other classes, as far as they can be read."""
+    gradebooks, unread = [], []
+    grids = [each.grid for each in gradebook.sheets if each.grid.sheet]
+    named = [each for each in grids if fold(each.sheet or "") == fold(sheet or policy.sheet or "")]
+    for grid in (named or grids)[:1]:
+        for name in (x for x in find_classes(grid.path, policy).classes if x != grid.sheet):
+            try:
+                gradebooks.append(read_gradebook(grid.path, policy, sheet=name))
+            except GradebookError:
+                unread.append(name)
+    return OtherClasses(tuple(gradebooks), tuple(unread))
+
+
+def as_course_policy(policy: str | Path | Policy | None) -> Policy:
+    """Return the policy, unless it is a growth study's."""
+    policy = as_policy(policy)
+    if policy.growth is not None and not policy.categories:
+        problem = "This policy describes a growth study."
+        raise PolicyError.at(policy.place("growth"), problem, "Use `fit_growth`.")
+    return policy
 
 
 def as_policy(policy: str | Path | Policy | None) -> Policy:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bayesgrade_xl.api.grading import as_policy
 from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.gradebook.class_sheets import on_sheet
 from bayesgrade_xl.growth.backtest import StudyBacktest, backtest
 from bayesgrade_xl.growth.output.folder import study_files, study_run
 from bayesgrade_xl.growth.reading.cohorts import read_study
@@ -14,18 +15,21 @@ from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.progress import Notify
 
 
-def fit_growth(scores: str | Path, policy: str | Path | Policy | None = None) -> GrowthResults:
+def fit_growth(
+    scores: str | Path, policy: str | Path | Policy | None = None, *, sheet: str | None = None
+) -> GrowthResults:
     """Fit a study, forecast its last occasion and plan support. Nothing is written.
 
     Args:
         scores: This cohort's table, long or wide.
         policy: The policy or its file. Without one, the occasions are found from the times.
+        sheet: The workbook's sheet, in place of any that the policy names.
 
     Raises:
         BayesgradeError: If the table cannot be read, its measures do not link the occasions,
             or the fit does not converge.
     """
-    return fit_study(read_study([Path(scores)], as_policy(policy)))
+    return fit_study(read_study([Path(scores)], on_sheet(as_policy(policy), sheet, scores)))
 
 
 def write_growth(
@@ -56,11 +60,15 @@ def write_growth(
     return write_run(target, run, files, inputs, reports, notify)
 
 
-def backtest_study(tables: Paths, policy: str | Path | Policy | None = None) -> StudyBacktest:
+def backtest_study(
+    tables: Paths, policy: str | Path | Policy | None = None, *, sheet: str | None = None
+) -> StudyBacktest:
     """Hide a finished cohort's last occasion, and see how well it is forecast.
 
     Args:
         tables: The cohort's table; or several in time order, of which the last is forecast.
         policy: The policy or its file. Its `history` counts among the earlier cohorts.
+        sheet: The sheet to read in each workbook, in place of any that the policy names.
     """
-    return backtest(read_study(as_paths(tables)[::-1], as_policy(policy), is_past=True))
+    policy = on_sheet(as_policy(policy), sheet, tables)
+    return backtest(read_study(as_paths(tables)[::-1], policy, is_past=True))

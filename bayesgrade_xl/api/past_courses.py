@@ -27,7 +27,11 @@ _A_PLOT = rb"(?s).*Calibration of the forecast"
 
 
 def backtest(
-    past: Paths, policy: str | Path | Policy | None = None, *, at: Sequence[float] = POINTS_IN_TERM
+    past: Paths,
+    policy: str | Path | Policy | None = None,
+    *,
+    sheet: str | None = None,
+    at: Sequence[float] = POINTS_IN_TERM,
 ) -> Backtest:
     """Forecast finished courses from part of their scores, and compare with how they ended.
 
@@ -35,6 +39,7 @@ def backtest(
         past: A gradebook for each finished course.
         policy: Their policy. A course is forecast with the offerings that come before it in
             `forecast.history`, and never with itself.
+        sheet: The sheet to read in each workbook, in place of any that the policy names.
         at: Points in the term, as the share of the items that is marked.
     """
     if not at or not all(0 < point < 1 for point in at):
@@ -45,12 +50,14 @@ def backtest(
     models = {path: fit_model(term_of(course)) for path, course in history.items()}
     courses = [
         (course, [models[earlier] for earlier in takewhile(path.__ne__, models)])
-        for path, course in _read_past(past, policy, history).items()
+        for path, course in _read_past(past, policy, history, sheet).items()
     ]
     return backtest_courses(courses, at)
 
 
-def _read_past(past: Paths, policy: Policy, history: dict[Path, Results]) -> dict[Path, Results]:
+def _read_past(
+    past: Paths, policy: Policy, history: dict[Path, Results], sheet: str | None
+) -> dict[Path, Results]:
     """Grade each finished course once. One that is in the history keeps its own policy."""
     paths = as_paths(past)
     if not paths:
@@ -58,7 +65,8 @@ def _read_past(past: Paths, policy: Policy, history: dict[Path, Results]) -> dic
     courses, problems = {}, list[Problem]()
     for path in paths:
         try:
-            courses[path.resolve()] = history.get(path.resolve()) or read_finished(path, policy)
+            known = None if sheet else history.get(path.resolve())
+            courses[path.resolve()] = known or read_finished(path, policy, sheet)
         except BayesgradeError as error:
             problems += error.problems
     if problems:
@@ -81,13 +89,16 @@ def write_calibration_plot(
     return write_export(path, calibration_svg(record.curves).encode(), [], _A_PLOT, notify)
 
 
-def calibrate(past: Paths, policy: str | Path | Policy | None = None) -> Calibration:
+def calibrate(
+    past: Paths, policy: str | Path | Policy | None = None, *, sheet: str | None = None
+) -> Calibration:
     """Fit Driscoll's prior and each category's sigma to finished courses. Nothing is written."""
     policy = as_policy(policy)
     if policy.growth is not None:
         problem = "Describes a growth study, which has no prior or sigmas to calibrate."
         raise PolicyError.at(policy.place("growth"), problem, "Give a course's policy.")
-    return calibrate_courses(policy, list(_read_past(past, policy, read_history(policy)).values()))
+    courses = _read_past(past, policy, read_history(policy), sheet)
+    return calibrate_courses(policy, list(courses.values()))
 
 
 def write_calibrated_policy(calibration: Calibration, path: str | Path | None = None) -> Path:

@@ -27,6 +27,7 @@ def export_workbook(
     policy: str | Path | Policy | None,
     output: str | Path,
     *,
+    sheet: str | None = None,
     blank: bool = False,
     spare_rows: int | None = None,
     notify: Notify | None = None,
@@ -37,6 +38,7 @@ def export_workbook(
         gradebook: One file. If it is an xlsx, the workbook keeps all that it has.
         policy: The policy or its file. Without one, every item counts by its points.
         output: The file to write. It replaces only an earlier export that nobody has edited.
+        sheet: The gradebook's sheet, in place of any that the policy names.
         blank: Leave out every student, for sharing.
         spare_rows: Rows that are ready for new students: 50, or 300 if `blank`.
         notify: Called with each thing that the instructor should know.
@@ -49,10 +51,10 @@ def export_workbook(
     if not 1 <= spare_rows <= MOST_SPARE_ROWS:
         problem = f"A workbook can have from 1 to {MOST_SPARE_ROWS:,} spare rows."
         raise OutputError.at(Place.of_argument("spare_rows"), problem)
-    results, output = grade(gradebook, policy, adjustments=False, forecast=False), Path(output)
-    sheet = results.gradebook.sheets[0]
-    with reporting_damage(sheet.grid):
-        seal = "" if blank else _seal_for(sheet)
+    results = grade(gradebook, policy, sheet=sheet, adjustments=False, forecast=False)
+    first, output = results.gradebook.sheets[0], Path(output)
+    with reporting_damage(first.grid):
+        seal = "" if blank else _seal_for(first)
         book, notices = live_workbook(results, spare_rows, blank=blank)
         data = book.package.save(seal=seal)
     if output.suffix.lower() != book.suffix:

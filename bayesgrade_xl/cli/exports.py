@@ -72,6 +72,7 @@ def registrar(inputs: Inputs, output: Path, **choices: Any) -> None:
 @click.argument("gradebooks", metavar="[GRADEBOOK]...", type=options.PATH, nargs=-1)
 @options.policy
 @options.no_policy
+@options.sheet
 @_to_file_or_screen
 @click.option(
     "--format",
@@ -82,6 +83,7 @@ def syllabus(
     gradebooks: tuple[Path, ...],
     policy: Path | None,
     no_policy: bool,
+    sheet: str | None,
     output: Path | None,
     format: Literal["markdown", "html"] | None,
 ) -> None:
@@ -90,7 +92,9 @@ def syllabus(
     With a gradebook, the example has the course's own items. No student's scores are used.
     """
     require_policy(gradebooks, policy, no_policy)
-    text = api.export_syllabus(policy, output, gradebook=gradebooks, format=format, notify=note)
+    text = api.export_syllabus(
+        policy, output, gradebook=gradebooks, sheet=sheet, format=format, notify=note
+    )
     show(f"Wrote {output}. Read it over before you paste it in." if output else text.rstrip())
 
 
@@ -111,6 +115,7 @@ def schema(output: Path | None) -> None:
 @options.policy
 @options.no_policy
 @options.no_adjustments
+@options.sheet
 @options.output("FILE", "The xlsx to write.", required=True)
 @click.option("--blank", is_flag=True, help="Leave out every student, for sharing.")
 @click.option(
@@ -121,19 +126,28 @@ def workbook(
     policy: Path | None,
     no_policy: bool,
     no_adjustments: bool,
+    sheet: str | None,
     output: Path,
     blank: bool,
     spare_rows: int | None,
 ) -> None:
     """Write a workbook that computes the grades by itself, with ordinary formulas."""
-    inputs = Inputs((gradebook,), policy, no_policy, no_adjustments=no_adjustments or blank)
+    inputs = Inputs(
+        (gradebook,), policy, no_policy, no_adjustments=no_adjustments or blank, sheet=sheet
+    )
     results = inputs.graded(for_export=True)
     rules = results.plan.policy
     if inputs.no_adjustments:
         rules = rules.model_copy(update={"adjustments": None})
     notices: list[str] = []
     api.export_workbook(
-        results.gradebook, rules, output, blank=blank, spare_rows=spare_rows, notify=notices.append
+        results.gradebook,
+        rules,
+        output,
+        sheet=sheet,
+        blank=blank,
+        spare_rows=spare_rows,
+        notify=notices.append,
     )
     warn(notices)
     show(f"Wrote {output}.")

@@ -1,6 +1,7 @@
 """The commands that take a class from its export to its reports."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -61,19 +62,32 @@ def init(
 
 @click.command()
 @with_inputs
-def check(inputs: Inputs) -> None:
+@options.all_sheets
+def check(inputs: Inputs, all_sheets: bool) -> None:
     """Show the plan and every problem, and write nothing."""
-    results = inputs.graded()
+    if all_sheets:
+        classes = inputs.classes()
+        for name, results in classes.results.items():
+            show(f"Class: {name}")
+            _show_plan(results)
+            show("")
+        warn(classes.warnings)
+    else:
+        _show_plan(inputs.graded())
+    say(f"No errors. Next:\n  {typed('grade', *inputs.words(), *['--all-sheets'] * all_sheets)}")
+
+
+def _show_plan(results: "api.Results") -> None:
     show(api.describe_plan(results) + "\n")
     comparison = api.reconcile(results)
     if comparison:
         say("\n  ".join([comparison.summary, *map(str, comparison.differences())]) + "\n")
     warn(each for each in results.warnings if not comparison or each not in comparison.notices)
-    say(f"No errors. Next:\n  {typed('grade', *inputs.words())}")
 
 
 @click.command()
 @with_inputs
+@options.all_sheets
 @options.output("DIR", "[default: <gradebook>-bayes, or <gradebook>-<term>-bayes]")
 @click.option("--no-reports", is_flag=True, help="Write the copy with its new columns alone.")
 @click.option("--xlsx", is_flag=True, help="Add a formatted workbook, if the input is not one.")
@@ -81,6 +95,7 @@ def check(inputs: Inputs) -> None:
 @options.as_json
 def grade(
     inputs: Inputs,
+    all_sheets: bool,
     output: Path | None,
     no_reports: bool,
     xlsx: bool,
@@ -89,37 +104,50 @@ def grade(
 ) -> None:
     """Write Bayesian columns, student reports and a class page.
 
-    Several gradebooks are joined on id, login or email. They are never changed.
+    Several gradebooks are joined on id, login or email. They are never changed. With
+    --all-sheets each class gets a folder within the output, beside one copy of the workbook.
     """
-    results = inputs.graded(output)
     notices: list[str] = []
-    folder = api.write_results(
-        results,
-        output,
-        reports=not no_reports,
-        xlsx=xlsx,
-        templates=templates,
-        no_policy=inputs.no_policy,
-        no_adjustments=inputs.adjustments_are_meant,
-        notify=notices.append,
-    )
+    choices: dict[str, Any] = {
+        "reports": not no_reports,
+        "templates": templates,
+        "no_policy": inputs.no_policy,
+        "no_adjustments": inputs.adjustments_are_meant,
+        "notify": notices.append,
+    }
+    graded = inputs.classes(output) if all_sheets else inputs.graded(output)
+    if isinstance(graded, api.Results):
+        folder = api.write_results(graded, output, xlsx=xlsx, **choices)
+        folders = [folder]
+        _summarise(graded, notices, as_json)
+    else:
+        folder, by_class = api.write_classes(graded, output, **choices)
+        folders = list(by_class.values())
+        for name, results in graded.results.items():
+            show(f"Class: {name}", err=as_json)
+            _summarise(results, [], as_json)
+            show("", err=as_json)
+        warn([*graded.warnings, *notices], err=as_json)
     if as_json:
-        click.echo(api.to_json(results), nl=False)
-    show(api.class_summary(results), err=as_json)
-    if (comparison := api.reconcile(results)) and comparison.all_agree:
-        say(comparison.summary, err=as_json)
-    warn([*results.warnings, *notices], err=as_json)
-    if comparison and not comparison.all_agree:
-        say(
-            "`describe_plan` explains every difference, and `draft_policy` drafts a policy.",
-            err=as_json,
-        )
+        click.echo(api.to_json(graded), nl=False)
     if no_reports:
         show(f"\nWrote the gradebook's copy to {folder}.", err=as_json)
         say("Next: run this again without --no-reports, for the students' reports.", err=as_json)
     else:
         show(f"\nWrote the gradebook's copy and the reports to {folder}.", err=as_json)
-        say(_after_reports(folder / "class.html"), err=as_json)
+        say(_after_reports(*(each / "class.html" for each in folders)), err=as_json)
+
+
+def _summarise(results: "api.Results", notices: list[str], err: bool) -> None:
+    show(api.class_summary(results), err=err)
+    if (comparison := api.reconcile(results)) and comparison.all_agree:
+        say(comparison.summary, err=err)
+    warn([*results.warnings, *notices], err=err)
+    if comparison and not comparison.all_agree:
+        say(
+            "`describe_plan` explains every difference, and `draft_policy` drafts a policy.",
+            err=err,
+        )
 
 
 @click.command()
@@ -128,6 +156,7 @@ def grade(
     "-p", "--policy", help="The policy. Without one, the occasions are found from the times."
 )
 @options.no_policy
+@options.sheet
 @options.output("DIR", "[default: <scores>-bayes]")
 @click.option("--no-reports", is_flag=True, help="Write the tables with forecast columns alone.")
 @options.templates
@@ -136,6 +165,7 @@ def growth(
     scores: Path,
     policy: Path | None,
     no_policy: bool,
+    sheet: str | None,
     output: Path | None,
     no_reports: bool,
     templates: Path | None,
@@ -146,7 +176,7 @@ def growth(
     SCORES is a long or wide table of children's scores on several occasions. It is never changed.
     """
     require_policy([scores], policy, no_policy, study=True)
-    results = api.fit_growth(scores, policy)
+    results = api.fit_growth(scores, policy, sheet=sheet)
     api.refuse_forgotten_decisions(results, output, no_policy=no_policy)
     notices: list[str] = []
     folder = api.write_growth(
@@ -168,5 +198,7 @@ def growth(
         say(_after_reports(folder / "study.html"), err=as_json)
 
 
-def _after_reports(page: Path) -> str:
-    return f"Next: look over {page}, then preview the emails with\n  {typed('email', page.parent)}"
+def _after_reports(*pages: Path) -> str:
+    page = pages[0] if len(pages) == 1 else f"each class's {pages[0].name}"
+    commands = (f"  {typed('email', each.parent)}" for each in pages)
+    return "\n".join([f"Next: look over {page}, then preview the emails with", *commands])

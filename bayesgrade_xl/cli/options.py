@@ -60,6 +60,12 @@ term = click.option(
     metavar="NAME",
     help="Report one of the policy's terms. With --final, close it and the earlier ones.",
 )
+sheet = click.option(
+    "--sheet", metavar="NAME", help="The workbook's sheet to read.  [default: the policy's]"
+)
+all_sheets = click.option(
+    "--all-sheets", is_flag=True, help="Take each of the workbook's sheets that is a class."
+)
 templates = click.option(
     "--templates", type=PATH, metavar="DIR", help="Templates that override ours."
 )
@@ -78,6 +84,7 @@ class Inputs(NamedTuple):
     no_adjustments: bool = False
     final: bool = False
     term: str | None = None
+    sheet: str | None = None
 
     @property
     def adjustments_are_meant(self) -> bool:
@@ -86,17 +93,32 @@ class Inputs(NamedTuple):
 
     def graded(self, folder: Path | None = None, *, for_export: bool = False) -> "api.Results":
         """Grade the class, unless a policy or adjustments seem to have been forgotten."""
+        choices = self._choices()
+        choices["forecast"] = not for_export
+        results = api.grade(self.gradebooks, self.policy, sheet=self.sheet, **choices)
+        self._refuse_forgetting(results, folder, for_export)
+        return results
+
+    def classes(self, folder: Path | None = None) -> "api.Classes":
+        """Do the same for every class of the workbook."""
+        if self.sheet is not None:
+            raise click.UsageError("Give --sheet or --all-sheets, and not both.")
+        if len(self.gradebooks) > 1:
+            raise click.UsageError("--all-sheets takes one workbook, and no other file.")
+        classes = api.grade_sheets(self.gradebooks[0], self.policy, **self._choices())
+        self._refuse_forgetting(classes, folder, for_export=False)
+        return classes
+
+    def _choices(self) -> dict[str, Any]:
         if self.adjustments and self.no_adjustments:
             raise click.UsageError("Give --adjustments or --no-adjustments, and not both.")
         require_policy(self.gradebooks, self.policy, self.no_policy)
-        results = api.grade(
-            self.gradebooks,
-            self.policy,
-            adjustments=False if self.no_adjustments else self.adjustments,
-            term=self.term,
-            final=self.final,
-            forecast=not for_export,
-        )
+        adjustments = False if self.no_adjustments else self.adjustments
+        return {"adjustments": adjustments, "term": self.term, "final": self.final}
+
+    def _refuse_forgetting(
+        self, results: "api.Results | api.Classes", folder: Path | None, for_export: bool
+    ) -> None:
         api.refuse_forgotten_decisions(
             results,
             folder,
@@ -105,7 +127,6 @@ class Inputs(NamedTuple):
             for_export=for_export,
             notify=note,
         )
-        return results
 
     def words(self) -> list[object]:
         """Return them as they would be typed again."""
@@ -115,6 +136,7 @@ class Inputs(NamedTuple):
             *["--no-policy"] * self.no_policy,
             *(["--adjustments", self.adjustments] if self.adjustments else []),
             *["--no-adjustments"] * self.no_adjustments,
+            *(["--sheet", self.sheet] if self.sheet else []),
             *(["--term", self.term] if self.term else []),
             *["--final"] * self.final,
         ]
@@ -128,6 +150,7 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     @no_policy
     @adjustments
     @no_adjustments
+    @sheet
     @term
     @final
     @functools.wraps(command)

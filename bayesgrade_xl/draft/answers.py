@@ -14,7 +14,15 @@ GUESSED = "guessed"
 Ask = Callable[[Question], Sequence[Choice]]
 """Returns a choice for each of a question's cases, or just its `otherwise`."""
 
-_READING_KEYS = {"sheet", "columns", "decimal", "note_column", "encoding", "same_item"}
+_READING_KEYS = {
+    "sheet",
+    "ignore_sheets",
+    "columns",
+    "decimal",
+    "note_column",
+    "encoding",
+    "same_item",
+}
 _ANSWER_KEYS = {"roles", "rows", "hidden", "points", "by_points", "prefer"}
 
 

@@ -120,7 +120,10 @@ def _missing_columns(parts: list[Gradebook], policy: Policy) -> Iterator[Problem
 
 def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFinders) -> Gradebook:
     """Read the named sheet, or the only one that is a gradebook."""
-    chosen = choose_sheet(read_grids(path, sheet, policy.encoding), policy, finders)
+    grids = list(read_grids(path, sheet, policy.encoding))
+    ignored = set(map(fold, policy.ignore_sheets))
+    grids = [each for each in grids if fold(each.sheet or "") not in ignored] or grids
+    chosen = choose_sheet(grids, policy, finders)
     table, layout = chosen.table, _with_roles(chosen.table, chosen.layout)
     own = find_own_columns(table.grid, layout, headings_under(policy))
     layout, about_hidden = without_hidden(table, layout, own)

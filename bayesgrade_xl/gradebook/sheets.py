@@ -20,7 +20,7 @@ LayoutFinders = Sequence[Callable[[Table], Layout | None]]
 """Each returns the layout of one LMS's export, and None for any other table."""
 
 
-class _Contents(IntEnum):
+class Contents(IntEnum):
     """What a sheet has. Of a workbook's sheets, the one with the most is the gradebook."""
 
     NO_STUDENTS = 0
@@ -29,8 +29,10 @@ class _Contents(IntEnum):
     ITEMS = 3
 
 
-class _Candidate(NamedTuple):
-    contents: _Contents
+class Candidate(NamedTuple):
+    """A sheet, and what reading it as a gradebook gives."""
+
+    contents: Contents
     table: Table
     outcome: Layout | GradebookError
     has_headings: bool = True
@@ -57,7 +59,7 @@ class Chosen(NamedTuple):
 
 def choose_sheet(grids: Iterable[Grid], policy: Policy, finders: LayoutFinders) -> Chosen:
     """Take the sheet with the most of a gradebook, and ask if another could change its grades."""
-    candidates = [_candidate(grid, policy, finders) for grid in grids]
+    candidates = [candidate_of(grid, policy, finders) for grid in grids]
     best = max(candidates, key=lambda each: (each.contents, each.has_headings))
     others = [each for each in candidates if each is not best]
     rivals = [each for each in others if _is_rival(each, best)]
@@ -66,7 +68,7 @@ def choose_sheet(grids: Iterable[Grid], policy: Policy, finders: LayoutFinders) 
     if isinstance(layout, GradebookError):
         raise GradebookError([*([question.problem()] if question else []), *layout.problems])
     aside = [each for each in others if each not in rivals]
-    if passed := [x.name for x in aside if x.contents >= _Contents.NUMBERS and x.has_headings]:
+    if passed := [x.name for x in aside if x.contents >= Contents.NUMBERS and x.has_headings]:
         problem = f"Only the sheet '{best.name}' was read, and not: {listed(passed)}."
         table.warnings.append(Problem(table.grid.whole, problem, "The policy's 'sheet' chooses."))
     lists = (listed_weights(x.table.grid.rows, x.table.notation) for x in aside)
@@ -79,14 +81,14 @@ def choose_sheet(grids: Iterable[Grid], policy: Policy, finders: LayoutFinders) 
     return Chosen(table, layout, (question,) if question else (), tuple(left_out))
 
 
-def _is_rival(other: _Candidate, best: _Candidate) -> bool:
-    if other.contents == best.contents > _Contents.NO_STUDENTS and other.has_headings:
+def _is_rival(other: Candidate, best: Candidate) -> bool:
+    if other.contents == best.contents > Contents.NO_STUDENTS and other.has_headings:
         return True
     is_alike = other.contents == best.contents and not best.has_headings
-    return other.contents >= _Contents.NUMBERS and (is_alike or bool(other.people & best.people))
+    return other.contents >= Contents.NUMBERS and (is_alike or bool(other.people & best.people))
 
 
-def _question(best: _Candidate, rivals: list[_Candidate]) -> Question:
+def _question(best: Candidate, rivals: list[Candidate]) -> Question:
     names = [each.name for each in (best, *rivals)]
     is_fuller = all(each.contents < best.contents for each in rivals)
     evidence = "it alone gives points possible" if is_fuller else "it comes first"
@@ -101,7 +103,8 @@ def _is_of_guardians(table: Table) -> bool:
     return lists_guardians(table.header, table.grid.sheet or "", with_numbers)
 
 
-def _candidate(grid: Grid, policy: Policy, finders: LayoutFinders) -> _Candidate:
+def candidate_of(grid: Grid, policy: Policy, finders: LayoutFinders) -> Candidate:
+    """Read a sheet as an LMS's export, or else as a teacher's own."""
     table = Table(grid, policy)
     has_headings = table.has_identity
     try:
@@ -110,18 +113,18 @@ def _candidate(grid: Grid, policy: Policy, finders: LayoutFinders) -> _Candidate
         has_headings |= layout is not None
         layout = with_first_names(layout or plain.find(table), table)
     except NotAGradebookError as error:
-        return _Candidate(_Contents.NO_STUDENTS, table, error, has_headings)
+        return Candidate(Contents.NO_STUDENTS, table, error, has_headings)
     except GradebookError as error:
-        contents = _Contents.NUMBERS if table.rows.points is None else _Contents.ITEMS
-        if contents is _Contents.NUMBERS and _is_of_guardians(table):
-            contents = _Contents.NO_STUDENTS
-        return _Candidate(contents, table, error, has_headings)
+        contents = Contents.NUMBERS if table.rows.points is None else Contents.ITEMS
+        if contents is Contents.NUMBERS and _is_of_guardians(table):
+            contents = Contents.NO_STUDENTS
+        return Candidate(contents, table, error, has_headings)
     others = [column for column in layout.columns if column.role is Role.OPTIONAL]
     has_items = any(column.role is Role.ASSIGNMENT for column in layout.columns)
     if has_items or any(is_named(column, policy.points) for column in others):
-        return _Candidate(_Contents.ITEMS, table, layout, has_headings)
+        return Candidate(Contents.ITEMS, table, layout, has_headings)
     has_numbers = any(table.any_number(table.texts(column.position)) for column in others)
     contents = (
-        _Contents.NUMBERS if has_numbers and not _is_of_guardians(table) else _Contents.STUDENTS
+        Contents.NUMBERS if has_numbers and not _is_of_guardians(table) else Contents.STUDENTS
     )
-    return _Candidate(contents, table, layout, has_headings)
+    return Candidate(contents, table, layout, has_headings)

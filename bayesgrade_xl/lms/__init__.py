@@ -4,8 +4,10 @@ To add one, write a subclass of `Lms` in a module of its own, and list it in `SY
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 from bayesgrade_xl.files import Paths
+from bayesgrade_xl.gradebook.class_sheets import ClassSheets, class_sheets, on_sheet
 from bayesgrade_xl.gradebook.model import Gradebook, Sheet
 from bayesgrade_xl.gradebook.reading import read_files
 from bayesgrade_xl.lms.blackboard import Blackboard
@@ -21,18 +23,21 @@ from bayesgrade_xl.policy import Policy
 
 SYSTEMS = (Canvas(), Gradescope(), Blackboard(), Brightspace(), Moodle(), Sakai(), Classroom())
 """A file is taken for the export of the first of these that recognises it."""
+_FINDERS = [lms.layout_of for lms in SYSTEMS]
 
 
-def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
+def read_gradebook(
+    paths: Paths, policy: Policy | None = None, *, sheet: str | None = None
+) -> Gradebook:
     """Read a gradebook. The policy is consulted only for how to read the files.
 
     Several files are joined on id, login or email. The layout of each is recognised from its
-    contents.
+    contents. `sheet` names a workbook's sheet, in place of any that the policy names.
 
     Raises:
         GradebookError: With the place, the problem and the fix for all that is wrong.
     """
-    gradebook = read_files(paths, policy or Policy(), [lms.layout_of for lms in SYSTEMS])
+    gradebook = read_files(paths, on_sheet(policy or Policy(), sheet, paths), _FINDERS)
     if not any(each.doubt for each in gradebook.columns) or not (totals := find_totals(gradebook)):
         return gradebook
     # Where an LMS has totals, they show whether work with a name like Bonus is optional.
@@ -41,6 +46,11 @@ def read_gradebook(paths: Paths, policy: Policy | None = None) -> Gradebook:
         if (doubt := columns[at].doubt) and doubt.about == "optional":
             columns[at] = columns[at]._replace(doubt=doubt._replace(about="nothing"))
     return replace(gradebook, columns=tuple(columns))
+
+
+def find_classes(workbook: Path, policy: Policy) -> ClassSheets:
+    """Say which of a workbook's sheets are classes."""
+    return class_sheets(workbook, policy, _FINDERS)
 
 
 def lms_of(sheet: Sheet) -> Lms:

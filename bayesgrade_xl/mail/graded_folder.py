@@ -5,9 +5,9 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesgrade_xl.errors import MailError, Problem
+from bayesgrade_xl.errors import MailError, Problem, listed
 from bayesgrade_xl.gradebook import Student
-from bayesgrade_xl.output.folder import REPORTS, read_manifest
+from bayesgrade_xl.output.folder import REPORTS, folders_within, read_manifest
 from bayesgrade_xl.output.outbox import FORMAT_VERSION, OUTBOX, Outbox, parse_outbox
 
 _AGAIN = "Run `grade` (or `fit_growth`) again, with reports."
@@ -38,6 +38,8 @@ def read_folder(folder: Path) -> GradedFolder:
     if OUTBOX not in manifest.files:
         problem = "Holds no reports to send." if folder.is_dir() else "Is not a folder."
         fix = "Give the folder that `grade` or `fit_growth` wrote, without `no_reports`."
+        if classes := [str(each) for each in folders_within(folder)]:
+            problem, fix = "Holds a folder for each class.", f"Give one of: {listed(classes, 100)}."
         raise MailError.at(folder, problem, fix)
     if not manifest.reports_are_current:
         problem = "Its reports are older than its grades, as the last run had `no_reports`."

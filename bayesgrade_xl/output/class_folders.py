@@ -1,14 +1,14 @@
 """Finds the output folder that belongs to a class, and puts a run's files into it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from bayesgrade_xl.output.file_names import file_stems
-from bayesgrade_xl.output.folder import Claim, keep_edits, read_manifest, write_folder
+from bayesgrade_xl.output.folder import Claim, Delivery, keep_edits, read_manifest, write_folders
 from bayesgrade_xl.output.outbox import OUTBOX, PREVIEW, clear_preview
 from bayesgrade_xl.output.runs import Run, restored, same_file, stored, verdict_on
 from bayesgrade_xl.output.same_class import Verdict
@@ -37,7 +37,7 @@ def folder_for(run: Run, policy: Policy, given: str | Path | None) -> ClassFolde
     if given:
         return ClassFolder(Path(given), runs_in(Path(given), run, policy), was_given=True)
     usable = []
-    for number, path in enumerate(_default_folders(run)):
+    for number, path in enumerate(default_folders(run)):
         runs = runs_in(path, run, policy)
         if not runs[Verdict.OTHER] and all(same_file(each, run) for each in runs[Verdict.UNCLEAR]):
             usable.append(ClassFolder(path, runs, was_given=False))
@@ -72,20 +72,27 @@ def write_run(
     notify: Notify | None,
 ) -> Path:
     """Put a course's or a study's files in the place of its earlier ones, and return the folder."""
-    folder, claim = target.path, _claim(target, run)
-    others = write_folder(folder, files, inputs, with_reports=reports, notify=notify, claim=claim)
-    if OUTBOX not in others:
-        keep_edits(folder / PREVIEW, notify)
-        clear_preview(folder)
-    if notify and not reports and OUTBOX in claim.own_files:
-        notify(f"The earlier reports in {folder} were out of date, and have been removed.")
-    usual = next(_default_folders(run))
+    folder = target.path
+    delivery = Delivery(folder, files, reports, claim_on(target, run))
+    [others] = write_folders([delivery], inputs, notify)
+    tidy_after(delivery, others, notify)
+    usual = next(default_folders(run))
     if notify and not (target.was_given or target.runs[Verdict.SAME]) and folder != usual:
         notify(f"{usual} holds another class's output, so this one is in {folder}.")
     return folder
 
 
-def _claim(target: ClassFolder, run: Run) -> Claim:
+def tidy_after(delivery: Delivery, others: Collection[str], notify: Notify | None) -> None:
+    """Clear the preview of the earlier run's mail, and say if its reports are gone."""
+    folder, _, with_reports, claim = delivery
+    if OUTBOX not in others:
+        keep_edits(folder / PREVIEW, notify)
+        clear_preview(folder)
+    if notify and claim and not with_reports and OUTBOX in claim.own_files:
+        notify(f"The earlier reports in {folder} were out of date, and have been removed.")
+
+
+def claim_on(target: ClassFolder, run: Run) -> Claim:
     """Say which files the run replaces, which it may set aside, and which it must leave."""
     folder, runs = target.path, target.runs
     fixed, movable = [], [stored(each, folder) for each in runs[Verdict.UNCLEAR]]
@@ -95,7 +102,7 @@ def _claim(target: ClassFolder, run: Run) -> Claim:
         else:
             movable.append(stored(each, folder))
     own_files = {name for each in runs[Verdict.SAME] for name in each.files}
-    return Claim(stored(run, folder), own_files, fixed, movable)
+    return Claim([stored(run, folder)], own_files, fixed, movable)
 
 
 def _unlisted_names(folder: Path, run: Run) -> set[str]:
@@ -108,7 +115,8 @@ def _unlisted_names(folder: Path, run: Run) -> set[str]:
         return set()
 
 
-def _default_folders(run: Run) -> Iterator[Path]:
+def default_folders(run: Run) -> Iterator[Path]:
+    """Yield the names that a run's folder may have, without end."""
     gradebook = run.gradebook or Path()
     # A term has a folder of its own, so that its reports outlast the next term's.
     stem = "-".join([gradebook.stem, *file_stems([run.term[:40]] if run.term else [])])

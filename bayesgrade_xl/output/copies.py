@@ -46,12 +46,30 @@ def _with_term_sheets(
         pairs = list(zip(sheets, terms, strict=True))
         if plan.term is not None:
             pairs = [pair for pair in pairs if pair[1] == plan.reported[0].name] or pairs[-1:]
-        name, data = "", b""
-        for sheet, term in pairs:
-            so_far = sheet.grid._replace(data=data, format="xlsx") if data else sheet.grid
-            columns = result_columns(results, without=set(by_sheet.values()) - {term})
-            name, data = copy_with(sheet._replace(grid=so_far), columns, notify)
+        others = set(by_sheet.values())
+        own = [(sheet, result_columns(results, without=others - {term})) for sheet, term in pairs]
+        name, data = _with_each(own, notify)
         yield name, data, {at for each in sheets for at, row in enumerate(each.rows) if row >= 0}
+
+
+def copy_of_classes(
+    classes: Sequence[Results], notify: Notify | None
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the one copy of a workbook, in which each class's sheet has its columns."""
+    if len(classes) == 1:
+        yield from course_copies(classes[0], False, notify)
+    else:
+        yield _with_each([(x.gradebook.sheets[0], result_columns(x)) for x in classes], notify)
+
+
+def _with_each(
+    sheets: Sequence[tuple[Sheet, list[NewColumn]]], notify: Notify | None
+) -> tuple[str, bytes]:
+    name, data = "", b""
+    for sheet, columns in sheets:
+        so_far = sheet.grid._replace(data=data, format="xlsx") if data else sheet.grid
+        name, data = copy_with(sheet._replace(grid=so_far), columns, notify)
+    return name, data
 
 
 def copy_with(

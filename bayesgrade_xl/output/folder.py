@@ -7,14 +7,22 @@ import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bayesgrade_xl.errors import OutputError, listed
 from bayesgrade_xl.output.edits import files_to_keep, spare_name, tell_kept
-from bayesgrade_xl.output.staging import MANIFEST, create, explained, staging_in, swap_in
+from bayesgrade_xl.output.staging import (
+    MANIFEST,
+    Move,
+    create,
+    explained,
+    move_all,
+    staging_in,
+    swapping_moves,
+)
 from bayesgrade_xl.progress import Notify
 from bayesgrade_xl.user_folders import data_folder
 
@@ -35,13 +43,35 @@ class Manifest(NamedTuple):
 class Claim(NamedTuple):
     """Whose output is being written, and whose is in the folder already."""
 
-    run: dict[str, Any]
+    runs: Sequence[dict[str, Any]]
+    """Several classes share the copy of their workbook."""
     own_files: Collection[str]
     """What earlier runs wrote for this class."""
     other_runs: Sequence[dict[str, Any]]
     """Their files must stay where they are."""
     movable_runs: Sequence[dict[str, Any]]
     """Their files are set aside in a subfolder if any of them is in the way."""
+
+
+class Delivery(NamedTuple):
+    """The files that are to go into one folder."""
+
+    folder: Path
+    files: Iterable[tuple[str, bytes]]
+    with_reports: bool
+    claim: Claim | None = None
+
+
+class _Staged(NamedTuple):
+    moves: list[Move]
+    others: set[str]
+    notices: list[str]
+
+
+def folders_within(folder: Path) -> list[Path]:
+    """Return the output folders that lie directly in a folder, as those of several classes do."""
+    found = (each.parent for each in folder.glob(f"*/{MANIFEST}"))
+    return sorted(each for each in found if read_manifest(each).runs)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -61,47 +91,67 @@ def write_folder(
     *,
     with_reports: bool,
     notify: Notify | None = None,
-    claim: Claim | None = None,
-) -> Collection[str]:
+) -> None:
     """Write the files in place of the earlier run's. If anything fails, nothing changes.
 
     What that run wrote and this one does not is removed. A file that the user has edited is kept
-    under another name, and `notify` is told. With a `claim`, no other class's file is lost,
-    and the names of those that are still in the folder are returned.
+    under another name, and `notify` is told.
     """
+    write_folders([Delivery(folder, files, with_reports)], inputs, notify)
+
+
+def write_folders(
+    deliveries: Sequence[Delivery], inputs: Sequence[Path], notify: Notify | None
+) -> list[set[str]]:
+    """Do the same for several folders at once. The first may hold the others.
+
+    With a `claim`, no other class's file is lost. Return the names of those that each still has.
+    """
+    staged = []
+    with explained(deliveries[0].folder), ExitStack() as stack:
+        for each in deliveries:
+            staged.append(_staged(each, stack.enter_context(staging_in(each.folder)), inputs))
+        move_all([move for each in staged for move in each.moves])
+    for notice in (notice for each in staged for notice in each.notices):
+        if notify:
+            notify(notice)
+    return [each.others for each in staged]
+
+
+def _staged(delivery: Delivery, staging: Path, inputs: Sequence[Path]) -> _Staged:
+    folder, files, with_reports, claim = delivery
     earlier = read_manifest(folder)
     own = set(filter(_stays_inside, claim.own_files if claim else earlier.files))
     fixed, movable = (claim.other_runs, claim.movable_runs) if claim else ((), ())
-    with explained(folder), staging_in(folder) as staging:
-        new = staging / "new"
-        written = _stage(files, new, folder, fixed)
-        in_the_way = [run for run in movable if not written.keys().isdisjoint(run["files"])]
-        staying = [*fixed, *(run for run in movable if run not in in_the_way)]
-        others = {name for run in staying for name in run["files"]}
-        moved, aside = _set_aside(in_the_way, folder, new, earlier)
-        names = [*written, *([aside] if moved else [])]
-        if with_reports or claim or earlier.files:
-            checksums = {name: crc for name, crc in earlier.files.items() if name in others}
-            are_current = with_reports or (
-                earlier.reports_are_current and any(name.startswith(REPORTS) for name in checksums)
-            )
-            runs = [*staying, claim.run | {"files": list(written)}] if claim else []
-            _stage_manifest(new, Manifest(checksums | written, are_current, runs))
-            names.append(MANIFEST)
-        present = {name for name in own.union(names, moved) if os.path.lexists(f"{folder}/{name}")}
-        for name, source in _inputs_among(folder, present, inputs).items():
-            if name in written:
-                raise _is_an_input(source)
-            present.remove(name)
-        kept = files_to_keep(folder, present - moved - {MANIFEST}, earlier.files, new)
-        swap_in(folder, staging, names, present, kept)
-    tell_kept(kept, earlier.files, notify)
-    if notify and moved:
-        notify(
+    new = staging / "new"
+    written = _stage(files, new, folder, fixed)
+    in_the_way = [run for run in movable if not written.keys().isdisjoint(run["files"])]
+    staying = [*fixed, *(run for run in movable if run not in in_the_way)]
+    others = {name for run in staying for name in run["files"]}
+    moved, aside = _set_aside(in_the_way, folder, new, earlier)
+    names = [*written, *([aside] if moved else [])]
+    if with_reports or claim or earlier.files:
+        checksums = {name: crc for name, crc in earlier.files.items() if name in others}
+        are_current = with_reports or (
+            earlier.reports_are_current and any(name.startswith(REPORTS) for name in checksums)
+        )
+        runs = [*staying, *(x | {"files": list(written)} for x in claim.runs)] if claim else []
+        _stage_manifest(new, Manifest(checksums | written, are_current, runs))
+        names.append(MANIFEST)
+    present = {name for name in own.union(names, moved) if os.path.lexists(f"{folder}/{name}")}
+    for name, source in _inputs_among(folder, present, inputs).items():
+        if name in written:
+            raise _is_an_input(source)
+        present.remove(name)
+    kept = files_to_keep(folder, present - moved - {MANIFEST}, earlier.files, new)
+    notices: list[str] = []
+    tell_kept(kept, earlier.files, notices.append)
+    if moved:
+        notices.append(
             f"The earlier output ({listed([run['label'] for run in in_the_way])}) may be another "
             f"class's, so it is kept in {folder / aside}."
         )
-    return others
+    return _Staged(swapping_moves(folder, staging, names, present, kept), others, notices)
 
 
 def keep_edits(folder: Path, notify: Notify | None = None) -> None:
@@ -133,7 +183,7 @@ def write_file(
             raise OutputError.at(path, problem, "Choose another name with `output`.")
         create(f"{staging}/new/{path.name}", data)
         if kept:
-            swap_in(path.parent, staging, [path.name], present, kept)
+            move_all(swapping_moves(path.parent, staging, [path.name], present, kept))
         else:
             (staging / "new" / path.name).replace(path)
     return path

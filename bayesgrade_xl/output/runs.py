@@ -132,10 +132,11 @@ def same_path(one: Path | None, other: Path | None) -> bool:
 
 def under_policy(policy: Policy, run: Run) -> Run:
     """Return the run with what it remembers of its policy."""
+    from_argument = set() if policy.source.path else {"sheet"}
     return run._replace(
         title=policy.course,
         label=f"{policy.course}, {run.label}" if policy.course else run.label,
-        has_policy=bool(policy.model_fields_set),
+        has_policy=bool(policy.model_fields_set - from_argument),
         policy_file=policy.source.path,
     )
 

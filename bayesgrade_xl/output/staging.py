@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from bayesgrade_xl.errors import OutputError
 MANIFEST = ".bayesgrade.json"
 _ABANDONED_SECONDS = 3600
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+Move = tuple[Path, Path]
 
 
 @contextmanager
@@ -75,10 +77,10 @@ def create(path: str, data: bytes) -> None:
         file.write(data)
 
 
-def swap_in(
+def swapping_moves(
     folder: Path, staging: Path, names: list[str], present: set[str], kept: Mapping[str, Path]
-) -> None:
-    """Move the staged `names` in and the `present` files out, or undo every move.
+) -> list[Move]:
+    """Return the moves that bring the staged `names` in and take the `present` files out.
 
     A file that is `kept` moves to its new path. The others go with the staging folder.
     """
@@ -101,6 +103,11 @@ def swap_in(
             moves.append((staging / "new" / name, folder / name))
     if MANIFEST in arriving:
         moves.append((staging / "new" / MANIFEST, folder / MANIFEST))
+    return moves
+
+
+def move_all(moves: Sequence[Move]) -> None:
+    """Make every move, or undo those that were made."""
     done = 0
     try:
         for source, target in moves:

@@ -18,6 +18,7 @@ class Adjustment(Section):
     """One decision about one student."""
 
     student: Name = Field(description="The student's id, login or email; never the name.")
+    sheet: Name | None = key(None, "Their class, if several of a workbook's sheets could be meant.")
     reason: str = key("", "Why. The student sees it in their report.")
     excuse: Names = key((), "Items that are left out.")
     scores: dict[Name, TypedScore] = key({}, "New scores: points or percentages.")
@@ -37,9 +38,11 @@ class Adjustment(Section):
 
     @model_validator(mode="after")
     def _decides_something(self) -> Self:
-        if not self.model_fields_set - {"student", "reason"}:
+        if not self.model_fields_set - {"student", "sheet", "reason"}:
             raise ValueError("Nothing is changed. Add excuse, scores, letter or withdrawn.")
-        if self.term and self.model_fields_set - {"student", "reason", "term"} != {"letter"}:
+        if self.term and self.model_fields_set - {"student", "sheet", "reason", "term"} != {
+            "letter"
+        }:
             raise ValueError("'term' goes with 'letter' alone. Give the rest an entry of its own.")
         return self
 

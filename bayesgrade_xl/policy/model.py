@@ -315,6 +315,7 @@ class Policy(Section):
         None, "The encoding of a CSV file that is not Unicode, like `windows-1250`."
     )
     sheet: Name | None = key(None, "The workbook's sheet that holds the gradebook.")
+    ignore_sheets: Names = key((), "A workbook's sheets that are no class, whatever they hold.")
     columns: IdentityColumns | None = key(
         None, "The identity columns, where their headings are unusual."
     )

@@ -32,7 +32,7 @@ def departures(
     for number, entry in absent.items():
         if found := outside.find(entry.student):
             who[number] = gradebook.outsiders[min(found)]
-        elif not _is_slip(entry.student, gradebook.students):
+        elif not is_meant_for(entry.student, gradebook.students):
             who[number] = unknown.setdefault(fold(entry.student), Student(entry.student, ""))
     letters = {who[at]: "" for at in who if absent[at].withdrawn}
     left = [at for at in who if who[at] in letters or who[at] in gradebook.outsiders]
@@ -57,7 +57,7 @@ def notes(departed: Sequence[Departure]) -> Iterator[str]:
         )
 
 
-def _is_slip(typed: str, students: Sequence[Student]) -> bool:
+def is_meant_for(typed: str, students: Sequence[Student]) -> bool:
     """Say whether it is a student's name, or their id but for zeros or an email's domain."""
 
     def core(text: str) -> str:

@@ -37,9 +37,13 @@ def read_grids(path: Path, sheet: str | None = None, encoding: str | None = None
 
 def filled_sheets(path: Path) -> dict[str, bool]:
     """Return a workbook's sheets, and whether each shows anything. A text file has none."""
+    return {name: any(map(any, tab.read().rows)) for name, tab in workbook_tabs(path).items()}
+
+
+def workbook_tabs(path: Path) -> Mapping[str, Tab]:
+    """Return all of a workbook's sheets, unread. A text file has none."""
     data = read_bytes(path, MOST_MEGABYTES, GradebookError)
-    tabs = tabs_of(path, data) if data.startswith((_ZIP, _OLD_EXCEL)) else {}
-    return {name: any(map(any, tab.read().rows)) for name, tab in tabs.items()}
+    return tabs_of(path, data) if data.startswith((_ZIP, _OLD_EXCEL)) else {}
 
 
 def _chosen(path: Path, data: bytes, sheet: str | None, encoding: str | None) -> list[Tab]:

@@ -14,7 +14,9 @@ Student,ID,SIS User ID,SIS Login ID,Section,HW (901)
 "Cole, Ben",52,1002,bcole,A,
 "Dunn, Cy",53,1003,cdunn,A,5
 """
-GRADESCOPE = "Name,SID,HW,HW - Max Points\nAna Ruiz,1001,9,10\nBen Cole,1002,6,10\nCy Dunn,1003,5,10\n"
+GRADESCOPE = (
+    "Name,SID,HW,HW - Max Points\nAna Ruiz,1001,9,10\nBen Cole,1002,6,10\nCy Dunn,1003,5,10\n"
+)
 OWN = "Name,Student ID,HW\nPoints Possible,,10\nAna Ruiz,1001,8\nBen Cole,1002,4\n"
 
 

@@ -68,6 +68,7 @@ NOT_FOR_STUDENTS = {
     "adjustments",
     "overrides",
     "same_item",
+    "ignore_sheets",
     "prefer",
     "encoding",
     *("rows", "hidden", "by_points"),

@@ -1,0 +1,96 @@
+"""Finds the classes in a workbook that has a sheet for each."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bayesgrade_xl.errors import BayesgradeError, GradebookError, Place, did_you_mean, listed
+from bayesgrade_xl.files import Paths, as_paths
+from bayesgrade_xl.gradebook.model import Layout, Role
+from bayesgrade_xl.gradebook.same_item import item_key
+from bayesgrade_xl.gradebook.sheets import Candidate, Contents, LayoutFinders, candidate_of
+from bayesgrade_xl.names import fold
+from bayesgrade_xl.policy import Policy
+from bayesgrade_xl.spreadsheet.reading import workbook_tabs
+
+
+class ClassSheets(NamedTuple):
+    """A workbook's sheets, in the order of their tabs."""
+
+    classes: list[str]
+    passed_over: dict[str, str]
+    """Why each of the others is no class, as a clause."""
+
+
+def class_sheets(path: Path, policy: Policy, finders: LayoutFinders) -> ClassSheets:
+    """Sort the sheets. Those of the policy's terms are one class, and are in neither list."""
+    if not (tabs := workbook_tabs(path)):
+        raise GradebookError.at(path, "Is a text file, so it has no sheets.", "Give a workbook.")
+    own = {fold(each): each for each in tabs}
+    for name in (each for each in policy.ignore_sheets if fold(each) not in own):
+        fix = f"{did_you_mean(name, tabs)}Its sheets are: {listed(list(tabs))}."
+        problem = f"{path.name} has no sheet called '{name}'."
+        raise GradebookError.at(policy.place("ignore_sheets"), problem, fix)
+    if terms := [term.sheet for term in policy.terms.values() if term.sheet]:
+        used = set(map(fold, [*terms, policy.sheet or ""]))
+        return ClassSheets([], {x: "it is none of the terms" for x in tabs if fold(x) not in used})
+    reasons, candidates = {}, []
+    for name, tab in tabs.items():
+        if fold(name) in map(fold, policy.ignore_sheets):
+            reasons[name] = "the policy ignores it"
+        elif not tab.is_visible:
+            reasons[name] = "it is hidden"
+        elif any(map(any, (grid := tab.read()).rows)):
+            candidates.append(candidate_of(grid, policy, finders))
+        else:
+            reasons[name] = "it is empty"
+    with_scores = [each for each in candidates if _has_scores(each)]
+    most = max((each.contents for each in with_scores), default=None)
+    sure = [each for each in with_scores if each.contents == most]
+    for each in (each for each in candidates if each not in sure):
+        if each not in with_scores:
+            reasons[each.name] = "it has no students' scores"
+        elif _is_about(each, sure):
+            reasons[each.name] = "it has other sheets' students, and none of their items"
+    return ClassSheets(
+        [name for name in tabs if name not in reasons],
+        {name: reasons[name] for name in tabs if name in reasons},
+    )
+
+
+def on_sheet(policy: Policy, sheet: str | None, paths: Paths) -> Policy:
+    """Return the policy under which the named sheet is read, whichever it names itself."""
+    if sheet is None:
+        return policy
+    place = Place.of_argument("sheet")
+    if not any(map(workbook_tabs, as_paths(paths))):
+        raise BayesgradeError.at(place, "A text file has no sheets.", "Leave it out.")
+    if any(term.sheet for term in policy.terms.values()):
+        problem = "The policy's terms are sheets, which are read together as one class."
+        raise BayesgradeError.at(place, problem, "To report one, use `term`.")
+    return policy.model_copy(update={"sheet": sheet})
+
+
+def _has_scores(sheet: Candidate) -> bool:
+    """A sheet that cannot be read is a class too, if it looks like one, so that it is reported."""
+    is_read = isinstance(sheet.outcome, Layout)
+    if sheet.contents is Contents.ITEMS and (is_read or sheet.has_headings):
+        return True
+    return sheet.contents is Contents.NUMBERS and (sheet.has_headings or bool(_items(sheet)))
+
+
+def _items(sheet: Candidate) -> set[tuple[str, ...]]:
+    columns = sheet.outcome.columns if isinstance(sheet.outcome, Layout) else ()
+    return {item_key(each.name) for each in columns if each.role is not Role.SUMMARY}
+
+
+def _is_about(sheet: Candidate, classes: list[Candidate]) -> bool:
+    """Tell a list of phone numbers or absences from a class that has no row of points."""
+    known = set().union(*(each.people for each in classes))
+    work = {
+        item_key(column.name)
+        for each in classes
+        if isinstance(each.outcome, Layout)
+        for column in each.outcome.columns
+        if column.role is Role.ASSIGNMENT
+    }
+    return 2 * len(sheet.people & known) > len(sheet.people) and work.isdisjoint(_items(sheet))

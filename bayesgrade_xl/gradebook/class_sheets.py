@@ -43,14 +43,11 @@ def class_sheets(path: Path, policy: Policy, finders: LayoutFinders) -> ClassShe
             candidates.append(candidate_of(grid, policy, finders))
         else:
             reasons[name] = "it is empty"
-    with_scores = [each for each in candidates if _has_scores(each)]
-    most = max((each.contents for each in with_scores), default=None)
-    sure = [each for each in with_scores if each.contents == most]
-    for each in (each for each in candidates if each not in sure):
-        if each not in with_scores:
-            reasons[each.name] = "it has no students' scores"
-        elif _is_about(each, sure):
-            reasons[each.name] = "it has other sheets' students, and none of their items"
+    with_scores = [each for each in candidates if each.contents >= Contents.NUMBERS]
+    for each in candidates:
+        others = [other for other in with_scores if other is not each]
+        if reason := _why_no_class(each, others):
+            reasons[each.name] = reason
     return ClassSheets(
         [name for name in tabs if name not in reasons],
         {name: reasons[name] for name in tabs if name in reasons},
@@ -70,27 +67,38 @@ def on_sheet(policy: Policy, sheet: str | None, paths: Paths) -> Policy:
     return policy.model_copy(update={"sheet": sheet})
 
 
-def _has_scores(sheet: Candidate) -> bool:
-    """A sheet that cannot be read is a class too, if it looks like one, so that it is reported."""
+def _why_no_class(sheet: Candidate, others: list[Candidate]) -> str:
+    """Go by its points possible, or else by what it shares with the `others` that have numbers.
+
+    A sheet that looks like a class and cannot be read is one, so that its problem is reported.
+    """
     is_read = isinstance(sheet.outcome, Layout)
-    if sheet.contents is Contents.ITEMS and (is_read or sheet.has_headings):
-        return True
-    return sheet.contents is Contents.NUMBERS and (sheet.has_headings or bool(_items(sheet)))
+    if sheet.contents < Contents.NUMBERS or not (is_read or sheet.has_headings):
+        return "it has no students' scores"
+    if sheet.contents is Contents.ITEMS:
+        return ""
+    fuller = [each for each in others if _fullness(each) > _fullness(sheet)]
+    if any(_items(sheet) & _items(each) for each in fuller or others):
+        return ""
+    if fuller and not sheet.has_headings:
+        return "it has no students' scores"
+    # A list of absences or phone numbers has the students of a class, or of several.
+    sharing = [each.people for each in others if each.people & sheet.people]
+    is_mostly_theirs = 2 * len(sheet.people & set().union(*sharing)) > len(sheet.people)
+    spans_classes = len(sharing) > 1 and len(sheet.people) > max(map(len, sharing))
+    if is_mostly_theirs and (fuller or spans_classes):
+        return "it has other sheets' students, and none of their items"
+    return ""
+
+
+def _fullness(sheet: Candidate) -> tuple[Contents, bool]:
+    return sheet.contents, sheet.has_headings
 
 
 def _items(sheet: Candidate) -> set[tuple[str, ...]]:
     columns = sheet.outcome.columns if isinstance(sheet.outcome, Layout) else ()
-    return {item_key(each.name) for each in columns if each.role is not Role.SUMMARY}
-
-
-def _is_about(sheet: Candidate, classes: list[Candidate]) -> bool:
-    """Tell a list of phone numbers or absences from a class that has no row of points."""
-    known = set().union(*(each.people for each in classes))
-    work = {
-        item_key(column.name)
-        for each in classes
-        if isinstance(each.outcome, Layout)
-        for column in each.outcome.columns
-        if column.role is Role.ASSIGNMENT
+    return {
+        item_key(each.name)
+        for each in columns
+        if each.role is not Role.SUMMARY and sheet.table.any_number(sheet.table.texts(each.position))
     }
-    return 2 * len(sheet.people & known) > len(sheet.people) and work.isdisjoint(_items(sheet))

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 import bayesgrade_xl as api
+from bayesgrade_xl.lms import find_classes
 
 HEAD = [
     ["Name", "ID", "Email", "Section", "HW 1", "Test"],
@@ -228,3 +229,18 @@ def test_another_workbook_of_the_same_name_gets_its_own_folder(bayesgrade):
     make({"One": HEAD + others}, name="art/marks.xlsx")
     assert bayesgrade("grade", "art/marks.xlsx", "-p", "policy.yaml", "--all-sheets").exit_code == 0
     assert files_in("marks-bayes") == before and Path("marks-art-bayes/One").is_dir()
+
+
+@pytest.mark.parametrize("head", [HEAD, HEAD[:1]])
+def test_a_calendar_and_a_list_of_absences_are_no_classes(head):
+    absences = [["Name", "Sep", "Oct"], *([row[0], 1, at] for at, row in enumerate(FIRST + SECOND))]
+    weeks = [["Week", "Topic", "Lessons"], [1, "Cell Biology", 3], [2, "Plant Life", 4], [3, "Human Body", 3]]
+    make({"Absences": absences, "One": head + FIRST, "Two": head + SECOND, "Calendar": weeks})
+    assert find_classes(Path("marks.xlsx"), api.Policy()).classes == ["One", "Two"]
+
+
+def test_weights_that_are_listed_on_another_sheet_are_asked_about():
+    weights = [["Category", "Weight"], ["HW", "20%"], ["Test", "80%"]]
+    make({"Weights": weights, "One": HEAD + FIRST, "Two": HEAD + SECOND})
+    with pytest.raises(api.OpenQuestionsError, match="suggested 80"):
+        api.grade_sheets("marks.xlsx")

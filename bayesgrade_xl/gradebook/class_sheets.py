@@ -6,11 +6,13 @@ from typing import NamedTuple
 from bayesgrade_xl.errors import BayesgradeError, GradebookError, Place, did_you_mean, listed
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook.model import Layout, Role
+from bayesgrade_xl.gradebook.plain_sheet.stated import listed_weights
+from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.same_item import item_key
 from bayesgrade_xl.gradebook.sheets import Candidate, Contents, LayoutFinders, candidate_of
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.spreadsheet.reading import workbook_tabs
+from bayesgrade_xl.spreadsheet.reading import tabs_of, workbook_tabs
 
 
 class ClassSheets(NamedTuple):
@@ -52,6 +54,21 @@ def class_sheets(path: Path, policy: Policy, finders: LayoutFinders) -> ClassShe
         [name for name in tabs if name not in reasons],
         {name: reasons[name] for name in tabs if name in reasons},
     )
+
+
+def with_weights_beside(layout: Layout, table: Table) -> Layout:
+    """Give a sheet that was asked for by name the weights that a sheet without students lists."""
+    grid, policy = table.grid, table.policy
+    is_settled = policy.by_points or any(each.weight for each in policy.categories.values())
+    if is_settled or layout.listed_weights or not (layout.is_teachers and grid.sheet):
+        return layout
+    for name, tab in tabs_of(grid.path, grid.data).items():
+        is_aside = name == grid.sheet or fold(name) in map(fold, policy.ignore_sheets)
+        if tab.is_visible and not is_aside and any(map(any, (other := tab.read()).rows)):
+            beside = Table(other, policy)
+            if not beside.has_identity and (found := listed_weights(other.rows, beside.notation)):
+                return layout._replace(listed_weights=found)
+    return layout
 
 
 def on_sheet(policy: Policy, sheet: str | None, paths: Paths) -> Policy:
@@ -100,5 +117,6 @@ def _items(sheet: Candidate) -> set[tuple[str, ...]]:
     return {
         item_key(each.name)
         for each in columns
-        if each.role is not Role.SUMMARY and sheet.table.any_number(sheet.table.texts(each.position))
+        if each.role is not Role.SUMMARY
+        and sheet.table.any_number(sheet.table.texts(each.position))
     }

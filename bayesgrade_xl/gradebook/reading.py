@@ -14,6 +14,7 @@ from bayesgrade_xl.errors import (
 )
 from bayesgrade_xl.files import Paths, as_paths
 from bayesgrade_xl.gradebook.cells import Cells, student_cells
+from bayesgrade_xl.gradebook.class_sheets import with_weights_beside
 from bayesgrade_xl.gradebook.entries import is_failure
 from bayesgrade_xl.gradebook.hidden import without_hidden
 from bayesgrade_xl.gradebook.joining import join
@@ -125,6 +126,8 @@ def _read_file(path: Path, policy: Policy, sheet: str | None, finders: LayoutFin
     grids = [each for each in grids if fold(each.sheet or "") not in ignored] or grids
     chosen = choose_sheet(grids, policy, finders)
     table, layout = chosen.table, _with_roles(chosen.table, chosen.layout)
+    if sheet is not None:
+        layout = with_weights_beside(layout, table)
     own = find_own_columns(table.grid, layout, headings_under(policy))
     layout, about_hidden = without_hidden(table, layout, own)
     headings, wanted = list(map(fold, table.headings)), fold(policy.note_column or "")

@@ -234,7 +234,12 @@ def test_another_workbook_of_the_same_name_gets_its_own_folder(bayesgrade):
 @pytest.mark.parametrize("head", [HEAD, HEAD[:1]])
 def test_a_calendar_and_a_list_of_absences_are_no_classes(head):
     absences = [["Name", "Sep", "Oct"], *([row[0], 1, at] for at, row in enumerate(FIRST + SECOND))]
-    weeks = [["Week", "Topic", "Lessons"], [1, "Cell Biology", 3], [2, "Plant Life", 4], [3, "Human Body", 3]]
+    weeks = [
+        ["Week", "Topic", "Lessons"],
+        [1, "Cell Biology", 3],
+        [2, "Plant Life", 4],
+        [3, "Human Body", 3],
+    ]
     make({"Absences": absences, "One": head + FIRST, "Two": head + SECOND, "Calendar": weeks})
     assert find_classes(Path("marks.xlsx"), api.Policy()).classes == ["One", "Two"]
 

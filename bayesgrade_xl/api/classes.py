@@ -78,8 +78,11 @@ def grade_sheets(
 def _together(errors: dict[str, BayesgradeError], classes: int, path: Path) -> BayesgradeError:
     """List each problem once, with its classes unless it names one or concerns them all."""
     sheets: dict[Problem, list[str]] = {}
+    asked: dict[tuple[str, str], Problem] = {}
     for name, error in errors.items():
         for problem in error.problems:
+            if isinstance(error, OpenQuestionsError):  # One answer serves every sheet.
+                problem = asked.setdefault(problem[1:], problem)
             sheets.setdefault(problem, []).append(name)
     problems = []
     for (place, text, fix), names in sheets.items():

@@ -247,5 +247,6 @@ def test_a_calendar_and_a_list_of_absences_are_no_classes(head):
 def test_weights_that_are_listed_on_another_sheet_are_asked_about():
     weights = [["Category", "Weight"], ["HW", "20%"], ["Test", "80%"]]
     make({"Weights": weights, "One": HEAD + FIRST, "Two": HEAD + SECOND})
-    with pytest.raises(api.OpenQuestionsError, match="suggested 80"):
+    with pytest.raises(api.OpenQuestionsError, match="suggested 80") as stop:
         api.grade_sheets("marks.xlsx")
+    assert len(stop.value.problems) == 1

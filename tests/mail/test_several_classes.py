@@ -5,10 +5,9 @@ from tests.cli.test_classes import FIRST, GRADE, HEAD, POLICY, make
 
 def test_pupils_in_two_classes_get_a_message_from_each_and_only_once(bayesgrade, send, server):
     def messages(folder):
-        before = len(server.messages)
         run = send(folder)
         assert run.exit_code == 0, run.output
-        return len(server.messages) - before
+        return len(server.take())
 
     art = [[*row[:4], 3 + at, 20 + 25 * at] for at, row in enumerate(FIRST)]
     make({"Maths": HEAD + FIRST, "Art": HEAD + art}, POLICY + "course: Year 7\n")

@@ -82,7 +82,9 @@ def mismatched_names(listing: Listing, students: Sequence[Student]) -> Iterator[
     if 2 * sum(not known.isdisjoint(each) for each in words.values()) <= len(words):
         return
     for row, who in listing.students.items():
-        if (own := name_words(students[who].name)) and own.isdisjoint(words[row]):
+        own = name_words(students[who].name)
+        # A registrar may write a name from another alphabet in Latin letters.
+        if own and "".join(own).isascii() and own.isdisjoint(words[row]):
             yield Problem(
                 grid.place(row, listing.id_column),
                 f"This is the id of {described(students[who])}, but the row has another name.",

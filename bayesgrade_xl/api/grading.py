@@ -93,7 +93,7 @@ def grade_class(
         decisions = bind_adjustments(plan, gradebook.students, entries)
     decisions, notices = with_lms_decisions(plan, gradebook, decisions)
     results = grade_course(plan, gradebook, scores, decisions, final=final)
-    results = replace(results, departed=departed)
+    results = replace(results, departed=departed, other_classes=others.sheets)
     results = replace(
         results,
         notices=(*about_columns, *about_weights, *results.notices, *unplaced, *notices),

@@ -67,6 +67,8 @@ class Results:
     adjustments_file: Path | None = None
     departed: tuple[Departure, ...] = ()
     """Those who have withdrawn, and are no longer among the students."""
+    other_classes: tuple[str, ...] = ()
+    """The workbook's sheets that were read as other classes."""
 
     @property
     def students(self) -> tuple[Student, ...]:

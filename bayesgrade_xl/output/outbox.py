@@ -118,6 +118,8 @@ class Origin(NamedTuple):
     """The LMS's id of each item, or an empty text."""
     other_names: Mapping[str, Sequence[str]] = {}
     """All the names that `same_item` gives an item, by each of them, folded."""
+    other_classes: Sequence[str] = ()
+    """The workbook's sheets that were read as other classes."""
 
 
 class Outbox(NamedTuple):

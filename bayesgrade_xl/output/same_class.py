@@ -39,6 +39,8 @@ class Identity(NamedTuple):
     policy_file: str = ""
     file: str = ""
     sheet: str = ""
+    other_classes: Collection[str] = ()
+    """The workbook's sheets that were read as other classes."""
 
 
 class Verdict(Enum):
@@ -89,6 +91,10 @@ def compare(earlier: Identity, later: Identity) -> Comparison:
     is_linked = shares_ids or has_titles or same_policy or same_file
     changes = _changes(earlier, later, students, items, is_linked)
     verdict = _by_scores(changes, is_linked)
+    are_apart = earlier.sheet in later.other_classes or later.sheet in earlier.other_classes
+    # Only the same scores leave a doubt then, as a sheet may be a copy or have been renamed.
+    if same_file and are_apart and verdict is not Verdict.SAME:
+        return Comparison(Verdict.OTHER, False, {}, {})
     if shares_ids:
         is_contradicted = titles_differ or verdict is Verdict.OTHER
         verdict = Verdict.UNCLEAR if is_contradicted else Verdict.SAME

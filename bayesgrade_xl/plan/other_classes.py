@@ -22,6 +22,10 @@ class OtherClasses(NamedTuple):
     """The adjustments are known to be for all the classes, and not for this one alone."""
 
     @property
+    def sheets(self) -> tuple[str, ...]:
+        return (*(_sheets_of(each)[0] for each in self.gradebooks), *self.unread)
+
+    @property
     def students(self) -> list[Student]:
         return [student for each in self.gradebooks for student in each.students]
 
@@ -49,7 +53,7 @@ class OtherClasses(NamedTuple):
     ) -> tuple[Adjustments, list[str]]:
         """Set aside the entries that are another class's, and give notice of any that is none's."""
         own = _sheets_of(gradebook)
-        known = sorted([*own, *(_sheets_of(each)[0] for each in self.gradebooks), *self.unread])
+        known = sorted([*own, *self.sheets])
         here = Directory([*gradebook.students, *gradebook.outsiders])
         there = {_sheets_of(each)[0]: Directory(each.students) for each in self.gradebooks}
         withdrawn = {fold(x.student) for x in adjustments.entries if x.withdrawn}

@@ -76,6 +76,7 @@ def _origin(results: Results) -> Origin:
         grid.sheet or "",
         [assignment_id(gradebook, item.column) for item in plan.items],
         other_names(plan.policy.same_item),
+        results.other_classes,
     )
 
 

@@ -9,7 +9,7 @@ from bayesgrade_xl.spreadsheet.delimited import as_text, delimited
 from bayesgrade_xl.spreadsheet.grid import Dialect
 
 HEADINGS = ("ID", "Name", "Section", "Grade", "Score", "Last Work", "Last Work Date")
-_WIDTHS = (16, 30, 18, 9, 9, 28, 16)
+_WIDTHS = (16, 30, 26, 9, 9, 28, 16)
 # Excel takes a file that starts with a bare ID for another format, and needs a byte order mark
 # for accents. Other programs stumble over that mark, so it is written only when it is needed.
 _DIALECT = Dialect(encoding="ascii", quote_all=True)
@@ -28,6 +28,7 @@ def as_xlsx(records: Sequence[Record], decimals: int) -> bytes:
     """Return the records as a workbook, in which all but the scores are text."""
     # Importing these takes longer than grading a class.
     import openpyxl
+    from openpyxl.worksheet.properties import PageSetupProperties
 
     from bayesgrade_xl.spreadsheet.editing.book import Book, lay_out
     from bayesgrade_xl.spreadsheet.editing.styles import HEADING, TEXT, Look
@@ -36,6 +37,8 @@ def as_xlsx(records: Sequence[Record], decimals: int) -> bytes:
     layout = workbook.worksheets[0]
     layout.title, layout.freeze_panes, layout.print_title_rows = "Grades", "A2", "1:1"
     layout.page_setup.orientation = "landscape"
+    layout.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    layout.page_setup.fitToHeight = 0
     lay_out(layout, _WIDTHS, ())
     book = Book.new(workbook)
     looks = dict.fromkeys(HEADINGS, Look(TEXT))

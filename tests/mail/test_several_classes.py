@@ -19,3 +19,10 @@ def test_pupils_in_two_classes_get_a_message_from_each_and_only_once(bayesgrade,
     make({"Maths": HEAD + FIRST, "Art": HEAD + art}, POLICY + "course: Year 7\n")
     bayesgrade(*GRADE, "--all-sheets")
     assert [messages(f"marks-bayes/{name}") for name in ("Maths", "Art")] == [0, 1]
+
+
+def test_guardians_come_from_a_sheet_of_the_workbook(bayesgrade, send, server):
+    make()
+    bayesgrade(*GRADE, "--all-sheets")
+    run = send("marks-bayes/One", "--to", "guardians")
+    assert sorted(server.take()) == ["home101@example.edu", "home102@example.edu"], run.output

@@ -1,8 +1,8 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
 
-from .api.comparing import compare as compare
 from .api.classes import Classes as Classes
 from .api.classes import grade_sheets as grade_sheets
+from .api.comparing import compare as compare
 from .api.drafting import draft_policy as draft_policy
 from .api.editing import edit_policy as edit_policy
 from .api.emailing import prepare_email as prepare_email

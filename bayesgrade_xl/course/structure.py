@@ -18,6 +18,9 @@ class Group(NamedTuple):
     parts: tuple["Group", ...]
     categories: range
     """The leaves beneath it, as indexes into Course.categories. A category has just itself."""
+    drop_lowest: int = 0
+    """Like `keep_best`, this is among a parent's parts. A Category has those among its items."""
+    keep_best: int | None = None
 
     @property
     def span(self) -> slice:
@@ -34,6 +37,11 @@ class Group(NamedTuple):
         for part in self.parts:
             yield depth, part
             yield from part.descendants(depth + 1)
+
+    def without_drops(self) -> "Group":
+        """Return the same tree with every part kept."""
+        parts = tuple(part.without_drops() for part in self.parts)
+        return self._replace(parts=parts, drop_lowest=0, keep_best=None)
 
     def path_to(self, category: int) -> tuple["Group", ...]:
         """Return the groups beneath this one that lead to a category, which is the last of them."""

@@ -12,8 +12,8 @@ from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.course.rule import Rule, ScoreRule
 from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.rules import caps, drops, extra_credit, slip_days, weightings
-from bayesgrade_xl.rules.average import tally
+from bayesgrade_xl.rules import caps, drops, extra_credit, part_drops, slip_days, weightings
+from bayesgrade_xl.rules.average import tally, tally_categories
 from bayesgrade_xl.rules.late import LatePenalties
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.rules.minimums import Minimums, Standing, judge
@@ -87,6 +87,9 @@ class Evaluation:
         for _, change in self.changes:
             yield from change.reasons()
         yield from drops.reasons(plan, self.work, self.kept)
+        if plan.rule(part_drops.PartDrops):
+            _, totals = tally_categories(plan, self.work, self.earned)
+            yield from part_drops.reasons(plan, totals, self.work.locked)
         yield from extra_credit.reasons(plan, self.earned, self.kept)
         yield from caps.reasons(plan, self.uncapped, self.totals)
         if len(plan.weightings) > 1:

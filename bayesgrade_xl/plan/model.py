@@ -44,7 +44,7 @@ class Plan(Course):
     def without_drops(self) -> "Plan":
         """Return the plan with every score kept."""
         kept = (c._replace(drop_lowest=0, drop_highest=0, keep_best=None) for c in self.categories)
-        return replace(self, categories=tuple(kept))
+        return replace(self, categories=tuple(kept), tree=self.tree.without_drops())
 
     def counting_only(self) -> "Plan":
         """Return the plan without the rules that change a score, as an LMS would count."""

@@ -32,7 +32,9 @@ def _parts(
     ):
         weight = None if each.category.weight is None else share
         if parts := tuple(_parts(binding, each.parts, term)):
-            yield _group(each.name, weight, parts)
+            yield _group(each.name, weight, parts)._replace(
+                drop_lowest=each.category.drop_lowest, keep_best=each.category.keep_best
+            )
         elif (term, each.name) in binding.origins:
             number = binding.origins.index((term, each.name))
             yield Group(each.name, weight, (), range(number, number + 1))

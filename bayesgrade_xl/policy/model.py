@@ -127,10 +127,10 @@ class CategoryPolicy(Section):
     )
     sigma: Sigma | None = key(None, "Overrides the course's sigma.")
     prior: Prior | None = key(None, "Overrides the course's prior, or part of it.")
-    drop_lowest: Count = key(0, "Drops the scores whose loss helps most.")
+    drop_lowest: Count = key(0, "Drops the scores, or parts, whose loss helps most.")
     drop_highest: Count = key(0, "Then drops the scores whose loss hurts most.")
     keep_best: Annotated[Count, Field(ge=1)] | None = key(
-        None, "Keeps this many scores, besides `never_drop`, and drops the rest."
+        None, "Keeps this many scores or parts, besides `never_drop`, and drops the rest."
     )
     never_drop: Names = key((), "Items that no rule drops.")
     within: Annotated[Literal["points", "equal"] | dict[Name, Percentage], _WITHIN] = key(
@@ -165,7 +165,8 @@ class CategoryPolicy(Section):
 
     @model_validator(mode="after")
     def _leaves_items_to_its_parts(self) -> Self:
-        own = sorted(self.model_fields_set - {"weight", "categories", *_PASSED_ON})
+        allowed = {"weight", "categories", "drop_lowest", "keep_best", *_PASSED_ON}
+        own = sorted(self.model_fields_set - allowed)
         if self.categories and own:
             keys = " and ".join(f"'{name}'" for name in own)
             raise ValueError(f"It has categories within it, so move {keys} to those.")

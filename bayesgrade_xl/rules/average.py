@@ -4,11 +4,22 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course import Course, Totals, Work
+from bayesgrade_xl.rules import part_drops
 from bayesgrade_xl.rules.drops import kept_after_drops
 
 
 def tally(course: Course, work: Work, earned: Floats) -> tuple[Flags, Totals]:
     """Return which scores are kept after drops, and the totals. `earned` is after the rules."""
+    kept, totals = tally_categories(course, work, earned)
+    totals, drops = part_drops.after_drops(course, totals, work.locked)
+    for drop in drops:
+        for members in course.counting_order[drop.part.span]:
+            kept[:, members] &= ~drop.students[:, None]
+    return kept, totals
+
+
+def tally_categories(course: Course, work: Work, earned: Floats) -> tuple[Flags, Totals]:
+    """Return the same before any parent has dropped a part."""
     counted = work.counted
     kept = np.zeros_like(counted)
     totals = np.zeros((3, len(course.categories), len(earned)))

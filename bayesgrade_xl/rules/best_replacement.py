@@ -6,9 +6,10 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.course import Course, Totals, Work
-from bayesgrade_xl.rules.average import tally, tally_category
+from bayesgrade_xl.rules.average import tally_categories, tally_category
 from bayesgrade_xl.rules.caps import capped
 from bayesgrade_xl.rules.floors import floored
+from bayesgrade_xl.rules.part_drops import after_drops
 from bayesgrade_xl.rules.weightings import across_terms, best_of, shares_under_each
 
 _DECIMALS = 12
@@ -30,7 +31,7 @@ def most_helpful(
         outcomes = gains / course.possible[list(category.items)].sum()
     else:
         tried, counted, outcomes = earned.copy(), work.counted, np.empty((len(earned), len(items)))
-        untouched = None if is_alone else np.array(tally(course, work, earned)[1])
+        untouched = None if is_alone else np.array(tally_categories(course, work, earned)[1])
         for at, (item, number) in enumerate(zip(items, numbers, strict=True)):
             tried[:, item] = np.where(where[:, item], offered[:, item], earned[:, item])
             _, own = tally_category(course, number, tried, counted, work.locked)
@@ -47,7 +48,7 @@ def most_helpful(
 
 
 def _traditional(course: Course, work: Work, totals: Totals) -> Floats:
-    totals = capped(course, totals)
+    totals = capped(course, after_drops(course, totals, work.locked)[0])
     choices = (shares_under_each(course, term, totals, work.tracks) for term in course.reported)
     terms = [best_of(each, lambda shares: shares.weigh(totals.fraction)) for each in choices]
     return across_terms(course.reported, terms).grade

@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesgrade_xl import arrays
 from bayesgrade_xl.arrays import Flags, Floats, Ints
-from bayesgrade_xl.course import Category, Course, Work
+from bayesgrade_xl.course import Category, Course, Group, Work
 from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.reasons import Reasons, reasons_where
@@ -146,8 +146,7 @@ def kept_after_drops(
         return counted
     droppable, ties = counted & ~protected, _TIE * (possible if points is None else points)
     available = droppable.sum(axis=1)
-    wanted = available - category.keep_best if category.keep_best else category.drop_lowest
-    lowest = np.maximum(np.minimum(wanted, available - 1), 0)
+    lowest = _how_many(category, available)
     kept = _best_subset(earned, possible, ties, counted, droppable, lowest, 1)
     if not category.drop_highest:
         return kept
@@ -162,6 +161,19 @@ def kept_after_drops(
         np.where(bonus, earned, np.inf), bonus | (counted & protected), np.maximum(spare, 0)
     )[bonus_only]
     return _best_subset(earned, possible, ties, kept, kept & ~protected, highest, -1)
+
+
+def kept_parts(parent: Group, figures: Floats, counted: Flags, protected: Flags) -> Flags:
+    """Return which of a parent's `counted` parts stay. Arrays are students by its parts."""
+    weights, droppable = np.array([part.weight for part in parent.parts]), counted & ~protected
+    lowest = _how_many(parent, droppable.sum(axis=1))
+    return _best_subset(figures * weights, weights, _TIE * weights, counted, droppable, lowest, 1)
+
+
+def _how_many(rule: Category | Group, available: Ints) -> Ints:
+    """Return the number of lowest ones to drop. One is always kept."""
+    wanted = available - rule.keep_best if rule.keep_best else rule.drop_lowest
+    return np.maximum(np.minimum(wanted, available - 1), 0)
 
 
 def _best_subset(

@@ -17,6 +17,7 @@ from bayesgrade_xl.workbook.rules import (
     drops,
     formulas_of,
     minimums,
+    part_drops,
     replace,
     terms,
     words,
@@ -44,6 +45,7 @@ def beyond_formulas(plan: Plan, gradebook: Gradebook) -> Iterator[Problem]:
     yield from minimums.refusals(plan)
     yield from words.refusals(plan)
     yield from dict.fromkeys(drops.refusals(plan))  # each term would say the same
+    yield from part_drops.refusals(plan)
     yield from terms.refusals(plan)
     for name, category in () if policy.terms else policy.every_category.items():
         if fold(headings.CATEGORY_PREFIX + name) == fold(headings.CHECK):

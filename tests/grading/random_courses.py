@@ -2,6 +2,7 @@
 
 import json
 import random
+from copy import deepcopy
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bayesgrade_xl import grade, parse_policy
-from tests.grading.plain.course import EXCUSED, Cell, Course, Student, walk
+from tests.grading.plain.course import EXCUSED, Cell, Course, Student, walk, weights_of
 
 # In the order in which they are due, eight days apart, so that every day of the week has a turn.
 ITEMS = ["HW 1", "Quiz 1", "Lab 1", "HW 2", "Quiz 2", "HW Challenge", "Midterm", "HW 3"]
@@ -79,6 +80,19 @@ def random_categories(rng, points, is_weighted):
     return tree
 
 
+def add_drops_of_parts(rng, tree):
+    """Return the categories that can now be dropped."""
+    droppable = set()
+    for _, parent in walk(tree):
+        parts = {
+            name: each for name, each in parent.get("categories", {}).items() if name != "Bonus"
+        }
+        if weights_of(parts) and "never_drop" not in str(parts) and rng.random() < 0.35:
+            parent[rng.choice(["drop_lowest", "keep_best"])] = 1
+            droppable |= dict(walk(parts)).keys()
+    return droppable
+
+
 def random_late_rule(rng, items):
     rule = rng.choice(
         [
@@ -136,6 +150,7 @@ def random_policy(rng, points):
     tree = random_categories(rng, points, is_weighted)
     top, every = [name for name in tree if name != "Bonus"], [name for name, _ in walk(tree)]
     every.remove("Bonus")
+    droppable = add_drops_of_parts(rng, tree)
     policy = {"categories": tree, "letters": scaled(LETTERS), "round": 2}
     policy |= {"grade_out_of": scale} if scale != 100 else maybe(rng, round=[0, 1])
     policy |= maybe(
@@ -155,7 +170,7 @@ def random_policy(rng, points):
         policy["replace"].append(random_replacement(rng, replaced, "Final"))
     minimums = [
         {"item": "Final", "score": 50, "cap": "D"},
-        {"category": rng.choice(every), "score": 65, "cap": "C"},
+        {"category": rng.choice(sorted({*every} - droppable)), "score": 65, "cap": "C"},
         {"category": rng.choice(every), "score": 70, "count": 2, "cap": "C"},
         {"item": "Lab *", "score": 60, "count": 3, "cap": "B"},
     ]
@@ -293,6 +308,14 @@ def without_key(course, key):
     return replace(course, policy=pruned(course.policy), students=students)
 
 
+def with_every_part_kept(course):
+    policy = deepcopy(course.policy)
+    for _, category in walk(policy["categories"]):
+        for key in ("drop_lowest", "keep_best") if "categories" in category else ():
+            category.pop(key, None)
+    return replace(course, policy=policy)
+
+
 def without_exceptions(course):
     """Take out the settings under which, as the manual says, a higher score can lower a grade."""
     keys = ["drop_highest", "by_standing", "spend"]
@@ -300,6 +323,7 @@ def without_exceptions(course):
         keys += ["drop_lowest", "keep_best"]
     for key in keys:
         course = without_key(course, key)
+    course = with_every_part_kept(course)
     is_plain = "terms" not in course.policy and not course.rules("minimums")
     rules = [
         each if is_plain and len(each["items"]) == 1 else each | {"which": "all"}

@@ -18,6 +18,7 @@ from tests.grading.random_courses import (
     figures,
     random_course,
     results_of,
+    with_every_part_kept,
     with_fixed_blanks,
     without_exceptions,
     without_key,
@@ -127,7 +128,7 @@ def changed_by_flattening(course):
         )
         for each in course.students
     ]
-    course = replace(course, students=students, term=None)
+    course = with_every_part_kept(replace(course, students=students, term=None))
     flat = course.policy | {"categories": flattened(course.tree, weights_of(course.tree))}
     return changed_figures(course, replace(course, policy=flat))
 

@@ -84,7 +84,7 @@ def test_pooled_leaves_out_all_that_is_under_a_weight_of_0(graded):
     [
         ("75", "30", r"line 4: The weights within 'Coursework' add up to 55.*not of the course"),
         ("{weight: 25}", "", "line 6: 'Lab' has no weight"),
-        ("weight: 40", "drop_lowest: 1\n    weight: 40", "move 'drop_lowest' to those"),
+        ("weight: 40", "drop_highest: 1\n    weight: 40", "move 'drop_highest' to those"),
         ("weight: 40", "at_most: 100%\n    weight: 40", "move 'at_most' to those"),
         ("weight: 25", "wieght: 25", "line 6: 'wieght' is not a key here. Did you mean 'weight'"),
         ("60}", "60}\nweightings: {B: {HW: 50, Exam: 50}}", "'HW' is within 'Coursework'"),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from tests.grading.plain.course import fraction, percentage, weights_of
+from tests.grading.plain.course import fraction, percentage, walk, weights_of
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,41 @@ def shares(categories, weights, tallies):
     }, on_top
 
 
+def drop_parts(course, student, tallies, term_items, within):
+    """Empty the parts that a parent drops, by trying every choice. Inner parents go first."""
+    safe = [item for item in course.named(student.decided.get("keep")) if item in term_items]
+    safe += [
+        item for leaf in course.leaves.values() for item in course.named(leaf.get("never_drop"))
+    ]
+
+    def without(names):
+        beneath = [leaf for name in names for leaf, _ in walk({name: course.categories[name]})]
+        return tallies | {leaf: Tally() for leaf in beneath if leaf in tallies}
+
+    def figure(parts, tallies):
+        return best_weighting(parts, [weights_of(parts)], tallies, as_earned)[0]
+
+    tree = {within: course.categories[within]} if within else course.tree
+    for _, parent in reversed(list(walk(tree))):
+        if (parts := parent.get("categories")) and parent.keys() & {"drop_lowest", "keep_best"}:
+            free = [
+                name
+                for name in parts
+                if figure({name: parts[name]}, tallies) is not None
+                and not set(safe) & set(course.items_under(name))
+            ]
+            kept = max(1, parent.get("keep_best") or len(free) - parent["drop_lowest"])
+            merits = {
+                names: (
+                    round(figure(parts, without(names)) or 0, 11),
+                    -sum(parts[name]["weight"] for name in names),
+                )
+                for names in combinations(free, max(len(free) - kept, 0))
+            }
+            tallies = without(max(merits, key=merits.get))
+    return tallies
+
+
 def as_earned(name, tallies):
     return tallies[name].fraction
 
@@ -139,6 +174,8 @@ def term_grades(course, student, scores, value=as_earned, category=None, term=No
         tallies = {
             name: tally(course, student, name, scores, items, drops) for name in course.leaves
         }
+        if drops and category not in course.leaves:
+            tallies = drop_parts(course, student, tallies, items, category)
         terms.append(Term(weight, *best_weighting(categories, weightings, tallies, value), tallies))
     terms = [each for each in terms if each.weight and each.figure is not None]
     total = sum(each.weight for each in terms)

@@ -65,6 +65,8 @@ class Drops(Rule):
         def scores(which: str, count: int) -> str:
             return f"The {which} score" if count == 1 else f"The {count} {which} scores"
 
+        if category.categories:  # `part_drops.py` speaks for a parent
+            return
         for which, count in (("lowest", category.drop_lowest), ("highest", category.drop_highest)):
             if count:
                 yield f"{scores(which, count)} {'is' if count == 1 else 'are'} dropped."

@@ -243,7 +243,7 @@ def _first_in_words(late: Late) -> str:
 
 def _forgiveness_in_words(late: Late) -> Iterator[str]:
     if late.forgive_first:
-        yield f"However late, {_first_in_words(late)}. Optional work is not counted among them."
+        yield f"However late, {_first_in_words(late)}. Optional work does not use that up."
 
 
 def _slip_days_in_words(late: Late) -> Iterator[str]:

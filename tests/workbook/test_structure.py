@@ -10,6 +10,7 @@ import yaml
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy
 from bayesgrade_xl.spreadsheet.addresses import address
+from tests.rules.test_missing import QUARTERS, quarters
 from tests.workbook.classes import assert_agrees, random_course
 from tests.workbook.files import load
 from tests.workbook.libreoffice import Session, rows_of, without_stored_values
@@ -138,12 +139,24 @@ def use_the_year(office, folder):
     office.close()
 
 
+def use_a_past_term(office, folder):
+    """Two of six have no Q1 B. Q2 A has three scores, and then a fourth is typed."""
+    (folder / "past.txt").write_text(quarters(4, 3), encoding="utf-8")
+    path = export_workbook(folder / "past.txt", parse_policy(QUARTERS), folder / "past.xlsx")
+    office.open(without_stored_values(path))
+    office.save(folder / "not past.csv")
+    office.type("D5", 9)
+    office.save(folder / "past.csv")
+    office.close()
+
+
 @pytest.fixture(scope="module")
 def calculated(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("structure")
     office = Session(program("soffice"), folder)
     policies = {seed: use_random_course(office, folder, seed) for seed in SEEDS}
     use_the_year(office, folder)
+    use_a_past_term(office, folder)
     office.run()
     return folder, policies
 
@@ -160,6 +173,11 @@ def test_formulas_give_the_grades_of_grade_before_and_after_typing(calculated, s
 
     assert_agrees(folder / f"{seed}.csv", grade(folder / f"{seed}.txt", before))
     assert_agrees(folder / f"{seed} typed.csv", grade(folder / f"{seed} typed.csv", after))
+
+
+@pytest.mark.parametrize(("name", "expected"), [("not past.csv", "80.00"), ("past.csv", "40.00")])
+def test_marks_in_a_later_term_close_an_earlier_terms_item(calculated, name, expected):
+    assert column_of(calculated[0] / name, "Bayes Q1 Traditional") == [expected, expected, "70.00"]
 
 
 @pytest.mark.parametrize("name", ["year.csv", "blank.csv"])

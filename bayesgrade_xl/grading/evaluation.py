@@ -41,6 +41,14 @@ class Evaluation:
         return caps.capped(self.plan, self.uncapped)
 
     @cached_property
+    def dropped_parts(self) -> list[part_drops.Drop]:
+        """The parts that parents drop, with the percentages that they had."""
+        if not self.plan.rule(part_drops.PartDrops):
+            return []
+        _, totals = tally_categories(self.plan, self.work, self.earned)
+        return part_drops.after_drops(self.plan, totals, self.work.locked)[1]
+
+    @cached_property
     def belief(self) -> Belief:
         """The traditional grade, the estimate and their uncertainty."""
         return Belief(self.plan, self.totals, self.work.tracks)
@@ -87,9 +95,7 @@ class Evaluation:
         for _, change in self.changes:
             yield from change.reasons()
         yield from drops.reasons(plan, self.work, self.kept)
-        if plan.rule(part_drops.PartDrops):
-            _, totals = tally_categories(plan, self.work, self.earned)
-            yield from part_drops.reasons(plan, totals, self.work.locked)
+        yield from part_drops.reasons(plan, self.dropped_parts)
         yield from extra_credit.reasons(plan, self.earned, self.kept)
         yield from caps.reasons(plan, self.uncapped, self.totals)
         if len(plan.weightings) > 1:

@@ -13,7 +13,7 @@ from bayesgrade_xl.grading import Results, breakdown
 from bayesgrade_xl.grading.needed import remaining_work
 from bayesgrade_xl.render.numbers import NOTHING, fixed, out_of, roughly, scaled
 from bayesgrade_xl.rules import tracks
-from bayesgrade_xl.rules.adjustments import reasons_on_grade
+from bayesgrade_xl.rules.adjustments import fewer_slip_days, reasons_on_grade
 from bayesgrade_xl.rules.floors import FLOORED
 from bayesgrade_xl.rules.letters import letters_of
 
@@ -209,9 +209,12 @@ def openings(results: Results) -> list[Opening]:
 
 
 def _tracks(results: Results) -> list[str]:
+    """Say how each student's rules differ from the class's."""
     said = [""] * len(results.students)
     for student, reason in tracks.reasons(results.plan, results.tracks, results.decisions):
         said[student] = reason.text
+    for student, reason in fewer_slip_days(results.decisions):
+        said[student] = f"{said[student]} {reason.text}".lstrip()
     return said
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Flags, Floats
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.course import Category, Group
 from bayesgrade_xl.course.phrases import short
 from bayesgrade_xl.errors import counted
@@ -116,16 +116,13 @@ def weightings(results: Results) -> list[str]:
 def _of_category(results: Results, part: Part, name: str) -> list[CategoryRow]:
     group, is_pooled = part.group, results.plan.policy.combine == "pooled"
     on_top = not group.parts and results.plan.categories[group.categories[0]].on_top
-    said = zip(_contents(results, group), _is_dropped(results, group).tolist(), strict=True)
-    contents = ["Dropped" if is_dropped else each for each, is_dropped in said]
+    contents = _contents(results, group)
+    for drop in results.evaluation.dropped_parts:
+        is_within = any(group == each for _, each in drop.part.descendants())
+        for at in np.flatnonzero(drop.students & (is_within or group == drop.part)).tolist():
+            percent = round(100 * drop.fraction.item(at), _DECIMALS)
+            contents[at] = "Dropped" if is_within else f"Dropped, at {percent:g}%"
     return _rows(part, name, contents, on_top, "%" * is_pooled)
-
-
-def _is_dropped(results: Results, group: Group) -> Flags:
-    """Say whose scores in a group are all dropped, which only a parent's drop can do."""
-    items = [at for members in results.plan.counting_order[group.span] for at in members]
-    has_scores = results.work.counted[:, items].any(axis=1)
-    return np.asarray(has_scores & ~results.kept[:, items].any(axis=1))
 
 
 def _rows(

@@ -238,14 +238,20 @@ def reasons_on_scores(scores: Scores, states: States, decisions: Sequence[Decisi
         elif each.kind == "extension":
             text = f"Your deadline was extended by {in_words(each.amount)}."
             yield _noted(each, Reason("extension", text))
-        elif each.kind == "slip_days" and each.amount < 0:
-            text = f"Your instructor took away {counted(int(-each.amount), 'slip day')}."
-            yield _noted(each, Reason("fewer_slip_days", text))
         elif each.kind == "keep":
             text = "Your instructor keeps this from being dropped, replaced or raised to a floor."
             yield _noted(each, Reason("kept", text))
+    yield from fewer_slip_days(decisions)
     for state, reason in WITHOUT_A_SCORE.items():
         yield from reasons_where(as_read & (states == state), reason.rule, reason.text)
+
+
+def fewer_slip_days(decisions: Sequence[Decision]) -> Reasons:
+    """Yield the slip days that were taken away, which no single item would show."""
+    for each in decisions:
+        if each.kind == "slip_days" and each.amount < 0:
+            text = f"Your instructor took away {counted(int(-each.amount), 'slip day')}."
+            yield _noted(each, Reason("fewer_slip_days", text))
 
 
 def reasons_on_grade(course: Course, decisions: Sequence[Decision]) -> Reasons:

@@ -4,7 +4,7 @@ A part that is dropped has all of its scores dropped. It is then a part with not
 which passes its weight to the others in both figures.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -97,9 +97,9 @@ class Drop(NamedTuple):
     fraction: Floats
 
 
-def reasons(course: Course, totals: Totals, locked: Flags | None) -> Reasons:
-    """Yield a reason for each part that is dropped. The totals are from before that."""
-    for parent, part, students, fraction in after_drops(course, totals, locked)[1]:
+def reasons(course: Course, drops: Iterable[Drop]) -> Reasons:
+    """Yield a reason for each part that is dropped."""
+    for parent, part, students, fraction in drops:
         if part.categories[0] not in course.reported_categories:
             continue
         term = course.categories[part.categories[0]].term

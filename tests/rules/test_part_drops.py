@@ -60,7 +60,7 @@ def test_a_part_with_a_score_that_must_be_kept_stays(graded):
 
 def test_the_report_adds_up(graded):
     rows = {row.name: row for _, row in next(sums(graded(BOOK, POLICY))).rows}
-    assert (rows["P2"].counted, rows["P2"].weight) == ("Dropped", "0%")
+    assert (rows["P2"].counted, rows["P2"].weight) == ("Dropped, at 50%", "0%")
     assert [rows[name].average_adds for name in ("P1", "P3")] == ["adds 30.00", "adds 46.67"]
     assert rows["Projects"].average == "76.67"
 

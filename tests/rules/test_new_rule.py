@@ -73,6 +73,6 @@ def test_the_live_workbook_refuses_it(graded):
 
 
 def test_the_rules_apply_in_the_order_that_the_manual_gives():
-    assert [rule.key for rule in RULES if rule.topic in ("scores", "letters")][:5] == [
-        *("curves", "late", "replace", "floor", "minimums")
+    assert [rule.key for rule in RULES if rule.topic in ("scores", "letters")][:6] == [
+        *("curves", "each_at_most", "late", "replace", "floor", "minimums")
     ]

@@ -5,6 +5,7 @@ import pytest
 
 from bayesgrade_xl import BayesgradeError
 from tests.rules.small_course import BOOK, WEIGHTED, said
+from tests.rules.test_late import gradescope
 
 
 def test_the_final_replaces_a_lower_midterm_only(graded):
@@ -90,14 +91,14 @@ def test_a_retake_that_nobody_needed_may_have_no_column(graded, name, final):
         ("Final Exam", "Final"),
         ("Fnial", "Final"),
         ("Test Retake", "Test Retkae"),
-        ("Test Retake", "Test Make-up"),
+        ("Test Retake", "Make-up"),
         ("Test 2", "Essay"),
     ],
 )
 def test_a_stand_in_under_the_wrong_name_is_still_refused(graded, name, column):
-    book = f"ID,Test,{column}\nPoints Possible,50,50\n1,20,40\n"
+    book = gradescope({"Test": (20, 50, "", ""), column: (40, 50, "", "")})
     with pytest.raises(BayesgradeError, match=f"'{name}' matches no item"):
-        graded(book, f"replace: {{items: Test, by: {name}}}")
+        graded(book, f"replace: {{items: Test, by: {name}}}\nroles: {{{column}: count}}")
 
 
 @pytest.mark.parametrize(

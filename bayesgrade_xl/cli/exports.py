@@ -63,7 +63,7 @@ def registrar(inputs: Inputs, output: Path, **choices: Any) -> None:
     failing = [each for each in written.records if each.last_work]
     if failing and choices["template"]:
         show("The last work that was handed in by each student who fails:")
-        for student, _, _, work, date in failing:
+        for student, _, _, work, date, _ in failing:
             show(f"  {student.name or student.id}: {work}{f', {date}' if date else ''}")
     warn([*results.warnings, *written.notes])
 

@@ -14,6 +14,7 @@ from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import Gradebook, State, Student
 from bayesgrade_xl.grading.belief import Belief
+from bayesgrade_xl.gradebook.model import ABSENT
 from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
 from bayesgrade_xl.grading.running import Running, running_grades
@@ -230,6 +231,15 @@ class Results:
     def is_owed(self) -> Flags:
         """Students by items: the work that this grade asks of them, on their track."""
         return self.plan.is_owed_on_track[self.tracks] & self.plan.is_reported
+
+    @cached_property
+    def has_no_row(self) -> Flags:
+        """Students by items: work that is pending only because its file lacks the student."""
+        found = np.zeros(self.states.shape, dtype=bool)
+        if len(self.gradebook.sheets) > 1:
+            columns = [item.column for item in self.plan.items if item.column is not None]
+            found[:, self.plan.has_column] = self.gradebook.cells[:, columns] == ABSENT
+        return found & (self.states == State.PENDING)
 
     @cached_property
     def outstanding(self) -> Flags:

@@ -10,7 +10,6 @@ import numpy as np
 from bayesgrade_xl.errors import NOWHERE, Problem, counted, listed
 from bayesgrade_xl.gradebook import State, Student
 from bayesgrade_xl.gradebook.matching import described
-from bayesgrade_xl.gradebook.model import ABSENT
 from bayesgrade_xl.grading import Results
 
 WITHDRAWN = "W"
@@ -29,6 +28,8 @@ class Record(NamedTuple):
     """Given only for a student who fails."""
     last_date: datetime.date | None = None
     """When that work was handed in, or else when it was due, if either is known."""
+    undated_work: str = ""
+    """The item without a date that leaves the last work in doubt, if any."""
 
 
 def records_of(results: Results) -> list[Record]:
@@ -39,8 +40,8 @@ def records_of(results: Results) -> list[Record]:
         score = float(results.shown.official[row])
         record = Record(student, grade, None if np.isnan(score) or grade == WITHDRAWN else score)
         if results.is_failing[row] or grade in _FAILING_MARKS:
-            work, date = _last_work(results, row)
-            record = record._replace(last_work=work, last_date=date)
+            work, date, undated = _last_work(results, row)
+            record = record._replace(last_work=work, last_date=date, undated_work=undated)
         records.append(record)
     return records + [Record(each.student, each.letter or WITHDRAWN) for each in results.departed]
 
@@ -67,27 +68,52 @@ def gaps(records: list[Record]) -> Iterator[str]:
             f"Nothing counts for these students, so they have no grade: {listed(names, 100)}. "
             "A 'letter' in the adjustments gives them one, or a mark such as I."
         )
+    if names := [described(each.student) for each in records if each.undated_work]:
+        items = list(dict.fromkeys(each.undated_work for each in records if each.undated_work))
+        yield (
+            f"The files do not show which work came last for: {listed(names, 100)}. "
+            f"To settle it, give 'due' in the policy for: {listed(items, 100)}."
+        )
 
 
-def _last_work(results: Results, row: int) -> tuple[str, datetime.date | None]:
+class _HandedIn(NamedTuple):
+    name: str
+    date: datetime.date | None
+    term: int | None
+    files: list[int]
+
+
+def _last_work(results: Results, row: int) -> tuple[str, datetime.date | None, str]:
+    """Return its name, its date, and any undated item that may have come later."""
+    handed_in = list(_handed_in(results, row))
+    if not handed_in:
+        return "None", None, ""
+    # The order of columns places undated work only among the dated work of its own file.
+    with_dates = {file for each in handed_in if each.date for file in each.files}
+    placed = [each for each in handed_in if not with_dates or with_dates.intersection(each.files)]
+    last = placed[-1]
+    if last.date:  # Late work may have come in after work that was due later.
+        last = max(reversed(placed), key=lambda each: each.date or datetime.date.min)
+    other = next((each for each in reversed(handed_in) if each not in placed), None)
+    if other is None or (other.term or 0) < (last.term or 0):
+        return last.name, last.date, ""
+    if (other.term or 0) > (last.term or 0):
+        return other.name, None, ""
+    return f"{last.name} or {other.name}", None, other.name
+
+
+def _handed_in(results: Results, row: int) -> Iterator[_HandedIn]:
     """A bare 0 is how missing work is often typed, so it does not show that any was handed in."""
-    plan, gradebook = results.plan, results.gradebook
-    handed_in: list[tuple[str, datetime.date | None]] = []
+    plan = results.plan
     for at in plan.time_order:
         item = plan.items[at]
         if item.column is None or not plan.is_due_by_end[at]:
             continue
-        is_unmarked = results.states[row, at] == State.PENDING
-        is_unmarked &= gradebook.cells[row, item.column] != ABSENT or len(gradebook.sheets) == 1
+        is_unmarked = results.states[row, at] == State.PENDING and not results.has_no_row[row, at]
         submitted = _submitted_on(results, row, item.column)
         if results.work.earned[row, at] > 0 or is_unmarked or submitted:
-            handed_in.append((item.name, submitted or item.due))
-    if not handed_in:
-        return "None", None
-    if handed_in[-1][1] is None:
-        return handed_in[-1]
-    # Late work may have come in after work that was due later.
-    return max(reversed(handed_in), key=lambda each: each[1] or datetime.date.min)
+            files = results.gradebook.columns[item.column].sheets
+            yield _HandedIn(item.name, submitted or item.due, item.term, files)
 
 
 def _submitted_on(results: Results, row: int, index: int) -> datetime.date | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from bayesgrade_xl import BayesgradeError, export_registrar
+from bayesgrade_xl import BayesgradeError, export_registrar, grade, parse_policy
 
 BOOK = """\
 Student,ID,Section,HW 1,HW 2,Exam
@@ -105,3 +105,21 @@ def test_another_file_is_never_replaced(graded):
     Path("out.csv").write_text("my notes")
     with pytest.raises(BayesgradeError, match="Exists already"):
         export_registrar(graded(BOOK, final=True), "out.csv")
+
+
+def test_an_undated_exam_in_another_file_may_be_the_last_work():
+    homework = "Name,SID,HW 1,HW 1 - Max Points,HW 1 - Submission Time\n"
+    homework += "Ana Ruiz,1,2,10,2026-09-18 09:00:00 -0500\nBen Cole,2,3,10,2026-09-17 09:00:00 -0500"
+    Path("homework.csv").write_text(homework)
+    Path("exams.csv").write_text("Name,ID,Final\nPoints Possible,,100\nAna Ruiz,1,40\nBen Cole,2,")
+
+    def exported(policy):
+        results = grade(["exams.csv", "homework.csv"], parse_policy(policy), final=True)
+        notes = export_registrar(results, "out.csv").notes
+        return [row[-2:] for row in rows_of("out.csv")[1:]], " ".join(notes)
+
+    last, notes = exported("")
+    assert last == [["HW 1 or Final", ""], ["HW 1", "2026-09-17"]]
+    assert "Ana Ruiz" in notes and "'due'" in notes and "Ben Cole" not in notes
+    last, notes = exported("due: {Final: 2026-12-10}")
+    assert (last, notes) == ([["Final", "2026-12-10"], ["HW 1", "2026-09-17"]], "")

@@ -70,6 +70,7 @@ def standing_lines(recipients: Sequence[Recipient], title: str, withdrawn: int) 
     yield from recipient_lines("To send", with_status("owed", recipients))
     yield from _held_lines(recipients)
     yield from _no_address_lines(recipients)
+    yield from recipient_lines("Not in this term", with_status("not in this term", recipients))
     yield from failure_lines(recipients)
     tally = Counter(each.status for each in recipients)
     words: dict[Status, str] = {"owed": "to send", "sent": "already sent", "held": "held back"}

@@ -122,7 +122,8 @@ class Mailing:
         """Send the sender one message of each wording, and say whose. Nothing is recorded."""
         self.remember_account()
         transport, sender = self._transport(notify, ask_password), self._required_sender()
-        chosen = [x for x in self.recipients if x.status not in ("not chosen", "not flagged")]
+        left_out = ("not chosen", "not flagged", "not in this term")
+        chosen = [each for each in self.recipients if each.status not in left_out]
         if not chosen:
             is_filtered = self._request.only_flagged and self.recipients
             problem = (

@@ -26,7 +26,7 @@ _MOST_SIBLINGS = 4
 _MAY_HAVE_ARRIVED = ("sent", "unknown")
 
 Status = Literal[
-    "owed", "held", "no address", "not chosen", "not flagged", "sent", "unknown", "refused"
+    "owed", "held", "no address", "not chosen", "not flagged", "not in this term", "sent", "unknown", "refused",
 ]
 
 
@@ -218,6 +218,8 @@ class Standings:
             status, detail = "not chosen", ""
         elif self._request.only_flagged and not message.is_flagged:
             status, detail = "not flagged", ""
+        elif message.is_out_of_term and not reached:
+            status, detail = "not in this term", ""
         elif problem:
             status, detail = "no address", problem
         elif status == "owed" and holds:

@@ -60,6 +60,8 @@ class Message(NamedTuple):
     """None in a growth study, whose messages are for families as they are."""
     is_flagged: bool | None = None
     """They are on the early-warning list. None if there is no such list."""
+    is_out_of_term: bool = False
+    """They had no part in the term that is reported, so the message is not sent."""
 
 
 class Chances(NamedTuple):

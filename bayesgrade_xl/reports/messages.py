@@ -36,12 +36,17 @@ def course_outbox(
     notes = results.gradebook.notes or [""] * len(students)
     own, messages = _own_results(results), []
     at_home, is_flagged = for_guardians(results, openings), flagged(results).tolist()
+    is_out = _out_of_term(results).tolist()
     for row, (student, path, said) in enumerate(zip(students, paths, openings, strict=True)):
         if path:
             shown = (said.headline, said.sentences, said.figures)
             message = Message(student, path, *shown, own[row], notes[row], held.get(row))
             messages.append(
-                message._replace(for_guardians=at_home[row], is_flagged=is_flagged[row])
+                message._replace(
+                    for_guardians=at_home[row],
+                    is_flagged=is_flagged[row],
+                    is_out_of_term=is_out[row],
+                )
             )
     rows = np.array([path is not None for path in paths], dtype=bool)
     uncounted = np.where(results.states == State.EXCUSED, outbox.EXCUSED, np.nan)
@@ -66,6 +71,14 @@ def course_outbox(
         of_other_terms=np.flatnonzero(~plan.is_reported).tolist(),
         sources=list(_sources(results)),
     )
+
+
+def _out_of_term(results: Results) -> Flags:
+    """Say who joined after the term or left before it: none of its work is theirs."""
+    work = results.plan.is_reported & results.plan.has_column
+    is_not_theirs = results.has_no_row | np.isin(results.states, [State.NOT_ASSIGNED, State.EXCUSED])
+    is_out: Flags = is_not_theirs[:, work].all(axis=1) & ~results.has_set_letter
+    return is_out & bool(results.plan.term is not None and work.any())
 
 
 def _origin(results: Results) -> Origin:

@@ -36,3 +36,14 @@ def test_a_decision_that_is_lost_between_terms_holds_the_report(mailed):
     Path("a.yaml").write_text("- {student: 002, withdrawn: true}", encoding="utf-8")
     mailed(AUTUMN, POLICY, term="Q1", adjustments="a.yaml")
     assert BEN not in mailed(WINTER, POLICY, term="Q2")
+
+
+def test_a_student_who_joined_later_gets_no_report_on_an_earlier_term(mailed):
+    joined = WINTER.replace("72,72", "N/A,72")
+    assert mailed(joined, POLICY, term="Q1", final=True) == sorted({*EVERYONE} - {BEN})
+    assert mailed(joined, POLICY, term="Q2") == EVERYONE
+
+
+def test_a_report_that_was_sent_is_corrected_if_the_whole_term_is_then_excused(mailed):
+    mailed(WINTER, POLICY, term="Q1")
+    assert mailed(WINTER.replace("72,72", "EX,72"), POLICY, term="Q1") == [BEN]

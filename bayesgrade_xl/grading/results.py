@@ -316,8 +316,14 @@ class Results:
 
     def _about_work_to_come(self) -> Iterator[str]:
         items = self.plan.items
-        if names := [items[index].name for index in self.open_items]:
-            yield f"The grades are provisional. Blanks do not count yet in: {listed(names, 100)}."
+        has_blanks = (self.outstanding & (self.states != State.PENDING)).any(axis=0)
+        said = [
+            f"{what} in: {listed(names, 100)}."
+            for what, is_so in (("Blanks do not count yet", True), ("Scores are pending", False))
+            if (names := [items[at].name for at in self.open_items if has_blanks[at] == is_so])
+        ]
+        if said:
+            yield " ".join(["The grades are provisional.", *said])
         if names := self.terms_to_come:
             yield f"The grades are provisional. These terms have no items yet: {listed(names)}."
         early_zeros = (self.to_come & self.work.zeroed).any(axis=0)

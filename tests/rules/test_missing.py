@@ -214,3 +214,11 @@ def test_a_later_terms_marks_close_an_earlier_terms_marked_items(
 ):
     results = graded(quarters(q1_done, q2_done), QUARTERS + more)
     assert results.terms[0].traditional[0] == expected
+
+
+def test_an_item_whose_blanks_count_is_not_called_open_for_one_pending_score(graded):
+    book = "Name,ID,HW 1,HW 2\nPoints Possible,,10,10\nAna Ruiz,1,9,\nBen Cole,2,8,\n"
+    results = graded(book + "Cy Dunn,3,,\nDi Eng,4,pending,", "official: traditional")
+    assert results.official[2] == 0
+    said = "Blanks do not count yet in: HW 2. Scores are pending in: HW 1."
+    assert f"The grades are provisional. {said}" in results.warnings

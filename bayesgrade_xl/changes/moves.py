@@ -89,7 +89,8 @@ def _walk(ledger: Ledger, steps: Steps, old: Basis, new: Basis) -> Flags:
 def _about_letter(
     old: Basis, new: Basis, row: int, before: Policy, after: Policy
 ) -> Iterator[Cause]:
-    """Yield what changes the letter and not the figure."""
+    """Yield what changes a letter and not the figure."""
+    yield from _about_terms(*(each.term_letters.get(each.ids[row], {}) for each in (old, new)))
     was, now = old.letter_by[row], new.letter_by[row]
     letter, text = new.letters[row], ""
     if now == "instructor" and old.letters[row] != letter:
@@ -109,6 +110,15 @@ def _about_letter(
                 text = f"The cut-offs changed. This grade now earns {letter}, not {earlier}."
     if text:
         yield Cause("letter", None, text, 0)
+
+
+def _about_terms(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Cause]:
+    for term in {**old, **new}:
+        if term not in new:
+            text = f"The letter that the instructor set for {term} no longer applies."
+            yield Cause("letter", None, text, 0)
+        elif new[term] != old.get(term):
+            yield Cause("letter", None, f"The instructor set the letter for {term} to {new[term]}.", 0)
 
 
 def _cutoffs(policy: Policy, track: str) -> Mapping[str, float]:

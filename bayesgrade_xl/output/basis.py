@@ -98,6 +98,8 @@ class Basis(_Record):
     is_overridden: _Array
     tracks: Sequence[str]
     extra_slip_days: _Array
+    term_letters: Mapping[str, Mapping[str, str]] = {}
+    """By id and term, the letters that the instructor set for the terms within this grade."""
     is_after_rules: bool = False
     """Only the scores after curves, lateness and the like are known."""
 
@@ -126,6 +128,7 @@ class Basis(_Record):
         for name in _BY_STUDENT:
             each = getattr(self, name)
             own[name] = each[chosen] if isinstance(each, np.ndarray) else [each[at] for at in rows]
+        own["term_letters"] = {x: self.term_letters[x] for x in own["ids"] if x in self.term_letters}
         return self.model_copy(update=own)
 
     def stored(self) -> dict[str, Any]:
@@ -176,6 +179,11 @@ def basis_of(results: Results) -> Basis:
     for each in results.decisions:
         if each.kind == "letter":
             letter_by[each.student] = "instructor"
+    term_letters: dict[str, dict[str, str]] = {}
+    for each in results.every_decision:
+        if each.kind == "letter" and each.term is not None and plan.term is None:
+            own = term_letters.setdefault(results.students[each.student].id, {})
+            own[plan.terms[each.term].name] = each.letter
     return Basis(
         policy=stored_policy(plan.policy) | {"official": plan.policy.official},
         term=plan.term_name,
@@ -192,6 +200,7 @@ def basis_of(results: Results) -> Basis:
         grades=results.unrounded,
         letters=results.official_letter,
         letter_by=letter_by,
+        term_letters=term_letters,
         is_overridden=results.is_overridden,
         tracks=[plan.tracks[each].name for each in results.tracks.tolist()],
         extra_slip_days=lateness.extra_slip_days if lateness else np.zeros(size),

@@ -211,3 +211,17 @@ def test_cut_offs_of_any_kind_are_read_back(changes, letters):
     policy = {"policy": POLICY + letters}
     found = changes(policy, policy | {"gradebook": CLASS.replace("90", "80")})
     assert causes(found) == [("Exam", -6)]
+
+
+def test_a_letter_that_is_set_for_a_term_is_news_for_the_course(changes):
+    policy = POLICY + 'terms: {Q1: {items: "HW *", weight: 50}, Q2: {items: Exam, weight: 50}}'
+    old, new = (
+        {"policy": policy, "adjustments": "\n".join(f"- {{student: {x}, term: Q1}}" for x in own)}
+        for own in (["001, letter: I", "002, letter: I"], ["001, letter: C", "003, letter: I"])
+    )
+    found = changes(old, new)
+    assert [texts(found, row) for row in range(3)] == [
+        ["The instructor set the letter for Q1 to C."],
+        ["The letter that the instructor set for Q1 no longer applies."],
+        ["The instructor set the letter for Q1 to I."],
+    ]

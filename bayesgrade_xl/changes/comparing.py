@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesgrade_xl.changes.folders import Graded, read_graded
+from bayesgrade_xl.changes.folders import Graded, origin_of, read_graded
 from bayesgrade_xl.changes.model import NO_GRADE, Move
 from bayesgrade_xl.changes.moves import grades_of, moves_between, paired_headings
 from bayesgrade_xl.errors import BayesgradeError, Place, counted, did_you_mean, listed
@@ -100,6 +100,8 @@ def _paired_students(old: Graded, new: Graded) -> tuple[dict[int, int], list[str
             why = f"this is '{new.title}', and that is '{old.title}'"
         problem = f"Is not of the same class as {old.folder}: {why}."
         raise BayesgradeError.at(new.folder, problem, "Give two folders of one class.")
+    if found.verdict is not Verdict.SAME:
+        _refuse_two_sheets(old.folder, new.folder)
     doubt = "Most scores differ between the two folders. Check that they are of one class."
     earlier = {
         now: then
@@ -107,6 +109,14 @@ def _paired_students(old: Graded, new: Graded) -> tuple[dict[int, int], list[str
         if same_class.share_id_or_name(old.students[then], new.students[now])
     }
     return earlier, [doubt] if found.verdict is Verdict.OTHER else []
+
+
+def _refuse_two_sheets(old: Path, new: Path) -> None:
+    """Two classes of a workbook may have namesakes, or number their students alike."""
+    then, now = origin_of(old), origin_of(new)
+    if then.sheet in now.other_classes or now.sheet in then.other_classes:
+        problem = f"Is of the class on sheet {now.sheet}, and {old} of that on {then.sheet}."
+        raise BayesgradeError.at(new, problem, "Give two folders of one class.")
 
 
 def _identity(graded: Graded) -> Identity:

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesgrade_xl.changes.first_release import Remains, recovered, with_blanks
-from bayesgrade_xl.errors import BayesgradeError
+from bayesgrade_xl.errors import BayesgradeError, listed
 from bayesgrade_xl.gradebook import Student
 from bayesgrade_xl.lms import assignment_id
 from bayesgrade_xl.output import basis as bases
 from bayesgrade_xl.output import results_json
 from bayesgrade_xl.output.basis import Basis, Heading, parse_basis
-from bayesgrade_xl.output.folder import REPORTS, read_manifest
-from bayesgrade_xl.output.outbox import OUTBOX, parse_outbox
+from bayesgrade_xl.output.folder import REPORTS, folders_within, read_manifest
+from bayesgrade_xl.output.outbox import OUTBOX, Origin, parse_outbox
 from bayesgrade_xl.output.staging import MANIFEST
 from bayesgrade_xl.output.unrecorded_runs import RESULTS, read_copy
 from bayesgrade_xl.policy import parse_policy
@@ -45,6 +45,9 @@ def read_graded(path: Path, witness: Sequence[Heading] = ()) -> Graded:
     manifest = read_manifest(folder)
     # Release 0.1.0 left an earlier run's results in place when it wrote no reports.
     is_stale = file.name in manifest.files and not manifest.reports_are_current
+    if not file.exists() and (classes := [str(each) for each in folders_within(folder)]):
+        fix = f"Give one of: {listed(classes, 100)}."
+        raise BayesgradeError.at(path, "Holds a folder for each class.", fix)
     if is_stale or not file.exists():
         problem = (
             "Holds no results to compare: it is not an output folder, or was last written "
@@ -58,6 +61,13 @@ def read_graded(path: Path, witness: Sequence[Heading] = ()) -> Graded:
     except (ValueError, LookupError, TypeError, AttributeError):
         problem = "Is not a class's results as `grade` writes them into its folder."
         raise BayesgradeError.at(file, problem, _AGAIN) from None
+
+
+def origin_of(folder: Path) -> Origin:
+    """Return which sheet a folder's class came from, as far as its outbox says."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return Origin(**json.loads((folder / OUTBOX).read_bytes())["origin"])
+    return Origin()
 
 
 def _graded(folder: Path, file: Path, stored: Any, witness: Sequence[Heading]) -> Graded:

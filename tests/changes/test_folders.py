@@ -8,6 +8,7 @@ import pytest
 
 from bayesgrade_xl import BayesgradeError, compare, grade, write_results
 from tests.changes.conftest import CLASS, POLICY, causes, texts, week
+from tests.cli.test_classes import FIRST, GRADE, HEAD, make
 from tests.conftest import ROOT
 
 RELEASE = ROOT / "tests" / "data" / "release-0.1.0"
@@ -122,3 +123,15 @@ def test_what_the_first_release_did_not_keep_is_said():
     assert causes(found) == [(None, -13.57)]  # from 86.57 to 0.4 * 55 + 0.6 * 85
     assert "not known for 3 students" in found.warnings[-1]
     assert "outbox.json" in found.warnings[-1]
+
+
+def test_the_classes_of_a_workbook_are_compared_each_with_itself(bayesgrade):
+    art = [[*row[:4], 3 + at, 20 + 25 * at] for at, row in enumerate(FIRST)]
+    make({"Maths": HEAD + FIRST, "Art": HEAD + art})
+    for folder in ("old", "new"):
+        bayesgrade(*GRADE, "--all-sheets", "-o", folder)
+    assert "No change for 2 students" in bayesgrade("compare", "old/Art", "new/Art").output
+    with pytest.raises(BayesgradeError, match="Holds a folder for each class"):
+        compare("old", "new")
+    with pytest.raises(BayesgradeError, match="Is of the class on sheet Maths"):
+        compare("old/Art", "new/Maths")

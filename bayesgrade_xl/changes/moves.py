@@ -118,7 +118,9 @@ def _about_terms(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Cau
             text = f"The letter that the instructor set for {term} no longer applies."
             yield Cause("letter", None, text, 0)
         elif new[term] != old.get(term):
-            yield Cause("letter", None, f"The instructor set the letter for {term} to {new[term]}.", 0)
+            yield Cause(
+                "letter", None, f"The instructor set the letter for {term} to {new[term]}.", 0
+            )
 
 
 def _cutoffs(policy: Policy, track: str) -> Mapping[str, float]:

@@ -13,8 +13,8 @@ from bayesgrade_xl.course import Reason, Scores, Track, Work
 from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.errors import listed
 from bayesgrade_xl.gradebook import Gradebook, State, Student
-from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.gradebook.model import ABSENT
+from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import Evaluation
 from bayesgrade_xl.grading.forecast import Forecast
 from bayesgrade_xl.grading.running import Running, running_grades
@@ -239,7 +239,8 @@ class Results:
         if len(self.gradebook.sheets) > 1:
             columns = [item.column for item in self.plan.items if item.column is not None]
             found[:, self.plan.has_column] = self.gradebook.cells[:, columns] == ABSENT
-        return found & (self.states == State.PENDING)
+        found &= self.states == State.PENDING
+        return found
 
     @cached_property
     def outstanding(self) -> Flags:

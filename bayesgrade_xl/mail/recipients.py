@@ -26,7 +26,15 @@ _MOST_SIBLINGS = 4
 _MAY_HAVE_ARRIVED = ("sent", "unknown")
 
 Status = Literal[
-    "owed", "held", "no address", "not chosen", "not flagged", "not in this term", "sent", "unknown", "refused",
+    "owed",
+    "held",
+    "no address",
+    "not chosen",
+    "not flagged",
+    "not in this term",
+    "sent",
+    "unknown",
+    "refused",
 ]
 
 

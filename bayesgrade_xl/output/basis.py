@@ -128,7 +128,9 @@ class Basis(_Record):
         for name in _BY_STUDENT:
             each = getattr(self, name)
             own[name] = each[chosen] if isinstance(each, np.ndarray) else [each[at] for at in rows]
-        own["term_letters"] = {x: self.term_letters[x] for x in own["ids"] if x in self.term_letters}
+        own["term_letters"] = {
+            x: self.term_letters[x] for x in own["ids"] if x in self.term_letters
+        }
         return self.model_copy(update=own)
 
     def stored(self) -> dict[str, Any]:

@@ -76,7 +76,9 @@ def course_outbox(
 def _out_of_term(results: Results) -> Flags:
     """Say who joined after the term or left before it: none of its work is theirs."""
     work = results.plan.is_reported & results.plan.has_column
-    is_not_theirs = results.has_no_row | np.isin(results.states, [State.NOT_ASSIGNED, State.EXCUSED])
+    is_not_theirs = results.has_no_row | np.isin(
+        results.states, [State.NOT_ASSIGNED, State.EXCUSED]
+    )
     is_out: Flags = is_not_theirs[:, work].all(axis=1) & ~results.has_set_letter
     return is_out & bool(results.plan.term is not None and work.any())
 

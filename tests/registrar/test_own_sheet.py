@@ -109,7 +109,9 @@ def test_another_file_is_never_replaced(graded):
 
 def test_an_undated_exam_in_another_file_may_be_the_last_work():
     homework = "Name,SID,HW 1,HW 1 - Max Points,HW 1 - Submission Time\n"
-    homework += "Ana Ruiz,1,2,10,2026-09-18 09:00:00 -0500\nBen Cole,2,3,10,2026-09-17 09:00:00 -0500"
+    homework += (
+        "Ana Ruiz,1,2,10,2026-09-18 09:00:00 -0500\nBen Cole,2,3,10,2026-09-17 09:00:00 -0500"
+    )
     Path("homework.csv").write_text(homework)
     Path("exams.csv").write_text("Name,ID,Final\nPoints Possible,,100\nAna Ruiz,1,40\nBen Cole,2,")
 

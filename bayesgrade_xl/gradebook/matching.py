@@ -280,15 +280,17 @@ class Coverage:
     def absences(self, merged: Gradebook) -> Iterator[Problem]:
         """Name the students whom each file lacks. `merged` has each item once."""
         fix = "Check their ids and emails, or withdraw them in an adjustments file."
+        later = "They are taken to have joined later, and are graded on their own terms."
         items = [at for at, column in enumerate(merged.columns) if is_item(column, self._policy)]
         for number, sheet in enumerate(self._sheets):
             own = [at for at in items if number in merged.columns[at].sheets]
             is_absent = ~self.has_row[number]
             is_pending = is_absent & (merged.cells[:, own] == ABSENT).any(axis=1)
             is_in_another_section = self.has_row[self.are_sections[number]].any(axis=0)
+            is_a_term = any(merged.columns[at].on_sheet for at in own)
             for group, effect in (
-                (is_pending, "Their scores there are pending, not 0. "),
-                (is_absent & ~is_pending & ~is_in_another_section, ""),
+                (is_pending, f"Their scores there are pending, not 0. {fix}"),
+                (is_absent & ~is_pending & ~is_in_another_section, later if is_a_term else fix),
             ):
                 if absent := [described(self._students[at]) for at in np.flatnonzero(group)]:
                     names = listed(absent, MOST_NAMED)
@@ -296,4 +298,4 @@ class Coverage:
                     place = sheet.grid.whole
                     if self._policy.terms and sheet.grid.sheet:
                         place = place.reading(f"{place}, sheet {sheet.grid.sheet}")
-                    yield Problem(place, problem, effect + fix)
+                    yield Problem(place, problem, effect)

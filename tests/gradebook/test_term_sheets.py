@@ -88,6 +88,7 @@ def test_a_newcomer_is_graded_on_their_own_terms():
     results = graded(year(second=[*SECOND, ["Cy Dunn", 9, 9, 90]]), final=True)
     assert results.traditional[2] == 90
     assert "sheet Quarter 1: Has no row for 1 student: Cy Dunn" in results.warnings[0]
+    assert "joined later" in results.warnings[0] and "withdraw" not in results.warnings[0]
 
 
 def test_a_leaver_must_be_settled_before_the_year_is_final():

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats
+from bayesgrade_xl.arrays import Floats, ratio
 from bayesgrade_xl.gradebook.entries import Notation, as_fraction, rounding_of
 from bayesgrade_xl.gradebook.plain_sheet.stated import are_weights, points_in
 from bayesgrade_xl.spreadsheet.grid import Grid
@@ -86,6 +86,14 @@ class SheetNumbers:
                 bits[witness] = _surprise(number, marked, slack) / (1 + (name in _OF_ONE_STUDENT))
         fitting = {a: b for a, b in (found or {}).items() if is_count or a != "count"}
         return {name: 0 if is_twin.any() else sum(bits.values()) for name, bits in fitting.items()}
+
+    def independent_share(self, row: int, students: Sequence[int]) -> float:
+        """Return the share of a row's columns that do not follow from the others, as totals do."""
+        columns = list(self.scores(row))[:_MOST_COLUMNS]
+        scores = np.nan_to_num([self._down(at, students) for at in columns])
+        scores -= scores.mean(axis=1, keepdims=True)
+        scores = ratio(scores, np.linalg.norm(scores, axis=1, keepdims=True))
+        return int(np.linalg.matrix_rank(scores, tol=0.1)) / len(columns)
 
     def near_the_mean(self, rows: Sequence[int]) -> list[int]:
         """Return those of the rows that are near the mean in their first columns."""

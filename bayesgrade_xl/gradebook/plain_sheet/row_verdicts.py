@@ -198,10 +198,9 @@ class Judge:
             rest = [each for each in everyone if each != at]
             if best := self._best(at, rest) or self._best(at, _block_above(at, rest)):
                 found[at] = best
-        for at in self._numbers.near_the_mean([] if self._others_have_ids else everyone)[
-            :_LAST_ROWS
-        ]:
-            if at in self._labels and (best := self._best(at, [x for x in everyone if x != at])):
+        whole = [] if self._others_have_ids else self._class(body)
+        for at in self._numbers.near_the_mean(whole)[:_LAST_ROWS]:
+            if at in self._labels and (best := self._best(at, [x for x in whole if x != at])):
                 found.setdefault(at, best)
         strong = [at for at, (name, bits) in found.items() if bits >= _least_bits(name)]
         for at, (name, bits) in found.items():
@@ -259,6 +258,7 @@ class Judge:
             # Its place must play no part, and in a large class somebody will be near the mean.
             students = [each for each in self._class(list(self._labels)) if each != at]
             bits = self._numbers.statistics(at, students).get("mean", 0)
+            bits *= self._numbers.independent_share(at, students) if bits else 0
             needed += math.log2(len(students) + 1)
         if signs > 1 or ((is_named or bits >= needed) and len(students) > 2):
             return Verdict("ignore", evidence, _STUDENT)

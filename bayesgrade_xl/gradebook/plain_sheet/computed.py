@@ -127,12 +127,14 @@ class _Search:
         of_all = list(self._from_all(at)) if stands_out else []
         matches = [*self._from_one(at), *of_all, self._runs.best(at)]
         best = arithmetic.best_of(*matches)
-        if stands_out and not (best and best.bits >= 2 * SURE_BITS):
+        if stands_out and not (best and best.bits >= 2 * SURE_BITS and best.is_plain):
             fitted = (each for each in self._from_weights(at) if each and len(each.parts) > 1)
             best = arithmetic.best_of(best, *fitted)
         if best and best.is_fitted and (joined := self._with_like_factors_joined(at, best)):
             best = best if joined.is_fitted else joined._replace(bits=max(joined.bits, best.bits))
-        needed: float = LIKELY_BITS if stands_out else SURE_BITS
+        # With few students, free weights come near to almost any column.
+        is_free = best and best.is_fitted and self._columns[at].points and not is_named
+        needed: float = LIKELY_BITS if stands_out and not is_free else SURE_BITS
         if is_named and not (best and best.bits >= needed):
             # A class too small to prove anything can still bear out what a heading says.
             is_enough = heading_words.is_plainly_a_total(name) or self._varies(at)

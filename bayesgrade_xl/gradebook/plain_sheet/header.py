@@ -135,23 +135,21 @@ def _row_of_words_above(grid: Grid, row: int) -> int:
 
 def _row_of_names(grid: Grid, row: int, identity: Mapping[str, int]) -> int | None:
     """Find the items' names further up, if under them this row has numbers, or says one thing."""
-    own = {
-        at: text.strip() for at, text in enumerate(grid.rows[row]) if at not in identity.values()
-    }
-    for above in range(row - 1, max(row - 1 - _ROWS_ABOVE, -1), -1) if identity else ():
+    texts = enumerate(grid.rows[row])
+    first = min(identity.values(), default=len(grid.rows[row]))
+    own = {at: text.strip() for at, text in texts if at > first and at not in identity.values()}
+    wordless = {at for at in own if own[at] and not _LETTER.search(own[at])}
+    for above in range(row - 1, max(row - 1 - _ROWS_ABOVE, -1), -1):
         names = {at: text for at in own if (text := grid.rows[above][at].strip())}
-        if not names or _holds_figures(grid.rows[above]):
-            continue
         under = [own[at] for at in names]
-        wordless = [at for at in own if own[at] and not _LETTER.search(own[at])]
-        words = [text for text in under if _LETTER.search(text) and not text[0].isdecimal()]
-        is_numbered = "1" in under and not names.keys() >= set(wordless)
         says_one_thing = len(under) > 1 and len(set(under)) == 1 and above < row - 1
-        if not is_numbered and (says_one_thing or 2 * len(words) < len(under)):
-            is_named = says_one_thing or any(map(_LETTER.search, names.values()))
-            is_one_group = len(set(names.values())) < len(names) and any(under)
-            if is_named and not is_one_group and names.keys() >= set(wordless):
-                return above
+        has_words = 2 * sum(map(bool, _words_only(list(names.values())))) > len(names)
+        if _holds_figures(grid.rows[above]) or not (has_words or (says_one_thing and under[0])):
+            continue
+        words = [text for text in under if _LETTER.search(text) and not text[0].isdecimal()]
+        # A group's name is repeated over its items, or stands over the first of them only.
+        is_group = (len(set(names.values())) < len(names) and any(under)) or wordless - names.keys()
+        return above if not is_group and (says_one_thing or 2 * len(words) < len(under)) else None
     return None
 
 

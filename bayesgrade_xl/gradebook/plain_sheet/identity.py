@@ -9,7 +9,7 @@ from bayesgrade_xl.names import fold
 
 _CODE = re.compile(r"\d{4,}|(?=.*\d)(?=.*[^\W\d])[\w.-]{3,}")
 _NAME = re.compile(r"[^@]*[^\W\d_]{2}[^@]*")
-_MOST = 0.6
+_ADDRESS = re.compile(r"\S+@\S+")
 
 NAMES = ("name", "first_name", "last_name")
 IDENTIFIERS = ("school_id", "lms_id", "login", "email")
@@ -104,46 +104,47 @@ def with_contents(identity: Mapping[str, int], rows: Sequence[list[str]]) -> dic
     found = dict(identity)
     filled = [row for row in rows if sum(map(bool, row)) > 1]
     columns = [[tidy(text) for text in column] for column in zip(*filled, strict=True)][:12]
-    free = [at for at in range(len(columns)) if at not in found.values()]
 
-    def holding(test: Callable[[str], object], distinct: float) -> list[int]:
-        fitting = ((at, list(filter(test, columns[at]))) for at in free)
-        least = _MOST * len(filled)
-        return [
-            at for at, own in fitting if len(own) >= least and len(set(own)) >= distinct * len(own)
-        ]
+    def holding(test: Callable[[str], object], distinct: float = 0) -> list[int]:
+        own = {
+            at: list(filter(test, x)) for at, x in enumerate(columns) if at not in found.values()
+        }
+        most = (at for at in own if 2 * len(own[at]) >= len(filled))
+        return [at for at in most if len(set(own[at])) >= distinct * len(own[at])]
 
-    names = holding(_is_name, 0.4)
     known = [found[field] for field in NAMES if field in found]
-    has_id = not found.keys().isdisjoint(IDENTIFIERS)
-    if not known and not has_id:
+    ids = [found[field] for field in IDENTIFIERS if field in found]
+    if not known and not ids:
+        names = _name_columns(columns, holding(_is_name))
         codes = [at for at in holding(_CODE.fullmatch, 1) if at < min(names, default=0) + 4]
-        emails = [] if names or codes else holding(re.compile(r"\S+@\S+").fullmatch, 1)
+        emails = [] if names or codes else holding(_ADDRESS.fullmatch, 1)
         found |= {field: own[0] for field, own in (("school_id", codes), ("email", emails)) if own}
-    if not known:
+    elif not known and len(filled) > 3:
         # Beside ids, other text may be remarks, which must not be taken for names.
-        ids = [found[field] for field in IDENTIFIERS if field in found]
-        written_so = holding(lambda text: _is_name(text) and looks_like_a_name(text), 0.4)
-        is_telling = len(filled) > 3
-        names = [at for at in written_so if is_telling and at <= max(ids) + 2] if ids else names
-        names = [
-            at
-            for at in names
-            if not ids or any(x[:1].isupper() or not x.isascii() for x in columns[at])
-        ]
-        pair = names[:2] if names[1:2] == [at + 1 for at in names[:1]] else []
-        if pair and all(_are_whole_names(columns[at]) for at in pair):
-            pair = []  # The second is somebody else's, such as a parent's.
-        found |= dict(zip(NAMES[1:], pair, strict=False)) or dict(
-            zip(NAMES, names[:1], strict=False)
-        )
-    elif len(known) == 1 and not has_id and known[0] < len(columns):
+        texts = holding(lambda x: _is_name(x) and looks_like_a_name(x) and not x[0].islower())
+        names = _name_columns(columns, [at for at in texts if at <= max(ids) + 2])
+    elif len(known) == 1 and not ids and known[0] < len(columns):
         own = list(filter(None, columns[known[0]]))
-        beside = [at for at in names if abs(at - known[0]) == 1]
-        if beside and len(set(own)) < len(own):  # The other half of the name tells them apart.
-            found = {field: at for field, at in found.items() if field not in NAMES}
-            found |= dict(zip(NAMES[1:], sorted([known[0], beside[0]]), strict=True))
-    return found
+        beside = [at for at in holding(_is_name) if abs(at - known[0]) == 1]
+        # Only the other half of the name can tell these students apart.
+        names = sorted([known[0], beside[0]]) if beside and len(set(own)) < len(own) else []
+    else:
+        names = []
+    fields = NAMES[1:] if len(names) == 2 else NAMES
+    kept = {field: at for field, at in found.items() if at not in names}
+    return kept | dict(zip(fields, names, strict=False))
+
+
+def _name_columns(columns: Sequence[list[str]], texts: Sequence[int]) -> list[int]:
+    """Return the first column of text that tells most students apart, alone or with the next."""
+    for at in texts:
+        pair = [at, at + 1] if at + 1 in texts else [at]
+        if all(_are_whole_names(columns[each]) for each in pair):
+            return [at]  # A second whole name is somebody else's, such as a parent's.
+        labels = list(zip(*(columns[each] for each in pair), strict=True))
+        if 2 * len(set(labels)) > len(labels) and len(set(columns[at])) > (len(labels) > 4):
+            return [each for each in pair if len(set(columns[each])) > 2 or len(labels) < 6] or pair
+    return []
 
 
 def _are_whole_names(texts: Sequence[str]) -> bool:

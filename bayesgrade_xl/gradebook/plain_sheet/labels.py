@@ -99,6 +99,11 @@ def is_test_student(name: str) -> bool:
     return name.lower().replace(",", " ").split() in (["test", "student"], ["student", "test"])
 
 
+def is_letter_grade(label: str) -> bool:
+    """Say whether a label is like the `B+` of a grading scale."""
+    return bool(re.fullmatch(r"[A-F][+\u2212-]?", label))
+
+
 def is_kind_of_work(label: str) -> bool:
     """Say whether a label is only a kind of work, like `Final Exam` or `Labs`."""
     words = _words(label)

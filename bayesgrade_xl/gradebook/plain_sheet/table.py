@@ -10,7 +10,7 @@ from bayesgrade_xl.gradebook.entries import WORDS, Notation, notation_of
 from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Column, Companions, Layout, Role, State
 from bayesgrade_xl.gradebook.plain_sheet.header import find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
-from bayesgrade_xl.gradebook.plain_sheet.rows import Rows
+from bayesgrade_xl.gradebook.plain_sheet.rows.sorting import Rows
 from bayesgrade_xl.gradebook.plain_sheet.scores import sample_of
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import Grid

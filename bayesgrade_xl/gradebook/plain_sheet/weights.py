@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from bayesgrade_xl.gradebook.model import Column
-from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of
+from bayesgrade_xl.gradebook.plain_sheet.heading_words import says_optional, series_of
 from bayesgrade_xl.gradebook.recipes import Derivation, sources_of
 
 
@@ -66,6 +66,6 @@ def _spans(items: Sequence[Column]) -> list[Share]:
     for each in items:
         if each.stated_weight is not None:
             shares.append(Share((each.position,), each.stated_weight, each.group or ""))
-        elif shares and each.points != 0:
+        elif shares and each.points != 0 and not says_optional(each.name):
             shares[-1] = shares[-1]._replace(members=(*shares[-1].members, each.position))
     return shares

@@ -73,18 +73,20 @@ class SheetNumbers:
                 continue
             slack = rounding_of(np.array([number])) + 1e-9
             ways = (marked, np.nan_to_num(theirs))[: 1 + (len(marked) < len(theirs))]
-            names = {a for way in ways for a, b in statistics_of(way) if abs(b - number) <= slack}
-            if found is None:
-                found = {name: {} for name in names}
-            found = {name: bits for name, bits in found.items() if name in names}
-            if not found:
+            gaps = [(a, abs(b - number)) for way in ways for a, b in statistics_of(way)]
+            names = {name for name, gap in gaps if gap <= slack}
+            # A statistic of a computed column rests on its unrounded figures, which we lack.
+            blur = rounding_of(marked) if number % 1 else 0
+            near = {name for name, gap in gaps if gap <= slack + blur}
+            found = {name: {} for name in near} if found is None else found
+            if not (found := {name: bits for name, bits in found.items() if name in near}):
                 break
             # Columns that rise and fall together are one witness.
             pattern = np.abs(marked - marked.mean()) / (marked.std() or 1)
-            for name, bits in found.items():
+            for name, bits in ((name, found[name]) for name in names & found.keys()):
                 witness = b"" if name == "count" else pattern.round(3).tobytes()
                 bits[witness] = _surprise(number, marked, slack) / (1 + (name in _OF_ONE_STUDENT))
-        fitting = {a: b for a, b in (found or {}).items() if is_count or a != "count"}
+        fitting = {a: b for a, b in (found or {}).items() if b and (is_count or a != "count")}
         return {name: 0 if is_twin.any() else sum(bits.values()) for name, bits in fitting.items()}
 
     def independent_share(self, row: int, students: Sequence[int]) -> float:

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from bayesgrade_xl.gradebook.entries import NO_VALUE, is_failure, tidy
-from bayesgrade_xl.gradebook.plain_sheet.class_statistics import SheetNumbers, statistics_of
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_likely_a_name, kind_of, may_be_a_name
+from bayesgrade_xl.gradebook.plain_sheet.rows.numbers import SheetNumbers, statistics_of
 
 Verdict = Literal["student", "no id", "unclear"]
 

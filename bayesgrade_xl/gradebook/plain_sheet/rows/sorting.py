@@ -13,19 +13,26 @@ from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.gradebook.entries import Notation, is_failure, tidy
 from bayesgrade_xl.gradebook.model import LeftOut
 from bayesgrade_xl.gradebook.plain_sheet import labels
-from bayesgrade_xl.gradebook.plain_sheet.class_statistics import SheetNumbers
 from bayesgrade_xl.gradebook.plain_sheet.header import Header
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES
 from bayesgrade_xl.gradebook.plain_sheet.labels import Kind, kind_of, may_be_a_name
-from bayesgrade_xl.gradebook.plain_sheet.row_ids import RowIds
-from bayesgrade_xl.gradebook.plain_sheet.row_verdicts import Judge, Verdict
+from bayesgrade_xl.gradebook.plain_sheet.rows.figures import Figures
+from bayesgrade_xl.gradebook.plain_sheet.rows.ids import RowIds
+from bayesgrade_xl.gradebook.plain_sheet.rows.numbers import SheetNumbers
+from bayesgrade_xl.gradebook.plain_sheet.rows.rest import find_notes, verdict_on
+from bayesgrade_xl.gradebook.plain_sheet.rows.statistics import find_statistics
+from bayesgrade_xl.gradebook.plain_sheet.rows.undecided import (
+    FIRST_ROWS,
+    LAST_ROWS,
+    Undecided,
+    Verdict,
+)
 from bayesgrade_xl.gradebook.plain_sheet.stated import split_heading
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.questions import Case
 from bayesgrade_xl.spreadsheet.grid import Grid
 
-_LETTER_GRADE = re.compile(r"[A-F][+\u2212-]?")
 _ANSWERS: dict[str, Kind] = {
     "points": "points",
     "weights": "weight",
@@ -33,8 +40,6 @@ _ANSWERS: dict[str, Kind] = {
     "category": "category",
 }
 _ID = re.compile(r"[\w.-]*\d[\w.-]*|\S+@\S+")
-_ROWS_ABOVE = 3
-_LAST_ROWS = 8
 
 
 class Rows:
@@ -87,11 +92,8 @@ class Rows:
                 self._check_repeated_header(at)
             elif not self._sort_by_label(at, not (self.students or undecided)):
                 undecided[at] = label
-        judge = Judge(
-            self._grid, self._header, self.numbers, self.students, undecided, self._has_points
-        )
-        near = [at for at in above if at >= self._header.row - _ROWS_ABOVE]
-        verdicts = dict(judge.verdicts([*near, *self.nameless], self._stated_points()))
+        near = [at for at in above if at >= self._header.row - FIRST_ROWS]
+        verdicts = self._judge(undecided, near)
         for at, verdict in verdicts.items():
             self._record(at, verdict)
         self._tell_of(verdicts)
@@ -100,6 +102,19 @@ class Rows:
         for rows in self.labelled.values():
             rows.sort()
         self._find_staff()
+
+    def _judge(self, undecided: dict[int, str], above: list[int]) -> dict[int, Verdict]:
+        """Return a verdict on each undecided row, and on the unlabelled ones that are explained."""
+        rows = Undecided(self._header, self.numbers, self.students, undecided)
+        figures = Figures(rows, self._stated_points())
+        figures.find([*above, *self.nameless], self._header.row)
+        find_notes(rows, only_sure=True)
+        find_statistics(rows, self._grid, self.nameless)
+        if not self._has_points:
+            figures.find_full_marks()
+        find_notes(rows, only_sure=False)
+        rest = {at: verdict_on(rows, figures, at) for at in undecided if at not in rows.verdicts}
+        return rows.verdicts | rest
 
     def _record(self, at: int, verdict: Verdict) -> None:
         label, place = self.label(at), self._grid.place(at)
@@ -190,14 +205,14 @@ class Rows:
             else:
                 plain.append(at)
         # Under any label, the last rows may be statistics that take in a column of numeric ids.
-        for k in range(max(len(plain) - _LAST_ROWS, 3), len(plain)):
+        for k in range(max(len(plain) - LAST_ROWS, 3), len(plain)):
             is_numeric = self._notation.number(self._ids[plain[k]]) is not None
             if is_numeric and self.numbers.statistics(plain[k], plain[:k]).get("mean", 0) > 4:
                 doubtful |= {at: self._names[at] for at in plain[k:]}
                 del plain[k:]
                 break
         # A list of weights may have labels that read as names, among others that do not.
-        for at in plain[-_LAST_ROWS:]:
+        for at in plain[-LAST_ROWS:]:
             if not self.numbers.count(at) and {at - 1, at + 1} & doubtful.keys():
                 doubtful[at] = self._names[at]
                 plain.remove(at)
@@ -295,5 +310,5 @@ class Rows:
 
 def _is_label(name: str) -> bool:
     """Say whether a name could also label a row that is not a student's."""
-    is_heading = kind_of(name) or labels.cannot_be_a_name(name) or _LETTER_GRADE.fullmatch(name)
+    is_heading = kind_of(name) or labels.cannot_be_a_name(name) or labels.is_letter_grade(name)
     return bool(is_heading) or labels.hints_at_a_note(name) or labels.is_test_student(name)

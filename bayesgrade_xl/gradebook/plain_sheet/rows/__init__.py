@@ -1,0 +1,1 @@
+"""Sorts a sheet's rows into students, points possible, weights, and what is none of these."""

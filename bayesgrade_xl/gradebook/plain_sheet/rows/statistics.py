@@ -1,0 +1,124 @@
+"""Finds the rows that sum up the class, or the part of it that stands above them.
+
+Evidence is in bits, each of which halves the chance that a student's own scores would fit so well.
+"""
+
+import math
+from collections.abc import Sequence
+
+from bayesgrade_xl.gradebook.plain_sheet.heading_words import may_sum_up
+from bayesgrade_xl.gradebook.plain_sheet.labels import kind_of
+from bayesgrade_xl.gradebook.plain_sheet.rows.undecided import (
+    FIRST_ROWS,
+    LAST_ROWS,
+    OR_STUDENT,
+    Undecided,
+    Verdict,
+)
+from bayesgrade_xl.spreadsheet.grid import Grid
+
+_MOST_COMPARED = 40
+_SURE_BITS, _LIKELY_BITS = 12, 5
+
+_Found = dict[int, tuple[str, float]]
+"""The statistic that fits each of some rows best, with its bits."""
+
+
+def find_statistics(rows: Undecided, grid: Grid, unlabelled: Sequence[int]) -> None:
+    """Judge the remaining rows, and the `unlabelled` ones below the headings."""
+    candidates = sorted({*rows.remaining(), *unlabelled} - rows.verdicts.keys())
+    for at in candidates[:FIRST_ROWS] + candidates[-_MOST_COMPARED:]:
+        if _has_formulas_down(rows, grid, at):
+            rows.decide(at, Verdict("ignore", "its formulas sum up the rows of the class"))
+    found = _fitting(rows, [at for at in candidates if at not in rows.verdicts])
+    # A row that is surely a statistic vouches for its neighbours.
+    strong = {at for at, (name, bits) in found.items() if bits >= _least_bits(name)}
+    students = [at for at in rows.students() if at not in found]
+    verdicts = {at: _verdict(rows, at, *found[at], strong - {at}, students) for at in found}
+    for at, verdict in verdicts.items():
+        rows.decide(at, verdict)
+
+
+def _least_bits(statistic: str) -> int:
+    return _LIKELY_BITS if statistic == "mean" else _SURE_BITS
+
+
+def _has_formulas_down(rows: Undecided, grid: Grid, at: int) -> bool:
+    cells = (grid.formulas.get((at, column)) for column in rows.numbers.scores(at))
+    if not (formulas := [each for each in cells if each]):
+        return False
+    from bayesgrade_xl.gradebook.plain_sheet.formulas import looks_down
+
+    return 2 * sum(map(looks_down, formulas)) > rows.numbers.count(at)
+
+
+def _best(rows: Undecided, at: int, students: Sequence[int]) -> _Found:
+    others = [each for each in students if each != at]
+    found = rows.numbers.statistics(at, others) if len(others) > 1 else {}
+    return {at: max(sorted(found.items()), key=lambda each: each[1])} if found else {}
+
+
+def _fitting(rows: Undecided, candidates: list[int]) -> _Found:
+    everyone = rows.students()
+    found = {} if rows.others_have_ids else _at_the_ends(rows, everyone)
+    suspects = {at for at in candidates if rows.lacks_id(at) or kind_of(rows.labels[at])}
+    students = [at for at in everyone if at not in found and at not in suspects]
+    students = students if len(students) > 1 else everyone
+    ends_a_block = (
+        at for at in candidates if at + 1 < len(rows.cells) and rows.follows_a_gap(at + 2)
+    )
+    for at in sorted({*suspects, *ends_a_block} - found.keys())[-_MOST_COMPARED:]:
+        found |= _best(rows, at, students) or _best(rows, at, _block_above(at, students))
+    for at in [] if rows.others_have_ids else rows.numbers.near_the_mean(everyone)[:LAST_ROWS]:
+        found = _best(rows, at, everyone) | found if at in rows.labels else found
+    return found
+
+
+def _at_the_ends(rows: Undecided, body: list[int]) -> _Found:
+    """Find how many of the last rows, or of the first, are statistics of all the others."""
+
+    def matches(first: int, last: int) -> _Found:
+        inner, ends = body[first : len(body) - last], body[:first] + body[len(body) - last :]
+        return {k: x for at in ends if at in rows.labels for k, x in _best(rows, at, inner).items()}
+
+    def strength(found: _Found) -> float:
+        return sum(bits + 0.1 for _, bits in found.values())
+
+    sizes = range(min(LAST_ROWS, len(body)))
+    last = max(sizes, key=lambda size: strength(matches(0, size)), default=0)
+    return max((matches(first, last) for first in range(FIRST_ROWS + 1)), key=strength)
+
+
+def _block_above(at: int, students: Sequence[int]) -> list[int]:
+    """Return the students who stand together just above a row."""
+    above = sorted((each for each in students if each < at), reverse=True)
+    return [each for k, each in enumerate(above) if each == above[0] - k]
+
+
+def _verdict(
+    rows: Undecided, at: int, name: str, bits: float, strong: set[int], students: list[int]
+) -> Verdict | None:
+    """Weigh the numbers of a row that a statistic gives against how much it is like a pupil's."""
+    evidence, label = f"it is the {name} of the class in each column", rows.labels.get(at)
+    if label is None or (rows.is_labelled(at) and " " not in label):
+        return Verdict("ignore", evidence)
+    if kind_of(label) == "statistic" and " " in label and not rows.is_labelled(at):
+        return None  # `Mark Low` is a student, even with the lowest scores.
+    is_named = bool(kind_of(label)) and name in ("highest", "lowest")
+    is_named |= may_sum_up(label) and name in ("mean", "sum")
+    is_near = any(abs(each - at) < LAST_ROWS for each in strong)
+    is_below = any(0 < at - each < LAST_ROWS for each in strong)
+    unlike = is_named + is_near + rows.is_odd(at) + rows.numbers.is_finer(at, students)
+    signs = unlike + is_below + rows.lacks_id(at) + rows.follows_a_gap(at) + rows.has_gaps(at)
+    if unlike and (bits >= _SURE_BITS or (signs > 1 and bits >= _LIKELY_BITS) or signs > 2):
+        return Verdict("ignore", evidence)
+    needed: float = _LIKELY_BITS
+    if not signs:
+        # Its place must play no part, and in a large class somebody will be near the mean.
+        students = rows.students(but=at)
+        bits = rows.numbers.statistics(at, students).get("mean", 0)
+        bits *= rows.numbers.independent_share(at, students) if bits else 0
+        needed += math.log2(len(students) + 1)
+    if signs > 1 or ((is_named or bits >= needed) and len(students) > 2):
+        return Verdict("ignore", evidence, OR_STUDENT)
+    return None

@@ -15,6 +15,9 @@ Kind = Literal["sheet", "row", "hidden", "regrade", "column", "points", "words",
 Edits = Mapping[tuple[str | int, ...], object]
 """New values of a policy by their keys, as `edit_policy` takes them."""
 
+GUESSED = "guessed"
+"""In a draft's comment, it marks a suggestion that nobody has confirmed."""
+
 _MOST_SHOWN = 30
 
 

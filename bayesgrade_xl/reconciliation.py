@@ -72,6 +72,8 @@ class Reconciliation:
             near = np.count_nonzero(gaps <= 10 * totals.slack + 0.1 * np.abs(theirs))
             return int(np.count_nonzero(gaps <= totals.slack)), bool(2 * near > len(gaps))
 
+        # Any scale fits somebody, so an unusual one must fit most.
+        scales = [x for x in scales if x in WHOLES or 2 * closeness(x * shares)[0] > len(theirs)]
         best = max(scales, key=lambda scale: closeness(scale * shares))
         points = recounts[0].totals.earned.sum(axis=1)[None]
         if not self.results.plan.weightings and closeness(points) >= closeness(best * shares):
@@ -151,7 +153,7 @@ class Reconciliation:
         if self.all_agree:
             return text
         if misfits := int((~self.fitting[self.differing]).sum()):
-            if self.totals.heading and misfits <= total / 5:
+            if self.totals.heading:
                 return text
             text += f" For {misfits:,}, the policy's items, drops or weights are not {lms}'s."
             return f"{text} A policy can be drafted from the export."

@@ -73,12 +73,13 @@ def _fit(results: Results) -> Fit:
         names = listed([results.students[at].name or results.students[at].id for at in misfits], 5)
         notes.append(f"The totals differ for: {names}. `describe_plan` shows how.")
     zeroed = counted(int(results.work.zeroed.any(axis=1).sum()), "student")
+    own = comparison.totals.title if comparison.totals.heading else "Canvas's Current Score"
     if skips_blanks := _gives_neither_total(comparison):
         notes.append(
-            f"Work that looks missed is left out for {zeroed}, as in Canvas's Current Score. "
+            f"Work that looks missed is left out for {zeroed}, as in {own}. "
             "To count it as 0 from now on, change 'missing' to auto."
         )
-    elif results.work.zeroed.any():
+    elif results.work.zeroed.any() and not (comparison.totals.heading and comparison.all_agree):
         titles = comparison.totals.titles
         like = f"as in {lms}'s {titles[1]}" if titles else f"though {lms} may leave it out"
         notes.append(f"A blank on marked work counts as 0 for {zeroed}, {like}.")
@@ -88,11 +89,15 @@ def _fit(results: Results) -> Fit:
 
 
 def _gives_neither_total(comparison: Reconciliation) -> bool:
-    """Say whether `missing: auto` gives the class neither its Current nor its Final scores."""
+    """Say whether `missing: auto` gives neither Canvas total, or not a teacher's own."""
     results, compared = comparison.results, comparison.compared
+    ours = results.belief.traditional.grade[compared]
+    if comparison.totals.heading and not comparison.in_points:
+        skipping = comparison.recount(False).traditional.grade[compared]
+        agree = (comparison.totals.agree(x, comparison.current[compared]) for x in (skipping, ours))
+        return bool(next(agree).sum() > next(agree).sum())
     if comparison.totals.titles is None or len(results.gradebook.sheets) > 1:
         return False
-    ours = results.belief.traditional.grade[compared]
     return not any(
         np.allclose(ours, recount.traditional.grade[compared], equal_nan=True)
         for recount in (comparison.recount(False), comparison.recount(True))

@@ -8,6 +8,7 @@ import bayesgrade_xl as api
 from bayesgrade_xl.cli.terminal import printable, show
 
 _FEW = 3
+_SWITCHES = {"y": "true", "yes": "true", "n": "false", "no": "false"}
 
 
 def is_interactive() -> bool:
@@ -21,8 +22,10 @@ def ask(question: "api.Question") -> "list[api.Choice]":
     if len(question.cases) > _FEW or question.otherwise:
         show("\n".join(question.lines(most=None)[1:]))
         others = [question.otherwise.value] if question.otherwise else []
-        choices = click.Choice(["yes", "no", *others], case_sensitive=False)
-        reply = click.prompt("Take these suggestions?", "yes", type=choices)
+        replies, reply = ["yes", "no", *others], ""
+        while not reply:
+            typed = click.prompt(f"Take these suggestions? {', '.join(replies)}", "yes").casefold()
+            reply = next((each for each in replies if each.startswith(typed.strip())), "")
         if question.otherwise and reply in others:
             return [question.otherwise]
         if reply == "yes":
@@ -31,11 +34,12 @@ def ask(question: "api.Question") -> "list[api.Choice]":
 
 
 def _answer(case: "api.Case") -> "api.Choice":
-    show(f"  {case.subject + ': ' if case.subject else ''}{case.evidence}.")
+    show(f"  {case.subject or 'Why'}: {case.evidence}" + "." * (case.evidence[-1:] != "?"))
     values = [each.value for each in case.choices]
     prompt = " or ".join(["Your answer"] * case.is_open_ended + values)
     while True:
         typed = click.prompt(printable(f"  {prompt}"), case.suggestion.value).strip()
+        typed = _SWITCHES.get(typed.casefold(), typed) if "true" in values else typed
         choice = case.answer(next((x for x in values if x.casefold() == typed.casefold()), typed))
         if not (problem := _fault_in(case, choice)):
             return choice

@@ -7,9 +7,7 @@ from bayesgrade_xl.policy import Policy, parse_policy
 from bayesgrade_xl.policy.editing import Commented, inline
 from bayesgrade_xl.policy.loading import TODO
 from bayesgrade_xl.policy.source import KeyPath
-from bayesgrade_xl.questions import Case, Choice, Question
-
-GUESSED = "guessed"
+from bayesgrade_xl.questions import GUESSED, Case, Choice, Question
 
 Ask = Callable[[Question], Sequence[Choice]]
 """Returns a choice for each of a question's cases, or just its `otherwise`."""

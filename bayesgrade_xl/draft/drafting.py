@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bayesgrade_xl.draft.answers import GUESSED, Answers
+from bayesgrade_xl.course.finding import Finder
+from bayesgrade_xl.draft.answers import Answers
 from bayesgrade_xl.draft.policy_text import PolicyText
 from bayesgrade_xl.draft.questions import Columns, about_words, open_questions
 from bayesgrade_xl.draft.sketch import Sketch
 from bayesgrade_xl.draft.sketching import named_as_optional, sketch_of, with_optional_work
 from bayesgrade_xl.draft.weights import about_weights, with_answers
-from bayesgrade_xl.errors import BayesgradeError, Problem, counted, listed
+from bayesgrade_xl.errors import BayesgradeError, Problem, counted, did_you_mean, listed
 from bayesgrade_xl.gradebook import Gradebook, State
 from bayesgrade_xl.gradebook.reading import no_items
 from bayesgrade_xl.grading import Results, grade_course
+from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import compile_plan, read_scores
 from bayesgrade_xl.policy import Policy, parse_policy
 from bayesgrade_xl.policy.loading import TODO
-from bayesgrade_xl.questions import OpenQuestionsError, Question
+from bayesgrade_xl.policy.roles import original_of
+from bayesgrade_xl.questions import GUESSED, Choice, OpenQuestionsError, Question
 
 _MOST_ROUNDS = 20
 
@@ -64,7 +67,7 @@ def draft_for(
     trials = [(each, _tried(each, columns, answers, compare)) for each in sketches]
     sketch, fit = max(trials, key=lambda trial: trial[1].students_matched)
     if sketch.asks_for_weights and 2 * fit.students_matched < fit.students_compared:
-        doubt = "no weights were found that give the file's total, and nor do the points"
+        doubt = "the file's total follows neither the points nor any weights that were tried"
         sketch.weight_doubt = sketch.weight_doubt or doubt
     while question := about_weights(sketch, columns):
         choices = answers.settle(question)
@@ -100,9 +103,24 @@ def _with_questions_settled(read: Callable[[Policy], Gradebook], answers: Answer
             question = _with_points_from_totals(question, columns)
         if question in answers.questions:
             break
-        answers.apply(answers.settle(question))
+        answers.apply(_naming_real_items(answers, question, columns))
         gradebook = gradebook if question.kind == "words" else read(answers.policy)
     raise OpenQuestionsError.of(answers.questions[-1:])
+
+
+def _naming_real_items(answers: Answers, question: Question, columns: Columns) -> list[Choice]:
+    """Ask again about each retake of an item that the gradebook does not have."""
+    choices, finder = list(answers.settle(question)), Finder(columns.all)
+    for number, case in enumerate(question.cases if question.kind == "column" else ()):
+        for _ in range(_MOST_ROUNDS):
+            name = original_of(fold(choices[number].value))
+            if not name or finder.named(name):
+                break
+            again = case._replace(
+                evidence=f"there is no '{name}'. {did_you_mean(name, finder.names)}".strip(" .")
+            )
+            [choices[number]] = answers.settle(question._replace(cases=(again,)))
+    return choices
 
 
 def _with_points_from_totals(question: Question, columns: Columns) -> Question:

@@ -23,7 +23,10 @@ def sketch_from_sheet(columns: Columns, sketch: Sketch) -> None:
         own = [each for each in columns.all if each.sheet == number]
         has_weights = any(each.stated_weight for each in own) or sheet.layout.listed_weights
         if sheet.layout.is_teachers and (
-            has_weights or sheet.layout.total or any(each.group_weight for each in own)
+            has_weights
+            or sheet.layout.total
+            or any(each.group_weight for each in own)
+            or any(x.recipe and x.recipe.drops for x in sheet.layout.derivations.values())
         ):
             _Sheet(columns, sketch.item_points, number, sketch).add_groups()
             return
@@ -83,7 +86,11 @@ class _Sheet:
             if name:
                 sketch.weight_doubt = f"the sheet states them, but they may not give {name}"
         elif name:
-            sketch.weight_doubt = f"no weights were found that give {name}, and nor do the points"
+            sketch.weight_doubt = (
+                f"{name} follows neither the points nor any weights that were tried"
+            )
+        if not (recipe and total and total.position in self._derivations):
+            self._add_drops()
         is_weighted = sketch.has_weights
         placed = {at for group in sketch.groups for at in group.members}
         if is_weighted and not placed >= {
@@ -91,6 +98,21 @@ class _Sheet:
         }:
             sketch.weight_doubt = sketch.weight_doubt or "the sheet gives some items no weight"
         sketch.asks_for_weights = not is_weighted and not self._is_by_points
+
+    def _add_drops(self) -> None:
+        """Follow the subtotals that leave out the lowest scores, or take the best of several."""
+        sketch = self._sketch
+        for at in self._derivations:
+            recipe = spelt_out(at, self._derivations) or Recipe({})
+            for members, count in (
+                recipe.renumbered(self._index).only_of(self._points).drops.items()
+            ):
+                homes = [each for each in sketch.groups if set(members) & set(each.members)]
+                if not homes and not sketch.has_weights:
+                    homes = [Group(self._title(members, ""), list(members))]
+                    sketch.groups, sketch.source = [*sketch.groups, *homes], "your subtotals"
+                if len(homes) == 1 and sorted(homes[0].members) == sorted(members):
+                    homes[0].drop_lowest = count
 
     def _stated(self) -> list[Share]:
         """Return the stated weights, with members as indexes."""
@@ -178,7 +200,12 @@ class _Sheet:
         lacking = [at for at, mate in mates.items() if mate is None]
         whole = next((each for each in (1, 10, 20, 100) if full < 0.99 * each), full)
         rest = 100 - 100 * full / whole if lacking and not is_whole(full) else 0
-        groups = self._groups(recipe, 100 / (whole if rest else full))
+        if (
+            lacking and not rest
+        ):  # The total is of the work so far, and the rest must weigh something.
+            worth = (sum(self._points[at] for at in each) for each in (lacking, self._required))
+            rest = round(100 * next(worth) / next(worth))
+        groups = self._groups(recipe, (100 - rest) / full)
         for at, mate in mates.items():
             for group in (x for x in groups if mate in x.members and at not in x.members):
                 group.members.append(at)

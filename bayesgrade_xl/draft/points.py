@@ -29,7 +29,13 @@ def suggested_points(
         same_sheet = [each for each in wanted if columns[each].sheet == column.sheet]
         peers = series if len(series) > 1 or len(same_sheet) < 3 else same_sheet
         alike = [known.get(each) or float(best[each]) for each in peers]
-        if column.hinted_points and own <= 1.2 * column.hinted_points < 5 * (own or np.inf):
+        # `Quiz 9/12` beside `Quiz 9/19` is a date.
+        is_date = "/" in column.name and len({columns[each].hinted_points for each in series}) > 1
+        if (
+            column.hinted_points
+            and not is_date
+            and own <= 1.2 * column.hinted_points < 5 * (own or np.inf)
+        ):
             found[at] = column.hinted_points, "the sheet has that number by its name"
         elif known and kind_of(column.name) == "Extra Credit":
             found[at] = 0.0, "it is a bonus"

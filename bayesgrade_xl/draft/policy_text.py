@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from bayesgrade_xl import headings
 from bayesgrade_xl.course.item_names import suggests_exams
-from bayesgrade_xl.draft.answers import GUESSED, Answers
+from bayesgrade_xl.draft.answers import Answers
 from bayesgrade_xl.draft.names import ItemNamer
 from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.editing import Commented, new_policy
 from bayesgrade_xl.policy.roles import COUNT, FRACTIONS
+from bayesgrade_xl.questions import GUESSED
 
 _BLANK_LINE = ("",)
 _MISSING_AUTO = "missing: auto              # a blank is 0 once its item is marked; or skip, zero"
@@ -56,7 +57,7 @@ class PolicyText:
             "official": Commented("higher", promise, below=[] if skips_blanks else [_MISSING_AUTO]),
         }
         if skips_blanks:
-            effect = "as in Canvas's Current Score, until `grade --final`"
+            effect = "as in the file's own total, until `grade --final`"
             other_way = "With `auto`, a blank counts as 0 once its item is plainly marked."
             policy["missing"] = Commented("skip", effect, below=[other_way])
         for key, value in self._answers.values.items():

@@ -16,7 +16,7 @@ from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan.doubts import open_doubts
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.roles import COUNT, IGNORE, original_of
-from bayesgrade_xl.questions import Case, Choice, Question
+from bayesgrade_xl.questions import GUESSED, Case, Choice, Question
 
 
 class Columns:
@@ -92,6 +92,23 @@ def open_questions(columns: Columns) -> Iterator[Question]:
     if cases := _once_each([_about_points(columns, at, *guesses[at]) for at in guesses]):
         text = f"The file gives no points possible for: {listed([x.subject for x in cases])}."
         yield Question("points", f"{text} What is each out of?", cases)
+
+    if cases := _once_each(list(_outdated_guesses(columns))):
+        text = "The file now gives other points possible than were guessed. What is each out of?"
+        yield Question("points", text, cases)
+
+
+def _outdated_guesses(columns: Columns) -> Iterator[Case]:
+    """Find the points that the policy still marks as guessed, and that the file now states."""
+    policy, finder = columns.policy, Finder(columns.all)
+    lines = policy.source.text.splitlines() if policy.points else []
+    for name, guess in policy.points.items():
+        line = policy.place("points", name).line
+        is_guess = line and line <= len(lines) and f"# {GUESSED}" in lines[line - 1]
+        for at in finder.named(name) if is_guess else ():
+            if (stated := columns.all[at].points) is not None and stated != guess:
+                evidence = f"the file says so; to keep {guess:g}, remove the comment beside it"
+                yield Case.at(("points", name), name, columns.place(at), f"{stated:g}", evidence)
 
 
 def _once_each(cases: Sequence[Case]) -> tuple[Case, ...]:

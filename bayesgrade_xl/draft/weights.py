@@ -26,8 +26,10 @@ def about_weights(sketch: Sketch, columns: Columns) -> Question | None:
     if not any(doubts) or policy.by_points:
         return None
     if not sketch.has_weights and "by_points" not in policy.model_fields_set:
-        case = Case.at(("by_points",), "", place, "true", sketch.weight_doubt, ["false"])
-        return Question("weights", "Does every item simply count by its points?", (case,))
+        case = Case.at(("by_points",), "", place, "true", "no weights are known", ["false"])
+        doubt = sketch.weight_doubt[:1].upper() + sketch.weight_doubt[1:]
+        text = f"{doubt}. Shall items count by their points? If not, you give the weights."
+        return Question("weights", text, (case,))
     if not sketch.has_weights:
         points = [sum(sketch.item_points[at] for at in each.members) for each in sketch.groups]
         for group, share in zip(

@@ -208,7 +208,12 @@ class _Judge:
         is_used = any(
             at in each.parts and len(each.parts) > 1 for each in self._derivations.values()
         )
-        if not others or not self._scores.has_numbers(at) or not (is_used or column.points):
+        if (
+            not others
+            or len(sources) > 2 * len(others) + 2
+            or not self._scores.has_numbers(at)
+            or not (is_used or column.points)
+        ):
             return False
         if set(parts) & self._derivations.keys() or "lowest" in words.words_of(column.name):
             return False
@@ -385,11 +390,15 @@ class _Judge:
             if not words.says_optional(column.name):
                 is_next = any(at in each and not sources.isdisjoint(each) for each in self._series)
                 left_out = f"your {self._columns[total].name} leaves it out"
-                role = COUNT if is_next and words.series_of(column.name) else IGNORE
+                is_narrow = sum(not sources.isdisjoint(each) for each in self._series) < 2
+                is_work = (is_next and words.series_of(column.name)) or (
+                    is_narrow and column.points
+                )
+                role = COUNT if is_work else IGNORE
                 self._ask(
                     at,
                     role,
-                    left_out if role == IGNORE else f"it is one of a series, though {left_out}",
+                    left_out if role == IGNORE else f"it seems to be work, though {left_out}",
                     "unused",
                 )
         elif total is not None and self._is_on_top(at, total):

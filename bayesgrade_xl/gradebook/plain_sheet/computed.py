@@ -141,7 +141,9 @@ class _Search:
             plain = (each for each in (*of_all, *matches) if each and each.is_plain and is_enough)
             best, needed = next(plain, best), LIKELY_BITS
             needed = best.bits if best and best.is_plain and is_enough else needed
-        if best and (best.bits >= needed or (best.is_exact and stands_out)):
+        # Among many runs, one may be exact by chance for a few students, but hardly the nearest.
+        is_exact = best and best.is_exact and (self._scores.size > 4 or best.parts[-1] == at - 1)
+        if best and (best.bits >= needed or (is_exact and stands_out)):
             found = Derivation(
                 best.parts, best.recipe, best.bits >= SURE_BITS, is_rough=best.is_fitted
             )
@@ -254,5 +256,19 @@ class _Search:
         others = self._computed(at) if self._stands_out(at) and words_of(own.name) != [] else []
         found = [(arithmetic.in_order(scores[at], scores[each]), each) for each in others]
         bits, other = max(found, default=(0, 0))
+        before = tuple(each.position for each in self._work(at) if each.position < at)
+        if (
+            not others
+            and len(before) > 1
+            and len(before) == len(self._work(at))
+            and self._stands_out(at)
+        ):
+            # The total itself may not be in the sheet.
+            sums = (terms[0].values for terms in arithmetic.by_series(self._scores, [before]))
+            bits = max(arithmetic.in_order(scores[at], each) for each in sums)
+            by_one = max(arithmetic.in_order(scores[at], scores[each]) for each in before)
+            is_coarse = 2 * len(np.unique(scores[at])) < self._scores.size or not own.points
+            is_enough = is_coarse and bits >= SURE_BITS / 2 and not by_one
+            return Derivation(before, None, False) if is_enough else None
         is_enough = bits >= (SURE_BITS / 2 if own.points else LIKELY_BITS / 2)
         return Derivation((other,), None, bits >= SURE_BITS) if is_enough else None

@@ -8,8 +8,19 @@ from bayesgrade_xl.names import fold
 _PLAIN_SUMS = {"total", "totals", "average", "avg", "overall", "weighted", "course", "current"}
 _NO_SCORES = {"letter", "rank", "gpa"}
 _MEASURES = {"grade", "score", "points", "pts", "mark", "marks", "percent", "percentage", "%"}
+_MEASURES |= {
+    "note",
+    "endnote",
+    "nota",
+    "calificación",
+    "voto",
+    "cijfer",
+    "ocena",
+    "оценка",
+    "成绩",
+}
 _FILLERS = {"grand", "class", "running", "earned", "possible", "out", "of", "unposted"}
-_PERIODS = {"final", "term", "semester", "cumulative", "raw", "override"}
+_PERIODS = {"final", "term", "semester", "cumulative", "raw", "override", "finale"}
 _SUMS = re.compile(
     r"(?:sub)?tota+l|ave?r?$|avg|averag|mean$|sum$|summ?[ae]$|m[eé]dia$|moy|prom|gesamt|schnitt"
     r"|durchschnitt|result|definitiva|ито[гж]|средн|сумма|[总總]|合[计計]|平均"

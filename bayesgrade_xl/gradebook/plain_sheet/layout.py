@@ -17,6 +17,8 @@ from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of, words_o
 from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work
 from bayesgrade_xl.gradebook.plain_sheet.stated import (
+    are_weights,
+    in_brackets,
     listed_weights,
     points_in,
     split_heading,
@@ -70,7 +72,8 @@ def _judged(table: Table, columns: list[Column], is_whole_sheet: bool) -> Findin
 
 
 def _columns(table: Table, known: Collection[int]) -> list[Column]:
-    taken, weights = {*known, *table.identity.values()}, _weights_in_rows(table)
+    weights = _weights_in_rows(table)  # Sorting the rows may show that `Email` is an item.
+    taken = {*known, *table.identity.values()}
     found = []
     for at, heading in enumerate(table.headings):
         if at not in taken and (heading or any(table.texts(at))):
@@ -79,7 +82,32 @@ def _columns(table: Table, known: Collection[int]) -> list[Column]:
             has_numbers = table.any_number(table.grid.rows[row][at] for row in table.sample)
             if column.points is not None or has_numbers or not is_detail(heading):
                 found.append(column)
-    return _without_side_tables(table, found)
+    return _without_side_tables(table, _with_weights_in_brackets(table, found))
+
+
+def _with_weights_in_brackets(table: Table, columns: list[Column]) -> list[Column]:
+    """Take numbers in brackets for weights if they add up to 1, or to 100 beside the points."""
+    numbers = {x.position: table.number(in_brackets(x.name)) for x in columns}
+    found = {at: each for at, each in numbers.items() if each is not None}
+    if not are_weights(list(found.values())) or any(each.stated_weight for each in columns):
+        return columns
+    scale, marked = (
+        100 if max(found.values()) <= 1 else 1,
+        [x for x in columns if x.position in found],
+    )
+    in_percent = all(any("%" in text for text in table.texts(x.position, 20)) for x in marked)
+    if (
+        scale == 1
+        and not in_percent
+        and not all(x.points not in (None, found[x.position]) for x in marked)
+    ):
+        return columns
+    return [
+        each._replace(stated_weight=round(scale * found[each.position], 9), hinted_points=None)
+        if each in marked
+        else each
+        for each in columns
+    ]
 
 
 def _refuse_sideways(table: Table, columns: Sequence[Column]) -> None:

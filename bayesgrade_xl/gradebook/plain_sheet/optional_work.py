@@ -22,8 +22,8 @@ def optional_work(table: Table, columns: Sequence[Column]) -> dict[int, Doubt]:
     found = {x.position: _as_its_heading_says(table, x, required) for x in said if required}
     by_name = {tuple(words.without_second_chance(each.name)): each for each in required}
     for name, column in by_name.items():
-        # In any language, a retake has its original's name and one more word.
-        shorter = (name[1:], () if name[-1:] and name[-1].isdecimal() else name[:-1])
+        # In any language, a retake has its original's name and a few more words.
+        shorter = (name[1:], *(name[:-k] for k in (1, 2, 3) if not name[-1:] or name[-1].isalpha()))
         original = next((by_name[each] for each in shorter if each and each in by_name), None)
         if original and original.points == column.points and _is_sparse(table, column, original):
             evidence = "it repeats that name, and few have done it"

@@ -17,14 +17,18 @@ _POINTS = re.compile(
     rf"(?i)(?: ?[(\[（]{_OUT_OF} ?({_NUMBER})(?: ?{_UNIT})?[)\]）]"
     rf"| ?[(\[（]({_NUMBER}) ?{_UNIT}[)\]）]| ?\[({_NUMBER})\]"
     rf"| {_OUT_OF} ?({_NUMBER})(?: ?{_UNIT})?"
-    rf"|(?<=[^\W\d])/ ?({_NUMBER})|(?: ?[-–:,] | )({_NUMBER}) ?{_UNIT})$"
+    rf"|(?<![\d\s])/ ?({_NUMBER})|(?: ?[-–:,] | )({_NUMBER}) ?{_UNIT})$"
 )
 # A bare number in round brackets may be a weight, a year or an id, and `Quiz 9/12` a date.
 _HINT = re.compile(
-    rf"(?:[(\[（]\D{{0,12}}({_NUMBER})\D{{0,12}}[)\]）]|(?:/| [-–:] )({_NUMBER})(?: \D{{1,12}})?)$"
+    rf"(?:[(\[（]\D{{0,12}}({_NUMBER})(?!st|nd|rd|th)\D{{0,12}}[)\]）]|(?:/| [-–:] )({_NUMBER})(?: \D{{1,12}})?)$"
 )
-_WEIGHT = re.compile(rf" ?(?:[(\[（][^()\[\]\d]{{0,12}}({_NUMBER}) ?%[)\]）]|[-–:] ?({_NUMBER}) ?%"
-                     rf"|(?<!\S)({_NUMBER})%)")  # fmt: skip
+_PERCENTAGE = rf"(?:({_NUMBER}) ?[%％]|[%％] ?({_NUMBER}))"
+_WEIGHT = re.compile(
+    rf"(?i) ?(?:[(\[（][^()\[\]\d]{{0,12}}?{_PERCENTAGE}[)\]）]|[-–:] ?{_PERCENTAGE}"
+    rf"|(?<!\S)(?:({_NUMBER})[%％]|[%％]({_NUMBER}))"
+    rf"|[(\[]?(?<!\w)(?:coef\w*|peso|weight|gewicht\w*|[x×])[.:= ]{{0,2}}({_NUMBER})(?!\w)[)\]]?)"
+)
 _LISTED = re.compile(rf"([^\W\d_][^\d,;:=%()]{{0,40}})[:= (]+({_NUMBER}) ?%")
 _LONGEST_LIST = 15
 _ROWS_AT_EACH_END = 60
@@ -49,6 +53,12 @@ def split_heading(heading: str) -> Heading:
             return Heading(text.removesuffix(found[0]), found[found.lastindex or 0], "", percentage)
     hint = _HINT.search(rest[-60:])
     return Heading(heading, "", hint[hint.lastindex or 0] if hint else "", percentage)
+
+
+def in_brackets(name: str) -> str:
+    """Return the `0.3` of `Essay (0.3)`, or an empty text."""
+    found = re.search(rf"[(\[（]({_NUMBER})[)\]）]$", name[-60:])
+    return found[1] if found else ""
 
 
 def without_figures(name: str) -> str:

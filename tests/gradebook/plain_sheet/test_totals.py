@@ -132,7 +132,7 @@ def test_a_pattern_settles_a_doubt_only_if_it_can_mean_nothing_else():
 
 def test_a_total_that_no_weights_give_is_no_item_but_raises_a_question():
     assert verdict("Total", 100) is Role.SUMMARY
-    assert "no weights were found" in refusal(sheet("Total", 100, UNRELATED))
+    assert "follows neither the points" in refusal(sheet("Total", 100, UNRELATED))
     assert averages(sheet("Total", 100, UNRELATED), "by_points: true")["1"] == 77.14
     assert verdict("Mean", 10, (3, 1, 0, 10)) == "doubt"
 

@@ -33,6 +33,15 @@ class Figures:
             rows.decide(at, None if at in rows.sure[:FIRST_ROWS] else self._verdict(at))
             if at not in rows.verdicts and (at in rows.labels or at in rows.sure[:FIRST_ROWS]):
                 break
+        for at in rows.remaining()[FIRST_ROWS - 1 :][-FIRST_ROWS:]:  # Weights may stand below too.
+            is_unlike = rows.is_labelled(at) or rows.is_odd(at) or rows.lacks_id(at)
+            verdict = self._verdict(at) if is_unlike and self._numbers.count(at) > 1 else None
+            if (
+                verdict
+                and verdict.answer == "weights"
+                and not self._numbers.statistics(at, self._class(at))
+            ):
+                rows.decide(at, verdict)
 
     def find_full_marks(self) -> None:
         """Ask about a row that no score passes, wherever it stands, if no points are known."""
@@ -57,7 +66,9 @@ class Figures:
 
     def _class(self, at: int) -> list[int]:
         """Return students to compare a row with, away from the ends where other figures stand."""
-        students = self._rows.students(but=at)
+        rows, students = self._rows, self._rows.students(but=at)
+        if at in rows.labels and at > min(students[FIRST_ROWS:], default=at):
+            return [each for each in students if not rows.is_odd(each)][:_ROWS_COMPARED] or students
         inner = [each for each in students[:-LAST_ROWS] if each > at + 1]
         return (inner or students)[:_ROWS_COMPARED]
 
@@ -95,8 +106,8 @@ class Figures:
     def _by_numbers(self, at: int, is_low: bool) -> Verdict | None:
         rows, numbers = self._rows, self._numbers
         others = () if self._is_sure(at) else OR_STUDENT
-        is_unlike = rows.lacks_id(at) or rows.is_odd(at) or rows.has_gaps(at)
-        is_unlike |= bool(kind_of(rows.labels.get(at, "")))
+        is_foreign = rows.lacks_id(at) or rows.is_odd(at) or rows.has_gaps(at)
+        is_unlike = is_foreign or bool(kind_of(rows.labels.get(at, "")))
         is_points, has_signs = self._could_be_points(at), numbers.has_percent_signs(at)
         is_weights = not rows.has("weights") and numbers.looks_like_weights(at)
         if is_weights and has_signs and not any(map(numbers.has_percent_signs, self._class(at))):
@@ -106,12 +117,12 @@ class Figures:
             return Verdict("points", evidence, ["weights", *others])
         if is_points and is_unlike:
             return Verdict("points", "the best scores come near it, and do not pass it", others)
-        if is_weights and (is_unlike or (is_low and len(numbers.scores(at)) > 2)):
+        if is_weights and (is_unlike or (is_low and max(numbers.scores(at).values()) < 1)):
             return Verdict("weights", "its numbers add up to 100%", others)
         values = list(numbers.scores(at).values())
         is_small = len(values) > 1 and max(values) <= _LARGEST_MULTIPLIER
-        is_numbering = values == list(range(1, len(values) + 1))
-        if is_low and is_small and is_unlike and not (is_numbering or rows.has("weights")):
+        is_numbering = len(values) > 2 and values == list(range(1, len(values) + 1))
+        if is_low and is_small and is_foreign and not (is_numbering or rows.has("weights")):
             evidence = "its small numbers are like those by which items are multiplied"
             return Verdict("weights", evidence, ["ignore", *OR_STUDENT * (at in rows.labels)])
         return None

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from bayesgrade_xl.arrays import Floats, ratio
+from bayesgrade_xl.arrays import Floats
 from bayesgrade_xl.gradebook.entries import Notation, as_fraction, rounding_of
 from bayesgrade_xl.gradebook.plain_sheet.stated import are_weights, points_in
 from bayesgrade_xl.spreadsheet.grid import Grid
 
-_MOST_COLUMNS = 10
+_MOST_COLUMNS = 20
 _OF_ONE_STUDENT = ("highest", "lowest", "median")
 """Some student has each of these figures, so another may well have it too."""
 
@@ -89,13 +89,16 @@ class SheetNumbers:
         fitting = {a: b for a, b in (found or {}).items() if b and (is_count or a != "count")}
         return {name: 0 if is_twin.any() else sum(bits.values()) for name, bits in fitting.items()}
 
-    def independent_share(self, row: int, students: Sequence[int]) -> float:
-        """Return the share of a row's columns that do not follow from the others, as totals do."""
-        columns = list(self.scores(row))[:_MOST_COLUMNS]
-        scores = np.nan_to_num([self._down(at, students) for at in columns])
-        scores -= scores.mean(axis=1, keepdims=True)
-        scores = ratio(scores, np.linalg.norm(scores, axis=1, keepdims=True))
-        return int(np.linalg.matrix_rank(scores, tol=0.1)) / len(columns)
+    def as_the_mean(self, row: int, students: Sequence[int]) -> float:
+        """Return the bits by which a row is the mean, from the numbers that no student shares."""
+        if self.count(row) < 2 or not self.statistics(row, students).get("mean"):
+            return 0.0
+        own = list(self.scores(row).items())[:_MOST_COLUMNS]
+        columns = [(number, np.array(self.column(at, students))) for at, number in own]
+        rare = [(number, x) for number, x in columns if len(x) > 1 and number not in x]
+        bits = [_surprise(number, x, rounding_of(np.array([number]))) for number, x in rare]
+        # Scores go together, and a total follows from them, so further columns add less.
+        return sum(each / k for k, each in enumerate(sorted(bits, reverse=True), start=1))
 
     def near_the_mean(self, rows: Sequence[int]) -> list[int]:
         """Return those of the rows that are near the mean in their first columns."""

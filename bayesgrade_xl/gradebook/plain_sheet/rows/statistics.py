@@ -18,7 +18,7 @@ from bayesgrade_xl.gradebook.plain_sheet.rows.undecided import (
 from bayesgrade_xl.spreadsheet.grid import Grid
 
 _MOST_COMPARED = 40
-_SURE_BITS, _LIKELY_BITS = 12, 5
+_SURE_BITS, _LIKELY_BITS, _RARE_BITS = 12, 5, 3
 
 _Found = dict[int, tuple[str, float]]
 """The statistic that fits each of some rows best, with its bits."""
@@ -31,10 +31,11 @@ def find_statistics(rows: Undecided, grid: Grid, unlabelled: Sequence[int]) -> N
         if _has_formulas_down(rows, grid, at):
             rows.decide(at, Verdict("ignore", "its formulas sum up the rows of the class"))
     found = _fitting(rows, [at for at in candidates if at not in rows.verdicts])
-    # A row that is surely a statistic vouches for its neighbours.
-    strong = {at for at, (name, bits) in found.items() if bits >= _least_bits(name)}
     students = [at for at in rows.students() if at not in found]
-    verdicts = {at: _verdict(rows, at, *found[at], strong - {at}, students) for at in found}
+    unlike = {at: _ways_unlike(rows, at, found[at][0], students) for at in found}
+    # Only a row that no student could have, or that is labelled unlike one, vouches for others.
+    strong = {at: x for at, (x, bits) in found.items() if unlike[at] and bits >= _least_bits(x)}
+    verdicts = {at: _verdict(rows, at, *found[at], unlike[at], strong, students) for at in found}
     for at, verdict in verdicts.items():
         rows.decide(at, verdict)
 
@@ -95,30 +96,44 @@ def _block_above(at: int, students: Sequence[int]) -> list[int]:
     return [each for k, each in enumerate(above) if each == above[0] - k]
 
 
+def _ways_unlike(rows: Undecided, at: int, statistic: str, students: list[int]) -> int:
+    """Count the ways in which a row's own label and decimals are unlike a student's."""
+    if (label := rows.labels.get(at)) is None:
+        return 1
+    is_named = bool(kind_of(label)) and statistic in ("highest", "lowest")
+    is_named |= may_sum_up(label) and statistic in ("mean", "sum")
+    return is_named + rows.is_odd(at) + rows.has_gaps(at) + rows.numbers.is_finer(at, students)
+
+
 def _verdict(
-    rows: Undecided, at: int, name: str, bits: float, strong: set[int], students: list[int]
+    rows: Undecided,
+    at: int,
+    name: str,
+    bits: float,
+    unlike: int,
+    strong: dict[int, str],
+    students: list[int],
 ) -> Verdict | None:
     """Weigh the numbers of a row that a statistic gives against how much it is like a pupil's."""
     evidence, label = f"it is the {name} of the class in each column", rows.labels.get(at)
-    if label is None or (rows.is_labelled(at) and " " not in label):
+    if label is None or (
+        rows.is_labelled(at) and (" " not in label or kind_of(label) == "maximum")
+    ):
         return Verdict("ignore", evidence)
     if kind_of(label) == "statistic" and " " in label and not rows.is_labelled(at):
         return None  # `Mark Low` is a student, even with the lowest scores.
-    is_named = bool(kind_of(label)) and name in ("highest", "lowest")
-    is_named |= may_sum_up(label) and name in ("mean", "sum")
-    is_near = any(abs(each - at) < LAST_ROWS for each in strong)
+    means = (each for each in strong if each != at and strong[each] == "mean")
+    is_not_in_mean = any("mean" not in rows.numbers.statistics(x, [*students, at]) for x in means)
     is_below = any(0 < at - each < LAST_ROWS for each in strong)
-    unlike = is_named + is_near + rows.is_odd(at) + rows.numbers.is_finer(at, students)
-    signs = unlike + is_below + rows.lacks_id(at) + rows.follows_a_gap(at) + rows.has_gaps(at)
-    if unlike and (bits >= _SURE_BITS or (signs > 1 and bits >= _LIKELY_BITS) or signs > 2):
+    signs = unlike + is_not_in_mean + is_below + rows.lacks_id(at)
+    is_enough = bits >= _SURE_BITS or (signs > 1 and bits >= _LIKELY_BITS) or signs > 2
+    if is_enough and (unlike or is_not_in_mean):
         return Verdict("ignore", evidence)
-    needed: float = _LIKELY_BITS
-    if not signs:
+    if signs:
+        is_likely = signs > 1 or (bits > (0 if unlike else _LIKELY_BITS) and len(students) > 2)
+    else:
         # Its place must play no part, and in a large class somebody will be near the mean.
         students = rows.students(but=at)
-        bits = rows.numbers.statistics(at, students).get("mean", 0)
-        bits *= rows.numbers.independent_share(at, students) if bits else 0
-        needed += math.log2(len(students) + 1)
-    if signs > 1 or ((is_named or bits >= needed) and len(students) > 2):
-        return Verdict("ignore", evidence, OR_STUDENT)
-    return None
+        bits = rows.numbers.as_the_mean(at, students)
+        is_likely = len(students) > 2 and bits >= _RARE_BITS + math.log2(len(students) + 1)
+    return Verdict("ignore", evidence, OR_STUDENT) if is_likely else None

@@ -14,7 +14,7 @@ import numpy as np
 
 from bayesgrade_xl.grading.noise import noise_of
 from bayesgrade_xl.grading.posterior import Evidence, Posterior
-from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.categories import Prior
 
 STUDENTS, PEER_STUDENTS = 300, 5
 CHEBPY = """

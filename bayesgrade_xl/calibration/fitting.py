@@ -28,7 +28,7 @@ from bayesgrade_xl.grading.belief import Belief
 from bayesgrade_xl.grading.evaluation import evaluate
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.categories import Prior
 from bayesgrade_xl.progress import progress
 
 _UNLIKE_LEVELS = 0.05

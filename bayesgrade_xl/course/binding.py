@@ -8,7 +8,8 @@ from bayesgrade_xl.course.model import Item
 from bayesgrade_xl.course.structure import Group, Track, Weighting
 from bayesgrade_xl.errors import Place, Problem
 from bayesgrade_xl.gradebook.model import Column
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 
 
 class Binding:

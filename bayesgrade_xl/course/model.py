@@ -12,7 +12,7 @@ from bayesgrade_xl.arrays import Flags, Floats
 from bayesgrade_xl.course.structure import Group, Track, Weighting
 from bayesgrade_xl.course.timeline import time_order
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.model import CategoryPolicy, Prior
+from bayesgrade_xl.policy.categories import CategoryPolicy, Prior
 
 _REGISTRARS_MARKS = ("I", "INC", "IP", "W", "P", "NP", "S", "U", "CR", "NC", "NG", "AU")
 

@@ -11,7 +11,8 @@ from bayesgrade_xl.course.model import Course
 from bayesgrade_xl.course.reasons import Change
 from bayesgrade_xl.course.work import Work
 from bayesgrade_xl.errors import Problem
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 
 Topic = Literal["average", "blanks", "scores", "letters", "tracks"]
 """The part of a syllabus in which a rule is stated."""

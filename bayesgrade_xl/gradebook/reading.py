@@ -24,7 +24,7 @@ from bayesgrade_xl.gradebook.own_columns import (
     headings_under,
     with_uploads_marked,
 )
-from bayesgrade_xl.gradebook.plain_sheet.optional_work import with_optional_work_marked
+from bayesgrade_xl.gradebook.plain_sheet.columns.optional_work import with_optional_work_marked
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.same_item import is_named, misspelt_names
 from bayesgrade_xl.gradebook.sheets import LayoutFinders, choose_sheet

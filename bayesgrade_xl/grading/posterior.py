@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, Ints
 from bayesgrade_xl.grading.noise import noise_of
-from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.categories import Prior
 
 WINDOW_DEPTH = 18.0
 """The window ends where the log density is this far below its peak."""

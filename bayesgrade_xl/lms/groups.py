@@ -7,7 +7,7 @@ import numpy as np
 from bayesgrade_xl.arrays import Flags, Floats, Ints, States
 from bayesgrade_xl.course import Category
 from bayesgrade_xl.gradebook import Gradebook, State
-from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.categories import Prior
 from bayesgrade_xl.rules.drops import kept_after_drops
 
 OUT, DROPPABLE, NEVER_DROP = 0, 1, 2

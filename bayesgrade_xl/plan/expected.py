@@ -9,7 +9,7 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.errors import Problem, listed
 from bayesgrade_xl.names import fold, matches
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.categories import CategoryPolicy
 from bayesgrade_xl.rules import RULES
 from bayesgrade_xl.rules.extra_credit import is_extra_credit
 from bayesgrade_xl.rules.replace import is_unneeded_retake

@@ -10,7 +10,7 @@ from bayesgrade_xl.errors import NOWHERE, listed
 from bayesgrade_xl.gradebook import Role
 from bayesgrade_xl.plan.doubts import open_doubts
 from bayesgrade_xl.plan.expected import expected_items
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.categories import CategoryPolicy
 from bayesgrade_xl.policy.roles import original_of
 from bayesgrade_xl.rules.replace import retakes_among, stand_ins
 

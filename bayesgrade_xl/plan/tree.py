@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bayesgrade_xl.course import Group
 from bayesgrade_xl.course.binding import Binding
-from bayesgrade_xl.policy.model import Outline
+from bayesgrade_xl.policy.categories import Outline
 from bayesgrade_xl.policy.weights import as_percentages
 
 

@@ -7,7 +7,8 @@ from itertools import combinations
 from bayesgrade_xl import headings
 from bayesgrade_xl.errors import Place, Problem, did_you_mean
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.policy.model import Outline, Policy
+from bayesgrade_xl.policy.categories import Outline
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.weights import are_equal_parts
 
 _MOST_WITH_EXTRA_CREDIT = 150

@@ -15,7 +15,7 @@ from bayesgrade_xl.gradebook.same_item import is_named
 from bayesgrade_xl.grading import Results
 from bayesgrade_xl.grading.steady_scores import STEADY_SCORES, steady_students
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.policy.model import Outline
+from bayesgrade_xl.policy.categories import Outline
 from bayesgrade_xl.render.text_tables import figure, table
 from bayesgrade_xl.rules import describe, describe_category
 from bayesgrade_xl.rules.letters import on_scale

@@ -4,7 +4,8 @@ import pkgutil
 from importlib import import_module
 
 from bayesgrade_xl.course.rule import Rule, Topic
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 
 
 def _every_rule() -> list[type[Rule]]:

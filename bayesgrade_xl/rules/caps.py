@@ -11,7 +11,7 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import percent
 from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.course.rule import Rule
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.categories import CategoryPolicy
 from bayesgrade_xl.rules.extra_credit import points_on_offer
 
 

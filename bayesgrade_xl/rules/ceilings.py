@@ -11,7 +11,8 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import percent
 from bayesgrade_xl.course.reasons import from_to
 from bayesgrade_xl.course.rule import ScoreRule
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.rules import MissingFloor
 
 

@@ -17,7 +17,8 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.reasons import Reasons, reasons_where
 from bayesgrade_xl.course.rule import Rule
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 
 DROPPED = "dropped"
 

@@ -12,7 +12,8 @@ from bayesgrade_xl.course.phrases import named, short
 from bayesgrade_xl.course.reasons import Reasons, reasons_where
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.names import fold, matches
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.policy.roles import EXTRA_CREDIT
 
 _ADDS_ONLY = "Extra credit, which adds to the points earned only: {}."

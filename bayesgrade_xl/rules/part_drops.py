@@ -16,7 +16,8 @@ from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.course.reasons import Reasons
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.names import fold
-from bayesgrade_xl.policy.model import Outline, Policy
+from bayesgrade_xl.policy.categories import Outline
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.rules.caps import capped
 from bayesgrade_xl.rules.drops import kept_parts
 from bayesgrade_xl.rules.weightings import shares_in

@@ -10,7 +10,7 @@ from bayesgrade_xl.course.binding import Binding
 from bayesgrade_xl.course.phrases import named, short
 from bayesgrade_xl.course.rule import Rule
 from bayesgrade_xl.errors import listed
-from bayesgrade_xl.policy.model import CategoryPolicy
+from bayesgrade_xl.policy.categories import CategoryPolicy
 
 
 class Within(Rule):

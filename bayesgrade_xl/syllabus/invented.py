@@ -8,7 +8,7 @@ from bayesgrade_xl.gradebook import Column
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.plan import Plan, compile_plan
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.model import CategoryPolicy, Outline
+from bayesgrade_xl.policy.categories import CategoryPolicy, Outline
 from bayesgrade_xl.rules import RULES
 
 _Value = TypeVar("_Value")

@@ -6,7 +6,7 @@ from bayesgrade_xl.course.phrases import named, percent
 from bayesgrade_xl.errors import counted
 from bayesgrade_xl.plan import Plan
 from bayesgrade_xl.policy import Policy
-from bayesgrade_xl.policy.model import Outline
+from bayesgrade_xl.policy.categories import Outline
 from bayesgrade_xl.rules import describe, describe_category
 from bayesgrade_xl.rules.nesting import Nesting
 from bayesgrade_xl.syllabus.markup import Block, Heading, Table

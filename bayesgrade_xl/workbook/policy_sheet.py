@@ -9,7 +9,8 @@ from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.course.phrases import named
 from bayesgrade_xl.errors import NOWHERE
 from bayesgrade_xl.plan import Plan
-from bayesgrade_xl.policy.model import Outline, Quantile
+from bayesgrade_xl.policy.categories import Outline
+from bayesgrade_xl.policy.model import Quantile
 from bayesgrade_xl.policy.structure import TermPolicy
 from bayesgrade_xl.policy.weights import as_percentages
 from bayesgrade_xl.rules import RULES

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesgrade_xl.grading import posterior
 from bayesgrade_xl.output.live_sheets import ALL_WELL, PROBLEM
-from bayesgrade_xl.policy.model import Prior
+from bayesgrade_xl.policy.categories import Prior
 from bayesgrade_xl.spreadsheet.addresses import MOST_COLUMNS, on_sheet
 from bayesgrade_xl.spreadsheet.editing.cells import Formula
 from bayesgrade_xl.workbook.formulas import number, total

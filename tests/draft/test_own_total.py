@@ -95,13 +95,23 @@ def test_a_formula_shows_the_weight_of_work_that_is_not_marked_yet():
     assert (weights, draft.questions) == ([30, 70], ())
 
 
-def test_numbers_alone_cannot_show_that_weight():
-    rows = (
-        f"{name},{a},{b},{c},,{(a + b + c) * 4 / 3:.2f}" for name, (a, b, c, _) in MARKS.items()
+def so_far(total):
+    """Return the sheet before the exam is marked, with a total of the other work."""
+    rows = (f"{name},{a},{b},{c},,{total(a, b, c):.2f}" for name, (a, b, c, _) in MARKS.items())
+    return "\n".join([",".join(HEADINGS), *rows])
+
+
+def test_numbers_alone_cannot_show_that_weight_but_none_is_suggested_as_0():
+    [question] = draft_policy(saved(so_far(lambda a, b, c: 2 * a + 3 * b + 5 * c))).questions
+    # The exam has 50 of the 80 points, and the tests share the rest as 2 to 3 to 5.
+    assert [float(each.suggestion.value) for each in question.cases] == [7.6, 11.4, 19, 62]
+
+
+def test_a_total_that_skips_blanks_is_drafted_so():
+    text = so_far(lambda a, b, c: (a + b + c) / 3).replace(
+        "Cy Cho,9,9,3,,7.00", "Cy Cho,9,,3,,6.00"
     )
-    text = "\n".join([",".join(HEADINGS), *rows]).replace("Teste 3", "Poster")
-    text = text.replace("Poster /10", "Poster /10").replace("Nota final", "Total")
-    assert "Prova" in refusal(text, final=True)
+    assert averages(text, draft_policy(saved(text)).text)["Cy Cho"] == 60
 
 
 def test_an_item_with_a_curve_of_its_own_counts_in_place_of_the_raw_score():

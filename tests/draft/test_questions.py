@@ -103,16 +103,15 @@ def test_next_weeks_columns_raise_only_their_own_questions():
 
 @pytest.mark.parametrize(
     ("typed", "ann"),
-    [("20", 86), ("points", 63.33), (None, 74)],
+    [("87.5", 86), ("points", 63.33), (None, 74)],
     ids=["own", "points", "suggested"],
 )
 def test_weights_that_do_not_add_up_are_asked(typed, ann):
-    text = "Name,Quiz /20,Exam /100\nWeight,1,1\nAnn Lee,18,58\nBo Roy,11,75\n"
-    text = text.replace("Weight,1,1", "Weight,2,2")
+    text = "Name,Quiz /20,Exam /100\nWeight,2,2\nAnn Lee,18,58\nBo Roy,11,75\n"
 
     def ask(question):
         quiz, exam = question.cases
-        if typed == "20":
+        if typed == "87.5":
             return [quiz.answer("87.5"), exam.answer("12.5")]
         return [question.otherwise] if typed else [quiz.suggestion, exam.suggestion]
 

@@ -11,7 +11,8 @@ from openpyxl.worksheet.table import Table
 
 from bayesgrade_xl import BayesgradeError, export_workbook, grade, parse_policy, write_results
 from bayesgrade_xl.course.rule import Rule
-from bayesgrade_xl.policy.model import CategoryPolicy, Policy
+from bayesgrade_xl.policy.categories import CategoryPolicy
+from bayesgrade_xl.policy.model import Policy
 from bayesgrade_xl.rules.curves import Curves
 from bayesgrade_xl.workbook.export import live_workbook
 from tests.workbook.classes import random_course

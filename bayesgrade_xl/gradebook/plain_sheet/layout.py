@@ -12,7 +12,7 @@ from bayesgrade_xl.gradebook.own_columns import (
     headings_under,
     with_uploads_marked,
 )
-from bayesgrade_xl.gradebook.plain_sheet.column_roles import Findings, find_roles
+from bayesgrade_xl.gradebook.plain_sheet.columns.roles import Findings, find_roles
 from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of, words_of
 from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work

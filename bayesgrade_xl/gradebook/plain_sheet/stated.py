@@ -21,7 +21,8 @@ _POINTS = re.compile(
 )
 # A bare number in round brackets may be a weight, a year or an id, and `Quiz 9/12` a date.
 _HINT = re.compile(
-    rf"(?:[(\[（]\D{{0,12}}({_NUMBER})(?!st|nd|rd|th)\D{{0,12}}[)\]）]|(?:/| [-–:] )({_NUMBER})(?: \D{{1,12}})?)$"
+    rf"(?:[(\[（]\D{{0,12}}({_NUMBER})(?!st|nd|rd|th)\D{{0,12}}[)\]）]"
+    rf"|(?:/| [-–:] )({_NUMBER})(?: \D{{1,12}})?)$"
 )
 _PERCENTAGE = rf"(?:({_NUMBER}) ?[%％]|[%％] ?({_NUMBER}))"
 _WEIGHT = re.compile(

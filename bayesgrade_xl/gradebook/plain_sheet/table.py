@@ -1,5 +1,6 @@
 """A sheet with its headings and rows found, from which each layout is built and then checked."""
 
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -11,9 +12,10 @@ from bayesgrade_xl.gradebook.model import MOST_PROBLEMS, Column, Companions, Lay
 from bayesgrade_xl.gradebook.plain_sheet.header import find_header
 from bayesgrade_xl.gradebook.plain_sheet.identity import IDENTIFIERS, NAMES, with_named
 from bayesgrade_xl.gradebook.plain_sheet.rows.sorting import Rows
-from bayesgrade_xl.gradebook.plain_sheet.scores import sample_of
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.spreadsheet.grid import Grid
+
+_STUDENTS_SAMPLED = 120
 
 
 class NotAGradebookError(GradebookError):
@@ -74,8 +76,13 @@ class Table:
 
     @cached_property
     def sample(self) -> list[int]:
-        """The rows on whose numbers the verdicts about columns rest."""
-        return sample_of(self.grid, self.rows.students, list(self.identity.values()))
+        """The rows of all the students, or of enough, whatever their order in the sheet."""
+
+        def key(row: int) -> tuple[int, list[str]]:
+            who = [self.grid.rows[row][at] for at in self.identity.values()]
+            return zlib.crc32("".join(who).encode(errors="replace")), who
+
+        return sorted(self.rows.students, key=key)[:_STUDENTS_SAMPLED]
 
     def texts(self, column: int, most: int | None = None) -> list[str]:
         """Return the students' cells in a column."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesgrade_xl.arrays import Flags, Floats, ratio
-from bayesgrade_xl.gradebook.plain_sheet.scores import SheetScores
+from bayesgrade_xl.gradebook.plain_sheet.columns.scores import SheetScores
 from bayesgrade_xl.gradebook.recipes import WHOLES, Recipe
 
 SURE_BITS, LIKELY_BITS = 14, 4

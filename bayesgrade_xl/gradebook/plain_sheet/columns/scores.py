@@ -1,6 +1,5 @@
 """A sheet's columns as numbers, for the arithmetic that shows what each column is."""
 
-import zlib
 from collections.abc import Sequence
 from functools import cache
 
@@ -12,18 +11,6 @@ from bayesgrade_xl.gradebook.model import Column, State
 from bayesgrade_xl.gradebook.points import likely_points
 from bayesgrade_xl.gradebook.recipes import Recipe
 from bayesgrade_xl.spreadsheet.grid import Grid
-
-MOST_STUDENTS = 120
-
-
-def sample_of(grid: Grid, students: Sequence[int], identity: Sequence[int]) -> list[int]:
-    """Return the rows of all the students, or of enough, whatever their order in the sheet."""
-
-    def key(row: int) -> tuple[int, list[str]]:
-        who = [grid.rows[row][at] for at in identity]
-        return zlib.crc32("".join(who).encode(errors="replace")), who
-
-    return sorted(students, key=key)[:MOST_STUDENTS]
 
 
 class SheetScores:
@@ -62,6 +49,7 @@ class SheetScores:
             self.points[at] = column.points or likely
             self.rounding[at] = rounding_of(amounts) * (share if in_percent else 1)
             self.unit[at] = 0.01 / share if in_percent else 1.0
+        self._with_numbers = {at for at, each in self.of.items() if not np.isnan(each).all()}
 
     def replace_by_retake(self, original: int, retake: int, in_proportion: bool) -> None:
         """Give an item each student's better score, as the sheet's totals will have."""
@@ -69,7 +57,10 @@ class SheetScores:
         self.of[original] = np.fmax(self.of[original], scale * self.of[retake])
 
     def has_numbers(self, column: int) -> bool:
-        return not np.isnan(self.of[column]).all()
+        return column in self._with_numbers
+
+    def is_percent(self, column: int) -> bool:
+        return self.unit[column] != 1
 
     def matrix(self, columns: Sequence[int]) -> Floats:
         """Return students by columns."""

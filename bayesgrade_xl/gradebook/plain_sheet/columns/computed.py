@@ -6,10 +6,17 @@ from itertools import groupby
 import numpy as np
 
 from bayesgrade_xl.gradebook.model import Column
-from bayesgrade_xl.gradebook.plain_sheet import arithmetic, heading_words
-from bayesgrade_xl.gradebook.plain_sheet.arithmetic import LIKELY_BITS, SURE_BITS, Match, Runs, Term
+from bayesgrade_xl.gradebook.plain_sheet import heading_words
+from bayesgrade_xl.gradebook.plain_sheet.columns import arithmetic
+from bayesgrade_xl.gradebook.plain_sheet.columns.arithmetic import (
+    LIKELY_BITS,
+    SURE_BITS,
+    Match,
+    Runs,
+    Term,
+)
+from bayesgrade_xl.gradebook.plain_sheet.columns.scores import SheetScores
 from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of, words_of
-from bayesgrade_xl.gradebook.plain_sheet.scores import SheetScores
 from bayesgrade_xl.gradebook.plain_sheet.table import Table
 from bayesgrade_xl.gradebook.plain_sheet.weights import stated_shares
 from bayesgrade_xl.gradebook.recipes import Derivation, Recipe, sources_of

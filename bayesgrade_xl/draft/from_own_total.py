@@ -158,6 +158,11 @@ class _Sheet:
                 Group(self._title(x.members, x.name), list(x.members), scale * x.weight)
                 for x in shares
             ]
+        placed = {at for each in shares for at in each.members}
+        if whole < 100 and not sketch.empty_groups:
+            sketch.groups += self._sharing(
+                [x for x in self._required if x not in placed], 100 - whole
+            )
         _round_weights(sketch.groups)
         is_uneven = any(len({self._points[at] for at in x.members}) > 1 for x in shares)
         if not adds_up(shares):
@@ -211,9 +216,7 @@ class _Sheet:
                 group.members.append(at)
                 if isinstance(group.within, dict) and mate is not None:
                     group.within[at] = group.within[mate]
-        for name, members in self._by_name(lacking).items():
-            share = sum(self._points[at] for at in members) / sum(self._points[k] for k in lacking)
-            groups.append(Group(name, members, rest * share))
+        groups += self._sharing(lacking, rest)
         _round_weights([each for each in groups if set(each.members) - self._extra])
         self._sketch.groups, self._sketch.asks_for_weights = groups, False
         if lacking:
@@ -230,13 +233,18 @@ class _Sheet:
             (k for k in keys if own and keys[k] == own and k in self._required), default=None
         )
 
-    def _by_name(self, items: Sequence[int]) -> dict[str, list[int]]:
+    def _sharing(self, items: Sequence[int], weight: float) -> list[Group]:
+        """Group some items by their names, and share a weight among them by their points."""
         found: dict[str, list[int]] = {}
         for at, title in zip(
             items, groups_by_name([self._all[k].name for k in items]), strict=True
         ):
             found.setdefault(self._all[at].group or title, []).append(at)
-        return found
+        each_point = weight / (sum(self._points[at] for at in items) or 1)
+        return [
+            Group(name, own, each_point * sum(self._points[at] for at in own))
+            for name, own in found.items()
+        ]
 
     def _groups(self, recipe: Recipe, scale: float) -> list[Group]:
         """Split a recipe into categories. With a `scale` of 0 they get no weights."""

@@ -1,5 +1,6 @@
 """Finds the gradebook's cells by row number, and says which rows are students."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -20,6 +21,8 @@ _NEVER_NAMES = (
     *(f"class {word}" for word in STATISTICS),
     *("standard deviation", "std dev", "points possible"),
 )
+_UNROUNDED = re.compile(r"[.,]\d{4}")
+_COLUMNS_COMPARED = 5
 _STUDENT, _NO_STUDENT = "1", '""'
 
 
@@ -123,7 +126,7 @@ def _find_students(steps: Steps, roster: Roster) -> tuple[str, str]:
         (is_among(roster.name, "Test users", test_users), _NO_STUDENT),
         (f'AND({has_id},{roster.name}<>"")', _STUDENT),
         (is_among(roster.label, "Not names", _NEVER_NAMES), _NO_STUDENT),
-        (_has_formulas(roster), '"Not counted as a student, since its scores are formulas."'),
+        (_has_unrounded_scores(roster), '"Not counted as a student, since it seems to be a mean."'),
         (is_among(roster.label, "Not names without an id", STATISTICS if ids else ()), no_id),
         (f"{roster.count_filled(roster.score_columns.values())}>0", _STUDENT),
         (has_id if not roster.name_columns else "FALSE", _STUDENT),
@@ -135,14 +138,17 @@ def _find_students(steps: Steps, roster: Roster) -> tuple[str, str]:
     return remark, _repeat(steps, roster, ids)
 
 
-def _has_formulas(roster: Roster) -> str:
-    """Tell a new row of statistics, in any language, by formulas where students have scores."""
+def _has_unrounded_scores(roster: Roster) -> str:
+    """Tell a new row of means, in any language, by decimals that no student's scores have."""
     grid, layout = roster.sheet.grid, roster.sheet.layout
-    students = set(layout.student_rows)
-    computed = {column for row, column in grid.formulas if row in students}
-    typed = [at for at in roster.score_columns.values() if at not in computed][:2]
-    tests = ",".join(f"_xlfn.ISFORMULA({roster.cell(at)})" for at in typed)
-    return f"IFERROR(AND({tests}),FALSE)" if len(typed) > 1 else "FALSE"
+    typed = [
+        at
+        for at in list(roster.score_columns.values())[:_COLUMNS_COMPARED]
+        if not any(_UNROUNDED.search(grid.rows[row][at]) for row in layout.student_rows)
+    ]
+    cells = map(roster.cell, typed)
+    tests = ",".join(f"IFERROR(ABS({each}-ROUND({each},5))>1E-9,FALSE)" for each in cells)
+    return f"OR({tests})" if typed else "FALSE"
 
 
 def _id_in(roster: Roster, at: int) -> str:

@@ -30,7 +30,7 @@ NOTES = {
     "in both columns": ["Note", "curve HW 2"],
     "a statistic": ["Mean", "", 8],
     "an average": ["Class average", "", 8],
-    "formulas": ["Keskiarvo", "", "=AVERAGE(C3:C5)", "=AVERAGE(D3:D5)"],
+    "a mean": ["Keskiarvo", "", "=AVERAGE(C3:C5)", "=AVERAGE(D3:D4,7)"],
 }
 CANVAS = """\
 Student,ID,SIS User ID,Section,HW (11),Override Score,Override Grade

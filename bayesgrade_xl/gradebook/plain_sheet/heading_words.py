@@ -74,7 +74,9 @@ def may_be_course_total(name: str) -> bool:
     """Say whether a heading, such as `Final Grade` or `Term 1 Mark`, may sum up the course."""
     words = words_of(name)
     rest = {word for word in stem_of(name) if not word.isdecimal()} - _PERIODS - _NO_SCORES
-    is_marked = any(each not in _PERIODS | _FILLERS and not each.isdecimal() for each in words)
+    is_marked = any(
+        each not in _PERIODS | _FILLERS | _STEPS and not each.isdecimal() for each in words
+    )
     return is_marked and not rest and not (words[-1].isdecimal() and _PERIODS.isdisjoint(words))
 
 

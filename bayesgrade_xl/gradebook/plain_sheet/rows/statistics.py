@@ -102,7 +102,9 @@ def _ways_unlike(rows: Undecided, at: int, statistic: str, students: list[int]) 
         return 1
     is_named = bool(kind_of(label)) and statistic in ("highest", "lowest")
     is_named |= may_sum_up(label) and statistic in ("mean", "sum")
-    return is_named + rows.is_odd(at) + rows.has_gaps(at) + rows.numbers.is_finer(at, students)
+    # A whole name among first names is no more like a label for that.
+    is_odd = rows.is_odd(at) and not (" " in label and label.istitle() and statistic != "mean")
+    return is_named + is_odd + rows.has_gaps(at) + rows.numbers.is_finer(at, students)
 
 
 def _verdict(

@@ -28,7 +28,8 @@ _PERCENTAGE = rf"(?:({_NUMBER}) ?[%％]|[%％] ?({_NUMBER}))"
 _WEIGHT = re.compile(
     rf"(?i) ?(?:[(\[（][^()\[\]\d]{{0,12}}?{_PERCENTAGE}[)\]）]|[-–:] ?{_PERCENTAGE}"
     rf"|(?<!\S)(?:({_NUMBER})[%％]|[%％]({_NUMBER}))"
-    rf"|[(\[]?(?<!\w)(?:coef\w*|peso|weight|gewicht\w*|×|(?<=[(\[])x)[.:= ]{{0,2}}({_NUMBER})(?!\w)[)\]]?)"
+    rf"|[(\[]?(?<!\w)(?:coef\w*|peso|weight|gewicht\w*|×|(?<=[(\[])x)"
+    rf"[.:= ]{{0,2}}({_NUMBER})(?!\w)[)\]]?)"
 )
 _LISTED = re.compile(rf"([^\W\d_][^\d,;:=%()]{{0,40}})[:= (]+({_NUMBER}) ?%")
 _LONGEST_LIST = 15

@@ -108,6 +108,7 @@ def test_the_copy_keeps_separator_quoting_newline_and_encoding(text, encoding):
         ("Name,HW\nPoints,10\nSam Lee,8\nSam Lee,3\n", "Has the same name as row 3, and no id"),
         ("ID,HW,HW\nPoints,10,10\n1,8,8\n2,3,3\n", "Repeats the column 'HW'"),
         ("Wer,HW\n1,8\n", 'columns: {id: "Wer"}'),
+        ("584711,8,9\n584712,7,5\n584713,6,9\n", "add a row of headings"),
         (HEADER, "No student follows"),
         ("", "Is empty"),
         (b"%PDF-1.7", "Is a PDF"),

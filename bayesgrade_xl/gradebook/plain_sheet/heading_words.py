@@ -1,6 +1,7 @@
 """What a heading's words suggest. Only `is_plainly_a_total` decides; the rest raise questions."""
 
 import re
+from functools import lru_cache
 
 from bayesgrade_xl.gradebook.plain_sheet.stated import without_figures
 from bayesgrade_xl.names import fold
@@ -43,6 +44,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+|%", fold(without_figures(name)))
 
 
+@lru_cache(maxsize=4096)
 def series_of(name: str) -> tuple[str, ...]:
     """Return what `Quiz 1` and `Quiz 2 Score` have in common, or nothing if there is no number."""
     words = words_of(name)
@@ -80,6 +82,7 @@ def may_be_course_total(name: str) -> bool:
     return is_marked and not rest and not (words[-1].isdecimal() and _PERIODS.isdisjoint(words))
 
 
+@lru_cache(maxsize=4096)
 def may_sum_up(name: str) -> bool:
     """Say whether a heading, such as `Quiz Ave` or `Lowest HW`, may sum up or adjust other work."""
     words = words_of(name)

@@ -60,6 +60,8 @@ class Table:
             example = next(filter(None, self.headings), "Student")[:30]
             problem = f"No column says who the students are. The headings are: {shown}."
             fix = f'Head one Student or ID, or put in the policy: columns: {{id: "{example}"}}.'
+            if all(text[:1].isdigit() for text in self.headings[1:] if text):
+                fix = "If those are a student's scores, add a row of headings above them."
             raise NotAGradebookError.at(self.grid.place(self.header.row), problem, fix)
         rows = Rows(self.grid, self.header, self.notation, self.policy)
         if rows.points is None:

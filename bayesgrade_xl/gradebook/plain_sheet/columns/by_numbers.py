@@ -39,12 +39,13 @@ def _give_points(sheet: Judged, at: int, points: float) -> None:
 def ask_about_codes(sheet: Judged) -> None:
     """Ask about each column without points that looks like a fact about the student."""
     parts = {at for each in sheet.derivations.values() for at in each.parts}
+    work = sheet.work()
     for at in (at for at in sheet.open() if at not in parts and sheet.columns[at].points is None):
-        if sheet.scores.has_numbers(at) and (evidence := _unlike_scores(sheet, at)):
+        if sheet.scores.has_numbers(at) and (evidence := _unlike_scores(sheet, at, work)):
             sheet.ask(at, IGNORE, evidence, "unused")
 
 
-def _unlike_scores(sheet: Judged, at: int) -> str:
+def _unlike_scores(sheet: Judged, at: int, work: list[int]) -> str:
     column, numbers = sheet.columns[at], sheet.numbers(at)
     if column.hinted_points or column.stated_weight or sheet.is_in_series(at):
         return ""
@@ -52,7 +53,7 @@ def _unlike_scores(sheet: Judged, at: int) -> str:
         return "it stands with the facts about the student, and has no points"
     if is_kind_of_work(column.name) or sheet.scores.is_percent(at):
         return ""
-    work, values = sheet.work(), len(set(numbers))
+    values = len(set(numbers))
     if min(numbers) > max(100, 0.5 * max(numbers)) and values < 9:
         return "its numbers are like those of rooms or classes, and not like scores"
     if work[:1] == [at] and values <= min(len(numbers) / 2, 4) and min(numbers) > 0:

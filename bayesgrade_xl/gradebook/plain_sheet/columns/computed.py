@@ -92,13 +92,13 @@ class _Search:
         self._runs: Runs | None = None
 
     def run(self) -> dict[int, Derivation]:
-        # The second pass finds a total that stands in front of the subtotals that it is made of.
-        for _ in range(2):
-            before = len(self._found)
-            for at in self._candidates():
+        before = len(self._found)
+        for at in self._candidates():
+            self._try(at)
+        # A second pass finds a total that stands in front of the subtotals that it is made of.
+        for at in self._candidates() if len(self._found) > before else ():
+            if self._columns[at].points is None or self._stands_out(at):
                 self._try(at)
-            if len(self._found) == before:
-                break
         return self._found
 
     def _candidates(self) -> list[int]:

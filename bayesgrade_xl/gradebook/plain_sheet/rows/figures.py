@@ -56,7 +56,11 @@ class Figures:
             if is_round and not numbers.has_percent_signs(at) and self._could_be_points(at):
                 answer = "points" if at == remaining[0] else "student"
                 evidence = "it has round numbers that no score passes"
-                rows.decide(at, Verdict(answer, evidence, ["points", "student"]))
+                # One answer must settle it, so rows with the same numbers are asked about together.
+                twins = [x for x in remaining if numbers.scores(x) == numbers.scores(at)]
+                for each in twins if len(twins) <= 2 or at == remaining[0] else ():
+                    likely = answer if each == at else "student"
+                    rows.decide(each, Verdict(likely, evidence, ["points", "student"]))
                 return
 
     def repeats_points(self, at: int) -> bool:

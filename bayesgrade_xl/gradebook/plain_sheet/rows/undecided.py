@@ -42,6 +42,7 @@ class Undecided:
         self._id_columns = [header.identity[k] for k in IDENTIFIERS if k in header.identity]
         scored = [at for at in rows if at not in self.lone]
         self._usual = (self.sure or scored or list(rows))[:_ROWS_SAMPLED]
+        self._are_odd: dict[int, bool] = {}
 
     def decide(self, at: int, verdict: Verdict | None) -> None:
         """Record a verdict, unless the row has one."""
@@ -66,9 +67,11 @@ class Undecided:
 
     def is_odd(self, at: int) -> bool:
         """Say whether a row's label is written unlike the class's names."""
-        usual = max(self._shapes.values(), default=0)
-        is_rare = usual > 1 and 2 * self._shapes[self._shape(at)] <= usual - bool(self.sure)
-        return is_rare or labels.hints_at_a_note(self.labels.get(at, ""))
+        if at not in self._are_odd:
+            usual = max(self._shapes.values(), default=0)
+            is_rare = usual > 1 and 2 * self._shapes[self._shape(at)] <= usual - bool(self.sure)
+            self._are_odd[at] = is_rare or labels.hints_at_a_note(self.labels.get(at, ""))
+        return self._are_odd[at]
 
     def has_gaps(self, at: int) -> bool:
         """Say whether a row lacks a text, such as a letter, that nearly all the others have."""

@@ -31,7 +31,7 @@ def grade_course(
     If the plan is for one term, `final` closes that term and the earlier ones.
     """
     size = len(gradebook.students)
-    enrolled = ~adjustments.decided(decisions, "withdrawn", size)
+    enrolled = ~adjustments.decided(adjustments.for_grade(plan, decisions), "withdrawn", size)
     earned, states, minutes_late = adjustments.adjusted(scores, decisions)
     tracks = tracks_of(plan, gradebook.students, decisions)
     # Work that only other tracks are set is not missing, and its blanks keep no item open.

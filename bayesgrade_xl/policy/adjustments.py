@@ -29,7 +29,7 @@ class Adjustment(Section):
         0, "Slip days on top of the policy's; `-1` takes one away."
     )
     letter: Name | None = key(None, "The official letter, whatever the grade.")
-    term: Name | None = key(None, "The term that `letter` is for; the whole course by default.")
+    term: Name | None = key(None, "The term that `letter` is for, or the first that `withdrawn` is for; the whole course by default.")
     track: Name | None = key(None, "Their track, whatever their section; `none` for no track.")
     keep_override: bool = key(
         False, "Their override in the LMS is your decision, and not an upload."
@@ -40,10 +40,12 @@ class Adjustment(Section):
     def _decides_something(self) -> Self:
         if not self.model_fields_set - {"student", "sheet", "reason"}:
             raise ValueError("Nothing is changed. Add excuse, scores, letter or withdrawn.")
-        if self.term and self.model_fields_set - {"student", "sheet", "reason", "term"} != {
-            "letter"
-        }:
-            raise ValueError("'term' goes with 'letter' alone. Give the rest an entry of its own.")
+        decided = self.model_fields_set - {"student", "sheet", "reason", "term"}
+        if self.term and decided not in ({"letter"}, {"withdrawn"}):
+            raise ValueError(
+                "'term' goes with 'letter' alone, or with 'withdrawn' alone. "
+                "Give the rest an entry of its own."
+            )
         return self
 
 

@@ -50,7 +50,7 @@ class Decision(NamedTuple):
     note: str = ""
     """The instructor's own words."""
     term: int | None = None
-    """The term that a letter is for, unless it is for the course."""
+    """The term that a letter is for or a withdrawal starts in, unless it is for the course."""
 
 
 class Directory:
@@ -139,15 +139,15 @@ def _decisions(
         yield Decision(student, "slip_days", amount=entry.slip_days)
     if entry.keep_override:
         yield Decision(student, "keep_override")
+    terms = list(course.policy.terms)
+    term = _position(entry.term, terms, "term", place, problems) if entry.term else None
     if entry.withdrawn:
-        yield Decision(student, "withdrawn")
+        yield Decision(student, "withdrawn", term=term)
     if entry.track:
         names = ["none", *course.policy.tracks]
         track = _position(entry.track, names, "track", place, problems)
         yield Decision(student, "track", amount=track)
     if entry.letter in course.letters_and_marks:
-        names = list(course.policy.terms)
-        term = _position(entry.term, names, "term", place, problems) if entry.term else None
         yield Decision(student, "letter", letter=entry.letter, term=term)
     elif entry.letter:
         problems.append(not_a_letter(course, entry.letter, place))
@@ -168,11 +168,22 @@ def _position(name: str, names: list[str], kind: str, place: Place, problems: li
 
 
 def for_grade(course: Course, decisions: Sequence[Decision]) -> tuple[Decision, ...]:
-    """Leave out the letters and overrides that are for another term, or for the whole course."""
-    on_grade = ("letter", "override")
-    return tuple(
-        each for each in decisions if each.kind not in on_grade or each.term == course.term
-    )
+    """Leave out the letters and overrides that are for another term, or for the whole course.
+
+    A withdrawal is left out of the terms before it.
+    """
+
+    def applies(each: Decision) -> bool:
+        if each.kind == "withdrawn":
+            return course.term is None or (each.term or 0) <= course.term
+        return each.kind not in ("letter", "override") or each.term == course.term
+
+    return tuple(filter(applies, decisions))
+
+
+def withdrawn(course: Course, decisions: Sequence[Decision]) -> set[int]:
+    """Return the students who get no grade for the course, or for the term that is reported."""
+    return {each.student for each in for_grade(course, decisions) if each.kind == "withdrawn"}
 
 
 def decided(decisions: Sequence[Decision], kind: Kind, students: int) -> Flags:

@@ -59,5 +59,14 @@ def notes(
             f"{listed(names)}. In the adjustments, 'term: {course.term_name}' beside 'letter' "
             "sets this term's."
         )
+    begun = {item.term or 0 for item in course.items if item.column is not None}
+    rows = {each.student for each in decisions if each.kind == "withdrawn" and each.term is None}
+    if rows and (later := [at for at in begun if at > course.term]):
+        names = [students[row].name or students[row].id for row in sorted(rows)]
+        yield (
+            f"These are withdrawn from every term, and so get no grade for {course.term_name}: "
+            f"{listed(names)}. If one finished it, add 'term: {course.terms[min(later)].name}' "
+            "beside 'withdrawn' in the adjustments."
+        )
     if course.policy.minimums:
         yield f"The minimums are for the whole course, and cap no letter of {course.term_name}."

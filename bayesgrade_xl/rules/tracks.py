@@ -15,6 +15,7 @@ from bayesgrade_xl.errors import PlanError, Problem, did_you_mean, listed
 from bayesgrade_xl.gradebook.model import Student
 from bayesgrade_xl.names import fold, matches
 from bayesgrade_xl.policy.model import Policy
+from bayesgrade_xl.rules import adjustments
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.weightings import weighting_of
 
@@ -93,7 +94,7 @@ def tracks_of(course: Course, students: Sequence[Student], decisions: Sequence[D
     sections = {student.section for student in students}
     found = {section: _tracks_with(course.policy, section) for section in sections}
     chosen = {each.student: int(each.amount) for each in decisions if each.kind == "track"}
-    withdrawn = {each.student for each in decisions if each.kind == "withdrawn"}
+    withdrawn = adjustments.withdrawn(course, decisions)
     if in_several := [
         f"{student.name or student.id} ({student.section})"
         for row, student in enumerate(students)

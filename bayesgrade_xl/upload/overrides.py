@@ -10,6 +10,7 @@ from bayesgrade_xl.lms import lms_of
 from bayesgrade_xl.lms.columns import Override
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.plan import Plan
+from bayesgrade_xl.rules import adjustments
 from bayesgrade_xl.rules.adjustments import Decision
 from bayesgrade_xl.rules.letters import letters_of
 from bayesgrade_xl.upload.record import UploadRecord
@@ -27,7 +28,7 @@ def with_lms_decisions(
     A withdrawal or a letter in the adjustments comes before the LMS, and an earlier file before a
     later one.
     """
-    withdrawn = {each.student for each in adjusted if each.kind == "withdrawn"}
+    withdrawn = adjustments.withdrawn(plan, adjusted)
     has_letter = {(each.student, each.term) for each in adjusted if each.kind == "letter"}
     kept = {each.student: each.note for each in adjusted if each.kind == "keep_override"}
     overrides: dict[int, Override] = {}

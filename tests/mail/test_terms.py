@@ -47,3 +47,9 @@ def test_a_student_who_joined_later_gets_no_report_on_an_earlier_term(mailed):
 def test_a_report_that_was_sent_is_corrected_if_the_whole_term_is_then_excused(mailed):
     mailed(WINTER, POLICY, term="Q1")
     assert mailed(WINTER.replace("72,72", "EX,72"), POLICY, term="Q1") == [BEN]
+
+
+def test_a_student_who_left_in_the_second_term_still_gets_the_first_ones_report(mailed):
+    Path("a.yaml").write_text("- {student: 002, withdrawn: true, term: Q2}", encoding="utf-8")
+    assert BEN not in mailed(WINTER, POLICY, term="Q2", adjustments="a.yaml")
+    assert mailed(WINTER, POLICY, term="Q1", adjustments="a.yaml") == EVERYONE

@@ -222,3 +222,17 @@ Student,ID,SIS User ID,SIS Login ID,Section,Q1 Test (11),Q2 Test (12)
 "Ruiz, Ana",501,001,ana,A,90,70
 """
     assert [bool(holds(graded(book, HALVES, term=each))) for each in ("Q1", "Q2")] == [False, True]
+
+
+def test_a_student_who_withdraws_keeps_the_terms_that_they_finished(graded):
+    left = "- {student: 2, withdrawn: true, term: Q2}"
+    # Q1: 30% of 60, and 70% of 80.
+    assert graded(BOOK, POLICY, left, term="Q1", final=True).traditional[1] == 74
+    for term in ("Q2", "Exam", None):
+        assert graded(BOOK, POLICY, left, term=term).enrolled.tolist() == [True, False]
+
+
+def test_a_withdrawal_with_no_term_says_that_it_takes_a_past_terms_grade(graded):
+    results = graded(BOOK, POLICY, "- {student: 2, withdrawn: true}", term="Q1")
+    assert not results.enrolled[1]
+    assert any("Bo. If one finished it, add 'term: Q2'" in each for each in results.warnings)

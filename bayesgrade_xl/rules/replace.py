@@ -150,6 +150,12 @@ class Replacements(ScoreRule):
         for targets, by, terms in self.replacements:
             if terms.by_standing:
                 yield standing.for_instructor(course, work, by, targets)
+            is_later = not course.is_due_by_end[by] and work.to_come[:, by].any()
+            if is_later and course.is_reported[list(targets)].any():
+                yield (
+                    f"The grades of {course.term_name} can still change, as "
+                    f"{course.items[by].name} is to come and can replace a score there."
+                )
             is_waiting = work.waiting[:, targets].all(axis=1) & work.scored[:, by]
             if course.items[by].category is None and is_waiting.any() and not terms.if_attempted:
                 names = listed([course.items[at].name for at in targets])

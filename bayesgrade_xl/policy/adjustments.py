@@ -29,7 +29,10 @@ class Adjustment(Section):
         0, "Slip days on top of the policy's; `-1` takes one away."
     )
     letter: Name | None = key(None, "The official letter, whatever the grade.")
-    term: Name | None = key(None, "The term that `letter` is for, or the first that `withdrawn` is for; the whole course by default.")
+    term: Name | None = key(
+        None,
+        "The term that `letter` is for, or that `withdrawn` starts in; by default the course.",
+    )
     track: Name | None = key(None, "Their track, whatever their section; `none` for no track.")
     keep_override: bool = key(
         False, "Their override in the LMS is your decision, and not an upload."

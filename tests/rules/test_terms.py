@@ -240,6 +240,10 @@ def test_a_withdrawal_with_no_term_says_that_it_takes_a_past_terms_grade(graded)
 
 def test_a_closed_term_says_that_a_later_exam_can_still_replace_its_score(graded):
     policy = POLICY + "replace: {items: Q1 Test, by: Semester Exam}"
-    for book, term, is_said in ((IN_AUTUMN, "Q1", True), (BOOK, "Q1", False), (IN_AUTUMN, "Q2", False)):
+    for book, term, is_said in (
+        (IN_AUTUMN, "Q1", True),
+        (BOOK, "Q1", False),
+        (IN_AUTUMN, "Q2", False),
+    ):
         warnings = graded(book, policy, term=term, final=term == "Q1").warnings
         assert any("can still change, as Semester Exam" in x for x in warnings) == is_said

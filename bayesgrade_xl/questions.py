@@ -117,8 +117,10 @@ class OpenQuestionsError(BayesgradeError):
     questions: tuple[Question, ...] = ()
 
     @classmethod
-    def of(cls, questions: Sequence[Question]) -> "OpenQuestionsError":
-        """Make the error that lists them all."""
-        error = cls(question.problem() for question in questions)
+    def of(
+        cls, questions: Sequence[Question], causes: Sequence[Problem] = ()
+    ) -> "OpenQuestionsError":
+        """Make the error that lists them all, after any likely causes."""
+        error = cls([*causes, *(question.problem() for question in questions)])
         error.questions = tuple(questions)
         return error

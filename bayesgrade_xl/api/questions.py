@@ -1,6 +1,8 @@
 """Stops at the questions that a policy leaves open."""
 
+from bayesgrade_xl.course.finding import Finder
 from bayesgrade_xl.draft.questions import Columns, open_questions
+from bayesgrade_xl.errors import Problem
 from bayesgrade_xl.gradebook import Gradebook
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.questions import OpenQuestionsError
@@ -20,5 +22,12 @@ def without_open_questions(gradebook: Gradebook, policy: Policy) -> tuple[Policy
         policy, question, notice = as_the_sheet_weighs(columns)
         questions += filter(None, [question])
     if questions:
-        raise OpenQuestionsError.of(questions)
+        raise OpenQuestionsError.of(questions, _answers_to_nothing(columns, policy))
     return policy, [notice] if notice else []
+
+
+def _answers_to_nothing(columns: Columns, policy: Policy) -> list[Problem]:
+    """Find the keys of `roles` that fit no column, as a mistyped answer leaves a question open."""
+    finder = Finder(columns.all)
+    unmatched = (name for name in policy.roles if not finder.matching(name))
+    return [finder.no_match(name, policy.place("roles", name)) for name in unmatched]

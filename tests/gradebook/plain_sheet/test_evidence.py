@@ -148,3 +148,31 @@ def test_names_in_two_columns_under_unknown_headings_tell_students_apart():
     assert [each.name for each in read(f"Фамилия,Имя,Тест /5\n{rows}").students] == [
         *("Белых Вера", "Белых Иван", "Бойко Иван")
     ]
+
+
+CONSISTENT = """Name,HW 1,HW 2,HW 3,Lab 1,{}
+Points Possible,10,10,10,20,50
+Ann Lee,10,8,6,18,45
+Bo Roy,2,,7,10,20
+Cy Wu,9,9,9,EX,40
+Di Fox,5,6,7,12,40
+Ed Ash,10,10,10,20,50
+Flo Gil,7,7,,14,35
+"""
+
+
+def test_a_numbered_test_counts_however_well_it_goes_with_the_other_scores():
+    assert averages(CONSISTENT.format("Test 1"))["Ann Lee"] == 87  # 87 of 100 points
+
+
+def test_an_answer_that_fits_no_column_is_named_with_the_question_that_it_leaves_open():
+    message = refusal(f"Name,Exam /20,Exam retake /20\n{MARKS}", "roles: {Exam retak: ignore}")
+    assert "'Exam retak' matches no item. Did you mean 'Exam retake'" in message
+
+
+def test_two_rows_of_full_marks_are_one_question():
+    text = "Name,HW 1,HW 2\nAnn Lee,7,16\nBo Roy,10,20\nCy Wu,9,15\nDi Fox,10,20\nEd Ash,6,12\n"
+    with pytest.raises(OpenQuestionsError) as caught:
+        grade(saved(text))
+    asked = [[case.subject for case in each.cases] for each in caught.value.questions]
+    assert ["Bo Roy", "Di Fox"] in asked

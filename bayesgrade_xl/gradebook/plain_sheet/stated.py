@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bayesgrade_xl.gradebook.entries import Notation, tidy
 from bayesgrade_xl.gradebook.model import State
 
-_UNIT = r"(?:pts?|points?|marks?|puntos|pontos|punkte|punti|punten|pkt|балл\w*|[分点点])\.?"
+_UNIT = r"(?:pts?|points?|marks?|puntos|pontos|punkte|punti|punten|pkt|p(?=\.)|балл\w*|[分点点])\.?"
 _OUT_OF = r"(?:/|out of|m[aá]x\.?:?|sur|sobre)"
 _NUMBER = r"\d[\d.,]{0,12}"
 _IN_CELL = rf"(?i)\(?{_OUT_OF}? ?({_NUMBER}) ?(?:{_UNIT})?\)?"

@@ -176,3 +176,23 @@ def test_two_rows_of_full_marks_are_one_question():
         grade(saved(text))
     asked = [[case.subject for case in each.cases] for each in caught.value.questions]
     assert ["Bo Roy", "Di Fox"] in asked
+
+
+def test_an_easy_quiz_is_not_lost_because_it_happens_to_equal_the_best_of_other_scores():
+    text = """Name,Lab 1 %,Lab 2 %,Lab 3 %,Lab 4 %,Quiz 1 %,Quiz 2 %,Quiz 3 %,Quiz 4 %
+Ann Lee,100%,86%,90%,100%,100%,78%,100%,90%
+Bo Roy,95%,100%,94%,100%,77%,71%,100%,70%
+Cy Wu,100%,100%,100%,100%,100%,100%,100%,100%
+Di Fox,97%,100%,100%,100%,79%,84%,100%,100%
+Ed Ash,85%,62%,90%,77%,49%,50%,,77%
+Flo Gil,100%,94%,100%,100%,81%,85%,100%,100%
+Gus Ho,96%,90%,68%,100%,60%,53%,98%,81%
+Hal Ito,100%,100%,100%,100%,88%,83%,100%,100%
+Ida Jay,100%,93%,100%,96%,80%,92%,100%,100%
+"""
+    assert suggested(text)["Ann Lee"] == 93  # 744 of 800
+
+
+def test_a_row_that_adds_up_to_100_far_above_the_scores_is_suggested_as_weights():
+    text = f"Name,Essay (20),Exam (20)\n,20,80\n{MARKS}"
+    assert suggested(text)["Ann Lee"] == 74  # a fifth of 50, and four fifths of 80

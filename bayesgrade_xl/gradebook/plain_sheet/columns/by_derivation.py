@@ -40,6 +40,7 @@ def _judge(sheet: Judged, at: int) -> None:
     typed = [each for each in derivation.parts if each not in sheet.derivations]
     is_named = words.may_sum_up(column.name) or words.may_be_course_total(column.name)
     is_named |= words.is_plainly_a_total(column.name)
+    is_an_item_by_chance = not derivation.is_sure and _has_typed_siblings(sheet, at)
     if column.points and _is_made_of_workings(sheet, at):
         del sheet.derivations[at]
         for each in typed:
@@ -48,7 +49,9 @@ def _judge(sheet: Judged, at: int) -> None:
         sheet.ask(at, COUNT, f"{evidence}, in a way that weights cannot give")
         for each in typed:
             sheet.ask(each, IGNORE, f"{column.name} takes its place")
-    elif column.points and _continues_a_series(sheet, at) and not is_named:
+    elif is_an_item_by_chance or (
+        column.points and _continues_a_series(sheet, at) and not is_named
+    ):
         sheet.ask(at, COUNT, f"it is one of a series, though {evidence}", "unused")
     elif derivation.is_sure or is_named or (sheet.has_points and column.points is None):
         sheet.leave_out(at, evidence)
@@ -75,6 +78,16 @@ def _continues_a_series(sheet: Judged, at: int) -> bool:
     return bool(own) and all(
         words.series_of(each.name) == own and words.stem_of(each.name) != stem for each in parts
     )
+
+
+def _has_typed_siblings(sheet: Judged, at: int) -> bool:
+    """Say whether a heading differs only in its number from others that are no computed columns."""
+
+    def wording(at: int) -> list[str]:
+        return ["#" if x.isdecimal() else x for x in words.words_of(sheet.columns[at].name)]
+
+    siblings = [each for each in sheet.work(but=at) if wording(each) == wording(at)]
+    return "#" in wording(at) and 2 * len(siblings & sheet.derivations.keys()) < len(siblings)
 
 
 def _is_adjusted_work(sheet: Judged, at: int) -> bool:

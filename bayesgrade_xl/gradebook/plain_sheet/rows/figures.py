@@ -71,6 +71,8 @@ class Figures:
     def _class(self, at: int) -> list[int]:
         """Return students to compare a row with, away from the ends where other figures stand."""
         rows, students = self._rows, self._rows.students(but=at)
+        if rows.others_have_ids:
+            return students[:_ROWS_COMPARED]
         if at in rows.labels and at > min(students[FIRST_ROWS:], default=at):
             return [each for each in students if not rows.is_odd(each)][:_ROWS_COMPARED] or students
         inner = [each for each in students[:-LAST_ROWS] if each > at + 1]
@@ -117,6 +119,8 @@ class Figures:
         if is_weights and has_signs and not any(map(numbers.has_percent_signs, self._class(at))):
             return Verdict("weights", "it alone has percentages, and they add up to 100")
         if is_points and is_weights and not has_signs:
+            if numbers.is_out_of_reach(at, self._class(at)):
+                return Verdict("weights", "its numbers add up to 100", ["points", *others])
             evidence = "no score is over it, though it also adds up to 100"
             return Verdict("points", evidence, ["weights", *others])
         if is_points and is_unlike:

@@ -144,6 +144,11 @@ class SheetNumbers:
         over = np.concatenate(list(theirs.values())) > 1
         return bool(best and np.median(best) >= 0.5 and max(best) <= 1.5 and over.mean() <= 0.1)
 
+    def is_out_of_reach(self, row: int, students: Sequence[int]) -> bool:
+        """Say whether, in some column, nobody has even half of the row's number."""
+        own = self.scores(row).items()
+        return any(2 * max(self.column(at, students), default=x) < x for at, x in own)
+
     def looks_like_weights(self, row: int) -> bool:
         """Say whether a row's numbers add up to 100%, counting a repeated one once if need be."""
         numbers = list(self.scores(row).values())

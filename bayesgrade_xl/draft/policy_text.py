@@ -11,8 +11,9 @@ from bayesgrade_xl.draft.sketch import Group, Sketch
 from bayesgrade_xl.names import fold
 from bayesgrade_xl.policy import Policy
 from bayesgrade_xl.policy.editing import Commented, new_policy
-from bayesgrade_xl.policy.roles import COUNT, FRACTIONS
+from bayesgrade_xl.policy.roles import COUNT, FRACTIONS, RETAKE_OF
 from bayesgrade_xl.questions import GUESSED
+from bayesgrade_xl.rules.replace import is_named_like_a_retake
 
 _BLANK_LINE = ("",)
 _MISSING_AUTO = "missing: auto              # a blank is 0 once its item is marked; or skip, zero"
@@ -136,13 +137,25 @@ class PolicyText:
             keys["extra_credit"] = Commented(value, remark or "a blank costs nothing")
         return keys
 
+    def _retakes(self) -> tuple[list[Commented], dict[str, Commented]]:
+        """Return the entries for `replace`, and those for `roles`.
+
+        Only `roles` keeps a retake of any name out of a category whose pattern fits it.
+        """
+        namer, replace, roles = self._namer, [], {}
+        for at, first in self._sketch.retakes.items():
+            if self._is_open(at):
+                continue
+            retake, original, remark = namer.exactly(at), namer.exactly(first), self._remark(at)
+            if is_named_like_a_retake(namer.columns[at].name, [namer.columns[first].name]):
+                replace.append(Commented({"items": original, "by": retake}, remark))
+            else:
+                roles[retake] = Commented(RETAKE_OF + original, remark)
+        return replace, roles
+
     def _about_columns(self) -> dict[str, Commented]:
         sketch, namer, values = self._sketch, self._namer, self._answers.values
-        replace = [
-            Commented({"items": namer.exactly(first), "by": namer.exactly(at)}, self._remark(at))
-            for at, first in sketch.retakes.items()
-            if not self._is_open(at)
-        ]
+        replace, retakes = self._retakes()
         ignore = [
             Commented(namer.exactly(at, sketch.ignored), self._remark(at) or evidence)
             for at, evidence in sorted(sketch.ignored.items())
@@ -159,7 +172,7 @@ class PolicyText:
                 # The other roles have keys of their own, once they are settled.
                 if key != "roles" or value in (COUNT, FRACTIONS) or self._answers.is_open(key, name)
             }
-            sections[key] = Commented(entries, choices)
+            sections[key] = Commented({**entries, **(retakes if key == "roles" else {})}, choices)
         return {
             key: Commented(each.value, each.beside, above=_BLANK_LINE)
             for key, each in sections.items()

@@ -203,7 +203,7 @@ class Replacements(ScoreRule):
     def promised_items(cls, policy: Policy) -> Iterator[str]:
         for rule in policy.replace:
             yield from rule.items
-            if not _is_named_like_a_retake(rule.by, rule.items):
+            if not is_named_like_a_retake(rule.by, rule.items):
                 yield rule.by
 
 
@@ -221,7 +221,7 @@ def retakes_among(
         sources = set(columns.matching(rule.by))
         targets = {at for pattern in rule.items for at in columns.matching(pattern)}
         if replaced := [columns.names[at] for at in (targets & members) - sources]:
-            found |= {at for at in sources if _is_named_like_a_retake(columns.names[at], replaced)}
+            found |= {at for at in sources if is_named_like_a_retake(columns.names[at], replaced)}
     return found - {at for pattern in patterns for at in columns.named(pattern)}
 
 
@@ -239,7 +239,7 @@ def is_unneeded_retake(binding: Binding, name: str) -> bool:
     extends = any(
         re.fullmatch(rf"{re.escape(fold(each))} \D{{4,}}", fold(name)) for each in replaced
     )
-    if not (extends or _is_named_like_a_retake(name, replaced)):
+    if not (extends or is_named_like_a_retake(name, replaced)):
         return False
     columns = Finder(binding.columns)
     known = stand_ins(policy, columns) | set(columns.find(policy.ignore, NOWHERE))
@@ -251,7 +251,7 @@ def is_unneeded_retake(binding: Binding, name: str) -> bool:
     )
 
 
-def _is_named_like_a_retake(name: str, replaced: Iterable[str]) -> bool:
+def is_named_like_a_retake(name: str, replaced: Iterable[str]) -> bool:
     """Say whether a stand-in's name calls it a second chance, or repeats the item's own name."""
     repeats = (rf"(?<!\w){re.escape(fold(each))}(?!\d)" for each in replaced if each[-1].isdigit())
     return any(re.search(pattern, fold(name)) for pattern in (SECOND_CHANCE, *repeats))

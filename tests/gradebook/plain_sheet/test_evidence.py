@@ -196,3 +196,16 @@ Ida Jay,100%,93%,100%,96%,80%,92%,100%,100%
 def test_a_row_that_adds_up_to_100_far_above_the_scores_is_suggested_as_weights():
     text = f"Name,Essay (20),Exam (20)\n,20,80\n{MARKS}"
     assert suggested(text)["Ann Lee"] == 74  # a fifth of 50, and four fifths of 80
+
+
+@pytest.mark.parametrize("retake", ["Tarea 3 Recuperación (10)", "Tarea recuperación"])
+def test_a_drafted_pattern_does_not_make_everyone_owe_a_retake(retake):
+    text = f"""Name,Tarea 1 (10),Tarea 2 (10),Tarea 3 (10),{retake},Examen (50%)
+Points,10,10,10,10,10
+Ann Lee,9,8,4,7,10
+Bo Roy,10,8,9,,6
+Cy Wu,7,5,6,,8
+Di Fox,6,7,8,,5
+"""
+    found = suggested(text)
+    assert (found["Ann Lee"], found["Bo Roy"]) == (90, 75)  # 24 and 27 of 30, for half the grade

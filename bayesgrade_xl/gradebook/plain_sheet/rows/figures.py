@@ -54,13 +54,11 @@ class Figures:
             own = numbers.scores(at).values()
             is_round = len(own) > 1 and all(each % 5 == 0 for each in own)
             if is_round and not numbers.has_percent_signs(at) and self._could_be_points(at):
-                answer = "points" if at == remaining[0] else "student"
-                evidence = "it has round numbers that no score passes"
+                evidence = "someone may have full marks, though the row could be the points"
                 # One answer must settle it, so rows with the same numbers are asked about together.
                 twins = [x for x in remaining if numbers.scores(x) == numbers.scores(at)]
                 for each in twins if len(twins) <= 2 or at == remaining[0] else ():
-                    likely = answer if each == at else "student"
-                    rows.decide(each, Verdict(likely, evidence, ["points", "student"]))
+                    rows.decide(each, Verdict("student", evidence, ["points"]))
                 return
 
     def repeats_points(self, at: int) -> bool:

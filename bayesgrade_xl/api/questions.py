@@ -28,6 +28,8 @@ def without_open_questions(gradebook: Gradebook, policy: Policy) -> tuple[Policy
 
 def _answers_to_nothing(columns: Columns, policy: Policy) -> list[Problem]:
     """Find the keys of `roles` that fit no column, as a mistyped answer leaves a question open."""
-    finder = Finder(columns.all)
-    unmatched = (name for name in policy.roles if not finder.matching(name))
-    return [finder.no_match(name, policy.place("roles", name)) for name in unmatched]
+    unmatched: list[Problem] = []
+    finder = Finder(columns.all, unmatched)
+    for name in policy.roles:
+        finder.find([name], policy.place("roles", name))
+    return unmatched

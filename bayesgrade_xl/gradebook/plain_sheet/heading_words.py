@@ -52,6 +52,11 @@ def series_of(name: str) -> tuple[str, ...]:
     return () if number is None else tuple(words[:number] or words[1:2] or ["#"])
 
 
+def unnumbered(name: str) -> str:
+    """Return the `quiz` of `Quiz 1`, or the whole name if it has no number."""
+    return " ".join(series_of(name)) or name
+
+
 def stem_of(name: str) -> list[str]:
     """Return the `homework` of `Homework Total Points`."""
     words = (word for word in words_of(name) if not _SUMS.match(word))

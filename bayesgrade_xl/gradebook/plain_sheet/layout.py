@@ -13,7 +13,7 @@ from bayesgrade_xl.gradebook.own_columns import (
     with_uploads_marked,
 )
 from bayesgrade_xl.gradebook.plain_sheet.columns.roles import Findings, find_roles
-from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of, words_of
+from bayesgrade_xl.gradebook.plain_sheet.heading_words import series_of, unnumbered, words_of
 from bayesgrade_xl.gradebook.plain_sheet.identity import is_detail
 from bayesgrade_xl.gradebook.plain_sheet.labels import is_kind_of_work
 from bayesgrade_xl.gradebook.plain_sheet.stated import (
@@ -113,7 +113,7 @@ def _with_weights_in_brackets(table: Table, columns: list[Column]) -> list[Colum
 def _refuse_sideways(table: Table, columns: Sequence[Column]) -> None:
     """Refuse a sheet whose rows are named like work, and whose columns like people."""
     labels = [table.rows.label(at) for at in table.sample]
-    of_work = [each for each in labels if is_kind_of_work(" ".join(series_of(each)) or each)]
+    of_work = [each for each in labels if is_kind_of_work(unnumbered(each))]
     numbered = {series_of(each) for each in labels if " " in each} - {()}
     people = [x for x in columns if _TWO_NAMES.fullmatch(x.heading) and x.heading.istitle()]
     people = [x for x in people if not any(map(is_kind_of_work, words_of(x.name)))]

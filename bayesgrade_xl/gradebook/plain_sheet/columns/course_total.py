@@ -67,9 +67,7 @@ def _last_if_like_a_total(sheet: Judged) -> int | None:
         return None
     column, scores = sheet.columns[at], sheet.scores
     has_own_group = column.group and column.group != sheet.columns[others[-1]].group
-    is_named_as_work = column.points and is_kind_of_work(
-        " ".join(words.series_of(column.name)) or column.name
-    )
+    is_named_as_work = column.points and is_kind_of_work(words.unnumbered(column.name))
     if has_own_group or is_named_as_work or column.stated_weight not in (None, 100):
         return None
     shares = np.nan_to_num(scores.shares([*others, at])[~np.isnan(scores.of[at])])
